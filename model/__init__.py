@@ -1,0 +1,1 @@
+"""The science: tables, Gaussian processes and statistics. Scripts start at `api`."""

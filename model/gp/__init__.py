@@ -1,0 +1,1 @@
+"""The hierarchical Gaussian process: its trees, solver, optimiser and GPyTorch form."""

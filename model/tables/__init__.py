@@ -1,0 +1,1 @@
+"""From files to one tidy table with its hierarchy; scaling and normalisation."""
