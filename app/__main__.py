@@ -1,0 +1,6 @@
+"""`python -m meltscope.app` is the `meltscope` command."""
+
+from meltscope.app.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

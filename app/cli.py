@@ -1,0 +1,141 @@
+"""The command line. Heavy imports wait until a command needs them, so that --help is instant."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import Any
+
+from meltscope.model.errors import InputError
+from meltscope.model.options import Options
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
+        words.insert(0, "serve")
+    arguments = build_parser().parse_args(words)
+    try:
+        arguments.command(arguments)
+    except InputError as error:
+        print(f"meltscope: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="meltscope",
+        description="Hierarchical Gaussian processes for thermal proteome profiling. "
+        "Without a command, it serves the dashboard.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _add_serve(commands.add_parser("serve", help="serve the dashboard"))
+    _add_fit(commands.add_parser("fit", help="analyse files and write tables and a report"))
+    return parser
+
+
+def _add_serve(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(command=_serve)
+    add = parser.add_argument
+    add("--host", default="127.0.0.1", help="Any address but loopback turns the token on.")
+    add("--port", type=_port, default=8050, help="Default: 8050.")
+    add(
+        "--data-dir",
+        type=Path,
+        default=Path("~/meltscope-data"),
+        metavar="DIR",
+        help="Where data sets and runs are kept. Default: ~/meltscope-data.",
+    )
+    add("--public-url", metavar="URL", help="The address behind a proxy; turns the token on.")
+    add("--demo", action="store_true", help="Give each visitor a private, expiring workspace.")
+    _add_compute(parser)
+
+
+def _add_fit(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(command=_fit)
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="The tables of one experiment.")
+    add("--out", required=True, type=Path, metavar="DIR", help="Where to write the results.")
+    add("--design", type=Path, metavar="FILE", help="What each quantity column holds.")
+    add("--levels", type=_split, metavar="A,B,...", help="The hierarchy's columns, from the top.")
+    add("--compare", metavar="LEVEL", help="The level whose nodes are compared.")
+    analysis = parser.add_argument_group("analysis")
+    for option in fields(Options):
+        analysis.add_argument(f"--{option.name.replace('_', '-')}", **_flag(option))
+    _add_compute(parser)
+
+
+def _flag(option: Field[Any]) -> dict[str, Any]:
+    kind, text = option.metadata["kind"], option.metadata["help"].replace("%", "%%")
+    if kind is bool:
+        return {"action": "store_true", "help": text}
+    if option.metadata.get("many"):
+        item = {"type": _split, "metavar": "A,B"} if kind is tuple else {"metavar": "NAME"}
+        return {"action": "append", "default": [], "help": f"{text} Can be repeated.", **item}
+    choices = option.metadata.get("choices")
+    return {
+        "type": kind,
+        "choices": choices,
+        "metavar": None if choices else "NAME" if kind is str else "N",
+        "default": option.default,
+        "help": text if option.default is None else f"{text} Default: {option.default}.",
+    }
+
+
+def _add_compute(parser: argparse.ArgumentParser) -> None:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    add = parser.add_argument_group("computing").add_argument
+    add("--workers", type=_count, default=cores or 1, metavar="N", help="Default: every core.")
+    add("--device", choices=("cpu", "cuda"), default="cpu", help="Default: cpu.")
+    add("--scheduler", metavar="ADDRESS", help="Send the batches to this Dask cluster.")
+
+
+def _split(text: str) -> list[str]:
+    """Commas separate, as in a CSV file: quote a name that holds one."""
+    import csv
+
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True))]
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"must be a whole number up to 65535, not {text!r}")
+    return int(text)
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"meltscope {version('meltscope')}")
+        parser.exit()
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    from meltscope.app.jobs.workers import Compute
+    from meltscope.app.server import serve
+
+    compute = Compute(arguments.workers, arguments.device, arguments.scheduler)
+    serve(arguments.host, arguments.port, arguments.data_dir.expanduser().resolve(), compute)
+
+
+def _fit(arguments: argparse.Namespace) -> None:
+    options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})
+    from meltscope.app.fit_command import fit_files
+    from meltscope.app.jobs.workers import Compute
+
+    reading = {name: getattr(arguments, name) for name in ("design", "levels", "compare")}
+    compute = Compute(arguments.workers, arguments.device, arguments.scheduler)
+    fit_files(arguments.files, arguments.out, options, compute, **reading)

@@ -1,0 +1,63 @@
+"""Dash's diskcache manager, made safe for a threaded server.
+
+Dash forks for each background callback, which can hang beside threads or torch, and a spawned
+process takes seconds to start. Our callbacks only submit a job and follow it, so each gets a
+thread: it starts at once and keeps the request, and with it the workspace.
+"""
+
+import contextvars
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import diskcache
+from dash import DiskcacheManager
+
+# Browsers slow the timers of hidden tabs to one tick a minute.
+_SILENCE_SECONDS = 150
+_KEEP_SECONDS = 3600
+
+_last_heard: dict[str, float] = {}
+_own_key: contextvars.ContextVar[str | None] = contextvars.ContextVar("key", default=None)
+
+
+def abandoned() -> bool:
+    """Whether the page that started this background callback has stopped asking about it."""
+    key = _own_key.get()
+    if key is None:
+        return False
+    return key not in _last_heard or time.monotonic() - _last_heard.get(key, 0) > _SILENCE_SECONDS
+
+
+class ThreadedManager(DiskcacheManager):
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(mode=0o700, exist_ok=True)  # diskcache unpickles whatever it finds there.
+        super().__init__(diskcache.Cache(folder), expire=_KEEP_SECONDS)
+
+    def call_job_fn(self, key: str, job_fn: Callable[..., None], args: Any, context: Any) -> str:
+        def work() -> None:
+            _own_key.set(key)
+            try:
+                job_fn(key, self._make_progress_key(key), args, context, expire=self.expire)
+            finally:
+                _last_heard.pop(key, None)
+                self.handle.close()  # This thread's connection only.
+
+        _last_heard[key] = time.monotonic()
+        threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+        return key
+
+    def job_running(self, job: str) -> bool:
+        if job in _last_heard:
+            _last_heard[job] = time.monotonic()
+            return True
+        # Dash takes a stopped job whose result it has not yet seen for a cancelled one.
+        return bool(self.result_ready(job))
+
+    def terminate_job(self, job: str | None) -> None:
+        _last_heard.pop(job or "", None)
+
+    def terminate_unhealthy_job(self, job: str) -> bool:
+        return False

@@ -1,0 +1,51 @@
+"""The map over batches that the analysis is given: it reports progress and can resume."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from meltscope.app import storage
+from meltscope.app.jobs.workers import Function, Workers
+from meltscope.model.batches import Arrays
+
+
+@dataclass(frozen=True)
+class BatchMap:
+    """With `checkpoints`, each output is kept there and never computed again."""
+
+    workers: Workers
+    progress: Callable[[str, int, int], None]
+    checkpoints: Path | None = None
+
+    def __call__(self, stage: str, function: Function, batches: Sequence[Any]) -> list[Arrays]:
+        total = len(batches)
+        paths = self._paths(stage, total)
+        outputs = {position: _load(path) for position, path in enumerate(paths) if path.exists()}
+        self.progress(stage, len(outputs), total)
+        missing = {at: batch for at, batch in enumerate(batches) if at not in outputs}
+        for position, output in self.workers(function, missing):
+            if paths:
+                _save(paths[position], output)
+            outputs[position] = output
+            self.progress(stage, len(outputs), total)
+        return [outputs[position] for position in range(total)]
+
+    def _paths(self, stage: str, total: int) -> list[Path]:
+        if self.checkpoints is None:
+            return []
+        key = hashlib.sha256(stage.encode()).hexdigest()[:12]
+        return [self.checkpoints / f"{key}-{position}-of-{total}.npz" for position in range(total)]
+
+
+def _save(path: Path, output: Arrays) -> None:
+    with storage.replacing(path) as file:
+        np.savez(file, allow_pickle=False, **output)
+
+
+def _load(path: Path) -> Arrays:
+    with np.load(path, allow_pickle=False) as stored:
+        return dict(stored)

@@ -1,0 +1,207 @@
+"""The line of jobs, first come first served.
+
+One job at a time gets all the workers. Beside it, one far smaller job may run on a single core, so
+that a huge fit does not hold up the rest. The line lives in the jobs' own records, so a restarted
+server takes it up again.
+"""
+
+import logging
+import multiprocessing
+import shutil
+import sys
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from meltscope.app import storage
+from meltscope.app.jobs.cost import cost_of
+from meltscope.app.jobs.runner import run_job
+from meltscope.app.jobs.status import FINISHED, Status
+from meltscope.app.jobs.workers import Compute
+from meltscope.app.run import Job
+from meltscope.model.errors import InputError
+
+SMALL_COST = 1_000_000
+SMALLER_BY = 4
+MOST_CRASHES = 5
+CRASHED = (
+    f"The worker was killed {MOST_CRASHES} times at the same step, most likely for lack of memory. "
+    "Try fewer IDs or levels, or start the server with fewer workers."
+)
+_POLL_SECONDS = 0.05
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class _Entry:
+    job: Job
+    cost: int
+    status: Status = field(default_factory=lambda: Status("queued"))
+    process: BaseProcess | None = None
+    pipe: Connection | None = None
+    beside: bool = False
+    crashes: int = 0
+    furthest: float = 0.0
+
+
+class Queue:
+    def __init__(self, compute: Compute, unfinished: Iterable[Job] = ()) -> None:
+        self._compute = compute
+        self._line: dict[Job, _Entry] = {}
+        self._unrecorded: dict[Job, Status] = {}  # Endings that a full disk had no room for.
+        self._lock = threading.RLock()
+        self._wake = threading.Event()
+        self._closed = False
+        for job in sorted(unfinished, key=lambda job: job.record["submitted"]):
+            self.add(job)
+        self._thread = threading.Thread(target=self._dispatch, name="queue", daemon=True)
+        self._thread.start()
+
+    def add(self, job: Job) -> None:
+        with self._lock:
+            self._unrecorded.pop(job, None)
+            self._line.setdefault(job, _Entry(job, cost_of(job)))
+        self._wake.set()
+
+    def jobs(self) -> list[Job]:
+        with self._lock:
+            return list(self._line)
+
+    def status(self, job: Job) -> Status:
+        with self._lock:
+            if entry := self._line.get(job):
+                if entry.status.state != "queued":
+                    return entry.status
+                waiting = [e for e in self._line.values() if e.status.state == "queued"]
+                return Status("queued", place=waiting.index(entry) + 1)
+            if job in self._unrecorded:
+                return self._unrecorded[job]
+            record = job.record
+        state = record["state"]
+        return Status(state, fraction=float(state == "done"), error=record.get("error"))
+
+    def cancel(self, job: Job) -> None:
+        with self._lock:
+            if job in self._line:
+                self._finish(self._line[job], Status("cancelled"))
+
+    def close(self) -> None:
+        """Running jobs stay queued on disk, with their finished batches."""
+        self._closed = True
+        self._wake.set()
+        self._thread.join()
+        for entry in self._line.values():
+            _stop(entry)
+
+    def _dispatch(self) -> None:
+        while not self._closed:
+            try:
+                with self._lock:
+                    for entry in list(self._line.values()):
+                        self._look_after(entry)
+                    entry_to_start = self._next()
+                if entry_to_start:
+                    self._start(entry_to_start)
+                    continue
+            except Exception:
+                log.exception("The queue will try again")
+                time.sleep(1)
+            self._wake.wait(_POLL_SECONDS if self._line else None)
+            self._wake.clear()
+
+    def _next(self) -> _Entry | None:
+        running = {entry.beside: entry for entry in self._line.values() if entry.process}
+        for entry in self._line.values():
+            if entry.process is None and len(running) < 2:
+                entry.beside = False in running
+                if not entry.beside or entry.cost <= min(
+                    SMALL_COST, running[False].cost / SMALLER_BY
+                ):
+                    entry.status = Status("running", stage="Starting", fraction=entry.furthest)
+                    return entry
+        return None
+
+    def _start(self, entry: _Entry) -> None:
+        """Not under the lock: the first start waits for the imports, and pages must not."""
+        compute = replace(self._compute, workers=1) if entry.beside else self._compute
+        pipe, childs_end = multiprocessing.Pipe(duplex=False)
+        process = _context().Process(target=run_job, args=(entry.job, compute, childs_end))
+        with childs_end:
+            process.start()
+        log.info("Job %s started", entry.job.id)
+        with self._lock:
+            entry.process, entry.pipe = process, pipe
+            if self._line.get(entry.job) is not entry:
+                _stop(entry)
+
+    def _look_after(self, entry: _Entry) -> None:
+        if not entry.job.path.exists():
+            self._finish(entry, Status("cancelled"))
+        while entry.pipe and entry.pipe.poll():
+            try:
+                status: Status = entry.pipe.recv()
+            except (EOFError, OSError):
+                self._crashed(entry)
+                return
+            if status.state in FINISHED:
+                self._finish(entry, status)
+                return
+            if status.fraction > entry.furthest:
+                entry.furthest, entry.crashes = status.fraction, 0
+            entry.status = status
+
+    def _crashed(self, entry: _Entry) -> None:
+        """The job keeps its place and resumes, unless it keeps dying without getting further."""
+        log.warning("Job %s lost its worker", entry.job.id)
+        _stop(entry)
+        entry.status = Status("queued")
+        entry.crashes += 1
+        if entry.crashes >= MOST_CRASHES:
+            self._finish(entry, Status("failed", error=CRASHED))
+
+    def _finish(self, entry: _Entry, status: Status) -> None:
+        _stop(entry)
+        job = entry.job
+        del self._line[job]
+        shutil.rmtree(job.path / "batches", ignore_errors=True)
+        storage.sweep(job.path)
+        log.info("Job %s %s. %s", job.id, status.state, status.error or "")
+        try:
+            with suppress(storage.NotFound):
+                job.update(state=status.state, error=status.error, finished=time.time())
+        except (InputError, OSError):
+            self._unrecorded[job] = status
+        self._wake.set()
+
+
+def _stop(entry: _Entry) -> None:
+    if entry.process and entry.pipe:
+        if entry.process.is_alive():
+            entry.process.kill()
+        entry.process.join()
+        entry.process.close()
+        entry.pipe.close()
+    entry.process = entry.pipe = None
+
+
+def _context() -> Any:
+    """Jobs fork from a quiet process that holds the imports, never from the threaded server."""
+    if sys.platform != "linux":
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["torch", "meltscope.model.analysis", run_job.__module__])
+    return context
+
+
+def warm_up() -> None:
+    """Load the imports that jobs start from, so that the first one starts at once."""
+    process = _context().Process(target=int)
+    process.start()
+    process.join()
+    process.close()

@@ -1,0 +1,61 @@
+"""What happens in the process that is started for one job."""
+
+import logging
+import os
+import pkgutil
+from concurrent.futures import BrokenExecutor
+from importlib.metadata import version
+from multiprocessing.connection import Connection
+
+from meltscope.app import storage
+from meltscope.app.jobs.batch_map import BatchMap
+from meltscope.app.jobs.cost import cost_of
+from meltscope.app.jobs.status import Progress, Status
+from meltscope.app.jobs.workers import Compute, open_workers, start_child
+from meltscope.app.run import Job, Run, Task
+from meltscope.model.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def run_job(job: Job, compute: Compute, server: Connection) -> None:
+    """Send statuses to the server. Ending without a finished one counts as a crash."""
+    start_child()
+    if hasattr(os, "nice"):
+        os.nice(10)  # Pages and previews come first.
+    try:
+        _work(job, compute, server)
+        server.send(Status("done", fraction=1.0))
+    except BrokenExecutor:
+        return
+    except InputError as error:
+        server.send(Status("failed", error=str(error)))
+    except Exception as error:
+        log.exception("Job %s failed", job.id)
+        reason = f"Meltscope met an error of its own ({type(error).__name__}: {error})."
+        server.send(Status("failed", error=f"{reason} The server's log has the details."))
+
+
+def _work(job: Job, compute: Compute, server: Connection) -> None:
+    # Another release or device may cut the batches differently.
+    checkpoints = job.path / "batches" / f"{version('meltscope')}-{compute.device}"
+    with storage.explaining_full_disk():
+        checkpoints.parent.mkdir(exist_ok=True)
+        checkpoints.mkdir(exist_ok=True)
+    with open_workers(compute, cost_of(job)) as workers:
+        if isinstance(job, Run):
+            from meltscope.model.analysis import analyse, stage_shares
+
+            progress = Progress(stage_shares(job.options), server.send)
+            result = analyse(
+                job.experiment,
+                job.options,
+                map_batches=BatchMap(workers, progress, checkpoints),
+                device=compute.device,
+                on_fits=job.save_result,
+            )
+            job.save_result(result)
+        elif isinstance(job, Task):
+            function = pkgutil.resolve_name(job.record["function"])
+            map_batches = BatchMap(workers, Progress({}, server.send), checkpoints)
+            job.save_output(function(job.experiment, map_batches, **job.record["arguments"]))
