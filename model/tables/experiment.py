@@ -6,6 +6,7 @@ import pandas as pd
 
 COUNT_COLUMNS = ("peptides", "spectra")
 LEFT_OUT_COLUMNS = ("file", "row", "id", "reason")
+DESIGN_COLUMNS = ("file", "column", "run", "condition", "replicate", "temperature")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,8 @@ class Experiment:
     annotations: indexed by `id`, with a row for every input ID, even one without a measurement.
         Text columns such as `gene` and `description`.
     left_out: one row per input row that was not used, in LEFT_OUT_COLUMNS.
+    design: the design as used, as text in DESIGN_COLUMNS, one row per quantity column and run.
+        Saved as CSV it is a design file. Empty for a long table, which states its own design.
     notes: sentences on what was recognised, guessed or changed while reading.
     """
 
@@ -28,6 +31,7 @@ class Experiment:
     annotations: pd.DataFrame
     levels: tuple[str, ...] = ("condition", "replicate")
     left_out: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=LEFT_OUT_COLUMNS))
+    design: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=DESIGN_COLUMNS))
     notes: tuple[str, ...] = ()
 
     @property

@@ -19,6 +19,7 @@ def read_experiment(
     design: Path | pd.DataFrame | None = None,
     levels: Sequence[str] | None = None,
     compare: str | None = None,
+    **choices: object,
 ) -> Experiment:
     """Read a plain long table: protein, condition, replicate, temperature, value."""
     path = Path(files[0])
@@ -36,6 +37,7 @@ def from_frame(
     design: Path | pd.DataFrame | None = None,
     levels: Sequence[str] | None = None,
     compare: str | None = None,
+    **choices: object,
 ) -> Experiment:
     """Check a table that is already in memory as if it came from a file."""
     return _tidy(table, "The table")

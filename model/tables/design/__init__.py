@@ -1,0 +1,1 @@
+"""Which condition, replicate and temperature each quantity column stands for."""
