@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 
 from meltscope.model.errors import InputError
-from meltscope.model.options import _check, _option
+from meltscope.model.options import check_option, option
 
 ROLES = {
     "id": "ID",
@@ -25,49 +25,49 @@ ROLES = {
 class Reading:
     """How to read files. The fields are the keyword arguments of `read_experiment`."""
 
-    levels: tuple[str, ...] = _option(
+    levels: tuple[str, ...] = option(
         (),
         "Levels",
         "Name the columns of the hierarchy, from the ID down to the replicate, for a deeper design.",
         many=True,
     )
-    compare: str | None = _option(
+    compare: str | None = option(
         None,
         "Compared level",
         "Name the level whose nodes are compared, if it is neither condition nor the second level.",
     )
-    peptides: str = _option(
+    peptides: str = option(
         "sum",
         "Peptides",
         "Sum them to proteins, or keep them as a level to test each peptide on its own.",
         choices=("sum", "keep"),
     )
-    quantity: str | None = _option(
+    quantity: str | None = option(
         None,
         "Quantity",
         "Name another family of columns if the files hold several, such as raw and normalised.",
     )
-    log: str = _option(
+    log: str = option(
         "auto",
         "Logarithm",
         "Say which logarithm the values are on if auto gets it wrong; they are then un-logged.",
         choices=("auto", "none", "log2", "log10", "ln"),
     )
-    columns: tuple[tuple[str, str], ...] = _option(
+    columns: tuple[tuple[str, str], ...] = option(
         (),
         "Columns",
         f"Give (role, column) to point at a column that is not recognised: {', '.join(ROLES)}.",
         tuple,
         many=True,
     )
-    leave_out: tuple[tuple[str, str, str], ...] = _option(
+    leave_out: tuple[tuple[str, str, str], ...] = option(
         (),
         "Samples left out",
         "Give (condition, replicate, temperature) to leave out a failed sample.",
         tuple,
         many=True,
     )
-    carrier: str = _option(
+    carrier: str = option(
         "auto",
         "Carrier channel",
         "Auto leaves out a temperature far too abundant to be one; keep it if it is no carrier.",
@@ -76,7 +76,7 @@ class Reading:
 
     def __post_init__(self) -> None:
         for option in fields(self):
-            _check(option, getattr(self, option.name))
+            check_option(option, getattr(self, option.name))
         levels = self.levels.split(",") if isinstance(self.levels, str) else self.levels or ()
         object.__setattr__(self, "levels", tuple(level.strip() for level in levels))
         pairs = self.columns.items() if isinstance(self.columns, dict) else self.columns

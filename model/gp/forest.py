@@ -1,0 +1,132 @@
+"""A batch of ragged trees as flat tensors, one row per node on each level."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Forest:
+    """B trees of L levels, each on its own T temperatures. A tree's nodes are adjacent.
+
+    temperatures: (B, T). A tree with fewer is padded with unobserved ones.
+    values, observed: (leaves, T). Values are zero where they were not observed.
+    parents: per level, each node's position on the level above; roots point at their tree.
+    """
+
+    temperatures: Tensor
+    values: Tensor
+    observed: Tensor
+    parents: tuple[Tensor, ...]
+
+    @classmethod
+    def from_curves(
+        cls, paths: np.ndarray, temperatures: np.ndarray, values: np.ndarray, device: str = "cpu"
+    ) -> "Forest":
+        """From sorted integer paths (curves, L) and values (curves, temperatures) with NaN gaps."""
+        opens_node = np.logical_or.accumulate(np.diff(paths, axis=0, prepend=-1) != 0, axis=1)
+        nodes = opens_node.cumsum(axis=0) - 1
+        parents = [nodes[opens_node[:, k], max(k - 1, 0)] for k in range(paths.shape[1])]
+        used = np.logical_or.reduceat(~np.isnan(values), np.flatnonzero(opens_node[:, 0]))
+        columns = np.argsort(~used, axis=1, kind="stable")[:, : used.sum(axis=1).max()]
+        own = torch.tensor(np.take_along_axis(values, columns[nodes[:, 0]], axis=1), device=device)
+        return cls(
+            torch.tensor(temperatures[columns], dtype=torch.float64, device=device),
+            own.nan_to_num(),
+            ~own.isnan(),
+            tuple(torch.tensor(parent, device=device) for parent in parents),
+        )
+
+    def __len__(self) -> int:
+        return len(self.temperatures)
+
+    @property
+    def depth(self) -> int:
+        return len(self.parents)
+
+    @cached_property
+    def trees(self) -> list[Tensor]:
+        """Per level, the tree that each node is in."""
+        trees = [self.parents[0]]
+        for parent in self.parents[1:]:
+            trees.append(trees[-1][parent])
+        return trees
+
+    @cached_property
+    def ancestors(self) -> list[Tensor]:
+        """Per level, the node that each leaf is under."""
+        ancestors = [torch.arange(len(self.values), device=self.values.device)]
+        for parent in reversed(self.parents[1:]):
+            ancestors.insert(0, parent[ancestors[0]])
+        return ancestors
+
+    @cached_property
+    def seen(self) -> list[Tensor]:
+        """Per level, (nodes, T): whether any leaf under the node has that temperature."""
+        return [self.sum_leaves(self.observed.double(), k) > 0 for k in range(self.depth)]
+
+    @cached_property
+    def points(self) -> Tensor:
+        """How many values each tree has."""
+        return self.sum_trees(self.observed.double().sum(1), -1)
+
+    @cached_property
+    def complete(self) -> bool:
+        return bool(self.observed.all())
+
+    def sum_children(self, rows: Tensor, level: int) -> Tensor:
+        """Add up rows of `level` into their parents."""
+        return sum_into(rows, self.parents[level], len(self.parents[level - 1]))
+
+    def sum_leaves(self, rows: Tensor, level: int) -> Tensor:
+        """Add up rows of leaves into their ancestors on `level`."""
+        return sum_into(rows, self.ancestors[level], len(self.parents[level]))
+
+    def sum_trees(self, rows: Tensor, level: int) -> Tensor:
+        """Add up rows of `level` into their trees."""
+        return sum_into(rows, self.trees[level], len(self))
+
+    def take(self, chosen: Tensor) -> tuple["Forest", list[Tensor]]:
+        """The chosen trees (repeats allowed) and, per level, where their nodes came from."""
+        origins, parents = [], [torch.arange(len(chosen), device=chosen.device)]
+        shifts: list[Tensor] = []
+        for level, trees in enumerate(self.trees):
+            sizes = trees.bincount(minlength=len(self))
+            owner = torch.repeat_interleave(sizes[chosen])
+            shifts.append(sizes.cumsum(0)[chosen] - sizes[chosen].cumsum(0))
+            origins.append(torch.arange(len(owner), device=chosen.device) + shifts[level][owner])
+            if level:
+                parents.append(self.parents[level][origins[level]] - shifts[level - 1][owner])
+        values, observed = (x.index_select(0, origins[-1]) for x in (self.values, self.observed))
+        return Forest(self.temperatures[chosen], values, observed, tuple(parents)), origins
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """The model's values for a forest, or the gradient with respect to them.
+
+    lengthscales: (B, 2), for the inner levels and for the leaves.
+    noise: (B,) variances.
+    scales: per level, each node's output-scale.
+    """
+
+    lengthscales: Tensor
+    noise: Tensor
+    scales: list[Tensor]
+
+    def take(self, origins: list[Tensor]) -> "Parameters":
+        """The values that go with `Forest.take`."""
+        scales = [scale[origin] for scale, origin in zip(self.scales, origins, strict=True)]
+        return Parameters(self.lengthscales[origins[0]], self.noise[origins[0]], scales)
+
+    def lengthscale(self, level: int) -> Tensor:
+        return self.lengthscales[:, int(level == len(self.scales) - 1)]
+
+
+def sum_into(rows: Tensor, groups: Tensor, count: int) -> Tensor:
+    # scatter_add_ is several times faster than index_add_ on short rows.
+    index = groups.view(-1, *[1] * (rows.dim() - 1)).expand_as(rows)
+    return rows.new_zeros(count, *rows.shape[1:]).scatter_add_(0, index, rows)
