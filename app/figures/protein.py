@@ -1,0 +1,251 @@
+"""One protein: its measured points under the posterior of each level, and its output-scales."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from meltscope.app.figures import style, traces
+from meltscope.app.figures.style import Figure, Trace, escape, numbers
+
+if TYPE_CHECKING:
+    from meltscope.model.protein import Protein
+
+# Past this many nodes on a level, bands would hide each other: only the means are drawn.
+MOST_BANDS = 16
+MOST_LABELS = 3
+VALUE_TITLES = {
+    "mean": "Soluble amount (curve’s mean = 1)",
+    "median": "Soluble amount (curve’s median = 1)",
+    "geometric-mean": "Soluble amount (curve’s geometric mean = 1)",
+    "fold-change": "Soluble fraction (lowest temperature = 1)",
+    "log": "Soluble amount (log, centred)",
+    "none": "Soluble amount (uploaded units)",
+}
+
+
+def level_name(level: str) -> str:
+    return "Protein" if level == "id" else level.replace("_", " ").capitalize()
+
+
+def curve_name(row: Mapping[Any, Any], levels: Sequence[str]) -> str:
+    return " · ".join(str(row[level]) for level in levels if pd.notna(row[level]))
+
+
+def curves(
+    protein: Protein,
+    colours: Mapping[str, str],
+    *,
+    shown: Sequence[str] | None = None,
+    apart: bool = False,
+    uploaded: bool = False,
+    node: Mapping[str, str] | None = None,
+) -> Figure:
+    """Points with the posterior mean and 95% band of each level in `shown` ("id" is the top).
+
+    `apart` gives each level a panel; `node`, such as one peptide, narrows the plot to it.
+    Posteriors are in fitted units, so `uploaded` values are drawn without them.
+    """
+    points = flagged_points(protein, node)
+    if points.empty:
+        return style.message("This protein has no points to show.")
+    levels = [each for each in ("id", *protein.levels) if shown is None or each in shown]
+    if uploaded or protein.status != "fitted":
+        levels = []
+    column = "uploaded" if uploaded else "value"
+    title = VALUE_TITLES["none" if uploaded else protein.options.scaling]
+    measured = measured_traces(points, column, colours, joined=not levels)
+
+    posteriors = traces.within(protein.posteriors(), node or {}) if levels else pd.DataFrame()
+    outliers = points.loc[points["outlier"], list(protein.levels)].drop_duplicates()
+    layers = {
+        each: _posterior(posteriors, each, protein.levels, colours, outliers) for each in levels
+    }
+    if apart and len(layers) > 1:
+        contents = [(level_name(level), drawn + measured) for level, drawn in layers.items()]
+    else:
+        drawn = [trace for level in reversed(levels) for trace in layers[level]]
+        contents = [("", sorted(drawn, key=lambda trace: "fill" not in trace) + measured)]
+
+    keys = [traces.key("protein", style.INK, dash="dot")] if "id" in levels else []
+    figure = traces.panels(contents, title, keys=keys + point_keys(points, colours))
+    figure["layout"]["annotations"] += _outlier_labels(
+        points, column, protein.levels, len(contents)
+    )
+    return figure
+
+
+def flagged_points(protein: Protein, node: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """The protein's points, each with the `outlier` flag of its curve."""
+    points, levels = traces.within(protein.points, node or {}), list(protein.levels)
+    flagged = protein.replicates[protein.replicates["outlier"].fillna(False).astype(bool)]
+    if flagged.empty:
+        return points.assign(outlier=False)
+    curve = pd.MultiIndex.from_frame(points[levels])
+    return points.assign(
+        outlier=curve.isin(list(flagged[levels].itertuples(index=False, name=None)))
+    )
+
+
+def measured_traces(
+    points: pd.DataFrame, column: str, colours: Mapping[str, str], *, joined: bool = False
+) -> list[Trace]:
+    symbols = traces.replicate_symbols(points["replicate"])
+    crowded = len(points) > 400
+    drawn = []
+    for (outlier, condition, replicate), rows in points.groupby(
+        ["outlier", "condition", "replicate"], observed=True
+    ):
+        name = f"{condition} · {replicate}" + (" (outlier)" if outlier else "")
+        colour = style.OUTLIER if outlier else colours[str(condition)]
+        if joined:
+            drawn.append(
+                traces.many_lines(rows, column, name, colour, width=0.5 if crowded else 1.2)
+            )
+        look: dict[str, Any] = {"symbol": symbols[str(replicate)]}
+        if outlier:
+            look = {"symbol": traces.OUTLIER_SYMBOL, "size": 9}
+        if crowded:
+            look |= {"size": 4, "opacity": 0.55, "line": {"width": 0}}
+        drawn.append(traces.markers(rows, column, name, colour, **look))
+    if points["wild"].any():
+        ring = {"symbol": "circle-open", "size": 20, "line": {"width": 1.5}}
+        drawn.append(
+            traces.markers(points[points["wild"]], column, "wild point", style.OUTLIER, **ring)
+        )
+    return drawn
+
+
+def point_keys(points: pd.DataFrame, colours: Mapping[str, str]) -> list[Trace]:
+    present = set(points["condition"])
+    keys = [traces.key(name, colour) for name, colour in colours.items() if name in present]
+    symbols = traces.replicate_symbols(points["replicate"])
+    if 1 < len(symbols) <= 4:
+        keys += [traces.key(f"rep. {name}", style.MUTED, symbol=s) for name, s in symbols.items()]
+    if points["outlier"].any():
+        keys.append(traces.key("outlier", style.OUTLIER, symbol=traces.OUTLIER_SYMBOL))
+    return keys
+
+
+def _posterior(
+    posteriors: pd.DataFrame,
+    level: str,
+    levels: Sequence[str],
+    colours: Mapping[str, str],
+    outliers: pd.DataFrame,
+) -> list[Trace]:
+    rows = posteriors[posteriors["level"] == level]
+    if rows.empty:
+        return []
+    if level == "id":
+        mean = traces.mean_line(rows, "protein", style.INK, width=1.8, dash="dot")
+        return [traces.band(rows, style.INK, 0.06), mean]
+    path = list(levels[: levels.index(level) + 1])
+    nodes = rows.groupby(path, observed=True, sort=False)
+    if nodes.ngroups > MOST_BANDS:
+        groups = rows.groupby(rows["condition"].astype(object).fillna(""), sort=False)
+        return [
+            traces.many_lines(
+                part, "mean", f"{name} {level}", colours.get(str(name), style.ACCENT), width=0.7
+            )
+            | {"opacity": 0.6}
+            for name, part in groups
+        ]
+    flagged, drawn = set(outliers.itertuples(index=False, name=None)), []
+    for names, curve in nodes:
+        colour = colours.get(
+            dict(zip(path, map(str, names), strict=True)).get("condition", ""), style.ACCENT
+        )
+        look: dict[str, Any] = {"width": 2.8 if level == "condition" else 1.1}
+        if names in flagged:
+            colour, look = style.OUTLIER, {"width": 1.6, "dash": "dash"}
+        drawn.append(traces.band(curve, colour, 0.18 if level == "condition" else 0.08))
+        drawn.append(traces.mean_line(curve, " · ".join(map(str, names)), colour, **look))
+    return drawn
+
+
+def _outlier_labels(
+    points: pd.DataFrame, column: str, levels: Sequence[str], panel: int
+) -> list[dict[str, Any]]:
+    """Name each outlier beside its wild point, or where it lies furthest from the others."""
+    if not points["outlier"].any():
+        return []
+    typical = points.groupby("temperature")[column].transform("median")
+    away = points.assign(away=(points[column] - typical).abs())[points["outlier"]]
+    furthest = away.sort_values(["wild", "away"], ascending=False).drop_duplicates(list(levels))
+    middle, number = points["temperature"].median(), str(panel) if panel > 1 else ""
+    return [
+        style.label(
+            f"<b>{'wild point' if point['wild'] else 'outlier'}</b> "
+            + escape(curve_name(point, ("condition", "replicate"))),
+            point["temperature"],
+            point[column],
+            style.OUTLIER,
+            xref=f"x{number}",
+            yref=f"y{number}",
+            xanchor="left" if point["temperature"] <= middle else "right",
+            xshift=12 if point["temperature"] <= middle else -12,
+            bgcolor="rgba(255,255,255,0.8)",
+        )
+        for point in furthest.head(MOST_LABELS).to_dict("records")
+    ]
+
+
+def output_scales(
+    protein: Protein, colours: Mapping[str, str], node: Mapping[str, str] | None = None
+) -> Figure:
+    """Each replicate's output-scale against the cut above which it is an outlier."""
+    rows = traces.within(protein.replicates, node or {}).dropna(subset="output_scale")
+    if rows.empty:
+        return style.message("No replicate has an output-scale.")
+    records = rows.to_dict("records")
+    names = [escape(curve_name(row, ("condition", "replicate"))) for row in records]
+    position = {name: index for index, name in enumerate(dict.fromkeys(names))}
+    outlier = rows["outlier"].fillna(False).to_numpy(dtype=bool)
+    cut, scales = protein.outlier_cut, rows["output_scale"].to_numpy(dtype=float)
+    has_cut = cut is not None and 0 < cut < np.inf
+    span = np.log10(np.r_[scales, [cut] if has_cut else []].clip(1e-12))
+    dots = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": numbers(scales.clip(1e-12)),
+        "y": [position[name] for name in names],
+        "text": ["outlier" if flag and outlier.sum() <= MOST_LABELS else "" for flag in outlier],
+        "textposition": "middle right",
+        "textfont": {"color": style.OUTLIER, "size": 11},
+        "cliponaxis": False,
+        "hovertext": [escape(curve_name(row, protein.levels)) for row in records],
+        "hovertemplate": "%{hovertext}: %{x:.2g}<extra></extra>",
+        "marker": {
+            "size": 10 if len(rows) <= MOST_BANDS else 6,
+            "color": np.where(
+                outlier, style.OUTLIER, [colours[row["condition"]] for row in records]
+            ).tolist(),
+            "symbol": np.where(outlier, traces.OUTLIER_SYMBOL, "circle").tolist(),
+        },
+    }
+    reach = [span.min() - 0.5, span.max() + 0.4 + 0.35 * np.ptp(span)]
+    ticks = {"tickvals": list(position.values()), "ticktext": list(position)}
+    layout: dict[str, Any] = {
+        "xaxis": style.axis(
+            "Output-scale (variance)",
+            type="log",
+            range=reach,
+            exponentformat="power",
+            dtick=max(1, round(np.ptp(reach) / 4)),
+        ),
+        "yaxis": style.axis(
+            range=[len(position) - 0.5, -0.5], automargin=True, showline=False, **ticks
+        ),
+        "margin": {"l": 10, "r": 8, "t": 16, "b": 38},
+        "dragmode": False,
+    }
+    if cut and has_cut:
+        layout["shapes"] = [style.rule(x=cut)]
+        layout["annotations"] = [
+            style.label("cut", np.log10(cut), 1, yref="paper", yanchor="bottom")
+        ]
+    return style.figure([dots], **layout)

@@ -1,0 +1,111 @@
+"""What every figure shares: colours, layout, Plotly's config and the escaping of names.
+
+Figures are plain dictionaries: Plotly's own classes spend longer checking one than we may take.
+"""
+
+import html
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+Trace = dict[str, Any]
+Figure = dict[str, Any]
+
+INK = "#1d2733"
+MUTED = "#586474"
+RULE = "#e6e9ee"
+FAINT = "#b9c0ca"
+ACCENT = "#0b6673"
+CONTROL = "#737b86"
+OUTLIER = "#c2410c"
+# Okabe and Ito's colour-blind-safe set without its vermilion, which marks outliers; then Tol's.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#332288", "#999933", "#882255")
+FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+TEMPERATURE = "Temperature (°C)"
+
+CONFIG = {
+    # Unpublished data never leaves the server.
+    "showSendToCloud": False,
+    "displaylogo": False,
+    "modeBarButtonsToRemove": ["lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "pan2d"],
+    "showTips": False,
+    "toImageButtonOptions": {"filename": "meltscope", "scale": 3},
+}
+
+
+def escape(text: object) -> str:
+    """Plotly reads tags such as <a href> in names, and %{...} in hover templates."""
+    return html.escape(str(text), quote=False).replace("%{", "&#37;{")
+
+
+def condition_colours(conditions: Iterable[str], control: str | None) -> dict[str, str]:
+    """Pass all of an experiment's conditions, so that each keeps its colour everywhere."""
+    colours = cycle(PALETTE)
+    return {name: CONTROL if name == control else next(colours) for name in conditions}
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def numbers(values: Any) -> list[float]:
+    """A plain list, which serialises fastest; what is missing becomes a gap."""
+    return np.asarray(values, dtype=float).tolist()
+
+
+def axis(title: str | None = None, **settings: Any) -> dict[str, Any]:
+    return {
+        "title": {"text": title or "", "standoff": 8, "font": {"size": 12, "color": MUTED}},
+        "gridcolor": RULE,
+        "linecolor": FAINT,
+        "showline": True,
+        "zeroline": False,
+        "tickfont": {"size": 11, "color": MUTED},
+        **settings,
+    }
+
+
+def figure(
+    traces: Sequence[Trace], *, x: str | None = None, y: str | None = None, **layout: Any
+) -> Figure:
+    """`x` and `y` are axis titles; pass `xaxis=axis(...)` for more."""
+    return {
+        "data": list(traces),
+        "layout": {
+            "font": {"family": FONT, "size": 12, "color": INK},
+            "paper_bgcolor": "#ffffff",
+            "plot_bgcolor": "#ffffff",
+            "margin": {"l": 56, "r": 14, "t": 30, "b": 44},
+            "hovermode": "closest",
+            "hoverlabel": {"bgcolor": "#ffffff", "bordercolor": FAINT, "font": {"color": INK}},
+            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+            "xaxis": axis(x),
+            "yaxis": axis(y),
+            **layout,
+        },
+    }
+
+
+def label(text: str, x: Any, y: Any, colour: str = MUTED, **settings: Any) -> dict[str, Any]:
+    """An annotation without an arrow. `text` must already be escaped."""
+    font = {"size": 11, "color": colour}
+    return {"text": text, "x": x, "y": y, "showarrow": False, "font": font, **settings}
+
+
+def rule(*, x: float | None = None, y: float | None = None, **settings: Any) -> dict[str, Any]:
+    """A dashed line across the plot at `x` or at `y`."""
+    if x is None:
+        ends = {"xref": "x domain", "x0": 0, "x1": 1, "y0": y, "y1": y}
+    else:
+        ends = {"yref": "y domain", "y0": 0, "y1": 1, "x0": x, "x1": x}
+    line = {"color": MUTED, "width": 1, "dash": "dash"}
+    return {"type": "line", "line": line, **ends, **settings}
+
+
+def message(text: str) -> Figure:
+    """An empty plot that says why it is empty."""
+    note = label(escape(text), 0.5, 0.5, xref="paper", yref="paper", font={"size": 13})
+    return figure([], xaxis={"visible": False}, yaxis={"visible": False}, annotations=[note])

@@ -1,0 +1,134 @@
+"""The marks that curve plots are made of: posterior bands, measured points and panels."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from meltscope.app.figures import style
+from meltscope.app.figures.style import Figure, Trace, escape, numbers
+
+Z_95 = 1.959964
+SYMBOLS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "pentagon", "star")
+OUTLIER_SYMBOL = "x"
+_HOVER = "%{x:.1f} °C: %{y:.3g}<extra></extra>"
+
+
+def within(table: pd.DataFrame, node: Mapping[str, str]) -> pd.DataFrame:
+    """The rows on the path to a node or below it; a level is empty on the rows above it."""
+    keep = np.ones(len(table), dtype=bool)
+    for level, name in node.items():
+        keep &= (table[level].isna() | (table[level] == name)).to_numpy(dtype=bool)
+    return table[keep]
+
+
+def replicate_symbols(replicates: pd.Series) -> dict[str, str]:
+    return dict(zip(replicates.drop_duplicates().sort_values(), cycle(SYMBOLS), strict=False))
+
+
+def band(curve: pd.DataFrame, colour: str, opacity: float = 0.16) -> Trace:
+    """The 95% band of a curve with `temperature`, `mean` and `variance`."""
+    temperature, mean = curve["temperature"].to_numpy(), curve["mean"].to_numpy()
+    reach = Z_95 * np.sqrt(curve["variance"].to_numpy().clip(0))
+    return {
+        "type": "scatter",
+        "x": numbers(np.r_[temperature, temperature[::-1]]),
+        "y": numbers(np.r_[mean + reach, (mean - reach)[::-1]]),
+        "mode": "lines",
+        "line": {"width": 0},
+        "fill": "toself",
+        "fillcolor": style.translucent(colour, opacity),
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
+def line(x: Any, y: Any, name: str, colour: str, width: float = 2.5, dash: str = "solid") -> Trace:
+    return {
+        "type": "scatter",
+        "x": numbers(x),
+        "y": numbers(y),
+        "mode": "lines",
+        "name": escape(name),
+        "line": {"color": colour, "width": width, "dash": dash},
+        "hovertemplate": f"{escape(name)}<br>{_HOVER}",
+        "showlegend": False,
+    }
+
+
+def mean_line(curve: pd.DataFrame, name: str, colour: str, **look: Any) -> Trace:
+    return line(curve["temperature"], curve["mean"], name, colour, **look)
+
+
+def many_lines(curves: pd.DataFrame, column: str, name: str, colour: str, **look: Any) -> Trace:
+    """Curves that follow one another in a table, as one trace broken where temperature restarts."""
+    temperature = curves["temperature"].to_numpy(dtype=float)
+    breaks = np.flatnonzero(np.diff(temperature) <= 0) + 1
+    values = np.insert(curves[column].to_numpy(dtype=float), breaks, np.nan)
+    return line(np.insert(temperature, breaks, np.nan), values, name, colour, **look)
+
+
+def markers(points: pd.DataFrame, column: str, name: str, colour: str, **marker: Any) -> Trace:
+    return {
+        "type": "scatter",
+        "x": numbers(points["temperature"]),
+        "y": numbers(points[column]),
+        "mode": "markers",
+        "name": escape(name),
+        "marker": {"color": colour, "size": 7, "line": {"color": "#ffffff", "width": 0.6}} | marker,
+        "hovertemplate": f"{escape(name)}<br>{_HOVER}",
+        "showlegend": False,
+    }
+
+
+def key(name: str, colour: str, *, symbol: str | None = None, dash: str = "solid") -> Trace:
+    """An entry in the legend that draws nothing."""
+    return {
+        "type": "scatter",
+        "x": [None],
+        "y": [None],
+        "name": escape(name),
+        "mode": "markers" if symbol else "lines",
+        "marker": {"color": colour, "symbol": symbol or "circle", "size": 8},
+        "line": {"color": colour, "width": 2.5, "dash": dash},
+        "showlegend": True,
+    }
+
+
+def panels(
+    contents: Sequence[tuple[str, Sequence[Trace]]],
+    y: str | Sequence[str],
+    *,
+    keys: Sequence[Trace] = (),
+    x: str = style.TEMPERATURE,
+) -> Figure:
+    """Titled panels side by side. One `y` title shares the axis; one for each panel does not."""
+    shared = isinstance(y, str)
+    gap = 0.025 if shared else 0.11
+    width = (1 - gap * (len(contents) - 1)) / len(contents)
+    drawn, axes, titles = list(keys), {}, []
+    for index, (title, traces) in enumerate(contents):
+        number, left = str(index + 1) if index else "", index * (width + gap)
+        drawn += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in traces]
+        domain = [left, min(left + width, 1)]
+        axes[f"xaxis{number}"] = style.axis(x, domain=domain, anchor=f"y{number}")
+        if shared and index:
+            axes[f"yaxis{number}"] = style.axis(
+                anchor=f"x{number}", matches="y", showticklabels=False
+            )
+        else:
+            title_y = y if isinstance(y, str) else y[index]
+            axes[f"yaxis{number}"] = style.axis(title_y, anchor=f"x{number}")
+        if title:
+            place = {
+                "xref": f"x{number} domain",
+                "yref": "paper",
+                "xanchor": "right",
+                "yanchor": "top",
+            }
+            titles.append(style.label(f"<b>{escape(title)}</b>", 1, 1, style.INK, **place))
+    legend = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "itemwidth": 30}
+    legend |= {"itemclick": False, "itemdoubleclick": False}
+    return style.figure(drawn, annotations=titles, legend=legend, showlegend=bool(keys), **axes)

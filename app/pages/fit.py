@@ -1,0 +1,168 @@
+"""What was read, the options with a live preview on one protein, and the Fit button."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from dash import Input, Output, State, callback, html
+
+from meltscope.app.dataset import Dataset
+from meltscope.app.figures import protein as figures
+from meltscope.app.figures import style
+from meltscope.app.pages import components as ui
+from meltscope.app.pages import options_form
+from meltscope.app.pages.open_protein import open_protein
+from meltscope.app.pages.options_form import OPTIONS
+from meltscope.app.pages.place import Place, Query, dataset_url, launch_fit, open_dataset
+from meltscope.model.errors import InputError
+from meltscope.model.options import Options
+from meltscope.model.tables.experiment import Experiment
+
+_SUGGESTIONS = 50
+
+
+def layout(dataset: Dataset, query: Query) -> html.Div:
+    """`like` in the query names a run whose options to start from."""
+    experiment = dataset.experiment
+    options = dataset.run(query["like"]).options if "like" in query else Options()
+    from meltscope.model.tables.control import guess_control
+
+    guess = guess_control(experiment.conditions)
+    if options.control not in experiment.conditions:
+        options = replace(options, control=guess)
+    first = str(experiment.measurements["id"].value_counts(sort=False).idxmax())
+    picker = ui.dropdown("fit-protein", {first: first}, first, searchable=True)
+    preview = ui.card(
+        None,
+        ui.row(
+            html.H2("Preview"),
+            html.Span("One protein, refitted as you change the options.", className="hint"),
+            html.Div(ui.field("Protein", picker), className="inline-field push"),
+        ),
+        ui.graph(
+            style.message("Fitting…"), "Preview of one protein", height="auto", id="fit-preview"
+        ),
+        className="preview",
+    )
+    right = html.Div([_summary(dataset), preview], className="stack")
+    return html.Div([_form(experiment, options, guess), right], className="fit-page")
+
+
+def _form(experiment: Experiment, options: Options, guess: str | None) -> html.Section:
+    controls = {
+        name: html.Div(
+            options_form.control(f"option-{name}", name, getattr(options, name), experiment),
+            hidden=not options_form.applies(name, experiment),
+        )
+        for name in OPTIONS
+    }
+    expert = [controls.pop(name) for name in OPTIONS if OPTIONS[name].metadata.get("expert")]
+    note: Any = None
+    if len(experiment.conditions) == 1:
+        note = ui.notice("With one condition you get curves and melting points, and no test.")
+    elif options.control is None:
+        note = ui.notice(
+            "The names do not say which condition is the control. Choose it below.", kind="warning"
+        )
+    elif options.control == guess:
+        note = html.P(f"“{guess}” was guessed to be the control from its name.", className="hint")
+    return ui.card(
+        "Options",
+        html.Div(
+            [
+                note,
+                *controls.values(),
+                ui.fold("Expert options", html.Div(expert, className="stack")),
+            ],
+            className="stack options",
+        ),
+        ui.button(f"Fit all {len(experiment.annotations):,} IDs", "fit", "primary"),
+    )
+
+
+def _summary(dataset: Dataset) -> html.Section:
+    experiment = dataset.experiment
+    points = experiment.measurements
+    replicates = points.groupby("condition", observed=True)["replicate"].nunique()
+    temperatures = points["temperature"]
+    span = f"{temperatures.min():g} to {temperatures.max():g} °C"
+    counts = sorted(set(replicates))
+    stats = [
+        ui.stat(len(experiment.annotations), "IDs"),
+        ui.stat(len(replicates), "conditions" if len(replicates) > 1 else "condition"),
+        ui.stat(f"{counts[0]}–{counts[-1]}" if counts[1:] else counts[0], "replicates each"),
+        ui.stat(temperatures.nunique(), f"temperatures, {span}"),
+        ui.stat(len(points), "measurements"),
+        ui.stat(len(experiment.left_out), "rows left out"),
+    ]
+    reasons = experiment.left_out["reason"].value_counts()
+    facts = [
+        f"Conditions: {', '.join(experiment.conditions)}.",
+        f"Levels: {' > '.join(['protein', *experiment.levels])}.",
+        *experiment.notes,
+        *(f"Left out, {count:,}: {reason}" for reason, count in reasons[reasons > 0].items()),
+    ]
+    quality = ui.link_button(
+        "Check quality first", dataset_url(dataset.id, "quality"), "quiet small push"
+    )
+    return ui.card(
+        None,
+        ui.row(html.H1("What was read"), quality),
+        html.Div(stats, className="stats"),
+        html.Ul([html.Li(fact) for fact in facts], className="hint facts", tabIndex=0),
+    )
+
+
+@callback(
+    Output("fit-protein", "options"),
+    Input("fit-protein", "search_value"),
+    State("fit-protein", "value"),
+    State("place", "data"),
+)
+def suggest(search: str | None, chosen: str, place: Place) -> list[dict[str, str]]:
+    """A few matches at a time: the whole list may hold tens of thousands."""
+    annotations = open_dataset(place).experiment.annotations
+    names = pd.Series(annotations.index, index=annotations.index, dtype="str")
+    if "gene" in annotations:
+        genes = annotations["gene"].astype("str").fillna("")
+        names = names.where((genes == "") | (genes == names), genes + " " + names)
+    found = names[names.str.contains(search or "", case=False, regex=False)].head(_SUGGESTIONS)
+    return [{"label": name, "value": id} for id, name in {chosen: names[chosen], **found}.items()]
+
+
+@callback(
+    Output("fit-preview", "figure"),
+    inputs={
+        "id": Input("fit-protein", "value"),
+        "values": {name: Input(f"option-{name}", "value") for name in OPTIONS},
+    },
+    state={"place": State("place", "data")},
+)
+def preview(id: str, values: dict[str, Any], place: Place) -> style.Figure:
+    dataset = open_dataset(place)
+    try:
+        options = options_form.read(values)
+        protein = open_protein(dataset, id, options)
+    except InputError as error:
+        return style.message(str(error))
+    if protein.status != "fitted":
+        return style.message(f"Not fitted: {protein.status}. Choose another protein.")
+    colours = style.condition_colours(dataset.experiment.conditions, options.control)
+    return figures.curves(protein, colours)
+
+
+@callback(
+    inputs={"_clicks": Input("fit", "n_clicks")},
+    state={
+        "values": {name: State(f"option-{name}", "value") for name in OPTIONS},
+        "place": State("place", "data"),
+    },
+    prevent_initial_call=True,
+    running=[(Output("fit", "disabled"), True, False)],
+)
+def fit(_clicks: int, values: dict[str, Any], place: Place) -> None:
+    dataset, options = open_dataset(place), options_form.read(values)
+    tested = len(dataset.summary["conditions"]) > 1 and options.null_samples > 0
+    if tested and options.control is None and not options.pairs:
+        raise InputError("Choose the control first: the other conditions are compared with it.")
+    launch_fit(dataset.id, options)

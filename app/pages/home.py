@@ -1,0 +1,140 @@
+"""The first page: drop files, try the demo, or go back to a stored data set or run."""
+
+from typing import Any
+
+from dash import Input, callback, dcc, html
+from flask import current_app
+
+from meltscope.app.dataset import Dataset
+from meltscope.app.jobs import client as jobs
+from meltscope.app.limits import in_words
+from meltscope.app.links import link
+from meltscope.app.pages import components as ui
+from meltscope.app.pages.options_form import in_brief
+from meltscope.app.pages.place import dataset_url, navigate, refresh, run_url
+from meltscope.app.run import Run, Stored
+from meltscope.app.workspace import current_workspace
+
+SOURCES = (
+    "Proteome Discoverer, MaxQuant, FragPipe, DIA-NN, Spectronaut, isobarQuant or any table, as "
+    "text, Excel, Parquet or RData. Drop all the files of one experiment together, with its "
+    "sample sheet if you have one."
+)
+
+
+def layout() -> html.Div:
+    workspace = current_workspace()
+    stored = [_dataset(dataset) for dataset in workspace.datasets()]
+    limit = in_words(workspace.limits.upload_bytes)
+    private = (
+        "Your uploads are private to this browser and expire. "
+        if current_app.config["DEMO"]
+        else ""
+    )
+    drop_zone = html.Div(
+        [
+            html.H2("Drop your thermal profiling files here"),
+            html.P(SOURCES, className="hint"),
+            ui.row(
+                ui.button("Choose files", "choose-files", "primary"),
+                ui.button("Try the simulated demo", "open-demo"),
+            ),
+            html.Progress(id="upload-progress", max="1", hidden=True, **ui.aria(label="Upload")),
+            html.P(id="upload-text", role="status"),
+            html.P(
+                f"{private}Up to {limit}. Nothing leaves this server.",
+                className="hint",
+            ),
+        ],
+        className="drop-zone",
+        **ui.data(root=link()),
+    )
+    intro = [
+        html.H1("See which proteins your treatment shifts"),
+        html.P(
+            "Meltscope fits a curve of any shape to every replicate, points out the bad ones, "
+            "and tests each protein for a change in its melting.",
+            className="lead",
+        ),
+    ]
+    heading = ui.row(
+        html.H2("Your data sets"),
+        ui.button("Import a data set", "import-dataset", "quiet small push"),
+    )
+    none_yet = html.P("None yet. Data sets and their runs will be kept here.", className="hint")
+    return html.Div(
+        [
+            html.Div(intro, className="intro"),
+            drop_zone,
+            heading,
+            *(stored or [none_yet]),
+            dcc.Store(id="home-action"),
+        ],
+        className="page home",
+    )
+
+
+def _dataset(dataset: Dataset) -> html.Section:
+    summary = dataset.summary
+    facts = "Its design needs your attention"
+    if dataset.ready:
+        facts = f"{summary['ids']:,} IDs · {', '.join(summary['conditions'])}"
+    export = ui.link_button("Export", link("archive", dataset.id), "quiet small", download=True)
+    head = [
+        dcc.Link(dataset.name, href=dataset_url(dataset.id), className="name clip"),
+        html.Span("simulated data", className="badge") if dataset.simulated else None,
+        html.Span(f"{facts} · {dataset.created:%d %b %Y}", className="hint clip"),
+        html.Span(
+            [export, *_manage(dataset, {"dataset": dataset.id}, " and all its runs")],
+            className="push",
+        ),
+    ]
+    return ui.card(
+        None, html.Div(head, className="entry"), *map(_run, dataset.runs()), className="stored"
+    )
+
+
+def _run(run: Run) -> html.Div:
+    state = jobs.status(run).state
+    kind = "warning" if state in ("failed", "cancelled") else "hit"
+    parts = [
+        dcc.Link(run.name, href=run_url(run.dataset_id, run.id), className="clip"),
+        None if state == "done" else html.Span(state, className=f"badge {kind}"),
+        html.Span(f"{in_brief(run.options)} · {run.created:%d %b, %H:%M}", className="hint clip"),
+        html.Span(_manage(run, {"dataset": run.dataset_id, "run": run.id}), className="push"),
+    ]
+    return html.Div(parts, className="entry run")
+
+
+def _manage(item: Stored, place: dict[str, str], with_it: str = "") -> list[html.Button]:
+    name = item.name
+    ask = ui.data(ask="New name", answer=name) | ui.aria(label=f"Rename {name}")
+    confirm = ui.data(confirm=f"Delete “{name}”{with_it}? This cannot be undone.")
+    confirm |= ui.aria(label=f"Delete {name}")
+    return [
+        ui.action("Rename", "home-action", place | {"do": "rename"}, "button quiet small", **ask),
+        ui.action(
+            "Delete",
+            "home-action",
+            place | {"do": "delete"},
+            "button quiet small danger",
+            **confirm,
+        ),
+    ]
+
+
+@callback(Input("home-action", "data"), prevent_initial_call=True)
+def manage(clicked: dict[str, Any]) -> None:
+    place = clicked["value"]
+    dataset = current_workspace().dataset(place["dataset"])
+    item = dataset.run(place["run"]) if "run" in place else dataset
+    if place["do"] == "rename":
+        item.rename(clicked["answer"])
+    else:
+        item.delete()
+    refresh()
+
+
+@callback(Input("open-demo", "n_clicks"), prevent_initial_call=True)
+def open_demo(_: int) -> None:
+    navigate(dataset_url(current_workspace().demo_dataset().id))

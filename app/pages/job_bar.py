@@ -1,0 +1,154 @@
+"""The background callback that submits a fit and follows it, and the bar that shows its progress.
+
+The queue owns the work, so a reload or a closed tab loses nothing: the next page follows again.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from dash import Input, Output, State, callback, dcc, html, set_props
+
+from meltscope.app.dataset import Dataset
+from meltscope.app.jobs import client as jobs
+from meltscope.app.jobs.status import Status
+from meltscope.app.pages import components as ui
+from meltscope.app.pages.place import (
+    dataset_url,
+    navigate,
+    notify,
+    open_dataset,
+    open_run,
+    refresh,
+    run_url,
+)
+from meltscope.app.run import Run
+from meltscope.model.errors import InputError
+from meltscope.model.options import Options
+
+Order = dict[str, Any]
+
+
+def layout() -> html.Div:
+    bar = [
+        html.Span(id="job-text", role="status"),
+        html.Progress(id="job-progress", max="1", value="0", **ui.aria(label="Progress")),
+        ui.button("Cancel", "job-cancel", "small"),
+    ]
+    return html.Div(
+        [
+            *(dcc.Store(id=name) for name in ("job-order", "job-ended", "job-retry")),
+            html.Div(bar, id="job-bar", className="job-bar", hidden=True),
+            html.Div(id="job-stopped"),
+        ]
+    )
+
+
+def swap_of(run: Run) -> Run | None:
+    """The run that repeats this one with the balanced swap."""
+    wanted = (replace(run.options, swap=True), run.record["experiment"])
+    others = (each for each in Dataset(run.path.parents[1]).runs() if each != run)
+    return next((r for r in others if (r.options, r.record["experiment"]) == wanted), None)
+
+
+def watch(run: Run | None, order: Order | None) -> None:
+    """Follow the run on screen, or its swap check, while it is unfinished; else follow nothing."""
+    candidates = [run, swap_of(run)] if run else []
+    busy = next((each for each in candidates if each and not jobs.status(each).finished), None)
+    if busy:
+        waiting = busy == run and busy.result is None
+        order = {"dataset": busy.dataset_id, "run": busy.id, "waiting": waiting, "at": time.time()}
+        set_props("job-order", {"data": order})
+        set_props("job-text", {"children": describe(busy, jobs.status(busy))})
+    elif order:
+        set_props("job-order", {"data": None})
+    set_props("job-bar", {"hidden": busy is None})
+    set_props("job-stopped", {"children": _stopped(run) if run and run.result else None})
+
+
+@callback(
+    Output("job-ended", "data"),
+    Input("job-order", "data"),
+    background=True,
+    interval=250,
+    progress=[Output("job-text", "children"), Output("job-progress", "value")],
+    prevent_initial_call=True,
+)
+def submit_and_follow(set_progress: Callable[[Any], None], order: Order | None) -> None:
+    if not order:
+        return
+    try:
+        run = open_run(order) if "run" in order else _submit(order)
+        for status in jobs.follow(run):
+            set_progress((describe(run, status), str(status.fraction)))
+            if "run" in order and (status.finished or (order["waiting"] and run.result)):
+                refresh()
+                return
+    except InputError as error:
+        notify(str(error))
+
+
+def _submit(order: Order) -> Run:
+    dataset = open_dataset(order)
+    like = dataset.run(order["like"]) if order.get("like") else None
+    run = jobs.submit_fit(dataset, Options(**order["options"]), order.get("name"), like=like)
+    if order.get("stay"):
+        refresh()
+    else:
+        navigate(run_url(dataset.id, run.id, protein=order.get("protein")))
+    return run
+
+
+def describe(run: Run, status: Status) -> str:
+    if status.state == "queued":
+        place = "is next in line" if status.place == 1 else f"is number {status.place} in line"
+        return f"{run.name} {place}."
+    if status.finished:
+        return f"{run.name}: {status.state}."
+    left = status.seconds_left
+    if left is None:
+        return f"{run.name}: {status.stage}…"
+    wait = f"{max(left, 1):.0f} s" if left < 90 else f"{left / 60:.0f} min"
+    return f"{run.name}: {status.stage}, {status.fraction:.0%}. About {wait} left."
+
+
+def waiting_page(run: Run) -> html.Div:
+    """Stands in for every view of a run that has no fits."""
+    status = jobs.status(run)
+    if status.state == "failed":
+        return ui.empty_state("The fit failed", status.error or "", *_ways_on(run))
+    if status.state == "cancelled":
+        return ui.empty_state("This run was cancelled", "Nothing was fitted.", *_ways_on(run))
+    return ui.empty_state(
+        "Fitting every protein",
+        "The curves appear here as soon as they are fitted, and the hits follow. "
+        "You can close this tab: the run carries on and is listed on the first page.",
+    )
+
+
+def _stopped(run: Run) -> html.Div | None:
+    status = jobs.status(run)
+    if status.state not in ("failed", "cancelled"):
+        return None
+    text = f"This run has fits but no tests. {status.error or 'It was cancelled.'}"
+    return ui.notice(ui.row(text, *_ways_on(run, "small")), kind="warning")
+
+
+def _ways_on(run: Run, size: str = "") -> list[Any]:
+    return [
+        ui.action("Run it again", "job-retry", run.id, f"button primary {size}"),
+        ui.link_button("Change the options", dataset_url(run.dataset_id, like=run.id), size),
+    ]
+
+
+@callback(Input("job-cancel", "n_clicks"), State("job-order", "data"), prevent_initial_call=True)
+def cancel(_: int, order: Order | None) -> None:
+    if order and "run" in order:
+        jobs.cancel(open_run(order))
+
+
+@callback(Input("job-retry", "data"), State("place", "data"), prevent_initial_call=True)
+def retry(clicked: dict[str, Any], place: dict[str, Any]) -> None:
+    jobs.retry(open_dataset(place).run(clicked["value"]))
+    refresh()

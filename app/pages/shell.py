@@ -1,0 +1,134 @@
+"""The frame around every page, and the choice of page from the address."""
+
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import parse_qsl
+
+from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
+from flask import current_app
+
+from meltscope.app.dataset import Dataset
+from meltscope.app.links import link
+from meltscope.app.pages import components as ui
+from meltscope.app.pages import home, job_bar
+from meltscope.app.pages.place import Query, dataset_url, home_url, run_url
+from meltscope.app.pages.views import DATASET_VIEWS, RUN_VIEWS
+from meltscope.app.run import Run
+from meltscope.app.storage import NotFound
+from meltscope.app.workspace import current_workspace
+from meltscope.model.errors import InputError
+
+
+@dataclass(frozen=True)
+class Address:
+    dataset: Dataset | None = None
+    run: Run | None = None
+    view: str = ""
+
+
+def layout() -> html.Div:
+    toast = [html.Span(id="toast-text"), ui.button("Dismiss", "toast-close", "small")]
+    return html.Div(
+        [
+            *(dcc.Store(id=name) for name in ("address", "go-to", "place")),
+            html.Header(id="top-bar", className="top-bar"),
+            job_bar.layout(),
+            html.Main(id="page"),
+            html.Div(toast, id="toast", className="toast notice error", role="alert", hidden=True),
+        ],
+        className="frame",
+    )
+
+
+clientside_callback(
+    ClientsideFunction("shell", "address"),
+    Output("address", "data"),
+    Output("toast", "hidden"),
+    Input("go-to", "data"),
+)
+clientside_callback(
+    ClientsideFunction("shell", "dismiss"),
+    Input("toast-close", "n_clicks"),
+    prevent_initial_call=True,
+)
+
+
+@callback(
+    Output("page", "children"),
+    Output("top-bar", "children"),
+    Output("place", "data"),
+    Input("address", "data"),
+    State("job-order", "data"),
+)
+def show_page(visit: dict[str, Any], order: dict[str, Any] | None) -> tuple[Any, Any, Any]:
+    query = {**dict(parse_qsl(visit["search"].lstrip("?"))), "selection": visit["selection"]}
+    try:
+        address = resolve(visit["path"])
+        # Before the page is built: a run that ends in between is then noticed.
+        job_bar.watch(address.run, order)
+        content = _content(address, query)
+    except InputError as error:
+        address, way_out = Address(), ui.link_button("See all data sets", home_url(), "primary")
+        content = ui.empty_state("This page cannot be shown", str(error), way_out)
+    place = {
+        "dataset": address.dataset and address.dataset.id,
+        "run": address.run and address.run.id,
+    }
+    # A new key makes React start afresh instead of carrying one page's state into the next.
+    return html.Div(content, key=str(visit["at"]), className="view"), _top_bar(address), place
+
+
+def resolve(path: str) -> Address:
+    workspace = current_workspace()
+    match [part for part in path.removeprefix(link().rstrip("/")).split("/") if part]:
+        case [] if current_app.config["DEMO"]:
+            finished = [(d, r) for d in workspace.datasets() if d.simulated for r in d.runs()]
+            return Address(*finished[-1], "proteins") if finished else Address()
+        case [] | ["data"]:
+            return Address()
+        case ["data", id, "run", run, *rest] if (view := "/".join(rest) or "proteins") in RUN_VIEWS:
+            dataset = workspace.dataset(id)
+            return Address(dataset, dataset.run(run), view)
+        case ["data", id, *rest] if (view := "/".join(rest) or "fit") in DATASET_VIEWS:
+            dataset = workspace.dataset(id)
+            return Address(dataset, None, view if dataset.ready else "design")
+    raise NotFound
+
+
+def _content(address: Address, query: Query) -> Any:
+    if address.dataset is None:
+        return home.layout()
+    if address.run is None:
+        return DATASET_VIEWS[address.view][1](address.dataset, query)
+    if address.run.result is None:
+        return job_bar.waiting_page(address.run)
+    return RUN_VIEWS[address.view][1](address.run, query)
+
+
+def _top_bar(address: Address) -> list[Any]:
+    bar: list[Any] = [dcc.Link("Meltscope", href=home_url(), className="brand")]
+    if not (dataset := address.dataset):
+        return bar
+    bar.append(html.Span(dataset.name, className="crumb clip", title=dataset.name))
+    if dataset.simulated:
+        bar.append(html.Span("simulated data", className="badge"))
+    views = DATASET_VIEWS if dataset.ready else {"design": DATASET_VIEWS["design"]}
+    steps = {view: (label, dataset_url(dataset.id, view)) for view, (label, _) in views.items()}
+    bar.append(_tabs("Data set", steps, None if address.run else address.view))
+    runs = dataset.runs()
+    if run := address.run or next((run for run in runs if not run.options.swap), None):
+        view = address.view if address.run else "proteins"
+        others = [dcc.Link(each.name, href=run_url(dataset.id, each.id, view)) for each in runs]
+        menu = [html.Summary(run.name, className="clip", title="Switch run"), html.Div(others)]
+        tabs = {v: (label, run_url(dataset.id, run.id, v)) for v, (label, _) in RUN_VIEWS.items()}
+        bar.append(html.Details(menu, className="menu push", key=f"{run.id}/{address.view}"))
+        bar.append(_tabs("Results", tabs, address.view if address.run else None))
+    return bar
+
+
+def _tabs(name: str, tabs: dict[str, tuple[str, str]], current: str | None) -> html.Nav:
+    links = [
+        dcc.Link(label, href=url, className="current" if view == current else "")
+        for view, (label, url) in tabs.items()
+    ]
+    return html.Nav(links, className="tabs", **ui.aria(label=name))

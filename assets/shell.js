@@ -1,0 +1,39 @@
+// Navigation, and the buttons made by components.action.
+(() => {
+  const dash = (window.dash_clientside ??= {});
+
+  dash.shell = {
+    // The browser's own address is read, because pages rewrite it as the protein changes.
+    address(order) {
+      if (order?.url) history.pushState({}, "", order.url);
+      const visit = { path: location.pathname, search: location.search, at: Date.now() };
+      return [{ ...visit, selection: JSON.parse(sessionStorage.getItem("selection")) }, true];
+    },
+    dismiss: () => dash.set_props("toast", { hidden: true }),
+    go: (url) => dash.set_props("go-to", { data: { url, at: Date.now() } }),
+    notify(message) {
+      dash.set_props("toast-text", { children: message });
+      dash.set_props("toast", { hidden: false });
+    },
+  };
+
+  // dcc.Location would miss a change back to the address that it saw last.
+  window.addEventListener("popstate", () => dash.shell.go());
+  document.addEventListener("click", (event) => {
+    const takenByDashLink = event.defaultPrevented && event.target.closest("a[href]");
+    if (takenByDashLink) dash.shell.go();
+  });
+
+  document.addEventListener("click", ({ target }) => {
+    for (const menu of document.querySelectorAll(".menu[open]")) {
+      if (!target.closest(".menu > summary")) menu.open = false;
+    }
+    const button = target.closest("[data-store]");
+    if (!button) return;
+    const { store, value, confirm, ask, answer } = button.dataset;
+    if (confirm && !window.confirm(confirm)) return;
+    const given = ask ? window.prompt(ask, answer) : "";
+    if (given === null) return;
+    dash.set_props(store, { data: { value: JSON.parse(value), answer: given, at: Date.now() } });
+  });
+})();

@@ -1,0 +1,30 @@
+"""A live server and a browser page that fails its test on any console error or outside request."""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.app.browser.live import launch_browser, live_server, watched_page
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One server for all tests. Prepare data for a test through `server.workspace`."""
+    with live_server(tmp_path_factory.mktemp("workspace")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        browser = launch_browser(playwright)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser, server):
+    """`page.goto("/data/...")` is relative to the server."""
+    with watched_page(browser, server.url) as page:
+        yield page
