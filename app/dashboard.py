@@ -7,7 +7,7 @@ from dash import Dash, DiskcacheManager
 from flask import Flask
 
 from meltscope.app.links import link
-from meltscope.app.pages import shell
+from meltscope.app.pages import id_table, shell
 from meltscope.app.pages.place import notify
 from meltscope.model.errors import InputError
 
@@ -35,6 +35,7 @@ def create_dashboard(flask_app: Flask, *, background_manager: DiskcacheManager) 
         on_error=_tell_user,
     )
     dashboard.layout = shell.layout()
+    flask_app.register_blueprint(id_table.routes)
     return dashboard
 
 

@@ -9,6 +9,14 @@
       const visit = { path: location.pathname, search: location.search, at: Date.now() };
       return [{ ...visit, selection: JSON.parse(sessionStorage.getItem("selection")) }, true];
     },
+    // Changes the address's query in place; null removes a name.
+    amend(changes) {
+      const url = new URL(location);
+      for (const [name, value] of Object.entries(changes)) {
+        value === null ? url.searchParams.delete(name) : url.searchParams.set(name, value);
+      }
+      history.replaceState({}, "", url);
+    },
     dismiss: () => dash.set_props("toast", { hidden: true }),
     go: (url) => dash.set_props("go-to", { data: { url, at: Date.now() } }),
     notify(message) {

@@ -22,7 +22,7 @@ CONTROL = "#737b86"
 OUTLIER = "#c2410c"
 # Okabe and Ito's colour-blind-safe set without its vermilion, which marks outliers; then Tol's.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#332288", "#999933", "#882255")
-FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
 TEMPERATURE = "Temperature (°C)"
 
 CONFIG = {

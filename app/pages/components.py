@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import dash_ag_grid
+import pandas as pd
 from dash import dcc, html
 
 from meltscope.app.figures import style
@@ -101,6 +102,12 @@ def dropdown(id: Any, choices: Mapping[Any, str], value: Any, **props: Any) -> d
     options: list[Any] = [{"label": text, "value": key} for key, text in choices.items()]
     settings = {"clearable": props.get("multi", False), "searchable": len(choices) > 8} | props
     return dcc.Dropdown(options, value, id=id, **settings)
+
+
+def number(value: Any, spec: str = ".3g", missing: str = "–") -> str:
+    if pd.isna(value):
+        return missing
+    return format(value, spec).replace("e-0", "e-").replace("-", "−")
 
 
 def stat(value: Any, label: str) -> html.Div:

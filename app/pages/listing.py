@@ -1,0 +1,119 @@
+"""A run as one row per ID, which the table and the explorer's plots all draw from."""
+
+import weakref
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.result import HIT_Q_VALUE, Result
+
+Pair = tuple[str, str]
+_SMALLEST = 1e-300
+# Positive quantities that span decades get a twin, `log_NAME`, to plot and brush.
+_LOGGED = (
+    "lengthscale_1",
+    "lengthscale_2",
+    "output_scale_condition",
+    "output_scale_replicate",
+    "noise",
+)
+_TEST_COLUMNS = (
+    "statistic",
+    "p_value",
+    "q_value",
+    "abc",
+    "abc_absolute",
+    "tm_condition",
+    "tm_control",
+    "delta_tm",
+    "delta_tm_low",
+    "delta_tm_high",
+    "abundance_ratio",
+    "rests_on_one_replicate",
+)
+_listings: dict[int, dict[Pair | None, pd.DataFrame]] = {}
+
+
+def whole_id_rows(result: Result) -> pd.DataFrame:
+    """The comparisons of whole IDs, without those of their peptides."""
+    tests = result.comparisons
+    extra = [level for level in extra_levels(result) if level in tests]
+    return tests[tests[extra].isna().all(axis=1)] if extra else tests
+
+
+def extra_levels(result: Result) -> list[str]:
+    known = ("id", "condition", "replicate", "output_scale")
+    return [name for name in result.nodes if name in result.replicates and name not in known]
+
+
+def pairs(result: Result) -> list[Pair]:
+    """Each (condition, control) that was compared."""
+    return [pair for pair in _all_listings(result) if pair]
+
+
+def pair_at(result: Result, position: int) -> Pair | None:
+    compared = pairs(result)
+    return compared[position % len(compared)] if compared else None
+
+
+def listing(result: Result, comparison: int = 0) -> pd.DataFrame:
+    """Indexed by ID, the strongest change first. Shared between requests: do not change it."""
+    return _all_listings(result)[pair_at(result, comparison)]
+
+
+def has(rows: pd.DataFrame, column: str) -> bool:
+    return column in rows and bool(rows[column].notna().any())
+
+
+def _all_listings(result: Result) -> dict[Pair | None, pd.DataFrame]:
+    """Kept for as long as the workspace keeps the result in memory."""
+    if id(result) not in _listings:
+        fits, tests = _fits(result), whole_id_rows(result)
+        made: dict[Pair | None, pd.DataFrame] = {}
+        if tests.empty:
+            made[None] = _with_melting_points(fits, result.melting_points)
+        else:
+            for (condition, control), rows in tests.groupby(["condition", "control"], sort=False):
+                made[str(condition), str(control)] = _with_tests(fits, rows)
+        _listings[id(result)] = made
+        weakref.finalize(result, _listings.pop, id(result), None)
+    return _listings[id(result)]
+
+
+def _by_id(table: pd.DataFrame) -> pd.DataFrame:
+    return table.set_index(table["id"].astype("str").rename(None))
+
+
+def _fits(result: Result) -> pd.DataFrame:
+    fits = _by_id(result.fits)
+    text = fits.reindex(columns=["id", "gene", "description"]).astype("str").fillna("")
+    fits = fits.assign(
+        **text,
+        name=text["gene"].where(text["gene"] != "", text["id"]),
+        words=(text["id"] + " " + text["gene"] + " " + text["description"]).str.lower(),
+        noise=np.sqrt(fits["noise_variance"]),
+        hit=False,
+        fragile=False,
+    )
+    if result.options.lengthscales == 1:
+        fits = fits.drop(columns="lengthscale_2")
+    logged = fits[[name for name in _LOGGED if name in fits]].astype(float)
+    return fits.join(np.log10(logged.clip(lower=_SMALLEST)).add_prefix("log_"))
+
+
+def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    tests = _by_id(tests).reindex(columns=_TEST_COLUMNS)
+    rows = fits.drop(columns=list(_TEST_COLUMNS), errors="ignore").join(tests)
+    rows = rows.assign(
+        hit=rows["q_value"] <= HIT_Q_VALUE,
+        fragile=rows["rests_on_one_replicate"].astype("boolean").fillna(False).astype(bool),
+        significance=-np.log10(rows["p_value"].astype(float).clip(lower=_SMALLEST)),
+    )
+    return rows.sort_values(["p_value", "abc_absolute"], ascending=[True, False], kind="stable")
+
+
+def _with_melting_points(fits: pd.DataFrame, melting_points: pd.DataFrame) -> pd.DataFrame:
+    """With several conditions and no test, an ID's melting point is their mean."""
+    if not melting_points.empty:
+        fits = fits.assign(tm=_by_id(melting_points)["tm"].groupby(level=0).mean())
+    return fits.sort_values("points", ascending=False, kind="stable")

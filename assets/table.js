@@ -1,0 +1,117 @@
+// Feeds the table of IDs from the server, and steps through it with the arrow keys.
+(() => {
+  const dash = (window.dash_clientside ??= {});
+  let api, setup, position, timer;
+  // "find" scrolls to the protein on screen; "follow" also opens the first row if it has gone.
+  let afterLoad = null;
+  const stepping = () => setup?.protein != null && api && !api.isDestroyed();
+
+  async function getRows({ startRow, sortModel, successCallback, failCallback }) {
+    const asked = dash.selection.get();
+    const selection = { ...asked, sort: sortModel };
+    const response = await fetch(setup.rows, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ selection, start: startRow, protein: setup.protein }),
+    }).catch(() => null);
+    if (!response?.ok) {
+      dash.shell.notify("The table could not be loaded. Reload the page.");
+      return failCallback();
+    }
+    const answer = await response.json();
+    if (api.isDestroyed()) return;
+    successCallback(answer.rows, answer.count);
+    if (asked !== dash.selection.get()) return;
+    showCount(answer);
+    if (!stepping()) return;
+    if (afterLoad) {
+      position = answer.position ?? (afterLoad === "follow" && answer.count ? 0 : null);
+      afterLoad = null;
+      if (position !== null) api.ensureIndexVisible(position, "middle");
+    }
+    if (position !== null) open(position);
+  }
+
+  function showCount({ count, total }) {
+    const [some, all] = [count, total].map((number) => number.toLocaleString("en"));
+    const text = count === total ? `${all} IDs` : count ? `${some} of ${all} IDs` : "No ID matches.";
+    document.getElementById("ids-count").textContent = text;
+    document.getElementById("select-clear").hidden = count === total;
+  }
+
+  // A row that is still loading is opened when its block arrives.
+  function open(index, delay = 0) {
+    position = index;
+    const row = api.getDisplayedRowAtIndex(index);
+    if (!row?.data) return;
+    row.setSelected(true);
+    if (row.data.id === setup.protein) return;
+    const id = (setup.protein = row.data.id);
+    clearTimeout(timer);
+    const show = () => {
+      if (!stepping()) return;
+      dash.shell.amend({ protein: id });
+      dash.set_props("protein", { data: id });
+    };
+    delay ? (timer = setTimeout(show, delay)) : show();
+  }
+
+  const visit = (id) => id != null && dash.shell.go(`${setup.page}?protein=${encodeURIComponent(id)}`);
+
+  dash.table = {
+    async start(given) {
+      [setup, api, position, afterLoad] = [{ ...given }, null, null, "find"];
+      dash.selection.remember(setup.selection);
+      dash.shell.amend({ show: null });
+      const grid = await dash.table.grid();
+      if (!grid) return;
+      api = grid;
+      const choose = ({ rowIndex, data }) => (stepping() ? open(rowIndex) : visit(data?.id));
+      api.addEventListener("rowClicked", choose);
+      api.addEventListener("cellKeyDown", (cell) => cell.event.key === "Enter" && choose(cell));
+      api.addEventListener("sortChanged", () => {
+        const sorted = api.getColumnState().filter((column) => column.sort);
+        const sort = sorted.map(({ colId, sort }) => ({ colId, sort }));
+        dash.selection.remember({ sort });
+        dash.set_props("ids-sort", { data: sort });
+        position = 0;
+        api.ensureIndexVisible(0);
+      });
+      api.setGridOption("datasource", { getRows });
+    },
+    // The grid's code loads on demand, and the last page's grid may still be registered.
+    async grid() {
+      while (document.querySelector(".id-table")) {
+        const found = document.querySelector("#ids .ag-root") && dash_ag_grid.getApi("ids");
+        if (found && !found.isDestroyed()) return found;
+        await new Promise((resolve) => setTimeout(resolve, 20));
+      }
+    },
+    reload() {
+      afterLoad = "follow";
+      api?.setGridOption("datasource", { getRows });
+    },
+    // For plots whose marks carry an ID.
+    visit: (click) => void visit(click?.points[0]?.customdata),
+  };
+
+  document.addEventListener(
+    "keydown",
+    (event) => {
+      const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+      const hasOwnArrows = event.target.closest(
+        "input:not(#select-search), textarea, .dash-dropdown, [role=dialog], [role=listbox], .ag-header",
+      );
+      if (!step || hasOwnArrows || !stepping()) return;
+      const next = position === null ? 0 : position + step;
+      if (next < 0 || next >= api.getDisplayedRowCount()) return;
+      event.preventDefault();
+      event.stopPropagation();
+      api.ensureIndexVisible(next);
+      if (event.target.closest("#ids")) api.setFocusedCell(next, "name");
+      // A held key runs down the list and draws only where it stops.
+      open(next, event.repeat ? 120 : 0);
+    },
+    true,
+  );
+})();
