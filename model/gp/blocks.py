@@ -1,4 +1,4 @@
-"""Arithmetic on the solver's T x T blocks: as full matrices, or as diagonals where that is exact."""
+"""Arithmetic on the solver's T x T blocks: full matrices, or diagonals where that is exact."""
 
 from functools import cached_property, lru_cache
 

@@ -1,6 +1,6 @@
 """Which of a forest's parameters are free, and the coordinates in which they are searched.
 
-    variance = unit^2 * (floor + BEND * sinh(u)^2)        lengthscale = shortest * cosh(u)
+    variance = floor + BEND * sinh(u)^2        lengthscale = shortest * cosh(u)
 
 Far from its bound each is a log scale. Near it each is a square, so an optimum on the bound is
 an ordinary minimum in u, where a log scale would crawl towards it for ever.
@@ -18,7 +18,7 @@ from meltscope.model.gp.solver import likelihood_and_gradient
 
 NOISE_FLOOR = 1e-4
 BEND = 1e-3
-LARGEST = 12.0  # variances up to 7e6 unit^2
+LARGEST = 12.0  # variances up to 7e6
 MOST_DIAGONAL_TEMPERATURES = 32  # the ladder's memory grows with their square
 
 # Rows of a point: two lengthscales, the noise, a row for held nodes, then the output-scales.
@@ -28,10 +28,12 @@ NOISE, HELD, FIRST_SCALE = 2, 3, 4
 @dataclass(frozen=True)
 class Freedom:
     """per_node: for each level, whether each node has its own output-scale.
-    borrowed: the output-scale, in unit^2, of a curve with no sibling."""
+    shortest: the lowest lengthscale.
+    borrowed: the output-scale of a curve with no sibling."""
 
     lengthscales: int
     per_node: tuple[bool, ...]
+    shortest: float
     borrowed: float = 0.0
 
 
@@ -39,19 +41,17 @@ class Freedom:
 class Search:
     """The negative log marginal likelihood of each tree as a problem for the optimiser.
 
-    units, shortest: per tree, the size of its values and its lowest lengthscale.
+    The values are expected to be of order one.
     rows: per level, the row of the point that sets each node's output-scale.
     """
 
     forest: Forest
     freedom: Freedom
-    units: Tensor
-    shortest: Tensor
     rows: list[Tensor]
     size: int
 
     @classmethod
-    def of(cls, forest: Forest, freedom: Freedom, units: Tensor, shortest: Tensor) -> "Search":
+    def of(cls, forest: Forest, freedom: Freedom) -> "Search":
         rows = [torch.full_like(forest.trees[0], FIRST_SCALE)]
         used = rows[0] + 1
         for level in range(1, forest.depth):
@@ -66,23 +66,21 @@ class Search:
                 count = count.clamp(max=1)
                 rows.append(torch.where(count > 0, used, HELD)[trees])
             used = used + count
-        return cls(forest, freedom, units, shortest, rows, int(used.max()))
+        return cls(forest, freedom, rows, int(used.max()))
 
     def take(self, chosen: Tensor) -> "Search":
         forest, origins = self.forest.take(chosen)
         rows = [row[origin] for row, origin in zip(self.rows, origins, strict=True)]
-        units, shortest = self.units[chosen], self.shortest[chosen]
-        return replace(self, forest=forest, units=units, shortest=shortest, rows=rows)
+        return replace(self, forest=forest, rows=rows)
 
     def parameters(self, points: Tensor) -> Parameters:
         variances = BEND * points.sinh().square()
         variances[NOISE] += NOISE_FLOOR
         variances[HELD] = 0
-        variances *= self.units**2
         scales = [variances.take(cells) for cells in self._cells[:-1]]
-        variances[HELD] = self.freedom.borrowed * self.units**2
+        variances[HELD] = self.freedom.borrowed
         scales.append(variances.take(self._cells[-1]))
-        lengthscales = points[[0, self.freedom.lengthscales - 1]].cosh() * self.shortest
+        lengthscales = points[[0, self.freedom.lengthscales - 1]].cosh() * self.freedom.shortest
         return Parameters(lengthscales.T, variances[NOISE], scales)
 
     def locate(self, parameters: Parameters) -> Tensor:
@@ -90,8 +88,8 @@ class Search:
         nodes = self._collect([torch.ones_like(scale) for scale in parameters.scales])
         variances = self._collect(parameters.scales) / nodes.clamp(min=1)
         variances[NOISE] = parameters.noise
-        points = (variances / self.units**2 / BEND).sqrt().asinh()
-        points[:NOISE] = (parameters.lengthscales.T / self.shortest).clamp(min=1).acosh()
+        points = (variances / BEND).sqrt().asinh()
+        points[:NOISE] = (parameters.lengthscales.T / self.freedom.shortest).clamp(min=1).acosh()
         return points
 
     def nearest(self, points: Tensor) -> Tensor:
@@ -102,20 +100,20 @@ class Search:
     def evaluate(self, points: Tensor) -> tuple[Tensor, Tensor]:
         forest, parameters = self.forest, self.parameters(points)
         blocks = (
-            DiagonalBlocks(forest, parameters, float(self.shortest[0]))
+            DiagonalBlocks(forest, parameters, self.freedom.shortest)
             if self._diagonal
             else FullBlocks(forest, parameters)
         )
         likelihood, slopes = likelihood_and_gradient(forest, parameters, blocks)
         gradient = self._collect(slopes.scales)
         gradient[NOISE], gradient[HELD] = slopes.noise, 0
-        gradient *= (2 * points).sinh() * (BEND * self.units**2)
+        gradient *= (2 * points).sinh() * BEND
         if self.freedom.lengthscales == 1:
             gradient[0] = slopes.lengthscales.sum(1)
         else:
             gradient[:NOISE] = slopes.lengthscales.T
         lengths = points[:NOISE]
-        gradient[:NOISE] *= lengths.sinh() * self.shortest * (lengths.abs() < TOP_RUNG * RUNG)
+        gradient[:NOISE] *= lengths.sinh() * self.freedom.shortest * (lengths.abs() < TOP_RUNG * RUNG)
         return -likelihood, -gradient
 
     @cached_property
@@ -145,7 +143,7 @@ class Search:
 
     def _collect(self, per_node: list[Tensor]) -> Tensor:
         """Add up one number per node into the rows of a point."""
-        total = self.units.new_zeros(self.size * len(self.forest))
+        total = self.forest.values.new_zeros(self.size * len(self.forest))
         for cells, numbers in zip(self._cells, per_node, strict=True):
             total.scatter_add_(0, cells, numbers)
         return total.view(self.size, -1)
