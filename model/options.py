@@ -72,7 +72,7 @@ class Options:
     null_samples: int = option(
         5,
         "Null samples per ID",
-        "0 fits without testing; raise it for smaller p-values under gpmelt (moderated draws none).",
+        "0 fits without testing; raise it for steadier p-values, at some cost in time.",
         int,
         limits=(0, 10_000),
         expert=True,
@@ -87,7 +87,7 @@ class Options:
     seed: int = option(
         0,
         "Seed",
-        "Change it to see how far the hits of gpmelt depend on its random draws.",
+        "Change it to see how far the hits depend on the random draws of the null.",
         int,
         limits=(0, 2**31 - 1),
         expert=True,

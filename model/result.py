@@ -6,8 +6,25 @@ from typing import Any
 import pandas as pd
 
 from meltscope.model.options import Options
+from meltscope.model.tables.curves import extra_levels
 
 HIT_Q_VALUE = 0.05
+COMPARISON_COLUMNS = (
+    "statistic",
+    "p_value",
+    "q_value",
+    "abc",
+    "abc_absolute",
+    "tm_condition",
+    "tm_control",
+    "delta_tm",
+    "delta_tm_low",
+    "delta_tm_high",
+    "abundance_ratio",
+    "curves_condition",
+    "curves_control",
+    "rests_on_one_replicate",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,15 +37,15 @@ class Result:
         output_scale_replicate (the largest on each level), start_agreement (the share of starts
         that reached the best fit), curves, points, outliers, then peptides and spectra where
         known, then the annotations.
-    replicates: per measured curve: id, the levels, output_scale, outlier (nullable boolean),
-        wild_temperature (a single wild point of a flagged curve), points.
+    replicates: per measured curve: id, the levels, status, points, output_scale,
+        relative_output_scale (what the outlier cut applies to), outlier (nullable boolean),
+        wild_temperature (a single wild point of a flagged curve), and output_scale_LEVEL for each
+        node above the curve.
     comparisons: per ID and comparison: id, the extra levels (empty on whole-ID rows), condition,
-        control, statistic, p_value, q_value, abc, abc_absolute, tm_condition, tm_control, delta_tm,
-        delta_tm_low, delta_tm_high, abundance_ratio, curves_condition, curves_control.
-    nodes: per node of each fitted tree: id, the levels (empty below the node), output_scale.
+        control and COMPARISON_COLUMNS.
     melting_points: per ID and condition: id, condition, tm.
-    measurements: the points that were fitted: id, the levels, temperature, uploaded, normalised
-        (in the same units) and value (normalised, then scaled).
+    measurements: per point: id, the levels, temperature, uploaded, normalised (in the same units)
+        and value (normalised, then scaled; empty if the point was not fitted).
     normalisation: per run and temperature: condition, replicate, temperature and the median
         fold change `before` and `after`.
     factors: per hidden factor and sample: factor, condition, replicate, temperature, score,
@@ -41,13 +58,22 @@ class Result:
     fits: pd.DataFrame
     replicates: pd.DataFrame
     comparisons: pd.DataFrame
-    nodes: pd.DataFrame
     melting_points: pd.DataFrame
     measurements: pd.DataFrame
     normalisation: pd.DataFrame
     factors: pd.DataFrame
     notes: tuple[str, ...] = ()
     state: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The levels below the ID, from the top."""
+        columns = list(self.measurements.columns)
+        return tuple(columns[1 : columns.index("temperature")])
+
+    @property
+    def extra_levels(self) -> list[str]:
+        return extra_levels(self.levels)
 
     @property
     def hits(self) -> pd.DataFrame:

@@ -64,6 +64,15 @@ class Forest:
         return ancestors
 
     @cached_property
+    def first_leaves(self) -> list[Tensor]:
+        """Per level, the first leaf under each node."""
+        leaves = self.ancestors[-1]
+        return [
+            torch.empty_like(parent).scatter_reduce(0, nodes, leaves, "amin", include_self=False)
+            for parent, nodes in zip(self.parents, self.ancestors, strict=True)
+        ]
+
+    @cached_property
     def seen(self) -> list[Tensor]:
         """Per level, (nodes, T): whether any leaf under the node has that temperature."""
         return [self.sum_leaves(self.observed.double(), k) > 0 for k in range(self.depth)]

@@ -53,6 +53,16 @@ class Curves:
         """Each curve's ID, numbered from zero among the IDs that are here."""
         return self.nodes(1)
 
+    @cached_property
+    def has_siblings(self) -> np.ndarray:
+        parents = self.nodes(len(self.levels))
+        return np.bincount(parents)[parents] > 1
+
+    @cached_property
+    def firsts(self) -> pd.DataFrame:
+        """The keys of each ID's first curve."""
+        return self.keys[_opens(self.paths[:, :1])].reset_index(drop=True)
+
     def nodes(self, depth: int) -> np.ndarray:
         """Each curve's ancestor, numbered from zero. The ID has depth 1."""
         return _opens(self.paths[:, :depth]).cumsum() - 1
@@ -65,13 +75,24 @@ class Curves:
         keys = self.keys.iloc[rows].reset_index(drop=True)
         return replace(self, keys=keys, values=self.values[rows])
 
+    def sample(self, count: int) -> "Curves":
+        """The curves of at most this many IDs, evenly spread."""
+        return self.take(np.isin(self.owners, np.linspace(0, self.owners[-1], count).round()))
+
     def with_values(self, values: np.ndarray) -> "Curves":
         return replace(self, values=values)
+
+    def with_facts(self, **columns: object) -> "Curves":
+        return replace(self, keys=self.keys.assign(**columns))
 
     def with_keys(self, keys: pd.DataFrame) -> "Curves":
         """The same curves under other labels, sorted again."""
         order = np.lexsort(_codes(keys[["id", *self.levels]]).T[::-1])
         return replace(self, keys=keys).take(order)
+
+
+def extra_levels(levels: tuple[str, ...]) -> list[str]:
+    return [level for level in levels if level not in ("condition", "replicate")]
 
 
 def _codes(keys: pd.DataFrame) -> np.ndarray:

@@ -20,7 +20,7 @@ def with_counts(curves: Curves, points: pd.DataFrame) -> Curves:
         for name in COUNT_COLUMNS
         if name in points
     }
-    return curves.with_keys(curves.keys.assign(**counts))
+    return curves.with_facts(**counts)
 
 
 def statuses(curves: Curves, options: Options) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from meltscope.model.errors import InputError
-from meltscope.model.tables.curves import Curves
+from meltscope.model.tables.curves import Curves, extra_levels
 
 UNBALANCED = "cannot be balanced"
 
@@ -18,7 +18,7 @@ def balanced_swap(curves: Curves, pair: tuple[str, str]) -> Curves:
     runs = curves.keys.groupby("condition", observed=True)["replicate"]
     rank = runs.transform(lambda names: names.cat.codes.rank(method="dense")).astype(int)
     keys = curves.keys.assign(_rank=rank, _swapped=rank % 2 == 0)
-    unit = ["id", *(level for level in curves.levels if level not in ("condition", "replicate"))]
+    unit = ["id", *extra_levels(curves.levels)]
 
     paired = keys[keys.groupby([*unit, "_rank"], observed=True)["_rank"].transform("size") == 2]
     place = paired.groupby([*unit, "_swapped"], observed=True)["_rank"].rank(method="dense")

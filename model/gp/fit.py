@@ -1,0 +1,85 @@
+"""Type II maximum likelihood for every ID, from several starts."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import torch
+from scipy.stats import trim_mean
+from torch import Tensor
+
+from meltscope.model.batches import Arrays
+from meltscope.model.errors import InputError
+from meltscope.model.gp.forest import Forest, Parameters
+from meltscope.model.gp.optimiser import minimise
+from meltscope.model.gp.search import Freedom, Search
+from meltscope.model.gp.starts import starts
+from meltscope.model.gp.trees import Runner, Trees, arrays, parameter_columns
+from meltscope.model.options import Options
+from meltscope.model.tables.curves import Curves
+
+AGREEMENT = 0.5  # Starts that end this close in log likelihood found the same fit.
+PILOT_IDS = 400
+
+
+def choose_freedom(curves: Curves, options: Options, runner: Runner) -> Freedom:
+    """What the options leave free, and the two values that all IDs take from the whole data."""
+    per_node = [level in options.per_node_levels for level in ("id", *curves.levels)]
+    per_node[-1] |= options.output_scales == "per-replicate"
+    freedom = Freedom(options.lengthscales, tuple(per_node), median_step(curves))
+    replicated = curves.has_siblings
+    if replicated.all() or not replicated.any():
+        return freedom
+    pilot = curves.take(replicated).sample(PILOT_IDS)
+    keys = fit_curves(pilot, freedom, runner, "Learning from replicates").keys
+    relative = (keys["output_scale_replicate"] / keys["unit"] ** 2).dropna()
+    return replace(freedom, borrowed=float(trim_mean(relative, 0.1)) if len(relative) else 0.0)
+
+
+def check_levels(levels: tuple[str, ...], options: Options) -> None:
+    for level in options.per_node_levels:
+        if level not in levels:
+            raise InputError(f"There is no level {level!r}. The data have {', '.join(levels)}.")
+
+
+def median_step(curves: Curves) -> float:
+    rows, columns = curves.observed.nonzero()
+    return float(np.median(np.diff(curves.temperatures[columns])[np.diff(rows) == 0]))
+
+
+def fit_curves(curves: Curves, freedom: Freedom, runner: Runner, stage: str = "Fitting") -> Curves:
+    """The curves, each with the fitted values on its path. They need a `unit` among their keys."""
+    fitted = runner(stage, partial(_fit_batch, freedom), curves)
+    columns = dict(zip(parameter_columns(curves.levels), fitted.pop("curve_values").T, strict=True))
+    columns |= {name: values[curves.owners] for name, values in fitted.items()}
+    return curves.with_facts(**columns)
+
+
+def _fit_batch(freedom: Freedom, trees: Trees) -> Arrays:
+    forest, units = trees.forest, trees.fact("unit", 0)
+    parameters, likelihood, agreement = fit_forest(forest, freedom, units)
+    leaf_trees = forest.trees[-1]
+    columns = [*parameters.lengthscales[leaf_trees].T, parameters.noise[leaf_trees]]
+    columns += [scale[nodes] for scale, nodes in zip(parameters.scales, forest.ancestors, strict=True)]
+    return arrays(
+        curve_values=torch.stack(columns, dim=1),
+        log_marginal_likelihood=likelihood,
+        start_agreement=agreement,
+    )
+
+
+def fit_forest(forest: Forest, freedom: Freedom, units: Tensor) -> tuple[Parameters, Tensor, Tensor]:
+    """Each tree's best values, their log likelihood, and the share of starts that reached it."""
+    forest = replace(forest, values=forest.values / units[forest.trees[-1], None])
+    search, trees = Search.of(forest, freedom), torch.arange(len(forest), device=units.device)
+    begun = [search.locate(x) for x in starts(forest, freedom.lengthscales, freedom.shortest)]
+    points, losses = minimise(search.take(trees.repeat(len(begun))), torch.cat(begun, dim=1))
+    losses = losses.nan_to_num(torch.inf, torch.inf).view(len(begun), -1)
+    loss, winner = losses.min(dim=0)
+    best = search.parameters(points[:, winner * len(forest) + trees])
+    scales = [x * units[own] ** 2 for x, own in zip(best.scales, forest.trees, strict=True)]
+    return (
+        Parameters(best.lengthscales, best.noise * units**2, scales),
+        -loss - forest.points * units.log(),
+        (losses <= loss + AGREEMENT).double().mean(dim=0),
+    )
