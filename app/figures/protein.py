@@ -120,11 +120,7 @@ def measured_traces(
 
 
 def point_keys(points: pd.DataFrame, colours: Mapping[str, str]) -> list[Trace]:
-    present = set(points["condition"])
-    keys = [traces.key(name, colour) for name, colour in colours.items() if name in present]
-    symbols = traces.replicate_symbols(points["replicate"])
-    if 1 < len(symbols) <= 4:
-        keys += [traces.key(f"rep. {name}", style.MUTED, symbol=s) for name, s in symbols.items()]
+    keys = traces.run_keys(points, colours)
     if points["outlier"].any():
         keys.append(traces.key("outlier", style.OUTLIER, symbol=traces.OUTLIER_SYMBOL))
     return keys

@@ -97,6 +97,16 @@ def key(name: str, colour: str, *, symbol: str | None = None, dash: str = "solid
     }
 
 
+def run_keys(points: pd.DataFrame, colours: Mapping[str, str]) -> list[Trace]:
+    """Colour tells the condition and shape the replicate."""
+    present = set(points["condition"])
+    keys = [key(name, colour) for name, colour in colours.items() if name in present]
+    symbols = replicate_symbols(points["replicate"])
+    if 1 < len(symbols) <= 4:
+        keys += [key(f"rep. {name}", style.MUTED, symbol=s) for name, s in symbols.items()]
+    return keys
+
+
 def panels(
     contents: Sequence[tuple[str, Sequence[Trace]]],
     y: str | Sequence[str],

@@ -37,13 +37,8 @@ _listings: dict[int, dict[Pair | None, pd.DataFrame]] = {}
 def whole_id_rows(result: Result) -> pd.DataFrame:
     """The comparisons of whole IDs, without those of their peptides."""
     tests = result.comparisons
-    extra = [level for level in extra_levels(result) if level in tests]
+    extra = [level for level in result.extra_levels if level in tests]
     return tests[tests[extra].isna().all(axis=1)] if extra else tests
-
-
-def extra_levels(result: Result) -> list[str]:
-    known = ("id", "condition", "replicate", "output_scale")
-    return [name for name in result.nodes if name in result.replicates and name not in known]
 
 
 def pairs(result: Result) -> list[Pair]:

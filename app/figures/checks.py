@@ -1,0 +1,108 @@
+"""Can this run be trusted? p-values, output-scales, normalisation and hidden factors."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from meltscope.app.figures import style, traces
+from meltscope.app.figures.style import Figure, Trace, numbers
+
+_P_EDGES = np.linspace(0, 1, 21)
+SMALLEST_SCALE = 1e-8
+_MOST_FACTORS = 4
+
+
+def p_values(observed: pd.Series, swapped: pd.Series | None = None) -> Figure:
+    """Shares and not counts, because the swap tests fewer IDs."""
+
+    def shares(values: pd.Series) -> np.ndarray:
+        return np.histogram(values.dropna(), _P_EDGES)[0] / max(values.count(), 1)
+
+    hover = {"hovertemplate": "%{y:.1%}<extra></extra>"}
+    drawn = [_bars(_P_EDGES, shares(observed), "as labelled", style.ACCENT) | hover]
+    if swapped is not None:
+        heights = shares(swapped)
+        steps = traces.line(_P_EDGES, np.r_[heights, heights[-1]], "after the swap", style.INK, 2)
+        steps["line"]["shape"] = "hv"
+        drawn.append(steps | hover | {"showlegend": True})
+    return style.figure(
+        [*drawn, traces.key("chance alone", style.MUTED, dash="dash")],
+        x="p-value",
+        yaxis=style.axis("Share of the tested IDs", tickformat=".0%", rangemode="tozero"),
+        shapes=[style.rule(y=_P_EDGES[1])],
+    )
+
+
+def output_scale_spread(replicates: pd.DataFrame, cut: float | None) -> Figure:
+    """Counts are on a log axis: the outliers are the few on the right."""
+    judged = replicates.dropna(subset=["outlier", "relative_output_scale"])
+    if judged.empty:
+        return style.message("No replicate can be judged.")
+    logs = np.log10(judged["relative_output_scale"].to_numpy(float).clip(SMALLEST_SCALE))
+    at = np.log10(max(cut, SMALLEST_SCALE)) if cut is not None else logs.max()
+    # An edge falls on the cut, so that no bar holds both kinds.
+    width = max(np.ptp(logs) / 50, 0.02)
+    steps = np.arange(np.floor((logs.min() - at) / width), np.ceil((logs.max() - at) / width) + 2)
+    edges, flagged = at + width * steps, judged["outlier"].to_numpy(bool)
+    drawn = [
+        _bars(edges, np.histogram(logs[~flagged], edges)[0], "not flagged", style.FAINT),
+        _bars(edges, np.histogram(logs[flagged], edges)[0], "outlier", style.OUTLIER),
+    ]
+    drawn[1]["marker"]["pattern"] = {"shape": "/", "bgcolor": style.OUTLIER, "size": 5}
+    powers = np.arange(np.ceil(min(edges[0], at)), max(edges[-1], at))
+    ticks = {"tickvals": numbers(powers), "ticktext": [f"10<sup>{p:z.0f}</sup>" for p in powers]}
+    marks: dict[str, Any] = {}
+    if cut is not None:
+        label = style.label(f"cut {cut:.2g}", at, 1, yref="paper", xanchor="left", yanchor="top")
+        marks = {"shapes": [style.rule(x=at)], "annotations": [label]}
+    return style.figure(
+        drawn,
+        xaxis=style.axis("Output-scale (variance, relative to a curve’s mean)", **ticks),
+        yaxis=style.axis("Replicates", type="log", dtick=1),
+        barmode="overlay",
+        **marks,
+    )
+
+
+def _bars(edges: np.ndarray, heights: np.ndarray, name: str, colour: str) -> Trace:
+    return {
+        "type": "bar",
+        "name": name,
+        "x": numbers((edges[:-1] + edges[1:]) / 2),
+        "y": numbers(heights),
+        "width": 0.92 * float(edges[1] - edges[0]),
+        "marker": {"color": colour},
+        "hovertemplate": "%{y:,}<extra></extra>",
+    }
+
+
+def normalisation(medians: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
+    contents = [(side.capitalize(), _runs(medians, side, colours)) for side in ("before", "after")]
+    return traces.panels(contents, "Median fold change", keys=traces.run_keys(medians, colours))
+
+
+def factors(scores: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
+    """The score of each run along the largest factors."""
+    contents = [
+        (f"Factor {name}", _runs(rows, "score", colours))
+        for name, rows in list(scores.groupby("factor", sort=False))[:_MOST_FACTORS]
+    ]
+    return traces.panels(contents, "Score (no unit)", keys=traces.run_keys(scores, colours))
+
+
+def _runs(table: pd.DataFrame, column: str, colours: Mapping[str, str]) -> list[Trace]:
+    symbols = traces.replicate_symbols(table["replicate"])
+    return [
+        traces.markers(
+            rows.sort_values("temperature"),
+            column,
+            f"{condition} · {replicate}",
+            colours[str(condition)],
+            symbol=symbols[str(replicate)],
+            size=6,
+        )
+        | {"mode": "lines+markers", "line": {"width": 1.3, "color": colours[str(condition)]}}
+        for (condition, replicate), rows in table.groupby(["condition", "replicate"], observed=True)
+    ]
