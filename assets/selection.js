@@ -14,6 +14,9 @@
     if (Object.entries(changes).every(same)) return;
     remember(changes);
     dash.table.reload();
+    if ("comparison" in changes && document.querySelector(".proteins-page")) {
+      dash.set_props("protein-comparison", { data: changes.comparison });
+    }
     dash.set_props("selection", { data: { ...current, by } });
   }
 

@@ -17,6 +17,11 @@
       }
       history.replaceState({}, "", url);
     },
+    // The protein view's tab goes in the address; only the first tab has the curve tools.
+    tab(name) {
+      dash.shell.amend({ tab: name === "curves" ? null : name });
+      return name !== "curves";
+    },
     dismiss: () => dash.set_props("toast", { hidden: true }),
     go: (url) => dash.set_props("go-to", { data: { url, at: Date.now() } }),
     notify(message) {
@@ -35,6 +40,10 @@
   document.addEventListener("click", ({ target }) => {
     for (const menu of document.querySelectorAll(".menu[open]")) {
       if (!target.closest(".menu > summary")) menu.open = false;
+    }
+    if (target.closest("#tour-end")) {
+      target.closest(".tour").hidden = true;
+      dash.shell.amend({ tour: 0 });
     }
     const button = target.closest("[data-store]");
     if (!button) return;

@@ -92,6 +92,11 @@ def field(label: str, control: Any, help: str | None = None) -> html.Div:
     return html.Div(parts, className="field", role="group", **aria(labelledby=name))
 
 
+def unlabelled(label: str, control: Any, classes: str = "") -> html.Div:
+    """For a control whose own text says what it is for: the label is for screen readers."""
+    return html.Div(field(label, control), className=f"unlabelled {classes}")
+
+
 def segmented(id: Any, choices: Mapping[Any, str], value: Any, **props: Any) -> dcc.RadioItems:
     """Radio buttons drawn as one bar."""
     options: list[Any] = [{"label": text, "value": key} for key, text in choices.items()]

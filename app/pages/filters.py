@@ -26,26 +26,27 @@ def controls(run: Run, selection: Selection) -> list[Any]:
     result = result_of(run)
     rows = listing(result, selection.comparison)
     search = dcc.Input(
-        selection.search, "search", id="select-search", placeholder="Search genes, IDs, descriptions"
+        selection.search, "search", id="select-search", placeholder="Search genes, IDs, text"
     )
     needs_test = () if has(rows, "q_value") else ("hits", "robust", "fragile")
     shown = {name: label for name, (label, _) in FILTERS.items() if name not in needs_test}
     parts = [
-        _unlabelled("Search", search, "search"),
-        _unlabelled("Show", ui.dropdown("select-show", shown, selection.show), "show"),
+        ui.unlabelled("Search", search, "filter-search"),
+        ui.unlabelled("Show", ui.dropdown("select-show", shown, selection.show), "filter-show"),
     ]
     if len(compared := pairs(result)) > 1:
         names = {index: " against ".join(pair) for index, pair in enumerate(compared)}
         choice = ui.dropdown("select-comparison", names, selection.comparison)
-        parts.append(_unlabelled("Comparison", choice, "comparison"))
+        parts.append(ui.unlabelled("Comparison", choice, "filter-comparison"))
     parts += [_fewest(count, rows, selection) for count in ("peptides", "spectra")]
     return [*parts, dcc.Store("selection", data=asdict(selection))]
 
 
-def count_line() -> html.Div:
+def count_line(tip: str | None = None) -> html.Div:
     """The table's script fills this in."""
     clear = ui.button("Show all", "select-clear", "quiet small", hidden=True)
-    return html.Div([html.Span(id="ids-count", role="status"), clear], className="count hint")
+    parts = [html.Span(id="ids-count", role="status"), clear, html.Span(tip, className="push")]
+    return html.Div(parts, className="count hint")
 
 
 def _fewest(count: str, rows: pd.DataFrame, selection: Selection) -> html.Div | None:
@@ -53,12 +54,7 @@ def _fewest(count: str, rows: pd.DataFrame, selection: Selection) -> html.Div | 
         return None
     choices = {fewest: f"≥ {fewest} {count}" if fewest else f"Any {count}" for fewest in _FEWEST}
     choice = ui.dropdown(f"select-{count}", choices, getattr(selection, count))
-    return _unlabelled(f"Fewest {count}", choice, "fewest")
-
-
-def _unlabelled(label: str, control: Any, kind: str) -> html.Div:
-    """The control's own text says what it is for; the label is for screen readers."""
-    return html.Div(ui.field(label, control), className=f"unlabelled filter-{kind}")
+    return ui.unlabelled(f"Fewest {count}", choice, "filter-fewest")
 
 
 for _name in ("search", "show", "comparison", "peptides", "spectra", "names"):

@@ -16,6 +16,7 @@ from meltscope.app.pages.options_form import OPTIONS
 from meltscope.app.pages.place import Place, Query, dataset_url, launch_fit, open_dataset
 from meltscope.model.errors import InputError
 from meltscope.model.options import Options
+from meltscope.model.tables.control import guess_control
 from meltscope.model.tables.experiment import Experiment
 
 _SUGGESTIONS = 50
@@ -25,8 +26,6 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
     """`like` in the query names a run whose options to start from."""
     experiment = dataset.experiment
     options = dataset.run(query["like"]).options if "like" in query else Options()
-    from meltscope.model.tables.control import guess_control
-
     guess = guess_control(experiment.conditions)
     if options.control not in experiment.conditions:
         options = replace(options, control=guess)

@@ -2,16 +2,58 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from meltscope.app.dataset import Dataset
+from meltscope.app.figures.traces import within
 from meltscope.app.pages.place import result_of
 from meltscope.app.run import Run
 from meltscope.model.options import Options
+from meltscope.model.result import Result
 
 if TYPE_CHECKING:
     from meltscope.model.protein import Protein
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The protein on screen.
+
+    row: its row of the run's listing. pair: the (condition, control) that the user is looking at.
+    node: the labels of the open node of its tree, from the top.
+    """
+
+    run: Run
+    protein: Protein
+    row: dict[Any, Any]
+    pair: tuple[str, str] | None
+    node: dict[str, str]
+    colours: dict[str, str]
+
+    @property
+    def result(self) -> Result:
+        return result_of(self.run)
+
+    @property
+    def fitted(self) -> bool:
+        return self.protein.status == "fitted"
+
+    @property
+    def previewed(self) -> bool:
+        return self.protein.options != self.result.options
+
+    @property
+    def within(self) -> dict[str, str]:
+        """The part of the open node that holds both conditions, such as its peptide."""
+        return {key: name for key, name in self.node.items() if key in self.result.extra_levels}
+
+    @property
+    def compared(self) -> bool:
+        """Whether both conditions of the pair have curves here."""
+        present = set(within(self.protein.points, self.within)["condition"])
+        return self.pair is not None and present.issuperset(self.pair)
 
 
 def open_protein(source: Dataset | Run, id: str, options: Options) -> Protein:

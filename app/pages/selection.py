@@ -1,8 +1,8 @@
 """Which IDs the user is looking at. The browser keeps it as JSON, in assets/selection.js."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -48,7 +48,12 @@ class Selection:
         """What the browser remembers counts only if it is about this run."""
         if not stored or stored.get("run") != run.id:
             return cls(run.id)
-        return cls(**{each.name: stored[each.name] for each in fields(cls) if stored.get(each.name)})
+        return cls(
+            **{each.name: stored[each.name] for each in fields(cls) if stored.get(each.name)}
+        )
+
+    def without_ranges(self, columns: Collection[str]) -> Self:
+        return replace(self, ranges={c: r for c, r in self.ranges.items() if c not in columns})
 
     def mask(self, rows: pd.DataFrame) -> np.ndarray:
         keep = pd.Series(True, index=rows.index) & FILTERS.get(self.show, FILTERS["all"])[1](rows)

@@ -10,7 +10,7 @@ from flask import current_app
 from meltscope.app.dataset import Dataset
 from meltscope.app.links import link
 from meltscope.app.pages import components as ui
-from meltscope.app.pages import home, job_bar
+from meltscope.app.pages import home, job_bar, tour
 from meltscope.app.pages.place import Query, dataset_url, home_url, run_url
 from meltscope.app.pages.views import DATASET_VIEWS, RUN_VIEWS
 from meltscope.app.run import Run
@@ -24,6 +24,7 @@ class Address:
     dataset: Dataset | None = None
     run: Run | None = None
     view: str = ""
+    tour: str | None = None
 
 
 def layout() -> html.Div:
@@ -83,7 +84,7 @@ def resolve(path: str) -> Address:
     match [part for part in path.removeprefix(link().rstrip("/")).split("/") if part]:
         case [] if current_app.config["DEMO"]:
             finished = [(d, r) for d in workspace.datasets() if d.simulated for r in d.runs()]
-            return Address(*finished[-1], "proteins") if finished else Address()
+            return Address(*finished[-1], "proteins", tour="1") if finished else Address()
         case [] | ["data"]:
             return Address()
         case ["data", id, "run", run, *rest] if (view := "/".join(rest) or "proteins") in RUN_VIEWS:
@@ -102,7 +103,8 @@ def _content(address: Address, query: Query) -> Any:
         return DATASET_VIEWS[address.view][1](address.dataset, query)
     if address.run.result is None:
         return job_bar.waiting_page(address.run)
-    return RUN_VIEWS[address.view][1](address.run, query)
+    view = RUN_VIEWS[address.view][1](address.run, query)
+    return [view, tour.layout(address.run, query.get("tour", address.tour))]
 
 
 def _top_bar(address: Address) -> list[Any]:

@@ -1,0 +1,145 @@
+"""The explorer: a table, a volcano, parallel coordinates and small curves with one selection."""
+
+from typing import Any
+
+import pandas as pd
+from dash import (
+    ClientsideFunction,
+    Input,
+    Output,
+    State,
+    callback,
+    clientside_callback,
+    ctx,
+    dcc,
+    html,
+    no_update,
+)
+
+from meltscope.app.figures import overview
+from meltscope.app.pages import components as ui
+from meltscope.app.pages import filters, id_table
+from meltscope.app.pages.listing import has, listing
+from meltscope.app.pages.place import Place, Query, open_run, result_of, run_colours
+from meltscope.app.pages.selection import Selection
+from meltscope.app.run import Run
+
+_GRID = (3, 4)
+_PER_PAGE = _GRID[0] * _GRID[1]
+_MOST_UNKNOWN = 8
+
+
+def layout(run: Run, query: Query) -> html.Div:
+    selection = filters.selection_for(run, query)
+    rows = listing(result_of(run), selection.comparison)
+    names = dcc.Textarea(selection.names, id="select-names", placeholder="Paste genes", rows=1)
+    bar = ui.row(
+        *filters.controls(run, selection),
+        ui.unlabelled("Paste a list of genes or IDs", names, "filter-names"),
+        filters.count_line(),
+        html.Span(id="names-unknown", className="hint clip", role="status"),
+        className="filters",
+    )
+    effects = {"abc": "area", "delta_tm": "ΔTm"} if has(rows, "abc") else {}
+    effect = ui.unlabelled("Effect", ui.segmented("effect", effects, "abc"), "push")
+    pager = html.Div(
+        [
+            ui.button("Previous", "curves-previous", "quiet small"),
+            html.Span(id="curves-range", className="hint"),
+            ui.button("Next", "curves-next", "quiet small"),
+            dcc.Store("curves-page", data=0),
+        ],
+        className="row push",
+    )
+    scatter = "Volcano" if has(rows, "p_value") else "Overview"
+    panels = [
+        _panel(scatter, "Click a dot to open it; drag a box to select.", "volcano", effect),
+        _panel("Parallel coordinates", "Drag along an axis to select.", "parallel"),
+        ui.card(None, id_table.layout(run, selection), className="table-panel"),
+        _panel("Measured curves", "Click one to open it.", "small-curves", pager),
+    ]
+    return html.Div(
+        [html.H1("Explore", className="unseen"), bar, *panels], className="explore-page"
+    )
+
+
+def _panel(title: str, hint: str, id: str, tool: Any = None) -> html.Section:
+    head = ui.row(html.H2(title), html.Span(hint, className="hint"), tool)
+    return ui.card(None, head, ui.graph(None, title, height="auto", id=id))
+
+
+for _plot in ("volcano", "small-curves"):
+    clientside_callback(
+        ClientsideFunction("table", "visit"), Input(_plot, "clickData"), prevent_initial_call=True
+    )
+clientside_callback(
+    ClientsideFunction("selection", "box"),
+    Input("volcano", "selectedData"),
+    State("volcano", "figure"),
+    prevent_initial_call=True,
+)
+clientside_callback(
+    ClientsideFunction("selection", "brush"),
+    Input("parallel", "restyleData"),
+    State("parallel", "figure"),
+    prevent_initial_call=True,
+)
+
+
+@callback(
+    Output("volcano", "figure"),
+    Output("parallel", "figure"),
+    Output("names-unknown", "children"),
+    Input("selection", "data"),
+    Input("effect", "value"),
+    State("place", "data"),
+)
+def show_selection(stored: dict[str, Any], effect: str, place: Place) -> tuple[Any, Any, str]:
+    run = open_run(place)
+    selection = Selection.of(run, stored)
+    rows = listing(result_of(run), selection.comparison)
+    volcano = overview.volcano(rows, selection.mask(rows), *_axes(rows, effect), selection.ranges)
+    # The plot applies its own brushes, so it holds the lines from before any brush.
+    parallel: Any = no_update
+    if ctx.triggered_id is None or (ctx.triggered_id == "selection" and stored["by"] != "brush"):
+        unbrushed = selection.without_ranges(overview.AXES).mask(rows)
+        parallel = overview.parallel(rows, unbrushed, selection.ranges)
+    return volcano, parallel, _unknown(selection.not_found(rows))
+
+
+def _axes(rows: pd.DataFrame, effect: str) -> tuple[str, str]:
+    if has(rows, "abc"):
+        return effect, "significance" if has(rows, "p_value") else "abc_absolute"
+    return "tm" if has(rows, "tm") else "points", "log_noise"
+
+
+def _unknown(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_UNKNOWN:,} more" if names[_MOST_UNKNOWN:] else ""
+    return f"Not in this run: {', '.join(names[:_MOST_UNKNOWN])}{more}" if names else ""
+
+
+@callback(
+    Output("small-curves", "figure"),
+    Output("curves-range", "children"),
+    Output("curves-page", "data"),
+    Input("selection", "data"),
+    Input("ids-sort", "data"),
+    Input("curves-previous", "n_clicks"),
+    Input("curves-next", "n_clicks"),
+    State("curves-page", "data"),
+    State("place", "data"),
+)
+def show_curves(
+    stored: dict[str, Any], sort: Any, _back: int, _on: int, page: int, place: Place
+) -> tuple[Any, str, int]:
+    run = open_run(place)
+    result, selection = result_of(run), Selection.of(run, stored | {"sort": sort})
+    rows = listing(result, selection.comparison)
+    positions = selection.positions(rows)
+    page = {"curves-previous": page - 1, "curves-next": page + 1}.get(str(ctx.triggered_id), 0)
+    page = max(0, min(page, (len(positions) - 1) // _PER_PAGE))
+    first = page * _PER_PAGE
+    rows = rows.iloc[positions[first : first + _PER_PAGE]]
+    points = result.measurements[result.measurements["id"].isin(rows.index)]
+    figure = overview.small_curves(rows, points, run_colours(run), _GRID)
+    return figure, f"{first + 1:,}–{first + len(rows):,}" if len(rows) else "", page

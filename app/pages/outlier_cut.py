@@ -1,0 +1,81 @@
+"""The spread of all replicates' output-scales, with the cut that makes outliers of some."""
+
+import math
+from typing import Any
+
+from dash import Input, Output, State, callback, ctx, dcc, html, no_update
+
+from meltscope.app.figures import checks as figures
+from meltscope.app.jobs import client as jobs
+from meltscope.app.pages import components as ui
+from meltscope.app.pages.options_form import OPTIONS
+from meltscope.app.pages.place import Place, open_run, result_of, run_url
+from meltscope.app.run import Run
+from meltscope.model.result import Result
+from meltscope.model.stats.outliers import with_outlier_rule
+
+_TITLE = "Which replicates are outliers?"
+_RULES = {"otsu": "Otsu", "paper": "the paper’s rule", "own": "own cut"}
+_POWERS = range(-5, 2)
+
+
+def layout(run: Run) -> html.Section:
+    result = result_of(run)
+    if not result.replicates["outlier"].count():
+        why = "None can be judged: that takes replicates, and one output-scale for each."
+        return ui.card(_TITLE, hint=why)
+    figure, count, rule, power = _state(run, result)
+    marks: Any = {each: f"{10.0**each:g}" for each in _POWERS}
+    slider = dcc.Slider(
+        _POWERS[0], _POWERS[-1], 0.05, marks, power, id="outlier-cut", allow_direct_input=False
+    )
+    # While the run is being written, a change would be overwritten.
+    controls = html.Div(
+        [
+            ui.unlabelled("Outlier rule", ui.segmented("outlier-rule", _RULES, rule)),
+            ui.unlabelled("Outlier cut, as a power of ten", slider, "cut"),
+        ],
+        className="beside",
+        hidden=not jobs.status(run).finished,
+    )
+    return ui.card(
+        _TITLE,
+        ui.graph(figure, "Histogram of output-scales", height=240, id="outlier-spread"),
+        controls,
+        html.P(count, id="outlier-count", role="status"),
+        hint=f"{OPTIONS['outlier_rule'].metadata['help']} Flags do not change the fit.",
+    )
+
+
+def _state(run: Run, result: Result) -> tuple[Any, list[Any], str, float]:
+    flags, cut, options = result.replicates["outlier"], result.state["outlier_cut"], result.options
+    count = [
+        f"{flags.sum():,} of {flags.count():,} replicates ({flags.mean():.1%}) are flagged. ",
+        dcc.Link("See their proteins", href=run_url(run.dataset_id, run.id, show="outliers")),
+    ]
+    rule = options.outlier_rule if options.outlier_cut is None else "own"
+    power = math.log10(max(cut or 0, 10.0 ** _POWERS[0]))
+    return figures.output_scale_spread(result.replicates, cut), count, rule, power
+
+
+@callback(
+    Output("outlier-spread", "figure"),
+    Output("outlier-count", "children"),
+    Output("outlier-rule", "value"),
+    Output("outlier-cut", "value"),
+    Input("outlier-rule", "value"),
+    Input("outlier-cut", "value"),
+    State("place", "data"),
+    prevent_initial_call=True,
+)
+def move_cut(rule: str, power: float, place: Place) -> tuple[Any, ...]:
+    """The new flags are stored, so that the table, the plots and the downloads all agree."""
+    run = open_run(place)
+    result, own = result_of(run), ctx.triggered_id == "outlier-cut" or rule == "own"
+    if own:
+        result = with_outlier_rule(result, result.options.outlier_rule, float(f"{10**power:.2g}"))
+    else:
+        result = with_outlier_rule(result, rule)
+    run.save_result(result)
+    figure, count, rule, power = _state(run, result)
+    return figure, count, rule, no_update if own else power

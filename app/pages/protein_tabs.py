@@ -1,0 +1,121 @@
+"""The tabs of the protein view. Each gives the main figure and what stands below it."""
+
+from dataclasses import replace
+from typing import Any
+
+from dash import Input, State, callback, html
+
+from meltscope.app.figures import evidence, style
+from meltscope.app.figures import protein as figures
+from meltscope.app.pages import components as ui
+from meltscope.app.pages.open_protein import Shown
+from meltscope.app.pages.place import Place, launch_fit, open_run, result_of
+from meltscope.app.run import Run
+
+Content = tuple[style.Figure, Any]
+
+
+def labels(run: Run, *, tested: bool) -> dict[str, str]:
+    difference = {"difference": "Difference"} if tested else {}
+    return {"curves": "Curves", **difference, "replicates": "Replicates"}
+
+
+def content(tab: str, shown: Shown, look: dict[str, Any]) -> Content:
+    if tab == "curves" or not shown.fitted:
+        return _curves(shown, look)
+    return _difference(shown) if tab == "difference" else _replicates(shown)
+
+
+def _curves(shown: Shown, look: dict[str, Any]) -> Content:
+    protein = shown.protein
+    figure = figures.curves(protein, shown.colours, node=shown.node, **look)
+    if not shown.fitted:
+        return figure, ui.notice(f"Not fitted: {protein.status}.", kind="warning")
+    if look["uploaded"]:
+        return figure, _caption("Values as uploaded, before any normalisation or scaling.")
+    steps = (
+        [] if protein.points["normalised"].equals(protein.points["uploaded"]) else ["normalised"]
+    )
+    scaling = protein.options.scaling
+    steps.append("not scaled" if scaling == "none" else f"scaled ({scaling.replace('-', ' ')})")
+    return figure, _caption(
+        f"Points are values as fitted: {' and '.join(steps)}. "
+        "Lines and bands are posterior means with 95% intervals."
+    )
+
+
+def _difference(shown: Shown) -> Content:
+    if not shown.compared or not shown.pair:
+        return style.message("This needs curves in both conditions. See the Curves tab."), None
+    figure = evidence.difference(shown.protein, shown.pair, shown.colours, shown.within)
+    return figure, _caption(
+        "The joint model gives both conditions one curve; the test asks how much better two fit. "
+        "Where the 95% band of the difference leaves zero, the conditions part."
+    )
+
+
+def _replicates(shown: Shown) -> Content:
+    protein, pair = shown.protein, shown.pair
+    present = set(protein.points["condition"])
+    conditions = [name for name in shown.colours if name in present and name in (pair or present)]
+    if not conditions:
+        return style.message("Neither condition has a curve. Choose another comparison."), None
+    figure = evidence.messages(protein, conditions, shown.colours, shown.within)
+    if shown.compared and pair:
+        rows = protein.evidence(*pair, within=shown.within or None).to_dict("records")
+        header = ["Replicate", "Weight in its condition", "Statistic without", "p without"]
+        cells = [
+            [
+                html.Span(
+                    [html.Progress(value=str(row["weight"]), **ui.aria(label="Weight"))]
+                    + [ui.number(row["weight"], ".0%")],
+                    className="weight",
+                ),
+                ui.number(row["statistic_without"]),
+                ui.number(row["p_value_without"], ".2g"),
+            ]
+            for row in rows
+        ]
+    else:
+        rows = protein.points[["condition", "replicate"]].drop_duplicates().to_dict("records")
+        header, cells = ["Replicate"], [[] for _ in rows]
+    table = ui.table(
+        [*header, "Exclude, as a new run"],
+        (
+            [f"{row['condition']} · {row['replicate']}", *middle, _exclusions(row, protein.id)]
+            for row, middle in zip(rows, cells, strict=True)
+        ),
+    )
+    return figure, table
+
+
+def _exclusions(row: dict[Any, Any], id: str) -> list[html.Button]:
+    labels = [str(row["condition"]), str(row["replicate"])]
+    return [
+        ui.action(
+            text,
+            "exclude",
+            value,
+            "button quiet small",
+            **ui.aria(label=f"Exclude {' · '.join(labels)} {text}"),
+        )
+        for text, value in (("here", [*labels, id]), ("everywhere", labels))
+    ]
+
+
+def _caption(text: str) -> html.P:
+    return html.P(text, className="hint")
+
+
+@callback(
+    Input("exclude", "data"),
+    State("protein", "data"),
+    State("place", "data"),
+    prevent_initial_call=True,
+)
+def exclude(clicked: dict[str, Any], id: str, place: Place) -> None:
+    run = open_run(place)
+    options, (condition, replicate, *only) = result_of(run).options, clicked["value"]
+    name = " in ".join([f"{run.name} without {condition} · {replicate}", *only])
+    options = replace(options, exclude=(*options.exclude, clicked["value"]))
+    launch_fit(run.dataset_id, options, name=name, like=run.id, protein=id)

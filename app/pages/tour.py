@@ -1,0 +1,61 @@
+"""The demo's short tour: a card over the page, and a link to the page of the next step."""
+
+from typing import Any
+
+from dash import dcc, html
+
+from meltscope.app.pages import components as ui
+from meltscope.app.pages.place import home_url, run_url
+from meltscope.app.run import Run
+
+# The view, its query, and what to say there.
+_STEPS: list[tuple[str, dict[str, str], str]] = [
+    (
+        "proteins",
+        {"show": "all"},
+        "This is a finished analysis of simulated data. The strongest hit is on screen: the drug "
+        "has moved its melting curve. Press ↓ to step through the others.",
+    ),
+    (
+        "proteins",
+        {"show": "outliers"},
+        "Here one replicate went wrong. The model lets it stray, so it does not pull on its "
+        "condition’s curve, and flags it as an outlier.",
+    ),
+    (
+        "proteins",
+        {"show": "hits", "tab": "replicates"},
+        "Is a hit real? See what each replicate says alone, and whether the hit survives without it.",
+    ),
+    (
+        "explore",
+        {"show": "all"},
+        "All proteins at once. Drag a box on the volcano or along an axis, and the rest follows.",
+    ),
+    (
+        "checks",
+        {},
+        "Before trusting a hit list, run the balanced swap: it shows how many hits chance gives.",
+    ),
+]
+
+
+def layout(run: Run, step: str | None) -> html.Aside | None:
+    """`step` counts from 1; anything else gives no card."""
+    if step not in [str(number + 1) for number in range(len(_STEPS))]:
+        return None
+    number = int(str(step))
+    onward: Any = dcc.Link("Try your own data", href=home_url(), className="button primary small")
+    if number < len(_STEPS):
+        view, query, _ = _STEPS[number]
+        url = run_url(run.dataset_id, run.id, view, tour=str(number + 1), **query)
+        onward = ui.link_button("Next", url, "primary small")
+    return html.Aside(
+        [
+            html.H2(f"Tour, {number} of {len(_STEPS)}"),
+            html.P(_STEPS[number - 1][2]),
+            ui.row(onward, ui.button("End the tour", "tour-end", "quiet small")),
+        ],
+        className="card tour",
+        **ui.aria(label="Tour"),
+    )
