@@ -161,6 +161,11 @@ class Options:
         if any(isinstance(item, str) or len(item) not in (2, 3) for item in self.exclude):
             raise InputError("Each exclusion needs a condition, a replicate and, if wanted, an ID.")
 
+    def is_per_node(self, level: str) -> bool:
+        """Whether each node of this level has an output-scale of its own."""
+        by_default = level == "replicate" and self.output_scales == "per-replicate"
+        return by_default or level in self.per_node_levels
+
 
 def check_option(setting: Field[Any], value: Any) -> None:
     label, choices, limits = (setting.metadata.get(key) for key in ("label", "choices", "limits"))

@@ -22,18 +22,14 @@ AGREEMENT = 0.5  # Starts that end this close in log likelihood found the same f
 PILOT_IDS = 400
 
 
-def choose_freedom(curves: Curves, options: Options, runner: Runner) -> Freedom:
-    """What the options leave free, and the two values that all IDs take from the whole data."""
-    per_node = [level in options.per_node_levels for level in ("id", *curves.levels)]
-    per_node[-1] |= options.output_scales == "per-replicate"
-    freedom = Freedom(options.lengthscales, tuple(per_node), median_step(curves))
+def borrowed_scale(curves: Curves, freedom: Freedom, runner: Runner) -> float:
+    """The typical output-scale of a replicate, which a curve without siblings cannot learn."""
     replicated = curves.has_siblings
     if replicated.all() or not replicated.any():
-        return freedom
+        return 0.0
     pilot = curves.take(replicated).sample(PILOT_IDS)
     keys = fit_curves(pilot, freedom, runner, "Learning from replicates").keys
-    relative = (keys["output_scale_replicate"] / keys["unit"] ** 2).dropna()
-    return replace(freedom, borrowed=float(trim_mean(relative, 0.1)) if len(relative) else 0.0)
+    return float(trim_mean((keys["output_scale_replicate"] / keys["unit"] ** 2).fillna(0), 0.1))
 
 
 def check_levels(levels: tuple[str, ...], options: Options) -> None:
@@ -60,7 +56,9 @@ def _fit_batch(freedom: Freedom, trees: Trees) -> Arrays:
     parameters, likelihood, agreement = fit_forest(forest, freedom, units)
     leaf_trees = forest.trees[-1]
     columns = [*parameters.lengthscales[leaf_trees].T, parameters.noise[leaf_trees]]
-    columns += [scale[nodes] for scale, nodes in zip(parameters.scales, forest.ancestors, strict=True)]
+    columns += [
+        scale[nodes] for scale, nodes in zip(parameters.scales, forest.ancestors, strict=True)
+    ]
     return arrays(
         curve_values=torch.stack(columns, dim=1),
         log_marginal_likelihood=likelihood,
@@ -68,7 +66,9 @@ def _fit_batch(freedom: Freedom, trees: Trees) -> Arrays:
     )
 
 
-def fit_forest(forest: Forest, freedom: Freedom, units: Tensor) -> tuple[Parameters, Tensor, Tensor]:
+def fit_forest(
+    forest: Forest, freedom: Freedom, units: Tensor
+) -> tuple[Parameters, Tensor, Tensor]:
     """Each tree's best values, their log likelihood, and the share of starts that reached it."""
     forest = replace(forest, values=forest.values / units[forest.trees[-1], None])
     search, trees = Search.of(forest, freedom), torch.arange(len(forest), device=units.device)

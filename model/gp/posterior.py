@@ -61,7 +61,9 @@ class Posterior:
             variances.append(
                 variances[-1][parent] + self.parameters.scales[level][:, None] - explained
             )
-            cross = rest - rest @ precision @ self._own_covariance(temperatures, temperatures, level)
+            cross = rest - rest @ precision @ self._own_covariance(
+                temperatures, temperatures, level
+            )
         return variances[1:]
 
     def contrast_variance(self, at: Tensor, weights: Tensor, level: int) -> Tensor:

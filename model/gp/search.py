@@ -15,6 +15,7 @@ from torch import Tensor
 from meltscope.model.gp.blocks import RUNG, TOP_RUNG, DiagonalBlocks, FullBlocks
 from meltscope.model.gp.forest import Forest, Parameters
 from meltscope.model.gp.solver import likelihood_and_gradient
+from meltscope.model.options import Options
 
 NOISE_FLOOR = 1e-4
 BEND = 1e-3
@@ -35,6 +36,13 @@ class Freedom:
     per_node: tuple[bool, ...]
     shortest: float
     borrowed: float = 0.0
+
+    @classmethod
+    def of(
+        cls, options: Options, levels: tuple[str, ...], shortest: float, borrowed: float = 0.0
+    ) -> "Freedom":
+        per_node = tuple(options.is_per_node(level) for level in ("id", *levels))
+        return cls(options.lengthscales, per_node, shortest, borrowed)
 
 
 @dataclass(frozen=True)
@@ -113,7 +121,9 @@ class Search:
         else:
             gradient[:NOISE] = slopes.lengthscales.T
         lengths = points[:NOISE]
-        gradient[:NOISE] *= lengths.sinh() * self.freedom.shortest * (lengths.abs() < TOP_RUNG * RUNG)
+        gradient[:NOISE] *= (
+            lengths.sinh() * self.freedom.shortest * (lengths.abs() < TOP_RUNG * RUNG)
+        )
         return -likelihood, -gradient
 
     @cached_property

@@ -78,7 +78,10 @@ class Runner:
         self, stage: str, function: Callable[[Trees], Arrays], curves: Curves, repeats: int = 1
     ) -> Arrays:
         """`repeats` says how many times the usual work the function does for each tree."""
-        trees, plan = Trees.of(curves, self.device), _plan(curves, BATCH_CELLS[self.device] / repeats)
+        trees, plan = (
+            Trees.of(curves, self.device),
+            _plan(curves, BATCH_CELLS[self.device] / repeats),
+        )
         outputs = self.map_batches(stage + self.suffix, function, [trees.take(x) for x in plan])
         by_curve = np.concatenate(plan).argsort()
         by_tree = np.concatenate([np.unique(curves.owners[rows]) for rows in plan]).argsort()
@@ -102,7 +105,9 @@ def _plan(curves: Curves, cells: float) -> list[np.ndarray]:
     costs = sizes * widths * np.where(grid > 0, 1, widths / 3)
 
     # Trees are padded to the largest and widest of their batch, so like goes with like.
-    kinds = pd.DataFrame({"grid": grid, "size": np.log2(sizes - 0.5).clip(0) // 3, "width": widths // 16})
+    kinds = pd.DataFrame(
+        {"grid": grid, "size": np.log2(sizes - 0.5).clip(0) // 3, "width": widths // 16}
+    )
     batch = np.zeros(len(sizes), dtype=int)
     for members in kinds.groupby(list(kinds)).indices.values():
         spent = costs[members].cumsum()

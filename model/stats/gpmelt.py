@@ -12,6 +12,7 @@ from meltscope.model.batches import Arrays
 from meltscope.model.gp.blocks import rbf
 from meltscope.model.gp.fit import fit_forest
 from meltscope.model.gp.forest import Forest, Parameters
+from meltscope.model.gp.joint import joint_model
 from meltscope.model.gp.search import Freedom
 from meltscope.model.gp.solver import log_likelihood
 from meltscope.model.gp.trees import BATCH_CELLS, Runner, Trees, arrays
@@ -36,19 +37,6 @@ def p_values(observed: np.ndarray, null: np.ndarray, pools: np.ndarray) -> np.nd
         draws = np.sort(null[members][np.isfinite(null[members])])
         found[members] = (1 + len(draws) - draws.searchsorted(observed[members])) / (1 + len(draws))
     return np.where(np.isnan(observed), np.nan, found)
-
-
-def joint_model(forest: Forest, parameters: Parameters, sides: Tensor) -> tuple[Forest, Parameters]:
-    """Hand each compared condition's children to its control, and drop its node."""
-    kept = sides <= 0
-    targets = kept.cumsum(0) - 1
-    targets[~kept] = targets[sides < 0]
-    top, conditions, children, *rest = forest.parents
-    scales = [parameters.scales[0], parameters.scales[1][kept], *parameters.scales[2:]]
-    return (
-        replace(forest, parents=(top, conditions[kept], targets[children], *rest)),
-        replace(parameters, scales=scales),
-    )
 
 
 def _statistic(forest: Forest, parameters: Parameters, sides: Tensor) -> Tensor:

@@ -28,7 +28,9 @@ def flagged(result: Result, cut: float | None) -> Result:
     scales = replicates["relative_output_scale"].astype("Float64")
     replicates["outlier"] = scales > (np.inf if cut is None else cut)
     outliers = replicates[replicates["outlier"].fillna(False)]
-    points = result.measurements[result.measurements["id"].isin(outliers["id"])].dropna(subset="value")
+    points = result.measurements[result.measurements["id"].isin(outliers["id"])].dropna(
+        subset="value"
+    )
     wild = pd.Series(np.nan, index=replicates.index)
     if len(points):
         curves, names = Curves.from_points(points, result.levels), ["id", *result.levels]

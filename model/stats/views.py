@@ -33,12 +33,13 @@ def whole_ids(curves: Curves, crossed: bool) -> Curves:
         parts = curves.groups("id", *extra_levels(curves.levels))
         shapes = group_mean(curves.values, parts)[parts]
         values = curves.values - shapes + group_mean(shapes, curves.owners)[curves.owners]
+        lowest = curves.keys["lowest"].to_numpy()
+        curves = curves.with_facts(lowest=lowest - group_mean(lowest, parts)[parts])
     else:
-        keys = curves.keys.assign(replicate=curves.keys[extra_levels(curves.levels)[0]])
-        curves, values = replace(curves, keys=keys), curves.values
+        curves = curves.with_facts(replicate=curves.keys[extra_levels(curves.levels)[0]])
+        values = curves.values
     runs = curves.keys.groupby(["id", *PLAIN], observed=True)
-    summed = [name for name in ("lowest", "peptides", "spectra") if name in curves.keys]
-    keys = runs[summed].sum(min_count=1).assign(unit=runs["unit"].first(), parts=runs.size())
+    keys = runs.agg(unit=("unit", "first"), lowest=("lowest", "mean"), peptides=("unit", "size"))
     means = group_mean(values, runs.ngroup().to_numpy())
     return Curves(keys.reset_index(), PLAIN, curves.temperatures, means)
 
@@ -74,7 +75,9 @@ def drop_each_run(tests: Curves) -> tuple[Curves, pd.DataFrame]:
     runs = keys.loc[keys["side"] != 0, ["test", *PLAIN]].drop_duplicates()
     runs = runs[runs.duplicated(["test", "condition"], keep=False)].reset_index(drop=True)
     cells = runs.reset_index().merge(keys[["test", "row", *PLAIN]], on="test", suffixes=("", "_"))
-    dropped = (cells["condition"] == cells["condition_"]) & (cells["replicate"] == cells["replicate_"])
+    dropped = (cells["condition"] == cells["condition_"]) & (
+        cells["replicate"] == cells["replicate_"]
+    )
     kept = cells[~dropped].sort_values(["index", "row"])
     return _copies(tests, kept["row"].to_numpy(), kept["index"].to_numpy()), runs
 

@@ -105,9 +105,11 @@ def _opens(paths: np.ndarray) -> np.ndarray:
 
 def group_sum(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Per group, the sum of its rows, ignoring NaN."""
-    rows = np.nan_to_num(values.reshape(len(values), -1).astype(float))
-    sums = np.column_stack([np.bincount(groups, column) for column in rows.T])
-    return sums.reshape(-1, *values.shape[1:])
+    rows = np.nan_to_num(
+        values.reshape(len(values), np.prod(values.shape[1:], dtype=int)).astype(float)
+    )
+    sums = np.array([np.bincount(groups, column) for column in rows.T]).T
+    return sums.reshape(len(sums), *values.shape[1:])
 
 
 def group_mean(values: np.ndarray, groups: np.ndarray) -> np.ndarray:

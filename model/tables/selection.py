@@ -14,7 +14,7 @@ FITTED = "fitted"
 
 def with_counts(curves: Curves, points: pd.DataFrame) -> Curves:
     """Give each curve the most peptides and spectra that any of its points has."""
-    starts = np.r_[0, curves.observed.sum(axis=1).cumsum()[:-1]]
+    starts = np.r_[0, curves.observed.sum(axis=1).cumsum()][:-1]
     counts = {
         name: np.fmax.reduceat(points[name].to_numpy(float, na_value=np.nan), starts)
         for name in COUNT_COLUMNS
@@ -26,7 +26,9 @@ def with_counts(curves: Curves, points: pd.DataFrame) -> Curves:
 def statuses(curves: Curves, options: Options) -> np.ndarray:
     """Per curve, FITTED or the reason for leaving it out."""
     status = np.full(len(curves), FITTED, dtype=object)
-    status[curves.observed.sum(axis=1) < options.min_points] = too_few_points(options)
+    status[curves.observed.sum(axis=1) < options.min_points] = (
+        f"fewer than {options.min_points} points"
+    )
     for name, least in (("spectra", options.min_spectra), ("peptides", options.min_peptides)):
         if least and name not in curves.keys:
             raise InputError(f"These data give no number of {name}, so none can be required.")
@@ -41,5 +43,5 @@ def statuses(curves: Curves, options: Options) -> np.ndarray:
     return status
 
 
-def too_few_points(options: Options) -> str:
-    return f"fewer than {options.min_points} points"
+def is_fitted(table: pd.DataFrame) -> np.ndarray:
+    return (table["status"] == FITTED).to_numpy()

@@ -1,0 +1,71 @@
+"""The analysis, step by step. The dashboard, the command line and the Python API all run this."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from meltscope.model.batches import MapBatches, in_this_process
+from meltscope.model.gp.fit import check_levels
+from meltscope.model.gp.trees import Runner
+from meltscope.model.options import Options
+from meltscope.model.prepare import prepare, select
+from meltscope.model.result import Result
+from meltscope.model.stats.comparisons import comparison_table
+from meltscope.model.stats.effects import melting_points
+from meltscope.model.stats.outliers import with_outlier_rule
+from meltscope.model.stats.views import Pair
+from meltscope.model.study import Study
+from meltscope.model.summary import summarise
+from meltscope.model.tables.control import compared_pairs
+from meltscope.model.tables.curves import Curves
+from meltscope.model.tables.experiment import Experiment
+from meltscope.model.tables.selection import is_fitted
+
+
+def analyse(
+    experiment: Experiment,
+    options: Options,
+    *,
+    map_batches: MapBatches = in_this_process,
+    device: str = "cpu",
+    on_fits: Callable[[Result], None] | None = None,
+) -> Result:
+    """`on_fits` is given the result as soon as it has fits, before anything is compared."""
+    check_levels(experiment.levels, options)
+    pairs = compared_pairs(experiment.conditions, options)
+    if pairs and not options.pairs:
+        options = replace(options, control=pairs[0][1])
+    pairs = pairs[:1] if options.swap else pairs
+    study = Study(options, Runner(map_batches, device))
+
+    prepared = prepare(select(experiment.measurements, experiment.levels, options), options, pairs)
+    fitted = study.fit(prepared.curves(options.scaling))
+    result = replace(
+        summarise(prepared, fitted, experiment.annotations, options), state=study.state
+    )
+    result = with_outlier_rule(result, options.outlier_rule, options.outlier_cut)
+    if on_fits:
+        on_fits(result)
+
+    succeeded = is_fitted(result.replicates)[prepared.usable]
+    if succeeded.any():
+        result = _compare(result, study, fitted.take(succeeded), pairs)
+    return replace(result, notes=(*result.notes, *study.notes), state=result.state | study.state)
+
+
+def _compare(result: Result, study: Study, fitted: Curves, pairs: list[Pair]) -> Result:
+    whole, tester = study.whole_ids(fitted)
+    result = replace(result, melting_points=melting_points(whole, study.options, study.runner))
+    if not pairs:
+        return result
+    tables = [tester.compare(whole, pairs, [])]
+    if found := study.single_parts(fitted):
+        parts, tester = found
+        tables.append(tester.compare(parts, pairs, result.extra_levels))
+    ids = fitted.firsts["id"].astype(str)
+    return replace(result, comparisons=comparison_table(tables, ids, pairs, result.extra_levels))
+
+
+def stage_shares(options: Options) -> dict[str, float]:
+    """Roughly how the time divides between the stages, in their order."""
+    null = options.null_samples if options.method == "gpmelt" else 0.3 * bool(options.null_samples)
+    return {"Fitting": 1, "Measuring effects": 0.1, "Drawing the null": null}

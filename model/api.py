@@ -1,0 +1,59 @@
+"""Meltscope from Python: DataFrames or files in, DataFrames out."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from meltscope.model.analysis import analyse
+from meltscope.model.errors import InputError
+from meltscope.model.options import Options
+from meltscope.model.protein import Protein
+from meltscope.model.result import Result
+from meltscope.model.simulate import simulate
+from meltscope.model.stats.outliers import with_outlier_rule
+from meltscope.model.tables.experiment import Experiment
+from meltscope.model.tables.read import from_frame, read_experiment
+
+__all__ = [
+    "Experiment",
+    "InputError",
+    "Options",
+    "Protein",
+    "Result",
+    "fit",
+    "read",
+    "simulate",
+    "with_outlier_rule",
+]
+
+Data = pd.DataFrame | str | PathLike | Sequence[str | PathLike]
+
+
+def read(data: Data, **reading: Any) -> Experiment:
+    """Read a table, a file or several files. Keywords are `design` and the fields of Reading."""
+    if isinstance(reading.get("design"), str):
+        reading["design"] = Path(reading["design"])
+    if isinstance(data, pd.DataFrame):
+        return from_frame(data, **reading)
+    files = [data] if isinstance(data, str | PathLike) else data
+    return read_experiment([Path(file) for file in files], **reading)
+
+
+def fit(data: Data | Experiment, *, device: str = "cpu", **settings: Any) -> Result:
+    """Run the whole analysis. Keywords are the fields of Options, and those of `read`.
+
+    The model follows GPMelt (Le Sueur, Rattray and Savitski 2024, PLOS Comput Biol e1011632).
+
+    >>> result = fit(simulate(300).table, lengthscales=2)
+    >>> result.hits[["id", "q_value", "delta_tm"]]
+    """
+    names = {option.name for option in fields(Options)}
+    options = Options(**{name: settings.pop(name) for name in names & settings.keys()})
+    if isinstance(data, Experiment) and settings:
+        raise TypeError(f"An Experiment is already read, so {', '.join(settings)} cannot apply.")
+    experiment = data if isinstance(data, Experiment) else read(data, **settings)
+    return analyse(experiment, options, device=device)
