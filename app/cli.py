@@ -4,12 +4,13 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
+from meltscope.app.flags import add_flags, values_of
 from meltscope.model.errors import InputError
 from meltscope.model.options import Options
+from meltscope.model.tables.reading import Reading
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,6 +22,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.command(arguments)
     except InputError as error:
         print(f"meltscope: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"meltscope: {where}{error.strerror or error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -63,29 +68,9 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="+", type=Path, metavar="FILE", help="The tables of one experiment.")
     add("--out", required=True, type=Path, metavar="DIR", help="Where to write the results.")
     add("--design", type=Path, metavar="FILE", help="What each quantity column holds.")
-    add("--levels", type=_split, metavar="A,B,...", help="The hierarchy's columns, from the top.")
-    add("--compare", metavar="LEVEL", help="The level whose nodes are compared.")
-    analysis = parser.add_argument_group("analysis")
-    for option in fields(Options):
-        analysis.add_argument(f"--{option.name.replace('_', '-')}", **_flag(option))
+    add_flags(parser, "analysis", Options)
+    add_flags(parser, "reading", Reading)
     _add_compute(parser)
-
-
-def _flag(option: Field[Any]) -> dict[str, Any]:
-    kind, text = option.metadata["kind"], option.metadata["help"].replace("%", "%%")
-    if kind is bool:
-        return {"action": "store_true", "help": text}
-    if option.metadata.get("many"):
-        item = {"type": _split, "metavar": "A,B"} if kind is tuple else {"metavar": "NAME"}
-        return {"action": "append", "default": [], "help": f"{text} Can be repeated.", **item}
-    choices = option.metadata.get("choices")
-    return {
-        "type": kind,
-        "choices": choices,
-        "metavar": None if choices else "NAME" if kind is str else "N",
-        "default": option.default,
-        "help": text if option.default is None else f"{text} Default: {option.default}.",
-    }
 
 
 def _add_compute(parser: argparse.ArgumentParser) -> None:
@@ -94,13 +79,6 @@ def _add_compute(parser: argparse.ArgumentParser) -> None:
     add("--workers", type=_count, default=cores or 1, metavar="N", help="Default: every core.")
     add("--device", choices=("cpu", "cuda"), default="cpu", help="Default: cpu.")
     add("--scheduler", metavar="ADDRESS", help="Send the batches to this Dask cluster.")
-
-
-def _split(text: str) -> list[str]:
-    """Commas separate, as in a CSV file: quote a name that holds one."""
-    import csv
-
-    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True))]
 
 
 def _count(text: str) -> int:
@@ -132,10 +110,10 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def _fit(arguments: argparse.Namespace) -> None:
-    options = Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)})
-    from meltscope.app.fit_command import fit_files
+    options = Options(**values_of(Options, arguments))
+    reading = Reading(**values_of(Reading, arguments))
+    from meltscope.app.fit_files import fit_files
     from meltscope.app.jobs.workers import Compute
 
-    reading = {name: getattr(arguments, name) for name in ("design", "levels", "compare")}
     compute = Compute(arguments.workers, arguments.device, arguments.scheduler)
-    fit_files(arguments.files, arguments.out, options, compute, **reading)
+    fit_files(arguments.files, arguments.design, arguments.out, reading, options, compute)

@@ -26,7 +26,7 @@ class BatchMap:
         paths = self._paths(stage, total)
         outputs = {position: _load(path) for position, path in enumerate(paths) if path.exists()}
         self.progress(stage, len(outputs), total)
-        missing = {at: batch for at, batch in enumerate(batches) if at not in outputs}
+        missing = ((at, batches[at]) for at in range(total) if at not in outputs)
         for position, output in self.workers(function, missing):
             if paths:
                 _save(paths[position], output)

@@ -1,23 +1,27 @@
 """Ways to work through batches: on this machine's cores, or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from importlib.util import find_spec
+from itertools import islice
 from typing import Any
 
 from meltscope.model.batches import Arrays
 from meltscope.model.errors import InputError
 
 Function = Callable[[Any], Arrays]
-# Yields (position, output) as batches finish, in any order.
-Workers = Callable[[Function, Mapping[int, Any]], Iterator[tuple[int, Arrays]]]
+Numbered = Iterable[tuple[int, Any]]
+# Takes (position, batch) and yields (position, output) as batches finish, in any order.
+Workers = Callable[[Function, Numbered], Iterator[tuple[int, Arrays]]]
 
 # A fork shares the loaded torch and starts in milliseconds. It is safe on Linux as long as the
 # parent has run torch on one thread only. Elsewhere each worker spends seconds on imports.
@@ -32,9 +36,10 @@ class Compute:
     scheduler: str | None = None
 
 
-def check_device(compute: Compute) -> None:
-    """On a cluster the GPUs belong to the workers, so there is nothing to check here."""
-    if compute.device == "cuda" and not compute.scheduler:
+def check_compute(compute: Compute) -> None:
+    if compute.scheduler and not find_spec("distributed"):
+        raise InputError("--scheduler needs Dask. Install it with: pip install distributed")
+    if compute.device == "cuda" and not compute.scheduler:  # A cluster brings its own GPUs.
         import torch
 
         if not torch.cuda.is_available():
@@ -55,14 +60,16 @@ def open_workers(compute: Compute, cost: int) -> Iterator[Workers]:
     elif count < 2 or compute.device == "cuda":
         yield _in_this_process
     else:
+        gc.freeze()  # Or each fork's collector would copy the pages that it shares.
         pool = ProcessPoolExecutor(count, multiprocessing.get_context(_START_METHOD), start_child)
         try:
             pool.submit(int)  # Fork now, before the analysis fills this process with tables.
-            yield partial(_in_pool, pool)
+            yield partial(in_executor, pool, 2 * count)
         finally:
             pool.shutdown(cancel_futures=True)
 
 
+@cache
 def use_one_thread() -> None:
     """The matrices are tiny: cores are better spent on whole batches."""
     import threadpoolctl
@@ -85,14 +92,20 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _in_this_process(
-    function: Function, batches: Mapping[int, Any]
-) -> Iterator[tuple[int, Arrays]]:
-    return ((position, function(batch)) for position, batch in batches.items())
+def _in_this_process(function: Function, batches: Numbered) -> Iterator[tuple[int, Arrays]]:
+    return ((position, function(batch)) for position, batch in batches)
 
 
-def _in_pool(
-    pool: ProcessPoolExecutor, function: Function, batches: Mapping[int, Any]
+def in_executor(
+    executor: Executor, backlog: int, function: Function, batches: Numbered
 ) -> Iterator[tuple[int, Arrays]]:
-    positions = {pool.submit(function, batch): position for position, batch in batches.items()}
-    return ((positions[future], future.result()) for future in as_completed(positions))
+    """Hand out no more than `backlog` batches at a time, so that memory holds only those."""
+    waiting = iter(batches)
+    pending: dict[Future[Arrays], int] = {}
+    while True:
+        for position, batch in islice(waiting, backlog - len(pending)):
+            pending[executor.submit(function, batch)] = position
+        if not pending:
+            return
+        for future in wait(pending, return_when=FIRST_COMPLETED).done:
+            yield pending.pop(future), future.result()

@@ -1,0 +1,20 @@
+"""Settings and fixtures for all tests."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# The same examples on every run, and no timing: a busy machine must not fail a test.
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public example experiments. Tests that need it skip without it."""
+    folder = os.environ.get("MELTSCOPE_TEST_DATA")
+    if not folder:
+        pytest.skip("MELTSCOPE_TEST_DATA is not set")
+    return Path(folder).resolve()
