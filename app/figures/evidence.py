@@ -36,10 +36,9 @@ def difference(
     points = points[points["condition"].isin(pair)]
     gap = protein.difference(condition, control, within=node or None)
     joint = protein.joint(condition, control, within=node or None)
-    posteriors = traces.within(protein.posteriors(), node or {})
+    both = protein.conditions(condition, control, within=node or None)
     models = [traces.band(joint, style.INK, 0.1)]
-    for name in pair:
-        models += _condition(posteriors, name, colours[name], with_band=False)
+    models += [traces.mean_line(both[both["condition"] == n], n, colours[n]) for n in pair]
     models.append(traces.mean_line(joint, "joint model", style.INK, width=2, dash="dash"))
     colour = colours[condition]
     change = [
@@ -101,11 +100,9 @@ def messages(
     return traces.panels(contents, VALUE_TITLES[protein.options.scaling], keys=keys)
 
 
-def _condition(
-    posteriors: pd.DataFrame, name: str, colour: str, *, with_band: bool = True
-) -> list[Trace]:
+def _condition(posteriors: pd.DataFrame, name: str, colour: str) -> list[Trace]:
     rows = posteriors[(posteriors["level"] == "condition") & (posteriors["condition"] == name)]
     if not rows["temperature"].is_unique:  # a curve for each peptide
         return [traces.many_lines(rows, "mean", name, colour, width=0.8)]
     mean = traces.mean_line(rows, name, colour, width=2.8)
-    return [traces.band(rows, colour, 0.2), mean] if with_band else [mean]
+    return [traces.band(rows, colour, 0.2), mean]

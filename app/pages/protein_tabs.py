@@ -10,12 +10,16 @@ from meltscope.app.figures import protein as figures
 from meltscope.app.pages import components as ui
 from meltscope.app.pages.open_protein import Shown
 from meltscope.app.pages.place import Place, launch_fit, open_run, result_of
-from meltscope.app.run import Run
 
 Content = tuple[style.Figure, Any]
+_EVIDENCE = {
+    "weight": ("Weight in its condition", ".0%"),
+    "statistic_without": ("Statistic without it", ".3g"),
+    "p_value_without": ("p without it", ".2g"),
+}
 
 
-def labels(run: Run, *, tested: bool) -> dict[str, str]:
+def labels(*, tested: bool) -> dict[str, str]:
     difference = {"difference": "Difference"} if tested else {}
     return {"curves": "Curves", **difference, "replicates": "Replicates"}
 
@@ -60,33 +64,21 @@ def _replicates(shown: Shown) -> Content:
     conditions = [name for name in shown.colours if name in present and name in (pair or present)]
     if not conditions:
         return style.message("Neither condition has a curve. Choose another comparison."), None
-    figure = evidence.messages(protein, conditions, shown.colours, shown.within)
+    runs = protein.points[["condition", "replicate"]].drop_duplicates()
     if shown.compared and pair:
-        rows = protein.evidence(*pair, within=shown.within or None).to_dict("records")
-        header = ["Replicate", "Weight in its condition", "Statistic without", "p without"]
-        cells = [
-            [
-                html.Span(
-                    [html.Progress(value=str(row["weight"]), **ui.aria(label="Weight"))]
-                    + [ui.number(row["weight"], ".0%")],
-                    className="weight",
-                ),
-                ui.number(row["statistic_without"]),
-                ui.number(row["p_value_without"], ".2g"),
-            ]
-            for row in rows
+        runs = protein.evidence(*pair, within=shown.within or None)
+    columns = {name: column for name, column in _EVIDENCE.items() if name in runs}
+    rows = (
+        [
+            f"{run['condition']} · {run['replicate']}",
+            *(ui.number(run[name], spec) for name, (_, spec) in columns.items()),
+            _exclusions(run, protein.id),
         ]
-    else:
-        rows = protein.points[["condition", "replicate"]].drop_duplicates().to_dict("records")
-        header, cells = ["Replicate"], [[] for _ in rows]
-    table = ui.table(
-        [*header, "Exclude, as a new run"],
-        (
-            [f"{row['condition']} · {row['replicate']}", *middle, _exclusions(row, protein.id)]
-            for row, middle in zip(rows, cells, strict=True)
-        ),
+        for run in runs.to_dict("records")
     )
-    return figure, table
+    header = ["Replicate", *(label for label, _ in columns.values()), "Exclude, as a new run"]
+    figure = evidence.messages(protein, conditions, shown.colours, shown.within)
+    return figure, ui.table(header, rows)
 
 
 def _exclusions(row: dict[Any, Any], id: str) -> list[html.Button]:

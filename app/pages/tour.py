@@ -25,7 +25,7 @@ _STEPS: list[tuple[str, dict[str, str], str]] = [
     (
         "proteins",
         {"show": "hits", "tab": "replicates"},
-        "Is a hit real? See what each replicate says alone, and whether the hit survives without it.",
+        "Is a hit real? See what each replicate says alone, and how the test fares without it.",
     ),
     (
         "explore",

@@ -22,11 +22,11 @@ class Server:
     url: str
     workspace: Workspace
 
-    def add_dataset(self, table, name="Simulated", *, simulated=True):
+    def add_dataset(self, table, name="Simulated", *, simulated=True, **choices):
         """Store a long table as if it had been uploaded."""
         dataset = self.workspace.create_dataset(name, simulated=simulated)
         dataset.add_file("table.csv", io.BytesIO(table.to_csv(index=False).encode()))
-        dataset.read()
+        dataset.read(**choices)
         return dataset
 
     def add_run(self, dataset, options=None, name=None):
