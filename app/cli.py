@@ -103,10 +103,11 @@ class _Version(argparse.Action):
 
 def _serve(arguments: argparse.Namespace) -> None:
     from meltscope.app.jobs.workers import Compute
-    from meltscope.app.server import serve
+    from meltscope.app.serving import serve
 
     compute = Compute(arguments.workers, arguments.device, arguments.scheduler)
-    serve(arguments.host, arguments.port, arguments.data_dir.expanduser().resolve(), compute)
+    data_dir = arguments.data_dir.expanduser().resolve()
+    serve(arguments.host, arguments.port, data_dir, compute, arguments.public_url, arguments.demo)
 
 
 def _fit(arguments: argparse.Namespace) -> None:

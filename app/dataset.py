@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import asdict
@@ -12,10 +13,14 @@ from typing import IO, Any
 import pandas as pd
 
 from meltscope.app import storage
-from meltscope.app.run import Job, Run, Stored, Task, checked_name, experiment_path
+from meltscope.app.run import Job, Run, Task, experiment_path
+from meltscope.app.stored import Stored, checked_name, design_record
 from meltscope.model.errors import InputError
 from meltscope.model.options import Options
 from meltscope.model.tables.experiment import Experiment
+
+_READ_AS = ("experiment", "design", "choices")
+_reading = threading.BoundedSemaphore(2)  # A large file takes gigabytes while it is read.
 
 
 class Dataset(Stored):
@@ -25,8 +30,7 @@ class Dataset(Stored):
 
     def add_file(self, name: str, stream: IO[bytes]) -> None:
         """The file keeps its name, which designs refer to and guesses rest on."""
-        if not is_file_name(name):
-            raise InputError(f"{name!r} cannot be used as a file name. Rename the file.")
+        check_file_name(name)
         with storage.replacing(self.path / "uploads" / name) as file:
             shutil.copyfileobj(stream, file, 1 << 20)
 
@@ -50,15 +54,6 @@ class Dataset(Stored):
         return dict(self.record["summary"])
 
     @property
-    def design(self) -> pd.DataFrame | None:
-        design = self.record["design"]
-        return None if design is None else pd.DataFrame(**design)
-
-    @property
-    def choices(self) -> dict[str, Any]:
-        return dict(self.record["choices"])
-
-    @property
     def experiment(self) -> Experiment:
         experiment: Experiment = storage.read_tables(
             experiment_path(self.path, self._version()), Experiment
@@ -77,9 +72,10 @@ class Dataset(Stored):
         """
         from meltscope.model.tables.read import read_experiment
 
-        stored = None if design is None else json.loads(design.to_json(orient="split", index=False))
+        stored = design_record(design)
         try:
-            experiment = read_experiment(self.files, design=design, **choices)
+            with _reading:
+                experiment = read_experiment(self.files, design=design, **choices)
         except InputError as error:
             if not self.ready:
                 self.update(problem=str(error), design=stored, choices=choices)
@@ -90,12 +86,7 @@ class Dataset(Stored):
         """Runs made earlier keep the experiment that they were fitted to."""
         earlier, version = self.record["experiment"], storage.new_id()
         storage.write_tables(experiment_path(self.path, version), experiment)
-        summary = {
-            "ids": len(experiment.annotations),
-            "points": len(experiment.measurements),
-            "conditions": experiment.conditions,
-        }
-        self.update(experiment=version, summary=summary, problem=None, **changes)
+        self.update(experiment=version, summary=summary_of(experiment), problem=None, **changes)
         if earlier and all(job.record["experiment"] != earlier for job in self.jobs()):
             experiment_path(self.path, earlier).unlink(missing_ok=True)
 
@@ -116,7 +107,7 @@ class Dataset(Stored):
         """`like` takes the experiment of that run instead of the current one."""
         record = self._job_record(checked_name(name or f"Run {len(self.runs()) + 1}"))
         if like:
-            record["experiment"] = like.record["experiment"]
+            record |= {key: like.record[key] for key in (*_READ_AS, "files", "points")}
         path = self.path / "runs" / storage.new_id()
         return Run.create(path, record | {"options": asdict(options)})
 
@@ -133,18 +124,33 @@ class Dataset(Stored):
         return Task.create(path, record | {"function": _name_of(function), "arguments": arguments})
 
     def _job_record(self, name: str) -> dict[str, Any]:
+        self._version()  # Raises unless the files have been read.
         return {
+            **{key: value for key, value in self.record.items() if key in _READ_AS},
             "name": name,
-            "experiment": self._version(),
+            "files": [file.name for file in self.files],
             "points": self.summary["points"],
             "state": "queued",
             "submitted": time.time(),
         }
 
 
+def summary_of(experiment: Experiment) -> dict[str, Any]:
+    return {
+        "ids": len(experiment.annotations),
+        "points": len(experiment.measurements),
+        "conditions": experiment.conditions,
+    }
+
+
 def is_file_name(name: str) -> bool:
     plain = name.isprintable() and not set(name) & set("/\\:") and not name.startswith(".")
     return plain and 0 < len(name.encode()) <= 240
+
+
+def check_file_name(name: str) -> None:
+    if not is_file_name(name):
+        raise InputError(f"{name!r} cannot be used as a file name. Rename the file.")
 
 
 def _name_of(function: Callable[..., Any]) -> str:

@@ -41,7 +41,8 @@ def fit_files(
         result = _analyse(experiment, options, compute)
     except BrokenExecutor:
         sys.exit("meltscope: A worker was killed, most likely for lack of memory. Use --workers 1.")
-    command = fit_command(list(map(str, files)), result.options, reading, design and str(design))
+    design_name = str(design) if design else None
+    command = fit_command(list(map(str, files)), result.options, reading, design_name)
     write_results(experiment, result, out, command)
     _say(*result.notes, *_what_was_found(result), f"The results are in {out}.")
 

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 MB = 1_000_000
 SPARE_DISK = 50 * MB
+MOST_VISITORS = 500
+VISITOR_SECONDS = 12 * 3600  # A visitor's workspace lasts this long after their last request.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
     upload_bytes: int  # All files of one data set together.
+    archive_bytes: int  # An exported data set with its runs, unpacked.
     files: int
     datasets: int
     waiting_jobs: int
@@ -16,9 +19,12 @@ class Limits:
     job_cost: int | None = None  # See jobs.cost.
 
 
-LAB = Limits(upload_bytes=2000 * MB, files=500, datasets=10_000, waiting_jobs=1000)
+LAB = Limits(
+    upload_bytes=2000 * MB, archive_bytes=4000 * MB, files=500, datasets=10_000, waiting_jobs=1000
+)
 VISITOR = Limits(
     upload_bytes=25 * MB,
+    archive_bytes=50 * MB,
     files=20,
     datasets=5,
     waiting_jobs=2,

@@ -1,85 +1,15 @@
 """Work that goes through the queue, as it is stored: runs of the analysis, and smaller tasks."""
 
-import threading
-import time
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from meltscope.app import storage
-from meltscope.model.errors import InputError
+from meltscope.app.flags import fit_command
+from meltscope.app.stored import Stored
 from meltscope.model.options import Options
 from meltscope.model.result import Result
 from meltscope.model.tables.experiment import Experiment
-
-LONGEST_NAME = 200
-_updating = threading.RLock()
-
-
-@dataclass(frozen=True)
-class Stored:
-    """A folder with a record. Properties read the disk, so an instance never goes stale."""
-
-    path: Path
-
-    @classmethod
-    def create(cls, path: Path, record: dict[str, Any], folders: Sequence[str] = ()) -> Self:
-        with storage.creating_folder(path) as scratch:
-            storage.write_record(scratch / "record.json", record | {"created": time.time()})
-            for folder in folders:
-                (scratch / folder).mkdir()
-        return cls(path)
-
-    @classmethod
-    def opened(cls, parent: Path, id: object) -> Self:
-        if not storage.is_id(id) or not (parent / str(id)).is_dir():
-            raise storage.NotFound
-        return cls(parent / str(id))
-
-    @classmethod
-    def listed(cls, parent: Path) -> list[Self]:
-        """Newest first."""
-        created = {}
-        for path in parent.glob("[!.]*/"):
-            with suppress(storage.NotFound):  # Deleted while we were listing.
-                created[cls(path)] = cls(path).created
-        return sorted(created, key=created.__getitem__, reverse=True)
-
-    @property
-    def id(self) -> str:
-        return self.path.name
-
-    @property
-    def record(self) -> dict[str, Any]:
-        return storage.read_record(self.path / "record.json")
-
-    @property
-    def name(self) -> str:
-        return str(self.record["name"])
-
-    @property
-    def created(self) -> datetime:
-        return datetime.fromtimestamp(self.record["created"]).astimezone()
-
-    def update(self, **changes: Any) -> None:
-        with _updating:
-            storage.write_record(self.path / "record.json", self.record | changes)
-
-    def rename(self, name: str) -> None:
-        self.update(name=checked_name(name))
-
-    def delete(self) -> None:
-        """The queue notices, and stops any work on it."""
-        storage.remove_folder(self.path)
-
-
-def checked_name(name: str) -> str:
-    if not name.strip():
-        raise InputError("A name cannot be empty.")
-    return " ".join(name.split())[:LONGEST_NAME]
+from meltscope.model.tables.reading import Reading
 
 
 class Job(Stored):
@@ -106,6 +36,13 @@ class Run(Job):
     def options(self) -> Options:
         """As submitted. `result.options` has the guessed control filled in."""
         return Options(**self.record["options"])
+
+    @property
+    def command(self) -> str:
+        """The command that repeats this run. Its design.csv is `experiment.design`."""
+        design = None if self.design is None else "design.csv"
+        options = result.options if (result := self.result) else self.options
+        return fit_command(self.record["files"], options, Reading(**self.choices), design)
 
     @property
     def result(self) -> Result | None:

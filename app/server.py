@@ -1,28 +1,38 @@
-"""Put the web server together and run it."""
+"""Put the web application together: access, workspaces, the queue, routes and the dashboard."""
 
-import threading
 from pathlib import Path
 
-import waitress
-from flask import Flask, g
+from flask import Flask, Response, g, request
 
 from meltscope.app import uploads
+from meltscope.app.access import Access, add_safety_headers
+from meltscope.app.dashboard import create_dashboard
 from meltscope.app.jobs.background import ThreadedManager
-from meltscope.app.jobs.queue import Queue, warm_up
-from meltscope.app.jobs.workers import Compute
+from meltscope.app.jobs.queue import Queue
+from meltscope.app.limits import LAB, MB
+from meltscope.app.visitors import Visitors
 from meltscope.app.workspace import Workspace
 
 
-def create_app(data_dir: Path, compute: Compute) -> Flask:
-    from meltscope.app.dashboard import create_dashboard
-
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+def create_app(data_dir: Path, queue: Queue, access: Access, visitors: Visitors | None) -> Flask:
     app = Flask(__name__, static_folder=None)
-    app.config.update(PATH_PREFIX="", DEMO=False)
-    workspace = Workspace(data_dir)
-    jobs = [job for dataset in workspace.datasets() for job in dataset.jobs()]
-    app.extensions["queue"] = Queue(compute, [j for j in jobs if j.record["state"] == "queued"])
-    app.before_request(lambda: setattr(g, "workspace", workspace))
+    app.config.update(
+        PATH_PREFIX=access.public.prefix if access.public else "",
+        DEMO=visitors is not None,
+        MAX_CONTENT_LENGTH=32 * MB,
+    )
+    if access.public:
+        app.wsgi_app = access.public.without_prefix(app.wsgi_app)  # type: ignore
+    app.extensions["queue"] = queue
+    app.before_request(access.check)
+
+    @app.before_request
+    def choose_workspace() -> None:
+        if request.endpoint != "healthz":
+            g.workspace = visitors.current() if visitors else Workspace(data_dir)
+
+    app.after_request(add_safety_headers)
+    app.after_request(_discard_unread_body)
     app.add_url_rule("/healthz", "healthz", lambda: "ok")
     app.register_blueprint(uploads.routes)
     with app.app_context():
@@ -30,11 +40,12 @@ def create_app(data_dir: Path, compute: Compute) -> Flask:
     return app
 
 
-def serve(host: str, port: int, data_dir: Path, compute: Compute) -> None:
-    app = create_app(data_dir, compute)
-    threading.Thread(target=warm_up, daemon=True).start()
-    print(f"Meltscope is at http://{host}:{port}/", flush=True)
-    try:
-        waitress.serve(app, host=host, port=port, threads=8, max_request_body_size=2_100_000_000)
-    finally:
-        app.extensions["queue"].close()
+def _discard_unread_body(response: Response) -> Response:
+    """After a refusal. Cheroot would read the rest into memory in one piece, unless told 413."""
+    body = request.environ["wsgi.input"]
+    if getattr(body, "remaining", 0) > LAB.archive_bytes:
+        response.status_code = 413
+    else:
+        while getattr(body, "remaining", 0) and body.read(MB):
+            pass
+    return response

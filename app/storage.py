@@ -6,16 +6,17 @@ import os
 import re
 import secrets
 import shutil
+import threading
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
+from cachetools import LRUCache, cached
 
 from meltscope.model.errors import InputError
 from meltscope.model.options import Options
@@ -26,6 +27,7 @@ FORMAT = 1
 DISK_FULL = "The disk is full. Delete data sets or runs that you no longer need, then try again."
 _UNFINISHED = ".unfinished-"
 _RECORD = "record.json"
+_CACHE_BYTES = 1_200_000_000
 
 
 class NotFound(InputError):
@@ -49,12 +51,16 @@ def scratch_path(folder: Path) -> Path:
     return folder / f"{_UNFINISHED}{new_id()}"
 
 
+def is_full_disk(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
 @contextmanager
 def explaining_full_disk() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_full_disk(error):
             raise InputError(DISK_FULL) from error
         raise
 
@@ -145,14 +151,25 @@ def write_tables(path: Path, value: Experiment | Result) -> None:
         bundle.writestr(_RECORD, _encode(record))
 
 
+def _identity(path: Path, kind: type) -> tuple[int, int, int]:
+    """The same for links to one file, and new when a file is replaced."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        raise NotFound from None
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def _weight(value: Experiment | Result) -> int:
+    """Bytes, bounded so that the cache holds from 4 large to 16 small values."""
+    tables = [item for item in vars(value).values() if isinstance(item, pd.DataFrame)]
+    size = sum(int(table.memory_usage().sum()) for table in tables)
+    return min(max(size, _CACHE_BYTES // 16), _CACHE_BYTES // 4)
+
+
+@cached(LRUCache(_CACHE_BYTES, _weight), key=_identity, condition=threading.Condition())
 def read_tables(path: Path, kind: type) -> Any:
     """The result is shared between requests: copy a table before changing it."""
-    status = path.stat()
-    return _read_tables(path, kind, (status.st_ino, status.st_mtime_ns))
-
-
-@lru_cache(maxsize=12)
-def _read_tables(path: Path, kind: type, version: tuple[int, int]) -> Any:
     with zipfile.ZipFile(path) as bundle:
         record = _decode(bundle.read(_RECORD))
         values = {key: tuple(x) if isinstance(x, list) else x for key, x in record.items()}

@@ -1,13 +1,14 @@
-"""Routes that take files as streams. Each answers with JSON, and refusals with {"error": why}."""
+"""Routes that move files as streams. They refuse with {"error": why}."""
 
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from flask import Blueprint, request
+from flask import Blueprint, Response, request
+from werkzeug.utils import secure_filename
 
-from meltscope.app import storage
-from meltscope.app.dataset import Dataset
+from meltscope.app import archive, storage
+from meltscope.app.dataset import Dataset, check_file_name
 from meltscope.app.limits import in_words
 from meltscope.app.workspace import current_workspace
 from meltscope.model.errors import InputError
@@ -30,6 +31,8 @@ def begin() -> dict[str, Any]:
         raise InputError("Choose at least one file.") from None
     if len(sizes) < len(request.get_json()["files"]):
         raise InputError("Two of the files have the same name. Rename one of them.")
+    for file_name in sizes:
+        check_file_name(file_name)
     _check(len(sizes), sum(sizes.values()), sum(sizes.values()))
     others = f" and {len(sizes) - 1} more" if len(sizes) > 1 else ""
     return {"dataset": current_workspace().create_dataset(name + others).id}
@@ -38,7 +41,7 @@ def begin() -> dict[str, Any]:
 @routes.put("/upload/<id>/<name>")
 def receive(id: str, name: str) -> dict[str, Any]:
     dataset = current_workspace().dataset(id)
-    size = request.content_length or 0
+    size = _stated_size()
     others = [file.stat().st_size for file in dataset.files if file.name != name]
     _check(len(others) + 1, sum(others) + size, size)
     dataset.add_file(name, request.stream)
@@ -64,6 +67,32 @@ def abandon(id: str) -> dict[str, Any]:
         if not dataset.ready:
             dataset.delete()
     return {}
+
+
+@routes.get("/archive/<id>")
+def export(id: str) -> Response:
+    dataset = current_workspace().dataset(id)
+    response = Response(archive.exported(dataset), mimetype="application/octet-stream")
+    name = (secure_filename(dataset.name) or "dataset") + archive.SUFFIX
+    response.headers.set("Content-Disposition", "attachment", filename=name)
+    return response
+
+
+@routes.put("/archive")
+def import_archive() -> dict[str, Any]:
+    workspace, size = current_workspace(), _stated_size()
+    if size > (allowed := workspace.limits.archive_bytes):
+        raise InputError(f"This file holds {in_words(size)}; the limit is {in_words(allowed)}.")
+    workspace.check_room(2 * size)
+    return _describe(archive.imported(workspace, request.stream))
+
+
+def _stated_size() -> int:
+    """Routes here may exceed the server's usual limit, once they have checked this size."""
+    if request.content_length is None:
+        raise InputError("An upload must state its size in Content-Length.")
+    request.max_content_length = request.content_length
+    return request.content_length
 
 
 def _check(files: int, total: int, arriving: int) -> None:

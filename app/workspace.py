@@ -15,7 +15,8 @@ from pathlib import Path
 from meltscope.app import storage
 from meltscope.app.dataset import Dataset
 from meltscope.app.limits import LAB, SPARE_DISK, Limits, in_words
-from meltscope.app.run import checked_name
+from meltscope.app.run import Job
+from meltscope.app.stored import checked_name
 from meltscope.model.errors import InputError
 
 DEMO_NAME = "Simulated demo"
@@ -32,6 +33,10 @@ class Workspace:
 
     def dataset(self, id: str) -> Dataset:
         return Dataset.opened(self.path / "datasets", id)
+
+    def unfinished_jobs(self) -> list[Job]:
+        jobs = [job for dataset in self.datasets() for job in dataset.jobs()]
+        return [job for job in jobs if job.record["state"] == "queued"]
 
     def new_dataset_path(self) -> Path:
         if len(self.datasets()) >= self.limits.datasets:
@@ -59,7 +64,7 @@ class Workspace:
         from meltscope.model.simulate import demo_table
 
         for dataset in self.datasets():
-            if dataset.simulated and dataset.ready:
+            if dataset.simulated and dataset.ready and dataset.name == DEMO_NAME:
                 return dataset
         dataset = self.create_dataset(DEMO_NAME, simulated=True)
         dataset.add_file("simulated.csv", io.BytesIO(demo_table().to_csv(index=False).encode()))

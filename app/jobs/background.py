@@ -6,14 +6,19 @@ thread: it starts at once and keeps the request, and with it the workspace.
 """
 
 import contextvars
+import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import diskcache
 from dash import DiskcacheManager
+
+from meltscope.app.storage import DISK_FULL
+from meltscope.model.errors import InputError
 
 # Browsers slow the timers of hidden tabs to one tick a minute.
 _SILENCE_SECONDS = 150
@@ -31,10 +36,21 @@ def abandoned() -> bool:
     return key not in _last_heard or time.monotonic() - _last_heard.get(key, 0) > _SILENCE_SECONDS
 
 
+@contextmanager
+def _explaining_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+            raise InputError(DISK_FULL) from error
+        raise
+
+
 class ThreadedManager(DiskcacheManager):
     def __init__(self, folder: Path) -> None:
         folder.mkdir(mode=0o700, exist_ok=True)  # diskcache unpickles whatever it finds there.
-        super().__init__(diskcache.Cache(folder), expire=_KEEP_SECONDS)
+        with _explaining_full_disk():
+            super().__init__(diskcache.Cache(folder), expire=_KEEP_SECONDS)
 
     def call_job_fn(self, key: str, job_fn: Callable[..., None], args: Any, context: Any) -> str:
         def work() -> None:
@@ -45,6 +61,8 @@ class ThreadedManager(DiskcacheManager):
                 _last_heard.pop(key, None)
                 self.handle.close()  # This thread's connection only.
 
+        with _explaining_full_disk():  # Now, while the page can still be told.
+            self.handle.set("room", bytes(20_000))
         _last_heard[key] = time.monotonic()
         threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
         return key

@@ -28,10 +28,11 @@ from meltscope.model.errors import InputError
 
 SMALL_COST = 1_000_000
 SMALLER_BY = 4
-MOST_CRASHES = 5
+MOST_CRASHES = 10
+CRASHES_BEFORE_ONE_WORKER = 3  # In case they were for lack of memory.
 CRASHED = (
     f"The worker was killed {MOST_CRASHES} times at the same step, most likely for lack of memory. "
-    "Try fewer IDs or levels, or start the server with fewer workers."
+    "Try fewer IDs or levels, or give the server more memory."
 )
 _POLL_SECONDS = 0.05
 
@@ -129,7 +130,8 @@ class Queue:
 
     def _start(self, entry: _Entry) -> None:
         """Not under the lock: the first start waits for the imports, and pages must not."""
-        compute = replace(self._compute, workers=1) if entry.beside else self._compute
+        alone = entry.beside or entry.crashes >= CRASHES_BEFORE_ONE_WORKER
+        compute = replace(self._compute, workers=1) if alone else self._compute
         pipe, childs_end = multiprocessing.Pipe(duplex=False)
         process = _context().Process(target=run_job, args=(entry.job, compute, childs_end))
         with childs_end:

@@ -12,7 +12,8 @@ from meltscope.app.links import link
 from meltscope.app.pages import components as ui
 from meltscope.app.pages.options_form import in_brief
 from meltscope.app.pages.place import dataset_url, navigate, refresh, run_url
-from meltscope.app.run import Run, Stored
+from meltscope.app.run import Run
+from meltscope.app.stored import Stored
 from meltscope.app.workspace import current_workspace
 
 SOURCES = (
