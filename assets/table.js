@@ -58,34 +58,39 @@
 
   const visit = (id) => id != null && dash.shell.go(`${setup.page}?protein=${encodeURIComponent(id)}`);
 
+  // The grid's code loads on demand. Once ready it sets a data source of its own, which takes
+  // one request at a time through Dash; ours replaces it.
+  async function connect(own) {
+    while (own === setup && document.querySelector(".id-table")) {
+      const grid = document.querySelector("#ids .ag-root") && dash_ag_grid.getApi("ids");
+      if (grid && !grid.isDestroyed() && grid.getGridOption("datasource")) return listen(grid);
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    }
+  }
+
+  function listen(grid) {
+    api = grid;
+    const choose = ({ rowIndex, data }) => (stepping() ? open(rowIndex) : visit(data?.id));
+    api.addEventListener("rowClicked", choose);
+    api.addEventListener("cellKeyDown", (cell) => cell.event.key === "Enter" && choose(cell));
+    api.addEventListener("sortChanged", () => {
+      const sorted = api.getColumnState().filter((column) => column.sort);
+      const sort = sorted.map(({ colId, sort }) => ({ colId, sort }));
+      dash.selection.remember({ sort });
+      dash.set_props("ids-sort", { data: sort });
+      position = 0;
+      api.ensureIndexVisible(0);
+    });
+    api.setGridOption("datasource", { getRows });
+  }
+
   dash.table = {
-    async start(given) {
+    start(given) {
       [setup, api, position, afterLoad] = [{ ...given }, null, null, "find"];
       dash.selection.remember(setup.selection);
-      dash.shell.amend({ show: null });
-      const grid = await dash.table.grid();
-      if (!grid) return;
-      api = grid;
-      const choose = ({ rowIndex, data }) => (stepping() ? open(rowIndex) : visit(data?.id));
-      api.addEventListener("rowClicked", choose);
-      api.addEventListener("cellKeyDown", (cell) => cell.event.key === "Enter" && choose(cell));
-      api.addEventListener("sortChanged", () => {
-        const sorted = api.getColumnState().filter((column) => column.sort);
-        const sort = sorted.map(({ colId, sort }) => ({ colId, sort }));
-        dash.selection.remember({ sort });
-        dash.set_props("ids-sort", { data: sort });
-        position = 0;
-        api.ensureIndexVisible(0);
-      });
-      api.setGridOption("datasource", { getRows });
-    },
-    // The grid's code loads on demand, and the last page's grid may still be registered.
-    async grid() {
-      while (document.querySelector(".id-table")) {
-        const found = document.querySelector("#ids .ag-root") && dash_ag_grid.getApi("ids");
-        if (found && !found.isDestroyed()) return found;
-        await new Promise((resolve) => setTimeout(resolve, 20));
-      }
+      dash.shell.amend({ show: null, ...(setup.settled && { protein: setup.protein }) });
+      setTimeout(connect, 0, setup);
+      return setup.selection.sort;
     },
     reload() {
       afterLoad = "follow";

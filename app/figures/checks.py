@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.style import Figure, Trace, numbers
+from meltscope.app.figures.style import SMALLEST_SCALE, Figure, Trace, numbers
 
 _P_EDGES = np.linspace(0, 1, 21)
-SMALLEST_SCALE = 1e-8
 _MOST_FACTORS = 4
 
 
@@ -50,7 +49,6 @@ def output_scale_spread(replicates: pd.DataFrame, cut: float | None) -> Figure:
         _bars(edges, np.histogram(logs[~flagged], edges)[0], "not flagged", style.FAINT),
         _bars(edges, np.histogram(logs[flagged], edges)[0], "outlier", style.OUTLIER),
     ]
-    drawn[1]["marker"]["pattern"] = {"shape": "/", "bgcolor": style.OUTLIER, "size": 5}
     powers = np.arange(np.ceil(min(edges[0], at)), max(edges[-1], at))
     ticks = {"tickvals": numbers(powers), "ticktext": [f"10<sup>{p:z.0f}</sup>" for p in powers]}
     marks: dict[str, Any] = {}
@@ -60,7 +58,7 @@ def output_scale_spread(replicates: pd.DataFrame, cut: float | None) -> Figure:
     return style.figure(
         drawn,
         xaxis=style.axis("Output-scale (variance, relative to a curve’s mean)", **ticks),
-        yaxis=style.axis("Replicates", type="log", dtick=1),
+        yaxis=style.axis("Replicates", type="log", dtick=1, range=[-0.3, None]),
         barmode="overlay",
         **marks,
     )

@@ -145,7 +145,8 @@ def _dimension(
     axis = {"name": name, "label": AXES[name], "range": [low, high]}
     axis["values"] = numbers(column.iloc[at].astype(float).fillna(low))
     if name.startswith("log_"):
-        ticks = np.arange(np.ceil(low), high) if high - low > 2.5 else np.linspace(low, high, 4)
+        decades = np.arange(np.ceil(low), high, np.ceil((high - low) / 5))
+        ticks = decades if len(decades) > 2 else np.linspace(low, high, 4)
         axis |= {"tickvals": numbers(ticks), "ticktext": [f"{10**tick:.2g}" for tick in ticks]}
     return axis | ({"constraintrange": list(brushed)} if brushed else {})
 

@@ -72,9 +72,9 @@ def curves(
 
     keys = [traces.key("protein", style.INK, dash="dot")] if "id" in levels else []
     figure = traces.panels(contents, title, keys=keys + point_keys(points, colours))
-    figure["layout"]["annotations"] += _outlier_labels(
-        points, column, protein.levels, len(contents)
-    )
+    # In narrow panels a label would hide the points; the legend names the mark.
+    if len(contents) == 1:
+        figure["layout"]["annotations"] += _outlier_labels(points, column, protein.levels)
     return figure
 
 
@@ -123,6 +123,8 @@ def point_keys(points: pd.DataFrame, colours: Mapping[str, str]) -> list[Trace]:
     keys = traces.run_keys(points, colours)
     if points["outlier"].any():
         keys.append(traces.key("outlier", style.OUTLIER, symbol=traces.OUTLIER_SYMBOL))
+    if points["wild"].any():
+        keys.append(traces.key("wild point", style.OUTLIER, symbol="circle-open"))
     return keys
 
 
@@ -138,7 +140,7 @@ def _posterior(
         return []
     if level == "id":
         mean = traces.mean_line(rows, "protein", style.INK, width=1.8, dash="dot")
-        return [traces.band(rows, style.INK, 0.06), mean]
+        return [traces.band(rows, style.INK, 0.045), mean]
     path = list(levels[: levels.index(level) + 1])
     nodes = rows.groupby(path, observed=True, sort=False)
     if nodes.ngroups > MOST_BANDS:
@@ -158,13 +160,13 @@ def _posterior(
         look: dict[str, Any] = {"width": 2.8 if level == "condition" else 1.1}
         if names in flagged:
             colour, look = style.OUTLIER, {"width": 1.6, "dash": "dash"}
-        drawn.append(traces.band(curve, colour, 0.18 if level == "condition" else 0.08))
+        drawn.append(traces.band(curve, colour, 0.16 if level == "condition" else 0.06))
         drawn.append(traces.mean_line(curve, " · ".join(map(str, names)), colour, **look))
     return drawn
 
 
 def _outlier_labels(
-    points: pd.DataFrame, column: str, levels: Sequence[str], panel: int
+    points: pd.DataFrame, column: str, levels: Sequence[str]
 ) -> list[dict[str, Any]]:
     """Name each outlier beside its wild point, or where it lies furthest from the others."""
     if not points["outlier"].any():
@@ -172,7 +174,7 @@ def _outlier_labels(
     typical = points.groupby("temperature")[column].transform("median")
     away = points.assign(away=(points[column] - typical).abs())[points["outlier"]]
     furthest = away.sort_values(["wild", "away"], ascending=False).drop_duplicates(list(levels))
-    middle, number = points["temperature"].median(), str(panel) if panel > 1 else ""
+    middle = points["temperature"].median()
     return [
         style.label(
             f"<b>{'wild point' if point['wild'] else 'outlier'}</b> "
@@ -180,8 +182,6 @@ def _outlier_labels(
             point["temperature"],
             point[column],
             style.OUTLIER,
-            xref=f"x{number}",
-            yref=f"y{number}",
             xanchor="left" if point["temperature"] <= middle else "right",
             xshift=12 if point["temperature"] <= middle else -12,
             bgcolor="rgba(255,255,255,0.8)",
@@ -203,11 +203,11 @@ def output_scales(
     outlier = rows["outlier"].fillna(False).to_numpy(dtype=bool)
     cut, scales = protein.outlier_cut, rows["output_scale"].to_numpy(dtype=float)
     has_cut = cut is not None and 0 < cut < np.inf
-    span = np.log10(np.r_[scales, [cut] if has_cut else []].clip(1e-12))
+    span = np.log10(np.r_[scales, [cut] if has_cut else []].clip(style.SMALLEST_SCALE))
     dots = {
         "type": "scatter",
         "mode": "markers+text",
-        "x": numbers(scales.clip(1e-12)),
+        "x": numbers(scales.clip(style.SMALLEST_SCALE)),
         "y": [position[name] for name in names],
         "text": ["outlier" if flag and outlier.sum() <= MOST_LABELS else "" for flag in outlier],
         "textposition": "middle right",

@@ -23,6 +23,8 @@ OUTLIER = "#c2410c"
 # Okabe and Ito's colour-blind-safe set without its vermilion, which marks outliers; then Tol's.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#332288", "#999933", "#882255")
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+# Output-scales below this are all zero for practical purposes, and are drawn here.
+SMALLEST_SCALE = 1e-8
 TEMPERATURE = "Temperature (°C)"
 
 CONFIG = {
@@ -63,6 +65,7 @@ def axis(title: str | None = None, **settings: Any) -> dict[str, Any]:
         "linecolor": FAINT,
         "showline": True,
         "zeroline": False,
+        "ticklabelstandoff": 3,
         "tickfont": {"size": 11, "color": MUTED},
         **settings,
     }

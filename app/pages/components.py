@@ -112,6 +112,8 @@ def dropdown(id: Any, choices: Mapping[Any, str], value: Any, **props: Any) -> d
 def number(value: Any, spec: str = ".3g", missing: str = "–") -> str:
     if pd.isna(value):
         return missing
+    if spec.endswith("g") and 1000 <= abs(value) < 1e6:
+        spec = ",.0f"
     return format(value, spec).replace("e-0", "e-").replace("-", "−")
 
 

@@ -5,9 +5,10 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import pandas as pd
-from dash import ClientsideFunction, Input, clientside_callback, dcc, html
+from dash import ClientsideFunction, Input, Output, clientside_callback, dcc, html
 from flask import Blueprint, request
 
+from meltscope.app.jobs import client as jobs
 from meltscope.app.links import link
 from meltscope.app.pages import components as ui
 from meltscope.app.pages.listing import has, listing
@@ -30,8 +31,8 @@ class Column(NamedTuple):
 COLUMNS = {
     "name": Column("Protein", "The gene, or else the ID", width=120),
     "q_value": Column("q", "False discovery rate at which this is a hit", ".2g", 72),
-    "delta_tm": Column("ΔTm", "Shift of the melting point (°C)", "+.1f", 62),
-    "abc": Column("Area", "Signed area between the curves; positive is more stable", "+.2f", 64),
+    "delta_tm": Column("ΔTm", "Shift of the melting point (°C)", "+z.1f", 62),
+    "abc": Column("Area", "Signed area between the curves; positive is more stable", "+z.2f", 64),
     "abc_absolute": Column("|Area|", "Absolute area between the curves", ".2f", 68),
     "tm": Column("Tm", "Melting point (°C)", ".1f", 62),
     "peptides": Column("Peptides", "Unique peptides", ".0f", 82),
@@ -52,6 +53,7 @@ COLUMNS = {
 _OPTIONS = {
     "cacheBlockSize": ROWS_AT_ONCE,
     "maxBlocksInCache": 10,
+    "maxConcurrentDatasourceRequests": -1,
     "rowBuffer": 3,
     "rowSelection": {"mode": "singleRow", "checkboxes": False},
     "suppressMultiSort": True,
@@ -73,10 +75,12 @@ def layout(run: Run, selection: Selection, *, protein: str | None = None) -> htm
         "rows": link("rows", run.dataset_id, run.id),
         "page": run_url(run.dataset_id, run.id),
         "protein": protein,
+        # Until the tests are in, the first row is no choice worth keeping in the address.
+        "settled": jobs.status(run).finished,
         "selection": asdict(selection),
     }
     grid = ui.grid("ids", definitions, height="100%", options=_OPTIONS, rowModelType="infinite")
-    stores = [dcc.Store("ids-setup", data=setup), dcc.Store("ids-sort", data=selection.sort)]
+    stores = [dcc.Store("ids-setup", data=setup), dcc.Store("ids-sort")]
     return html.Div([grid, *stores], className="id-table")
 
 
@@ -91,15 +95,21 @@ def _definition(name: str, sort: str | None, narrow: bool) -> dict[str, Any]:
         "cellDataType": False,
     }
     if name == "name":
-        marks = {"has-outlier": "params.data?.outlier", "is-fragile": "params.data?.fragile"}
+        marks = {"has-outlier": _when("outlier"), "is-fragile": _when("fragile")}
         definition |= {"cellClassRules": marks, "tooltipField": "about"}
         return definition | ({"flex": 1} if narrow else {"pinned": "left", "width": 170})
     if name == "q_value":
-        definition["cellClassRules"] = {"is-hit": "params.data?.hit"}
+        definition["cellClassRules"] = {"is-hit": _when("hit")}
     return definition | ({"type": "rightAligned"} if column.format else {})
 
 
-clientside_callback(ClientsideFunction("table", "start"), Input("ids-setup", "data"))
+def _when(mark: str) -> str:
+    return f"params.data && params.data.{mark}"
+
+
+clientside_callback(
+    ClientsideFunction("table", "start"), Output("ids-sort", "data"), Input("ids-setup", "data")
+)
 
 
 @routes.post("/rows/<dataset>/<run>")

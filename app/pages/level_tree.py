@@ -63,12 +63,11 @@ def _tests(shown: Shown, parent: dict[str, str], level: str) -> dict[Any, tuple[
     if not shown.pair or level not in extra:
         return {}
     tests = tests[tests["id"] == shown.protein.id]
-    for column, name in (
-        dict(zip(("condition", "control"), shown.pair, strict=True)) | parent
-    ).items():
+    wanted = parent | {"condition": shown.pair[0], "control": shown.pair[1]}
+    for column, name in wanted.items():
         tests = tests[tests[column] == name]
     tests = tests[tests[list(extra)].notna().sum(axis=1) == len(parent) + 1]
     return {
-        name: (f"{ui.number(shift, '+.1f')}  {ui.number(q, '.2g'):>7}", bool(q <= HIT_Q_VALUE))
+        name: (f"{ui.number(shift, '+z.1f')}  {ui.number(q, '.2g'):>7}", bool(q <= HIT_Q_VALUE))
         for name, shift, q in zip(tests[level], tests["delta_tm"], tests["q_value"], strict=True)
     }

@@ -5,6 +5,7 @@ import weakref
 import numpy as np
 import pandas as pd
 
+from meltscope.app.figures.style import SMALLEST_SCALE
 from meltscope.model.result import HIT_Q_VALUE, Result
 
 Pair = tuple[str, str]
@@ -93,7 +94,7 @@ def _fits(result: Result) -> pd.DataFrame:
     if result.options.lengthscales == 1:
         fits = fits.drop(columns="lengthscale_2")
     logged = fits[[name for name in _LOGGED if name in fits]].astype(float)
-    return fits.join(np.log10(logged.clip(lower=_SMALLEST)).add_prefix("log_"))
+    return fits.join(np.log10(logged.clip(lower=SMALLEST_SCALE)).add_prefix("log_"))
 
 
 def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
@@ -104,7 +105,8 @@ def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
         fragile=rows["rests_on_one_replicate"].astype("boolean").fillna(False).astype(bool),
         significance=-np.log10(rows["p_value"].astype(float).clip(lower=_SMALLEST)),
     )
-    return rows.sort_values(["p_value", "abc_absolute"], ascending=[True, False], kind="stable")
+    order = ["p_value", "abc_absolute"]
+    return rows.sort_values(order, ascending=[True, False], kind="stable")
 
 
 def _with_melting_points(fits: pd.DataFrame, melting_points: pd.DataFrame) -> pd.DataFrame:

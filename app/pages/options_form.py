@@ -31,7 +31,8 @@ def in_brief(options: Options) -> str:
     """How these options differ from the defaults."""
     changes = []
     for name, option in OPTIONS.items():
-        value, label = getattr(options, name), option.metadata["label"].lower()
+        value, label = getattr(options, name), option.metadata["label"]
+        label = label[0].lower() + label[1:]
         if name == "control" or value == option.default:
             continue
         if option.metadata.get("many"):

@@ -10,7 +10,7 @@ from meltscope.app.pages.open_protein import Shown
 
 # Column of `fits`: its label, its unit and what it means.
 _VALUES = {
-    "lengthscale_1": ("Lengthscale", " °C", "The span of heat over which the curves change."),
+    "lengthscale_1": ("Lengthscale", " °C", "How many degrees a bend takes."),
     "lengthscale_2": ("Replicate lengthscale", " °C", "The same for a replicate’s own wiggles."),
     "output_scale_id": ("Protein output-scale", "", "The size of the curve that all share."),
     "output_scale_condition": ("Condition output-scale", "", "How far the conditions part."),
@@ -30,7 +30,8 @@ def title(shown: Shown) -> list[Any]:
         "preview": shown.previewed and "preview",
     }
     badges = [html.Span(text, className=f"badge {kind}") for text, kind in marks.items() if kind]
-    about = " · ".join(filter(None, [row["id"] != row["name"] and row["id"], row["description"]]))
+    parts = [*shown.node.values(), row["id"] != row["name"] and row["id"], row["description"]]
+    about = " · ".join(filter(None, parts))
     return [
         html.Div([html.H1(row["name"], className="clip", title=row["name"]), *badges]),
         html.P(about, className="hint clip", title=about),
@@ -43,13 +44,13 @@ def test(shown: Shown) -> list[Any] | None:
     if not shown.pair:
         return _melting_points(shown)
     condition, control = shown.pair
-    heading = html.H2(f"{condition} against {control}")
+    heading = html.H2(f"{condition} against {control}" + ", whole protein" * bool(shown.node))
     if pd.isna(row["abc"]) and pd.isna(row["statistic"]):
         return [heading, html.P("Not compared: it needs curves in both.", className="hint")]
     stats = [
         ui.stat(ui.number(row["q_value"], ".2g"), "q-value"),
-        ui.stat(ui.number(row["delta_tm"], "+.1f"), "ΔTm (°C)"),
-        ui.stat(ui.number(row["abc"], "+.2f"), "area"),
+        ui.stat(ui.number(row["delta_tm"], "+z.1f"), "ΔTm (°C)"),
+        ui.stat(ui.number(row["abc"], "+z.2f"), "area"),
     ]
     text = [_shift(row)]
     if pd.notna(row["p_value"]):
@@ -57,19 +58,19 @@ def test(shown: Shown) -> list[Any] | None:
             f"Statistic {ui.number(row['statistic'])}, p {ui.number(row['p_value'], '.2g')}."
         )
     if pd.notna(row["abundance_ratio"]):
-        text.append(f"Abundance × {row['abundance_ratio']:.2f} at the lowest temperature.")
+        text.append(f"Abundance before melting: × {row['abundance_ratio']:.2f}.")
     if shown.previewed:
         text.append("These are the run’s numbers, not the preview’s.")
-    return [heading, html.Div(stats, className="stats"), html.P(" ".join(text), className="hint")]
+    lines = html.P("\n".join(text), className="hint lines")
+    return [heading, html.Div(stats, className="stats"), lines]
 
 
 def _shift(row: dict[Any, Any]) -> str:
     if pd.isna(row["delta_tm"]):
         return "A curve never falls to half, so it has no melting point."
-    low, high = (ui.number(row[f"delta_tm_{end}"], "+.1f", "?") for end in ("low", "high"))
-    return (
-        f"Tm {row['tm_control']:.1f} → {row['tm_condition']:.1f} °C (shift {low} to {high}, 95%)."
-    )
+    low, high = (ui.number(row[f"delta_tm_{end}"], "+z.1f", "?") for end in ("low", "high"))
+    melting = f"Tm {row['tm_control']:.1f} → {row['tm_condition']:.1f} °C."
+    return f"{melting}\n95% interval of the shift: {low} to {high}."
 
 
 def _melting_points(shown: Shown) -> list[Any] | None:

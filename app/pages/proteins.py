@@ -11,7 +11,7 @@ from meltscope.app.pages import components as ui
 from meltscope.app.pages import filters, id_table, level_tree, protein_facts, protein_tabs
 from meltscope.app.pages.listing import listing, pair_at, pairs
 from meltscope.app.pages.open_protein import Shown, open_protein
-from meltscope.app.pages.options_form import OPTIONS, TOGGLES, control
+from meltscope.app.pages.options_form import TOGGLES, control
 from meltscope.app.pages.place import Place, Query, launch_fit, open_run, result_of, run_colours
 from meltscope.app.run import Run
 from meltscope.model.errors import InputError
@@ -69,14 +69,11 @@ def _plot(run: Run, tab: str | None) -> html.Section:
 def _toggles(run: Run) -> html.Section:
     options, experiment = result_of(run).options, run.experiment
     toggles = [
-        html.Div(
-            control(f"toggle-{name}", name, getattr(options, name), experiment),
-            title=OPTIONS[name].metadata["help"],
-        )
-        for name in TOGGLES
+        control(f"toggle-{name}", name, getattr(options, name), experiment) for name in TOGGLES
     ]
     refit = ui.button("Fit all like this", "refit", "primary small push", hidden=True)
-    return ui.card(None, *toggles, refit, className="toggles")
+    tip = html.Span("Try another model on this protein.", className="hint push")
+    return ui.card(None, *toggles, refit, tip, className="toggles")
 
 
 def _side() -> html.Section:

@@ -1,8 +1,11 @@
 """A live server and a browser page that fails its test on any console error or outside request."""
 
+from types import SimpleNamespace
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from meltscope.model.simulate import simulate
 from tests.app.browser.live import launch_browser, live_server, watched_page
 
 expect.set_options(timeout=30_000)
@@ -28,3 +31,10 @@ def page(browser, server):
     """`page.goto("/data/...")` is relative to the server."""
     with watched_page(browser, server.url) as page:
         yield page
+
+
+@pytest.fixture(scope="session")
+def finished(server):
+    """A finished run that no test changes, with the table and the truth that it came from."""
+    made = simulate(120, shifted=0.1, shift=6, noise=0.03, outliers=0.02)
+    return SimpleNamespace(run=server.add_run(server.add_dataset(made.table)), **vars(made))

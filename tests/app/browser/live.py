@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 from meltscope.app.workspace import Workspace
 
@@ -114,3 +115,48 @@ def assert_accessible(page):
         if finding["impact"] in ("serious", "critical")
     ]
     assert not findings, "\n".join(findings)
+
+
+def title(page):
+    return page.locator("#protein-title h1")
+
+
+def plotted(page, id, text):
+    """Wait until a plot has this text in a title, a label or its legend."""
+    expect(page.locator(f"#{id}")).to_contain_text(text, timeout=60_000)
+
+
+def traces(page, id):
+    """A plot's traces by name; of several with one name, the last."""
+    drawn = page.locator(f"#{id} .js-plotly-plot").evaluate("plot => plot.data")
+    return {trace.get("name"): trace for trace in drawn}
+
+
+def choose(page, id, text):
+    """Press one segment of a bar of choices."""
+    page.locator(f"#{id} label").filter(has=page.get_by_text(text, exact=True)).click()
+
+
+def pick(page, id, text):
+    """Pick from a dropdown."""
+    page.locator(f"#{id}").click()
+    page.locator(".dash-dropdown-content").get_by_text(text, exact=True).click()
+
+
+def drag(page, element, start, end, *, release=True):
+    """Between two places, each given as shares of the element's width and height."""
+    box = element.bounding_box()
+    start, end = (
+        (box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)
+    )
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=3)
+    if release:
+        page.mouse.up()
+
+
+def brush(page, axis, top, bottom, **settings):
+    """Drag down an axis of the parallel coordinates."""
+    element = page.locator("#parallel .y-axis", has_text=axis).locator(".axis-brush .background")
+    drag(page, element, (0.5, top), (0.5, bottom), **settings)

@@ -1,0 +1,58 @@
+"""Designs other than two by two: peptides, many conditions, one condition, no replicates."""
+
+import pytest
+from playwright.sync_api import expect
+
+from meltscope.model.simulate import simulate
+from tests.app.browser.live import address, assert_accessible, choose, pick, plotted, traces
+
+
+def test_the_peptide_tree_opens_and_closes(page, server):
+    table = simulate(4, peptides=20).table
+    levels = ["protein", "peptide", "condition", "replicate"]
+    run = server.add_run(server.add_dataset(table, levels=levels))
+    page.goto(f"{address(run)}?protein=SIM2")
+    nodes = page.locator(".node")
+    expect(nodes).to_have_count(20)
+
+    peptide = nodes.get_by_text("peptide 3", exact=True)
+    tests = run.result.comparisons
+    own = tests[(tests["id"] == "SIM2") & (tests["peptide"] == "peptide 3")].iloc[0]
+    assert f"{abs(own['delta_tm']):.1f}" in peptide.get_attribute("data-numbers")
+    peptide.click()
+    expect(nodes).to_have_count(22)
+    expect(page.locator("#curves .point")).to_have_count(4 * 10)
+    assert_accessible(page)
+    choose(page, "tab", "Difference")
+    plotted(page, "curves", "joint model")
+    choose(page, "tab", "Replicates")
+    expect(page.locator("#protein-below tbody tr")).to_have_count(4)
+    peptide.click()
+    expect(nodes).to_have_count(20)
+
+
+def test_each_condition_is_compared_and_keeps_its_colour(page, server):
+    conditions = ("vehicle", "low", "high")
+    page.goto(
+        address(server.add_run(server.add_dataset(simulate(12, conditions=conditions).table)))
+    )
+    plotted(page, "curves", "low")
+    colours = {name: traces(page, "curves")[name]["line"]["color"] for name in conditions}
+    assert len(set(colours.values())) == 3
+    choose(page, "tab", "Difference")
+    pick(page, "select-comparison", "low against vehicle")
+    expect(page.locator("#protein-test")).to_contain_text("low against vehicle")
+    plotted(page, "curves", "low − vehicle")
+    assert traces(page, "curves")["low"]["line"]["color"] == colours["low"]
+
+
+@pytest.mark.parametrize("design", [{"conditions": ("cells",)}, {"replicates": 1}])
+def test_every_page_works_on_a_minimal_design(page, server, design):
+    page.goto(address(server.add_run(server.add_dataset(simulate(6, **design).table))))
+    plotted(page, "curves", "mean = 1")
+    choose(page, "tab", "Replicates")
+    plotted(page, "curves", "combined")
+    page.get_by_role("link", name="Explore").click()
+    expect(page.locator("#volcano .point")).to_have_count(6)
+    page.get_by_role("link", name="Checks").click()
+    expect(page.locator(".run-summary")).to_contain_text("of 6 IDs fitted")
