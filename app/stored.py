@@ -1,10 +1,10 @@
 """What data sets, runs and tasks have in common: a folder with a record."""
 
 import json
+import logging
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +17,8 @@ from meltscope.model.errors import InputError
 
 LONGEST_NAME = 200
 _updating = threading.RLock()
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,12 @@ class Stored:
         """Newest first."""
         created = {}
         for path in parent.glob("[!.]*/"):
-            with suppress(storage.NotFound):  # Deleted while we were listing.
+            try:
                 created[cls(path)] = cls(path).created
+            except storage.NotFound:  # Deleted while we were listing.
+                continue
+            except json.JSONDecodeError:
+                log.warning("%s is left out: its record is damaged. Restore it.", path)
         return sorted(created, key=created.__getitem__, reverse=True)
 
     @property

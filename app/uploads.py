@@ -1,11 +1,13 @@
 """Routes that move files as streams. They refuse with {"error": why}."""
 
+import io
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from flask import Blueprint, Response, request
 from werkzeug.utils import secure_filename
+from werkzeug.wsgi import LimitedStream
 
 from meltscope.app import archive, storage
 from meltscope.app.dataset import Dataset, check_file_name
@@ -41,10 +43,10 @@ def begin() -> dict[str, Any]:
 @routes.put("/upload/<id>/<name>")
 def receive(id: str, name: str) -> dict[str, Any]:
     dataset = current_workspace().dataset(id)
-    size = _stated_size()
+    stream, size = _body()
     others = [file.stat().st_size for file in dataset.files if file.name != name]
     _check(len(others) + 1, sum(others) + size, size)
-    dataset.add_file(name, request.stream)
+    dataset.add_file(name, stream)
     return _describe(dataset)
 
 
@@ -80,19 +82,19 @@ def export(id: str) -> Response:
 
 @routes.put("/archive")
 def import_archive() -> dict[str, Any]:
-    workspace, size = current_workspace(), _stated_size()
+    workspace, (stream, size) = current_workspace(), _body()
     if size > (allowed := workspace.limits.archive_bytes):
         raise InputError(f"This file holds {in_words(size)}; the limit is {in_words(allowed)}.")
     workspace.check_room(2 * size)
-    return _describe(archive.imported(workspace, request.stream))
+    return _describe(archive.imported(workspace, stream))
 
 
-def _stated_size() -> int:
-    """Routes here may exceed the server's usual limit, once they have checked this size."""
-    if request.content_length is None:
+def _body() -> tuple[IO[bytes], int]:
+    """The stream, which raises if the sender breaks off, and its size, for the caller to check."""
+    if "Transfer-Encoding" in request.headers:
         raise InputError("An upload must state its size in Content-Length.")
-    request.max_content_length = request.content_length
-    return request.content_length
+    size = request.content_length or 0
+    return io.BufferedReader(LimitedStream(request.input_stream, size)), size
 
 
 def _check(files: int, total: int, arriving: int) -> None:

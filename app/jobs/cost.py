@@ -1,4 +1,4 @@
-"""A rough size for a job, in measured points times the number of fits to each."""
+"""A rough size for a job: its measured points times the number of fits to each."""
 
 from meltscope.app.run import Job, Run
 from meltscope.model.options import Options
@@ -8,9 +8,11 @@ _TASK_POINTS = 20_000
 
 
 def cost_of_fit(points: int, options: Options) -> int:
-    return points * (1 + (options.null_samples if options.method == "gpmelt" else 0))
+    return points * (1 + options.null_samples)
 
 
 def cost_of(job: Job) -> int:
     points: int = job.record["points"]
-    return cost_of_fit(points, job.options) if isinstance(job, Run) else min(points, _TASK_POINTS)
+    if isinstance(job, Run):
+        return cost_of_fit(points, job.options)
+    return cost_of_fit(min(points, _TASK_POINTS), Options())

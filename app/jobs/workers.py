@@ -26,7 +26,7 @@ Workers = Callable[[Function, Numbered], Iterator[tuple[int, Arrays]]]
 # A fork shares the loaded torch and starts in milliseconds. It is safe on Linux as long as the
 # parent has run torch on one thread only. Elsewhere each worker spends seconds on imports.
 _START_METHOD = "fork" if sys.platform == "linux" else "spawn"
-_COST_PER_WORKER = 5_000 if _START_METHOD == "fork" else 100_000
+_COST_PER_WORKER = 15_000 if _START_METHOD == "fork" else 300_000
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,41 @@
+"""Tasks that tests can hold, release and break through files in a folder."""
+
+import errno
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+
+from meltscope.app import storage
+from meltscope.model.errors import InputError
+from tests.app.running import wait_until
+
+
+def squares(experiment, map_batches, folder, count=4):
+    outputs = map_batches("Squaring", square, [(folder, number) for number in range(count)])
+    return [int(output["square"]) for output in outputs]
+
+
+def square(batch):
+    """Notes who ran it, then waits while the folder holds a file named hold-NUMBER."""
+    folder, number = Path(batch[0]), batch[1]
+    (folder / f"ran-{number}-{os.getpid()}").touch()
+    wait_until(lambda: not (folder / f"hold-{number}").exists())
+    return {"square": np.array(number**2)}
+
+
+def runners(folder, number):
+    """The processes that have started on this batch."""
+    return [int(path.name.split("-")[2]) for path in folder.glob(f"ran-{number}-*")]
+
+
+def fail(experiment, map_batches, how):
+    if how == "input":
+        raise InputError("Name the control.")
+    if how == "disk":
+        with storage.explaining_full_disk():
+            raise OSError(errno.ENOSPC, "No space left on device")
+    if how == "killed":
+        os.kill(os.getpid(), signal.SIGKILL)
+    return 1 / 0

@@ -1,0 +1,71 @@
+"""On a real Dask scheduler with two worker processes."""
+
+import json
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from meltscope.app.jobs import cluster
+from meltscope.app.jobs.batch_map import BatchMap
+from meltscope.app.jobs.workers import Compute, open_workers
+from meltscope.model.analysis import analyse
+from meltscope.model.errors import InputError
+from meltscope.model.gp import trees
+from meltscope.model.options import Options
+from meltscope.model.simulate import simulate
+from meltscope.model.tables.read import from_frame
+from tests.app.running import assert_same_tables, wait_until
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """The scheduler's address and the two workers."""
+    with ExitStack() as stack:
+
+        def start(role, *flags):
+            command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *flags]
+            quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            shared = ["--scheduler-file", str(tmp_path / "scheduler.json")]
+            process = stack.enter_context(subprocess.Popen([*command, *quiet, *shared]))
+            stack.callback(process.kill)
+            return process
+
+        def address():
+            try:
+                return json.loads((tmp_path / "scheduler.json").read_text())["address"]
+            except (OSError, ValueError):
+                return None
+
+        start("scheduler", "--port", "0")
+        flags = ["--no-nanny", "--nthreads", "1", "--local-directory", str(tmp_path)]
+        workers = [start("worker", *flags) for _ in range(2)]
+        yield wait_until(address), workers
+
+
+def test_losing_a_worker_midway_changes_nothing(dask, monkeypatch):
+    address, (victim, _) = dask
+    with cluster.Client(address, set_as_default=False) as client:
+        client.wait_for_workers(2)
+    monkeypatch.setitem(trees.BATCH_CELLS, "cpu", 400)
+    experiment, options = from_frame(simulate(40).table), Options(null_samples=1)
+
+    def kill_midway(stage, done, total):
+        if stage == "Fitting" and 0 < done < total - 1:
+            victim.kill()
+
+    with open_workers(Compute(scheduler=address), cost=1) as workers:
+        result = analyse(experiment, options, map_batches=BatchMap(workers, kill_midway))
+    assert victim.wait(10) == -9
+    assert_same_tables(result, analyse(experiment, options))
+
+
+def test_a_scheduler_that_is_not_there_is_explained(monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        compute = Compute(scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+        with pytest.raises(InputError, match="No Dask scheduler"), open_workers(compute, cost=1):
+            pass

@@ -1,0 +1,105 @@
+import os
+import signal
+from contextlib import closing
+
+import pytest
+
+from meltscope.app.jobs.queue import Queue
+from meltscope.app.jobs.workers import Compute
+from tests.app.jobs.chores import fail, runners, squares
+from tests.app.running import is_gone, wait_until
+
+
+@pytest.fixture
+def held(stored, tmp_path):
+    """Makes a task that stops at its third batch until released."""
+
+    def make(name, points=1):
+        folder = tmp_path / name
+        folder.mkdir()
+        (folder / "hold-2").touch()
+        task = stored.new_task(squares, {"folder": str(folder)})
+        task.update(points=points)
+        return task, folder
+
+    return make
+
+
+def finished(queue, job):
+    wait_until(lambda: queue.status(job).finished)
+    return queue.status(job)
+
+
+def test_first_come_first_served(queue, held):
+    (first, a), (second, b), (third, _) = jobs = [held(name) for name in "abc"]
+    for job, _ in jobs:
+        queue.add(job)
+    wait_until(lambda: queue.status(first).fraction == 0.5)
+    assert [queue.status(job).place for job, _ in jobs] == [None, 1, 2]
+    (a / "hold-2").unlink()
+    wait_until(lambda: runners(b, 2))
+    assert (first.output, first.record["state"]) == ([0, 1, 4, 9], "done")
+    assert (queue.status(second).state, queue.status(third).place) == ("running", 1)
+    assert sorted(path.name for path in first.path.iterdir()) == ["output.json", "record.json"]
+
+
+def test_a_small_job_passes_huge_ones(queue, held):
+    (huge, _), (next_huge, _) = held("a", 10**6), held("b", 10**6)
+    small, folder = held("c")
+    (folder / "hold-2").unlink()
+    for job in (huge, next_huge, small):
+        queue.add(job)
+    assert finished(queue, small).state == "done"
+    assert (queue.status(huge).state, queue.status(next_huge).place) == ("running", 1)
+
+
+@pytest.mark.parametrize("points", [1, 10**6], ids=["the job's process", "one of its workers"])
+def test_a_killed_job_resumes_from_its_last_batch(queue, held, points):
+    task, folder = held("a", points)
+    queue.add(task)
+    wait_until(lambda: runners(folder, 2) and len(list(task.path.rglob("[!.]*.npz"))) >= 2)
+    saved = [int(path.name.split("-")[1]) for path in task.path.rglob("[!.]*.npz")]
+    os.kill(runners(folder, 2)[0], signal.SIGKILL)
+    wait_until(lambda: len(runners(folder, 2)) == 2)
+    (folder / "hold-2").unlink()
+    assert finished(queue, task).state == "done"
+    assert task.output == [0, 1, 4, 9]
+    assert all(len(runners(folder, number)) == 1 for number in saved)
+
+
+def test_a_new_queue_takes_up_the_old_ones_line(workspace, stored, held):
+    stored.runs()[0].delete()
+    (first, a), (second, _) = held("a"), held("b")
+    with closing(Queue(Compute(), workspace.unfinished_jobs())):
+        wait_until(lambda: runners(a, 2))
+    with closing(Queue(Compute(), workspace.unfinished_jobs())) as queue:
+        wait_until(lambda: len(runners(a, 2)) == 2)
+        assert (queue.status(first).state, queue.status(second).place) == ("running", 1)
+    assert len(runners(a, 0)) == 1
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_cancelling_or_deleting_stops_the_workers(queue, held, stored, deleted):
+    task, folder = held("a", 10**6)
+    queue.add(task)
+    (worker,) = wait_until(lambda: runners(folder, 2))
+    stored.delete() if deleted else queue.cancel(task)
+    wait_until(lambda: is_gone(worker) and not queue.jobs())
+    assert not task.path.exists() if deleted else task.record["state"] == "cancelled"
+
+
+@pytest.mark.parametrize(
+    ("how", "reason"),
+    [
+        ("input", "Name the control."),
+        ("disk", "The disk is full"),
+        ("killed", "lack of memory"),
+        ("bug", "ZeroDivisionError"),
+    ],
+)
+def test_a_failure_says_why(queue, stored, how, reason):
+    task = stored.new_task(fail, {"how": how})
+    queue.add(task)
+    status = finished(queue, task)
+    assert status.state == task.record["state"] == "failed"
+    assert reason in status.error
