@@ -68,6 +68,14 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="+", type=Path, metavar="FILE", help="The tables of one experiment.")
     add("--out", required=True, type=Path, metavar="DIR", help="Where to write the results.")
     add("--design", type=Path, metavar="FILE", help="What each quantity column holds.")
+    add(
+        "--also",
+        action="append",
+        default=[],
+        choices=("workbook", "curves", "pdf"),
+        help="Also write results.xlsx, every posterior in curves.csv, or a page for each hit in "
+        "hits.pdf. Can be repeated.",
+    )
     add_flags(parser, "analysis", Options)
     add_flags(parser, "reading", Reading)
     _add_compute(parser)
@@ -117,4 +125,5 @@ def _fit(arguments: argparse.Namespace) -> None:
     from meltscope.app.jobs.workers import Compute
 
     compute = Compute(arguments.workers, arguments.device, arguments.scheduler)
-    fit_files(arguments.files, arguments.design, arguments.out, reading, options, compute)
+    files, design, out = arguments.files, arguments.design, arguments.out
+    fit_files(files, design, out, reading, options, compute, arguments.also)

@@ -6,6 +6,7 @@ from importlib.resources import files
 from dash import Dash, DiskcacheManager
 from flask import Flask
 
+from meltscope.app.export import routes as export
 from meltscope.app.links import link
 from meltscope.app.pages import id_table, shell
 from meltscope.app.pages.place import notify
@@ -36,6 +37,7 @@ def create_dashboard(flask_app: Flask, *, background_manager: DiskcacheManager) 
     )
     dashboard.layout = shell.layout()
     flask_app.register_blueprint(id_table.routes)
+    flask_app.register_blueprint(export.routes)
     return dashboard
 
 

@@ -1,6 +1,5 @@
 """`meltscope fit`: from files to a folder of results, with a progress bar."""
 
-import json
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -10,6 +9,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from meltscope.app.export.results import check_inputs_are_safe, write_results
+from meltscope.app.export.subject import Subject
 from meltscope.app.flags import fit_command
 from meltscope.app.jobs.batch_map import BatchMap
 from meltscope.app.jobs.cost import cost_of_fit
@@ -31,7 +32,9 @@ def fit_files(
     reading: Reading,
     options: Options,
     compute: Compute,
+    also: Sequence[str] = (),
 ) -> None:
+    check_inputs_are_safe([*files, design] if design else files, out, also)
     check_compute(compute)
     experiment = read_experiment(files, design=design, **asdict(reading))
     _say(*_what_was_read(experiment))
@@ -43,15 +46,9 @@ def fit_files(
         sys.exit("meltscope: A worker was killed, most likely for lack of memory. Use --workers 1.")
     design_name = str(design) if design else None
     command = fit_command(list(map(str, files)), result.options, reading, design_name)
-    write_results(experiment, result, out, command)
+    title = files[0].name + f" and {len(files) - 1} more" * (len(files) > 1)
+    write_results(Subject(experiment, result, command, title), out, also)
     _say(*result.notes, *_what_was_found(result), f"The results are in {out}.")
-
-
-def write_results(experiment: Experiment, result: Result, out: Path, command: str) -> None:
-    for name in ("fits", "replicates", "comparisons"):
-        getattr(result, name).to_csv(out / f"{name}.csv", index=False)
-    used = {"command": command, **asdict(result.options)}
-    (out / "options.json").write_text(json.dumps(used, indent=1))
 
 
 def _analyse(experiment: Experiment, options: Options, compute: Compute) -> Result:

@@ -9,6 +9,7 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 Trace = dict[str, Any]
 Figure = dict[str, Any]
@@ -31,9 +32,15 @@ CONFIG = {
     # Unpublished data never leaves the server.
     "showSendToCloud": False,
     "displaylogo": False,
-    "modeBarButtonsToRemove": ["lasso2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "pan2d"],
+    "modeBarButtonsToRemove": [
+        "toImage",
+        "lasso2d",
+        "zoomIn2d",
+        "zoomOut2d",
+        "autoScale2d",
+        "pan2d",
+    ],
     "showTips": False,
-    "toImageButtonOptions": {"filename": "meltscope", "scale": 3},
 }
 
 
@@ -51,6 +58,14 @@ def condition_colours(conditions: Iterable[str], control: str | None) -> dict[st
 def translucent(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
+
+
+def number(value: Any, spec: str = ".3g", missing: str = "–") -> str:
+    if pd.isna(value):
+        return missing
+    if spec.endswith("g") and 1000 <= abs(value) < 1e6:
+        spec = ",.0f"
+    return format(value, spec).replace("e-0", "e-").replace("-", "−")
 
 
 def numbers(values: Any) -> list[float]:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import dash_ag_grid
-import pandas as pd
 from dash import dcc, html
 
 from meltscope.app.figures import style
+from meltscope.app.figures.style import number as number
 
 GRID_THEME = {
     "function": "themeQuartz.withParams({accentColor: '#0b6673', fontFamily: 'inherit', "
@@ -109,14 +109,6 @@ def dropdown(id: Any, choices: Mapping[Any, str], value: Any, **props: Any) -> d
     return dcc.Dropdown(options, value, id=id, **settings)
 
 
-def number(value: Any, spec: str = ".3g", missing: str = "–") -> str:
-    if pd.isna(value):
-        return missing
-    if spec.endswith("g") and 1000 <= abs(value) < 1e6:
-        spec = ",.0f"
-    return format(value, spec).replace("e-0", "e-").replace("-", "−")
-
-
 def stat(value: Any, label: str) -> html.Div:
     text = f"{value:,}" if isinstance(value, int) else value
     return html.Div([html.Strong(text), html.Span(label)], className="stat")
@@ -141,7 +133,12 @@ def graph(
         **props,
     )
     size = {"height": height}
-    return html.Div(plot, className="graph", style=size, role="figure", **aria(label=label))
+    formats = [
+        html.Button(name.upper(), className="button small", type="button", **data(save=name))
+        for name in ("svg", "pdf", "png")
+    ]
+    save = html.Details([html.Summary("Save"), html.Div(formats)], className="save")
+    return html.Div([plot, save], className="graph", style=size, role="figure", **aria(label=label))
 
 
 def grid(

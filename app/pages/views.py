@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from meltscope.app.dataset import Dataset
-from meltscope.app.pages import checks, explore, fit, proteins
+from meltscope.app.pages import checks, downloads, explore, fit, proteins
 from meltscope.app.pages.place import Query
 from meltscope.app.run import Run
 
@@ -17,4 +17,5 @@ RUN_VIEWS: dict[str, tuple[str, Callable[[Run, Query], Any]]] = {
     "proteins": ("Proteins", proteins.layout),
     "explore": ("Explore", explore.layout),
     "checks": ("Checks", checks.layout),
+    "export": ("Export", downloads.layout),
 }

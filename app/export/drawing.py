@@ -1,0 +1,206 @@
+"""Draw a Plotly figure with matplotlib: true vectors, and no browser on the server.
+
+It knows the parts of Plotly that app/figures uses, so no figure's logic is written twice.
+"""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure as Sheet
+from matplotlib.font_manager import get_font_names
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import NullLocator
+from matplotlib.transforms import Bbox, BboxTransformTo, Transform, blended_transform_factory
+
+from meltscope.app.export import marks
+from meltscope.app.export.lettering import colour, font, plain, power_of_ten
+from meltscope.app.figures import style
+from meltscope.app.figures.style import Figure
+
+POINTS_PER_INCH = 72
+_PNG_SCALE = 3
+_FONTS = ("Arial", "Liberation Sans", "DejaVu Sans", "Noto Sans CJK JP")
+Settings = Mapping[str, Any]
+
+matplotlib.rcParams.update(
+    {
+        "text.parse_math": False,  # A name such as $a$ stays as it is.
+        "font.family": [name for name in _FONTS if name in get_font_names()],
+        # Text stays text, which a drawing program can edit.
+        "svg.fonttype": "none",
+        "pdf.fonttype": 42,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": style.FAINT,
+        "axes.axisbelow": True,
+        "axes.formatter.useoffset": False,
+    }
+)
+
+
+def image(figure: Figure, format: str, width: float = 800, height: float = 480) -> bytes:
+    """`format` is svg, pdf or png. The size is in pixels, as on screen."""
+    sheet, file = new_sheet(width, height), io.BytesIO()
+    draw(figure, sheet, Bbox.from_bounds(0, 0, width, height))
+    sheet.savefig(file, format=format, dpi=_PNG_SCALE * POINTS_PER_INCH, bbox_inches="tight")
+    return file.getvalue()
+
+
+def new_sheet(width: float, height: float) -> Sheet:
+    return Sheet((width / POINTS_PER_INCH, height / POINTS_PER_INCH), POINTS_PER_INCH)
+
+
+def draw(figure: Figure, sheet: Sheet, box: Bbox) -> None:
+    """Into a box of the sheet, given in points from its lower left corner."""
+    layout, margin = figure["layout"], figure["layout"]["margin"]
+    inset = np.array([[margin["l"], margin["b"]], [-margin["r"], -margin["t"]]])
+    paper = Bbox((box.get_points() + inset) / sheet.get_size_inches() / POINTS_PER_INCH)
+    panels = _Panels(sheet, paper, layout)
+    shown = [trace for trace in figure["data"] if trace.get("visible", True) is True]
+    for trace in shown:
+        marks.DRAW[trace["type"]](panels.at(trace.get("xaxis", "x")), trace)
+    for shape in layout.get("shapes", ()):
+        _shape(panels, shape)
+    panels.finish()
+    for note in layout.get("annotations", ()):
+        _annotation(panels, note)
+    named = [each for each in shown if each["type"] in ("scatter", "bar") and "name" in each]
+    named = [each for each in named if each.get("showlegend", True)]
+    if named and layout.get("showlegend", True):
+        names = [plain(trace["name"]) for trace in named]
+        fitting = paper.width * sheet.bbox.width // (40 + 6 * np.mean([len(x) for x in names]))
+        sheet.legend(
+            list(map(marks.key, named)),
+            names,
+            loc="lower left",
+            bbox_to_anchor=(paper.x0, paper.y1),
+            ncols=max(1, int(fitting)),
+            fontsize=11,
+            frameon=False,
+            borderaxespad=0,
+            columnspacing=1.2,
+            handletextpad=0.4,
+        )
+
+
+class _Panels:
+    """One pair of axes for each x axis. Plotly names them x, x2, x3 and y, y2, y3."""
+
+    def __init__(self, sheet: Sheet, paper: Bbox, layout: Settings) -> None:
+        self._sheet, self._paper, self._layout = sheet, paper, layout
+        self._axes: dict[str, Axes] = {}
+        self._on_paper = BboxTransformTo(paper) + sheet.transFigure
+
+    def _settings(self, number: str) -> list[Settings]:
+        return [self._layout.get(f"{letter}axis{number}", {}) for letter in "xy"]
+
+    def at(self, reference: str) -> Axes:
+        number = "" if reference == "paper" else reference.removesuffix(" domain")[1:]
+        if number not in self._axes:
+            x, y = self._settings(number)
+            corners = np.transpose([x.get("domain", (0, 1)), y.get("domain", (0, 1))])
+            place = Bbox(self._paper.p0 + corners * self._paper.size)
+            shared = {
+                f"share{a}": self.at(s["matches"])
+                for a, s in (("x", x), ("y", y))
+                if "matches" in s
+            }
+            self._axes[number] = axes = self._sheet.add_axes(place.bounds, **shared)
+            axes.set(
+                **{f"{a}scale": "log" for a, s in (("x", x), ("y", y)) if s.get("type") == "log"}
+            )
+        return self._axes[number]
+
+    def owner(self, item: Settings) -> Axes:
+        """The axes of a shape or an annotation."""
+        x, y = item.get("xref", "x"), item.get("yref", "y")
+        return self.at(y if x == "paper" else x)
+
+    def transform(self, item: Settings) -> Transform:
+        def along(reference: str) -> Transform:
+            if reference == "paper":
+                return self._on_paper
+            axes = self.at(reference)
+            return axes.transAxes if reference.endswith("domain") else axes.transData
+
+        return blended_transform_factory(along(item.get("xref", "x")), along(item.get("yref", "y")))
+
+    def finish(self) -> None:
+        self.at("x")
+        for number, axes in self._axes.items():
+            x, y = self._settings(number)
+            _axis(axes.xaxis, x, "bottom")
+            _axis(axes.yaxis, y, "left")
+
+
+def _axis(axis: Axis, settings: Settings, side: str) -> None:
+    axes, letter, logged = axis.axes, "x" if side == "bottom" else "y", axis.get_scale() == "log"
+    axis.set_visible(settings.get("visible", True))
+    axes.spines[side].set_visible(axis.get_visible() and settings.get("showline", False))
+    title = settings.get("title", {})
+    axis.set_label_text(plain(title.get("text", "")), **font(title.get("font")))
+    ticks = font(settings.get("tickfont"))
+    axis.set_tick_params(length=0, labelsize=ticks["size"], labelcolor=ticks["color"])
+    if not settings.get("showticklabels", True):
+        axis.set_tick_params(**{f"label{side}": False})
+    if settings.get("showgrid", True):
+        axis.grid(color=style.RULE, linewidth=1)
+    axis.set_minor_locator(NullLocator())
+    if "tickvals" in settings:
+        names = [plain(text) for text in settings.get("ticktext", settings["tickvals"])]
+        axis.set_ticks(settings["tickvals"], names)
+    elif "tickformat" in settings:
+        axis.set_major_formatter(f"{{x:{settings['tickformat']}}}")
+    elif logged:
+        axis.set_major_formatter(_log_tick)
+    if settings.get("autorange") == "reversed":
+        axis.set_inverted(True)
+    if "range" in settings:
+        ends = np.array(settings["range"], dtype=float)
+        axes.set(**{f"{letter}lim": 10**ends if logged else ends})
+    elif settings.get("rangemode") == "tozero":
+        axes.set(**{f"{letter}lim": (0, None)})
+
+
+def _log_tick(value: float, _position: int) -> str:
+    return f"{value:g}" if 0.01 <= value <= 1000 else power_of_ten(round(np.log10(value)))
+
+
+def _shape(panels: _Panels, shape: Settings) -> None:
+    x, y = (shape["x0"], shape["x1"]), (shape["y0"], shape["y1"])
+    look = marks.stroke(shape.get("line", {})) | {"transform": panels.transform(shape)}
+    if shape["type"] == "line":
+        panels.owner(shape).add_line(Line2D(x, y, **look))
+    else:
+        size = (x[1] - x[0], y[1] - y[0])
+        panels.owner(shape).add_artist(Rectangle((x[0], y[0]), *size, fill=False, **look))
+
+
+def _annotation(panels: _Panels, note: Settings) -> None:
+    axes, place = panels.owner(note), []
+    for letter, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
+        # On a log axis, Plotly places annotations by the exponent.
+        in_data = note.get(f"{letter}ref", letter).rstrip("0123456789") == letter
+        place.append(10 ** note[letter] if in_data and axis.get_scale() == "log" else note[letter])
+    behind = (
+        {"facecolor": colour(note["bgcolor"]), "linewidth": 0, "pad": 1}
+        if "bgcolor" in note
+        else None
+    )
+    axes.annotate(
+        plain(note["text"]),
+        (place[0], place[1]),
+        xytext=(note.get("xshift", 0), note.get("yshift", 0)),
+        xycoords=panels.transform(note),
+        textcoords="offset points",
+        ha=note.get("xanchor", "center"),
+        va=note.get("yanchor", "middle").replace("middle", "center"),
+        bbox=behind,
+        **font(note.get("font"), note["text"]),
+    )

@@ -1,0 +1,169 @@
+"""Draw Plotly's traces on matplotlib's axes. Sizes carry over: a pixel is drawn as a point."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from meltscope.app.export.lettering import colour, font, plain
+from meltscope.app.figures import style
+from meltscope.app.figures.style import Trace
+
+# Each symbol's marker, and how much larger than a circle it must be to look as large.
+_SYMBOLS = {
+    "circle": ("o", 1.0),
+    "square": ("s", 1.0),
+    "triangle-up": ("^", 1.15),
+    "triangle-down": ("v", 1.15),
+    "diamond": ("D", 0.9),
+    "pentagon": ("p", 1.1),
+    "star": ("*", 1.4),
+    "cross": ("P", 1.15),
+    "x": ("X", 1.15),
+}
+_DASHES = {
+    "solid": "-",
+    "dot": (0, (1.2, 1.6)),
+    "dash": (0, (4, 3)),
+    "dashdot": (0, (4, 1.5, 1.2, 1.5)),
+    "longdash": (0, (7, 3)),
+    "longdashdot": (0, (7, 2, 1.2, 2)),
+}
+
+
+def stroke(line: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "color": colour(line.get("color", style.INK)),
+        "linewidth": line.get("width", 2),
+        "linestyle": _DASHES[line.get("dash", "solid")],
+    }
+
+
+def key(trace: Trace) -> Line2D | Patch:
+    """What stands for a trace in the legend."""
+    marker, mode = trace.get("marker", {}), trace.get("mode", "lines")
+    if trace["type"] == "bar":
+        return Patch(facecolor=colour(marker["color"]))
+    look = stroke(trace.get("line", {})) if "lines" in mode else {"linestyle": ""}
+    if "markers" in mode:
+        first = {name: np.ravel(marker[name])[0] for name in ("symbol", "color") if name in marker}
+        look |= _marker(marker | first)
+    return Line2D([], [], **look)
+
+
+def _values(values: Any) -> np.ndarray:
+    """Numbers, with None as a gap, or the names on an axis of categories."""
+    if any(isinstance(value, str) for value in values):
+        return np.array([plain(value) for value in values])
+    return np.array(values, dtype=float)
+
+
+def _marker(marker: Mapping[str, Any]) -> dict[str, Any]:
+    symbol, ink = marker.get("symbol", "circle"), colour(marker.get("color", style.INK))
+    shape, factor = _SYMBOLS[symbol.removesuffix("-open")]
+    edge, hollow = marker.get("line", {}), symbol.endswith("-open")
+    return {
+        "marker": shape,
+        "markersize": marker.get("size", 6) * factor,
+        "markerfacecolor": "none" if hollow else ink,
+        "markeredgecolor": ink if hollow else colour(edge.get("color", "#ffffff")),
+        "markeredgewidth": edge.get("width", int(hollow)),
+        "alpha": marker.get("opacity"),
+    }
+
+
+def _scatter(axes: Axes, trace: Trace) -> None:
+    x, y, mode = _values(trace["x"]), _values(trace["y"]), trace.get("mode", "lines")
+    line, marker = trace.get("line", {}), trace.get("marker", {})
+    if trace.get("fill") == "toself":
+        axes.fill(x, y, facecolor=colour(trace["fillcolor"]), linewidth=0)
+    if "lines" in mode and line.get("width", 2):
+        steps = "steps-post" if line.get("shape") == "hv" else "default"
+        axes.plot(x, y, drawstyle=steps, alpha=trace.get("opacity"), **stroke(line))
+    if "markers" in mode:
+        usual = {"symbol": "circle", "color": style.INK, "size": 6}
+        looks = pd.DataFrame({name: marker.get(name, usual[name]) for name in usual}, range(len(x)))
+        for look, at in looks.groupby(list(usual)).indices.items():
+            own = _marker(marker | dict(zip(usual, look, strict=True)))
+            axes.plot(x[at], y[at], linestyle="", **own)
+    if "text" in mode:
+        for text, *place in zip(trace["text"], x, y, strict=True):
+            beside = {"xytext": (8, 0), "textcoords": "offset points", "va": "center"}
+            axes.annotate(plain(text), tuple(place), **beside, **font(trace.get("textfont")))
+
+
+def _bar(axes: Axes, trace: Trace) -> None:
+    x, y, marker = _values(trace["x"]), _values(trace["y"]), trace["marker"]
+    look: dict[str, Any] = {"color": [colour(each) for each in np.ravel(marker["color"])]}
+    if "pattern" in marker:
+        look |= {"hatch": "//", "edgecolor": "white", "linewidth": 0}
+    width, base = trace.get("width", 0.8), trace.get("base", 0)
+    if trace.get("orientation") == "h":
+        axes.barh(y, x, width, base, **look)
+    else:
+        axes.bar(x, y, width, base, **look)
+
+
+def _colours(scale: list[list[Any]]) -> LinearSegmentedColormap:
+    return LinearSegmentedColormap.from_list("scale", [(at, colour(css)) for at, css in scale])
+
+
+def _heatmap(axes: Axes, trace: Trace) -> None:
+    cells = np.array(trace["z"], dtype=float)
+    limits = Normalize(trace.get("zmin"), trace.get("zmax"))
+    across, down = (np.arange(size) for size in reversed(cells.shape))
+    mesh = axes.pcolormesh(across, down, cells, cmap=_colours(trace["colorscale"]), norm=limits)
+    for axis, places, names in ((axes.xaxis, across, "x"), (axes.yaxis, down, "y")):
+        axis.set_ticks(places, [plain(name) for name in trace[names]])
+    if "text" in trace:
+        for (row, column), value in np.ndenumerate(cells):
+            dark = sum(mesh.cmap(limits(value))[:3]) < 1.5 and np.isfinite(value)
+            look = font(trace.get("textfont")) | {"color": "white" if dark else style.INK}
+            axes.text(
+                column, row, plain(trace["text"][row][column]), ha="center", va="center", **look
+            )
+    elif trace.get("showscale", True):
+        bar = axes.figure.colorbar(mesh, ax=axes, fraction=0.05, pad=0.02)
+        bar.set_label(plain(trace.get("colorbar", {}).get("title", {}).get("text", "")))
+        bar.solids.set_rasterized(False)  # type: ignore[union-attr]
+
+
+def _parallel(axes: Axes, trace: Trace) -> None:
+    heights, line = [], trace["line"]
+    chosen = np.ones(len(line["color"]), dtype=bool)
+    for at, axis in enumerate(trace["dimensions"]):
+        values, height = np.array(axis["values"], dtype=float), Normalize(*axis["range"])
+        heights.append(height(values))
+        axes.plot([at, at], [0, 1], color=style.MUTED, linewidth=1)
+        axes.text(at, 1.03, plain(axis["label"]), ha="center", **font(trace.get("labelfont")))
+        ticks = axis.get("tickvals", MaxNLocator(5).tick_values(*axis["range"]))
+        for tick, text in zip(ticks, axis.get("ticktext", map("{:g}".format, ticks)), strict=True):
+            if 0 <= height(tick) <= 1:
+                look = font(trace.get("tickfont"))
+                axes.text(at, height(tick), f"{plain(text)} ", ha="right", va="center", **look)
+        if brushes := np.reshape(axis.get("constraintrange") or [], (-1, 2)).tolist():
+            chosen &= np.any([(low <= values) & (values <= high) for low, high in brushes], axis=0)
+            for brush in brushes:
+                axes.plot([at, at], height(brush), color=style.OUTLIER, linewidth=4)
+    inks = _colours(line["colorscale"])(Normalize(line["cmin"], line["cmax"])(line["color"]))
+    inks[~chosen] = colour(style.RULE)
+    order = np.lexsort([line["color"], chosen])
+    paths = [np.c_[np.arange(len(heights)), own] for own in np.transpose(heights)[order]]
+    axes.add_collection(LineCollection(paths, colors=inks[order], linewidths=0.7, zorder=1))
+    axes.set(xlim=(-0.02, len(heights) - 0.98), ylim=(0, 1))
+    axes.set_axis_off()
+
+
+DRAW: dict[str, Callable[[Axes, Trace], None]] = {
+    "scatter": _scatter,
+    "bar": _bar,
+    "heatmap": _heatmap,
+    "parcoords": _parallel,
+}

@@ -1,0 +1,139 @@
+"""A methods paragraph that says what this run did, for a paper."""
+
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from meltscope.app.export.subject import Subject
+from meltscope.model.options import Options
+from meltscope.model.result import HIT_Q_VALUE, Result
+
+REFERENCES = {
+    "[gpmelt]": "Le Sueur, Rattray and Savitski (2024). "
+    "PLOS Computational Biology 20(9): e1011632.",
+    "[tracks]": "Hevler et al. (2025). arXiv:2508.09659.",
+    "[bh]": "Benjamini and Hochberg (1995). "
+    "Journal of the Royal Statistical Society B 57(1): 289–300.",
+}
+_SCALINGS = {
+    "mean": "Each curve was divided by its mean.",
+    "median": "Each curve was divided by its median.",
+    "geometric-mean": "Each curve was divided by its geometric mean.",
+    "fold-change": "Each curve was divided by its value at the lowest temperature.",
+    "log": "Values were log-transformed and centred on each protein’s mean.",
+    "none": "Curves were not scaled.",
+}
+_POOLS = {
+    "design": "pooled over proteins with a like design",
+    "dataset": "pooled over all proteins",
+    "id": "kept apart for each protein",
+}
+
+
+@dataclass(frozen=True)
+class Methods:
+    text: str
+    references: list[str]
+
+
+def paragraph(subject: Subject) -> Methods:
+    result = subject.result
+    steps = [
+        f"Melting curves were analysed with Meltscope {version('meltscope')}.",
+        *_selection(result.options),
+        *_preparation(result),
+        *_model(result),
+        *_outliers(result),
+        *_test(result),
+        *_effects(result),
+    ]
+    text = " ".join(steps)
+    cited = sorted((key for key in REFERENCES if key in text), key=text.index)
+    for place, key in enumerate(cited, start=1):
+        text = text.replace(key, f"[{place}]")
+    return Methods(text, [REFERENCES[key] for key in cited])
+
+
+def _selection(options: Options) -> list[str]:
+    fewest = {
+        "points": options.min_points,
+        "unique peptides": options.min_peptides,
+        "spectra": options.min_spectra,
+    }
+    limits = " or ".join(f"{count} {name}" for name, count in fewest.items() if count)
+    steps = [f"Curves with fewer than {limits} were left out."]
+    if options.exclude:
+        named = (" in ".join([f"{x[0]} replicate {x[1]}", *x[2:]]) for x in options.exclude)
+        steps.append(f"These were excluded: {'; '.join(named)}.")
+    if options.swap:
+        steps.append("As a negative control, labels were exchanged within half of the replicates.")
+    return steps
+
+
+def _preparation(result: Result) -> list[str]:
+    medians, factors = result.normalisation, result.factors
+    changed = not medians["before"].equals(medians["after"])
+    steps = [f"Runs were {'' if changed else 'not '}normalised against each other."]
+    if removed := factors.loc[factors["removed"].astype(bool), "factor"].nunique():
+        steps.append(
+            f"Run effects were estimated by dual probabilistic PCA with the design kept in the "
+            f"model, and {removed} hidden factor{' was' if removed == 1 else 's were'} removed."
+        )
+    return [*steps, _SCALINGS[result.options.scaling]]
+
+
+def _model(result: Result) -> list[str]:
+    options = result.options
+    lengths = "one lengthscale for all levels"
+    if options.lengthscales == 2:
+        lengths = "one lengthscale for the replicates and one for the levels above"
+    own = [level for level in result.levels if options.is_per_node(level)]
+    scales = "one output-scale per level"
+    if own:
+        scales = f"one output-scale per {' and per '.join(own)}, and one for each other level"
+    return [
+        f"Each protein was modelled by a hierarchical Gaussian process (protein > "
+        f"{' > '.join(result.levels)}) following GPMelt [gpmelt], with squared-exponential "
+        f"kernels, {lengths}, and {scales}.",
+        "These and the noise variance were fitted by type II maximum likelihood "
+        "from several starts.",
+    ]
+
+
+def _outliers(result: Result) -> list[str]:
+    options, flags = result.options, result.replicates["outlier"]
+    if not flags.count():
+        return []
+    rules = {
+        "otsu": "Otsu’s threshold on the largest log output-scales, with a floor",
+        "paper": "the upper quartile plus 1.5 interquartile ranges",
+    }
+    rule = rules[options.outlier_rule] if options.outlier_cut is None else "a chosen cut"
+    return [
+        f"Replicates with a relative output-scale above {result.state['outlier_cut']:.2g} ({rule}) "
+        f"were flagged as outliers ({flags.sum():,} of {flags.count():,}) and stayed in the fit."
+    ]
+
+
+def _test(result: Result) -> list[str]:
+    options = result.options
+    if not result.comparisons["p_value"].count():
+        return ["No significance test was made."]
+    test = (
+        "Conditions were compared by the likelihood ratio of the fitted model to a joint model "
+        "that merges the two [gpmelt] [tracks], against a null of "
+        f"{options.null_samples:,} draws per protein from the joint model (seed {options.seed}), "
+        f"{_POOLS[options.null_pool]}."
+    )
+    return [
+        test,
+        "P-values were adjusted within each comparison by the Benjamini-Hochberg procedure [bh], "
+        f"and proteins with q ≤ {HIT_Q_VALUE} were called hits.",
+    ]
+
+
+def _effects(result: Result) -> list[str]:
+    area = "; the effect size is the area between two such curves" * (not result.comparisons.empty)
+    return [
+        "The melting point is where a condition’s posterior mean, divided by its value at the "
+        f"lowest temperature, first falls to one half{area}."
+    ]

@@ -1,0 +1,135 @@
+"""One HTML file that opens offline. It carries Plotly's script, so the browser does the drawing."""
+
+from datetime import date
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import numpy as np
+import orjson
+import pandas as pd
+
+from meltscope.app.export import methods
+from meltscope.app.export.subject import Subject, versions
+from meltscope.app.figures import checks, gallery, overview, style
+from meltscope.app.figures.protein import VALUE_TITLES
+from meltscope.app.figures.style import Figure, number
+from meltscope.app.pages.listing import Pair, has, listing, pairs, whole_id_rows
+from meltscope.model.result import HIT_Q_VALUE, Result
+
+MOST_CURVES = 200
+_RANKED = 20
+
+
+def report(subject: Subject) -> str:
+    figures: list[Figure] = []
+
+    def placed(figure: Figure) -> int:
+        figures.append(figure)
+        return len(figures) - 1
+
+    def figures_as_json() -> str:
+        # No name may close the script element that holds it.
+        text = orjson.dumps(figures, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+        return text.replace("<", "\\u003c")
+
+    result = subject.result
+    comparisons = [_comparison(result, at, pair) for at, pair in enumerate(pairs(result))]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters |= {"number": number, "placed": placed}
+    return environment.get_template("report.html").render(
+        subject=subject,
+        today=date.today().isoformat(),
+        threshold=HIT_Q_VALUE,
+        design=_design(subject),
+        quality=_quality(subject),
+        comparisons=comparisons,
+        curves=_curves(subject, comparisons),
+        methods=methods.paragraph(subject),
+        versions=versions(),
+        figures_as_json=figures_as_json,
+        config=style.CONFIG | {"displayModeBar": False, "responsive": True},
+        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
+    )
+
+
+def _design(subject: Subject) -> list[dict[Any, Any]]:
+    runs = subject.experiment.measurements.groupby(["condition", "replicate"], observed=True)
+    temperatures = (
+        runs["temperature"].unique().map(lambda own: ", ".join(f"{x:g}" for x in sorted(own)))
+    )
+    flagged = subject.result.replicates.groupby(["condition", "replicate"], observed=True)[
+        "outlier"
+    ]
+    table = pd.DataFrame(
+        {"temperatures": temperatures, "ids": runs["id"].nunique(), "points": runs.size()}
+    )
+    return table.assign(outliers=flagged.sum()).reset_index().to_dict("records")
+
+
+def _quality(subject: Subject) -> dict[str, Any]:
+    result, figures = subject.result, {}
+    if not result.normalisation.empty:
+        caption = "The median curve of each run, before and after normalisation."
+        figures[caption] = checks.normalisation(result.normalisation, subject.colours)
+    if result.replicates["outlier"].notna().any():
+        caption = "How far replicates stray from their siblings, with the outlier cut."
+        figures[caption] = checks.output_scale_spread(
+            result.replicates, result.state["outlier_cut"]
+        )
+    if (p_values := whole_id_rows(result)["p_value"]).count():
+        figures["The p-values. Real shifts make a peak near zero."] = checks.p_values(p_values)
+    statuses = result.fits["status"].value_counts()
+    reasons = subject.experiment.left_out["reason"].value_counts()
+    return {
+        "fitted": statuses.get("fitted", 0),
+        "figures": figures,
+        "notes": [
+            *subject.experiment.notes,
+            *(f"Rows left out, {count:,}: {why}" for why, count in reasons.items() if count),
+            *result.notes,
+            *(f"IDs {why}: {count:,}" for why, count in statuses.items() if why != "fitted"),
+        ],
+    }
+
+
+def _comparison(result: Result, position: int, pair: Pair) -> dict[str, Any]:
+    rows = listing(result, position)
+    tested = has(rows, "q_value")
+    shown = rows[rows["hit"]] if tested else rows.dropna(subset="abc").head(_RANKED)
+    height = "significance" if tested else "abc_absolute"
+    volcano = overview.volcano(rows, np.ones(len(rows), dtype=bool), "abc", height, {})
+    parts = result.hits.dropna(subset=result.extra_levels, how="all")
+    parts = parts[(parts["condition"] == pair[0]) & (parts["control"] == pair[1])]
+    return {
+        "name": " against ".join(pair),
+        "tests": rows["q_value"].count(),
+        "volcano": volcano,
+        "rows": shown.to_dict("records"),
+        "parts": parts.to_dict("records"),
+    }
+
+
+def _curves(subject: Subject, comparisons: list[dict[str, Any]]) -> dict[str, Any]:
+    """The curves of the IDs that are listed, the strongest of each comparison first."""
+    from meltscope.model.posteriors import compared_curves  # It imports torch.
+
+    lists = [each["rows"] for each in comparisons]
+    lists = lists or [listing(subject.result).head(_RANKED).to_dict("records")]
+    ranked = sorted(
+        (rank, row["id"], row["name"]) for rows in lists for rank, row in enumerate(rows)
+    )
+    names = {id: name for _, id, name in ranked}
+    ids = list(names)[:MOST_CURVES]
+    points = gallery.flagged_points(subject.result, ids)
+    drawn = gallery.gallery(points, compared_curves(subject.result, ids), subject.colours)
+    return {
+        "figures": [(names[id], drawn[id]) for id in ids if id in drawn],
+        "more": len(names) - len(ids),
+        "legend": gallery.legend(points, subject.colours),
+        "unit": VALUE_TITLES[subject.result.options.scaling],
+    }

@@ -1,0 +1,69 @@
+"""The files of `meltscope fit`, which the dashboard also offers as one zip file."""
+
+import io
+import json
+import zipfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from meltscope.app.export import tables
+from meltscope.app.export.report import report
+from meltscope.app.export.spreadsheets import csv_for_scripts
+from meltscope.app.export.subject import Subject
+from meltscope.model.errors import InputError
+
+# The tables come first, so that they are safe whatever happens to the report.
+_USUAL_FILES = (
+    *(f"{name}.csv" for name in tables.SUMMARIES),
+    "left_out.csv",
+    "options.json",
+    "report.html",
+)
+_SLOWER_FILES = {"curves": "curves.csv", "workbook": "results.xlsx", "pdf": "hits.pdf"}
+
+
+def write_results(subject: Subject, out: Path, also: Collection[str] = ()) -> None:
+    """`also` may hold "curves", "workbook" and "pdf"."""
+    for name in _names(also):
+        with (out / name).open("wb") as file:
+            file.writelines(_content(subject, name))
+
+
+def check_inputs_are_safe(inputs: Collection[Path], out: Path, also: Collection[str]) -> None:
+    for path in (out / name for name in _names(also)):
+        if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+            raise InputError(f"The results would overwrite the input {path}. Choose another --out.")
+
+
+def _names(also: Collection[str]) -> list[str]:
+    return [*_USUAL_FILES, *(_SLOWER_FILES[name] for name in also)]
+
+
+def _content(subject: Subject, name: str) -> Iterator[bytes]:
+    match name:
+        case "left_out.csv":
+            yield csv_for_scripts(subject.experiment.left_out)
+        case "options.json":
+            yield json.dumps(subject.provenance, indent=1).encode()
+        case "report.html":
+            yield report(subject).encode()
+        case "results.xlsx":
+            yield tables.workbook(subject)
+        case "hits.pdf":
+            from meltscope.app.export.booklet import booklet_of_hits  # It imports matplotlib.
+
+            yield booklet_of_hits(subject)
+        case _:
+            for at, part in enumerate(tables.in_parts(subject.result, name.removesuffix(".csv"))):
+                yield csv_for_scripts(part, header=not at)
+
+
+def zipped_results(subject: Subject) -> bytes:
+    """With the design file, which the command that repeats the run may name."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
+        for name in _USUAL_FILES:
+            bundle.writestr(name, b"".join(_content(subject, name)))
+        if len(design := subject.experiment.design):
+            bundle.writestr("design.csv", csv_for_scripts(design))
+    return file.getvalue()

@@ -1,0 +1,73 @@
+"""The tables of an analysis that can be taken away, for some IDs or for all."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from meltscope.app.export import spreadsheets
+from meltscope.app.export.subject import Subject
+from meltscope.model.result import Result
+
+TABLES = {
+    "comparisons": "Statistic, p, q, area and melting-point shift of each ID and comparison",
+    "fits": "Status and fitted values of each ID",
+    "replicates": "Output-scale and outlier flag of each measured curve",
+    "melting_points": "Melting point of each ID in each condition",
+    "measurements": "Every point: as uploaded, normalised and as fitted",
+    "curves": "Posterior mean and 95% band of every level, on a fine grid",
+}
+SUMMARIES = ("comparisons", "fits", "replicates", "melting_points")
+MOST_DETAILED_CURVES = 1000  # Beyond this a workbook of everything leaves out points and curves.
+_CURVES_AT_ONCE = 4000
+Ids = Sequence[str] | None
+
+
+def table(result: Result, name: str, ids: Ids = None) -> pd.DataFrame:
+    if name == "curves":
+        from meltscope.model.posteriors import posterior_curves  # It imports torch.
+
+        return posterior_curves(result, ids)
+    rows: pd.DataFrame = getattr(result, name)
+    if ids is not None:
+        rows = rows[rows["id"].isin(ids)]
+    if name == "comparisons":
+        named = result.fits.set_index("id").filter(["gene", "description"])
+        return rows.join(named, on="id", rsuffix="_uploaded")
+    return rows
+
+
+def in_parts(result: Result, name: str, ids: Ids = None) -> Iterator[pd.DataFrame]:
+    """A proteome's posterior curves are millions of rows, so they come a few IDs at a time."""
+    if name != "curves":
+        yield table(result, name, ids)
+        return
+    fits = table(result, "fits", ids)
+    parts = fits["id"].groupby(fits["curves"].cumsum() // _CURVES_AT_ONCE)
+    for part in [list(own) for _, own in parts] or [[]]:
+        yield table(result, name, part)
+
+
+def sheet(result: Result, name: str, ids: Ids = None) -> bytes:
+    """One table as a workbook. Curves are refused as soon as they outgrow one."""
+    parts = []
+    for part in in_parts(result, name, ids):
+        parts.append(part)
+        spreadsheets.check_size(sum(map(len, parts)), sum(each.size for each in parts))
+    return spreadsheets.workbook({name: pd.concat(parts)})
+
+
+def workbook(subject: Subject, ids: Ids = None) -> bytes:
+    """Every table as a sheet, and a last one that says where they came from."""
+    detailed = len(table(subject.result, "replicates", ids)) <= MOST_DETAILED_CURVES
+    names = TABLES if detailed else SUMMARIES
+    about = {"title": subject.caption, **{name: TABLES[name] for name in names}}
+    if not detailed:
+        about["left out"] = (
+            f"Points and posterior curves, which are included up to {MOST_DETAILED_CURVES:,} "
+            "measured curves. Choose fewer IDs, or take those two tables as CSV."
+        )
+    about |= {name: str(value) for name, value in subject.provenance.items()}
+    sheets = {name: table(subject.result, name, ids) for name in names}
+    return spreadsheets.workbook(
+        sheets | {"about": pd.DataFrame(about.items(), columns=["item", "value"])}
+    )
