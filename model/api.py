@@ -11,9 +11,12 @@ import pandas as pd
 from meltscope.model.analysis import analyse
 from meltscope.model.errors import InputError
 from meltscope.model.options import Options
+from meltscope.model.posteriors import posterior_curves
 from meltscope.model.protein import Protein
 from meltscope.model.result import Result
 from meltscope.model.simulate import simulate
+from meltscope.model.stats import advice
+from meltscope.model.stats.groupings import groupings
 from meltscope.model.stats.outliers import with_outlier_rule
 from meltscope.model.tables.experiment import Experiment
 from meltscope.model.tables.read import from_frame, read_experiment
@@ -24,7 +27,10 @@ __all__ = [
     "Options",
     "Protein",
     "Result",
+    "advise",
     "fit",
+    "groupings",
+    "posterior_curves",
     "read",
     "simulate",
     "with_outlier_rule",
@@ -51,9 +57,21 @@ def fit(data: Data | Experiment, *, device: str = "cpu", **settings: Any) -> Res
     >>> result = fit(simulate(300).table, lengthscales=2)
     >>> result.hits[["id", "q_value", "delta_tm"]]
     """
+    return analyse(*_resolved(data, settings), device=device)
+
+
+def advise(data: Data | Experiment, **settings: Any) -> advice.Advice:
+    """Recommend lengthscales and output-scales, from a sample of IDs. Keywords are as for `fit`.
+
+    >>> print(advise(simulate(300).table).sentence)
+    """
+    return advice.advise(*_resolved(data, settings))
+
+
+def _resolved(data: Data | Experiment, settings: dict[str, Any]) -> tuple[Experiment, Options]:
     names = {option.name for option in fields(Options)}
     options = Options(**{name: settings.pop(name) for name in names & settings.keys()})
     if isinstance(data, Experiment) and settings:
         raise TypeError(f"An Experiment is already read, so {', '.join(settings)} cannot apply.")
     experiment = data if isinstance(data, Experiment) else read(data, **settings)
-    return analyse(experiment, options, device=device)
+    return experiment, options

@@ -1,0 +1,97 @@
+"""How often the advice names the generating model, and how well conditions are grouped."""
+
+import argparse
+import time
+
+import numpy as np
+import pandas as pd
+import torch
+
+from meltscope.model import api
+from meltscope.model.simulate import TEMPERATURES
+from meltscope.model.stats.advice import MODELS
+
+
+def drawn_from(lengthscales, output_scales, seed, ids=200):
+    """A 2 x 2 experiment from the model itself, drawn without any of Meltscope's own code."""
+    random, grid = np.random.default_rng(seed), np.array(TEMPERATURES)
+
+    def curves(shape, lengthscale, scale):
+        kernel = np.exp(-0.5 * ((grid[:, None] - grid) / lengthscale) ** 2)
+        return np.sqrt(scale) * random.multivariate_normal(0 * grid, kernel, (ids, *shape))
+
+    slow, fast = (8, 8) if lengthscales == 1 else (12, 4)
+    own = 0.005 * random.lognormal(0, 0 if output_scales == "shared" else 2, (ids, 2, 2, 1))
+    values = curves((1, 1), slow, 1) + curves((2, 1), slow, 0.002) + curves((2, 2), fast, own)
+    values += random.normal(0, np.sqrt(0.0024), values.shape)
+    labels = [[f"P{at}" for at in range(ids)], ["vehicle", "drug"], ["1", "2"], grid]
+    index = pd.MultiIndex.from_product(
+        labels, names=["protein", "condition", "replicate", "temperature"]
+    )
+    return index.to_frame(index=False).assign(value=values.ravel())
+
+
+def advised(lengthscales, output_scales, seed, ids=200):
+    table = drawn_from(lengthscales, output_scales, seed, ids)
+    return api.advise(table, log="none", scaling="none", normalise="none")
+
+
+def proteins(count, ids, **settings):
+    """Fitted proteins of `count` conditions and three replicates, each with its true grouping."""
+    names = ["vehicle", *"ABCDEFGHIJKLMNOPQRS"[: count - 1]]
+    made = api.simulate(ids, conditions=names, replicates=3, **settings)
+    result, shifted = api.fit(made.table, null_samples=0), made.truth.set_index("id")["condition"]
+    for id in result.fits["id"]:
+        apart = frozenset([shifted[id]] if id in shifted else [])
+        yield api.Protein.from_result(result, id), {apart, frozenset(names) - apart} - {frozenset()}
+
+
+def advice_rows(seeds):
+    for model in MODELS:
+        start = time.process_time()
+        found = [advised(*model, seed) for seed in range(100, 100 + seeds)]
+        right = sum((each.lengthscales, each.output_scales) == model for each in found)
+        seconds = (time.process_time() - start) / seeds
+        yield f"Advice, drawn from {model}", f"{right} of {seeds} right, {seconds:.1f} CPU s each"
+
+
+def grouping_rows():
+    cases = proteins(5, 600, shifted=0.5, shift=4, noise=0.03, seed=100)
+    right = pd.DataFrame(
+        (len(truth) - 1, set(map(frozenset, api.groupings(protein).best)) == truth)
+        for protein, truth in cases
+    )
+    for shifted, share in right.groupby(0)[1].mean().items():
+        yield f"True grouping is best, 5 conditions, {shifted} shifted", f"{share:.1%}"
+
+    # Small shifts in noisy data leave the pairs in doubt, which is the hard case for a search.
+    gaps, doubtful = [], []
+    for protein, _ in proteins(7, 40, shifted=0.8, shift=2, noise=0.1, jitter=1.0, seed=101):
+        exact, walked = (
+            api.groupings(protein, search=x).together.to_numpy() for x in (False, True)
+        )
+        gaps.append(abs(exact - walked).max())
+        doubtful.append((abs(exact - 0.5) < 0.4).any())
+    detail = f"{len(gaps)} IDs, {sum(doubtful)} with a pair in doubt"
+    yield "Monte Carlo against enumeration, 7 conditions", f"largest gap {max(gaps):.3f} ({detail})"
+
+    for count in (5, 7, 10, 20):
+        cases = list(proteins(count, 5, shifted=0.6, seed=102))
+        start = time.process_time()
+        for protein, _ in cases:
+            api.groupings(protein)
+        yield f"Grouping {count} conditions", f"{(time.process_time() - start) / 5:.2f} CPU s an ID"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=20, help="for each of the advice's models")
+    seeds = parser.parse_args().seeds
+    torch.set_num_threads(1)
+    for rows in (grouping_rows(), advice_rows(seeds) if seeds else ()):
+        for name, value in rows:
+            print(f"{name:<52}{value}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
