@@ -6,23 +6,22 @@ thread: it starts at once and keeps the request, and with it the workspace.
 """
 
 import contextvars
+import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import diskcache
 from dash import DiskcacheManager
 
-from meltscope.app.storage import DISK_FULL
-from meltscope.model.errors import InputError
-
 # Browsers slow the timers of hidden tabs to one tick a minute.
 _SILENCE_SECONDS = 150
 _KEEP_SECONDS = 3600
+_ROOM_BYTES = 1_000_000
 
 _last_heard: dict[str, float] = {}
 _own_key: contextvars.ContextVar[str | None] = contextvars.ContextVar("key", default=None)
@@ -36,21 +35,29 @@ def abandoned() -> bool:
     return key not in _last_heard or time.monotonic() - _last_heard.get(key, 0) > _SILENCE_SECONDS
 
 
-@contextmanager
-def _explaining_full_disk() -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorname in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
-            raise InputError(DISK_FULL) from error
-        raise
+def _new_cache(folder: Path) -> diskcache.Cache:
+    """It takes its room now and never needs more, so it can still report a full disk.
+
+    diskcache unpickles whatever it finds, so the folder is private and starts empty.
+    """
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(mode=0o700)
+    cache = diskcache.Cache(
+        folder,
+        sqlite_journal_mode="memory",
+        sqlite_synchronous=0,
+        sqlite_auto_vacuum=0,
+        disk_min_file_size=2 * _ROOM_BYTES,
+    )
+    with suppress(sqlite3.OperationalError):  # On a full disk, start anyway: users must delete.
+        cache.set("room", bytes(_ROOM_BYTES))
+        cache.delete("room")
+    return cache
 
 
 class ThreadedManager(DiskcacheManager):
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(mode=0o700, exist_ok=True)  # diskcache unpickles whatever it finds there.
-        with _explaining_full_disk():
-            super().__init__(diskcache.Cache(folder), expire=_KEEP_SECONDS)
+        super().__init__(_new_cache(folder), expire=_KEEP_SECONDS)
 
     def call_job_fn(self, key: str, job_fn: Callable[..., None], args: Any, context: Any) -> str:
         def work() -> None:
@@ -61,8 +68,6 @@ class ThreadedManager(DiskcacheManager):
                 _last_heard.pop(key, None)
                 self.handle.close()  # This thread's connection only.
 
-        with _explaining_full_disk():  # Now, while the page can still be told.
-            self.handle.set("room", bytes(20_000))
         _last_heard[key] = time.monotonic()
         threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
         return key
