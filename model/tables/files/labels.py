@@ -1,0 +1,63 @@
+"""Cells to labels. An ID such as 007 or 1E5 stays as it is written."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from meltscope.model.tables.names import natural, quoted
+
+_SPACES = " \t\n\xa0\u200b\ufeff"
+
+
+def to_labels(cells: pa.ChunkedArray) -> pd.Categorical:
+    """Without surrounding spaces, and empty where nothing is written."""
+    if pa.types.is_floating(cells.type):
+        cells = pc.if_else(pc.is_nan(cells), None, cells)
+    coded = pc.dictionary_encode(cells).unify_dictionaries().combine_chunks()
+    spellings = pc.utf8_trim(coded.dictionary.cast(pa.string()), _SPACES).fill_null("")
+    names = pa.concat_arrays([spellings, pa.array([""])]).dictionary_encode()
+    positions = coded.indices.cast(pa.int32()).fill_null(len(spellings)).to_numpy()
+    codes = names.indices.to_numpy()[positions]
+    return pd.Categorical.from_codes(codes, pd.Index(names.dictionary.to_pandas()), validate=False)
+
+
+def in_natural_order(names: Iterable[str]) -> pd.Index:
+    return pd.Index(sorted(set(names), key=natural), dtype="str")
+
+
+def merge_spellings(labels: pd.Series, kind: str) -> tuple[pd.Series, list[str]]:
+    """`DMSO` and `dmso` are one label, spelled as most often; so are `1`, `01` and `1.0`."""
+    usual: dict[str, str] = {}
+    counts = labels.value_counts(sort=False).sort_values(ascending=False, kind="stable")
+    merged = {label: usual.setdefault(_plain(label), label) for label in counts.index}
+    notes = [
+        f"The {kind} {quoted(label)} was merged with {quoted(kept)}."
+        for label, kept in merged.items()
+        if label != kept
+    ]
+    return (labels.map(merged) if notes else labels), notes[:10]
+
+
+def _plain(label: str) -> str:
+    label = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return re.sub(r"^0*(\d+?)([.,]0+)?$", r"\1", label)
+
+
+def group_numbers(*columns: np.ndarray) -> np.ndarray:
+    """A number for each combination of codes, from zero in order of first appearance."""
+    numbers = np.zeros(len(columns[0]), np.int64)
+    for codes in columns:
+        numbers = pd.factorize(numbers * (int(codes.max(initial=0)) + 2) + codes)[0]
+    return numbers
+
+
+def first_rows(numbers: np.ndarray) -> np.ndarray:
+    """Where each number first appears."""
+    firsts = np.zeros(numbers.max(initial=-1) + 1, np.int64)
+    firsts[numbers[::-1]] = np.arange(len(numbers))[::-1]
+    return firsts
