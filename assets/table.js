@@ -104,9 +104,8 @@
     "keydown",
     (event) => {
       const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-      const hasOwnArrows = event.target.closest(
-        "input:not(#select-search), textarea, .dash-dropdown, [role=dialog], [role=listbox], .ag-header",
-      );
+      // Radio buttons keep ← and →, so that one can switch a view and go on stepping.
+      const hasOwnArrows = event.target.closest("textarea, .dash-dropdown, [role=dialog], .ag-header");
       if (!step || hasOwnArrows || !stepping()) return;
       const next = position === null ? 0 : position + step;
       if (next < 0 || next >= api.getDisplayedRowCount()) return;

@@ -1,6 +1,7 @@
 """Drive a real server with a real browser, for tests, benchmarks and the guide's pictures."""
 
 import io
+import os
 import shutil
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import time
 import urllib.request
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -47,9 +49,7 @@ def address(run, view="proteins"):
 
 @contextmanager
 def live_server(data_dir, *arguments):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = _free_port()
     command = [sys.executable, "-m", "meltscope.app", "serve", "--port", str(port)]
     url = f"http://127.0.0.1:{port}"
     with subprocess.Popen([*command, "--data-dir", str(data_dir), *arguments]) as process:
@@ -58,6 +58,13 @@ def live_server(data_dir, *arguments):
             yield Server(url, Workspace(data_dir))
         finally:
             process.terminate()
+
+
+def _free_port():
+    """Any free port, or the first from MELTSCOPE_TEST_PORT on."""
+    for port in count(int(os.environ.get("MELTSCOPE_TEST_PORT", 0))):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)) as probe:
+            return probe.getsockname()[1]
 
 
 def _wait_for(url, process):
