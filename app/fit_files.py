@@ -3,7 +3,6 @@
 import sys
 import tempfile
 from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from meltscope.app.export.subject import Subject
 from meltscope.app.flags import fit_command
 from meltscope.app.jobs.batch_map import BatchMap
 from meltscope.app.jobs.cost import cost_of_fit
+from meltscope.app.jobs.pool import WorkerLost
 from meltscope.app.jobs.status import Progress, Status
 from meltscope.app.jobs.workers import Compute, check_compute, open_workers
 from meltscope.model.options import Options
@@ -42,7 +42,7 @@ def fit_files(
     tempfile.TemporaryFile(dir=out).close()  # Fail now, not after the fit.
     try:
         result = _analyse(experiment, options, compute)
-    except BrokenExecutor:
+    except WorkerLost:
         sys.exit("meltscope: A worker was killed, most likely for lack of memory. Use --workers 1.")
     design_name = str(design) if design else None
     command = fit_command(list(map(str, files)), result.options, reading, design_name)

@@ -13,8 +13,9 @@ from filelock import FileLock, Timeout
 
 from meltscope.app import storage
 from meltscope.app.access import Access
+from meltscope.app.jobs.pool import use_one_thread
 from meltscope.app.jobs.queue import Queue, warm_up
-from meltscope.app.jobs.workers import Compute, check_compute, use_one_thread
+from meltscope.app.jobs.workers import Compute, check_compute
 from meltscope.app.public_url import PublicUrl
 from meltscope.app.server import create_app
 from meltscope.app.visitors import Visitors

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from meltscope.app import storage
-from meltscope.app.jobs.workers import Function, Workers
+from meltscope.app.jobs.pool import Function, Workers
 from meltscope.model.batches import Arrays
 
 

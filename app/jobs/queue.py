@@ -8,7 +8,6 @@ server takes it up again.
 import logging
 import multiprocessing
 import shutil
-import sys
 import threading
 import time
 from collections.abc import Iterable
@@ -20,6 +19,7 @@ from typing import Any
 
 from meltscope.app import storage
 from meltscope.app.jobs.cost import cost_of
+from meltscope.app.jobs.pool import FORKS
 from meltscope.app.jobs.runner import run_job
 from meltscope.app.jobs.status import FINISHED, Status
 from meltscope.app.jobs.workers import Compute
@@ -194,7 +194,7 @@ def _stop(entry: _Entry) -> None:
 
 def _context() -> Any:
     """Jobs fork from a quiet process that holds the imports, never from the threaded server."""
-    if sys.platform != "linux":
+    if not FORKS:
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["torch", "meltscope.model.analysis", run_job.__module__])

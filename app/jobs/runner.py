@@ -3,15 +3,15 @@
 import logging
 import os
 import pkgutil
-from concurrent.futures import BrokenExecutor
 from importlib.metadata import version
 from multiprocessing.connection import Connection
 
 from meltscope.app import storage
 from meltscope.app.jobs.batch_map import BatchMap
 from meltscope.app.jobs.cost import cost_of
+from meltscope.app.jobs.pool import WorkerLost, start_child
 from meltscope.app.jobs.status import Progress, Status
-from meltscope.app.jobs.workers import Compute, open_workers, start_child
+from meltscope.app.jobs.workers import Compute, open_workers
 from meltscope.app.run import Job, Run, Task
 from meltscope.model.errors import InputError
 
@@ -26,7 +26,7 @@ def run_job(job: Job, compute: Compute, server: Connection) -> None:
     try:
         _work(job, compute, server)
         server.send(Status("done", fraction=1.0))
-    except BrokenExecutor:
+    except WorkerLost:
         return
     except InputError as error:
         server.send(Status("failed", error=str(error)))
