@@ -56,13 +56,15 @@ def advice_rows(seeds):
 
 
 def grouping_rows():
-    cases = proteins(5, 600, shifted=0.5, shift=4, noise=0.03, seed=100)
-    right = pd.DataFrame(
-        (len(truth) - 1, set(map(frozenset, api.groupings(protein).best)) == truth)
-        for protein, truth in cases
-    )
-    for shifted, share in right.groupby(0)[1].mean().items():
-        yield f"True grouping is best, 5 conditions, {shifted} shifted", f"{share:.1%}"
+    for jitter in (0, 0.5):  # The SD in °C of each replicate's melting point, on top of the noise.
+        cases = proteins(5, 600, shifted=0.5, shift=4, noise=0.03, jitter=jitter, seed=100)
+        right = pd.DataFrame(
+            (len(truth) - 1, set(map(frozenset, api.groupings(protein).best)) == truth)
+            for protein, truth in cases
+        )
+        none, one = right.groupby(0)[1].mean()
+        shares = f"{none:.1%} with no shift, {one:.1%} with one"
+        yield f"True grouping of 5 is best, jitter {jitter} °C", shares
 
     # Small shifts in noisy data leave the pairs in doubt, which is the hard case for a search.
     gaps, doubtful = [], []

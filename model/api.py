@@ -16,6 +16,7 @@ from meltscope.model.protein import Protein
 from meltscope.model.result import Result
 from meltscope.model.simulate import simulate
 from meltscope.model.stats import advice
+from meltscope.model.stats.changes import hit_changes
 from meltscope.model.stats.groupings import groupings
 from meltscope.model.stats.outliers import with_outlier_rule
 from meltscope.model.tables.experiment import Experiment
@@ -30,6 +31,7 @@ __all__ = [
     "advise",
     "fit",
     "groupings",
+    "hit_changes",
     "posterior_curves",
     "read",
     "simulate",

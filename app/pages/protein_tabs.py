@@ -8,6 +8,7 @@ from dash import Input, State, callback, html
 from meltscope.app.figures import evidence, style
 from meltscope.app.figures import protein as figures
 from meltscope.app.pages import components as ui
+from meltscope.app.pages import groups
 from meltscope.app.pages.open_protein import Shown
 from meltscope.app.pages.place import Place, launch_fit, open_run, result_of
 
@@ -19,15 +20,17 @@ _EVIDENCE = {
 }
 
 
-def labels(*, tested: bool) -> dict[str, str]:
+def labels(*, tested: bool, conditions: int) -> dict[str, str]:
     difference = {"difference": "Difference"} if tested else {}
-    return {"curves": "Curves", **difference, "replicates": "Replicates"}
+    grouped = {"groups": "Groups"} if conditions > 2 else {}
+    return {"curves": "Curves", **difference, "replicates": "Replicates", **grouped}
 
 
 def content(tab: str, shown: Shown, look: dict[str, Any]) -> Content:
     if tab == "curves" or not shown.fitted:
         return _curves(shown, look)
-    return _difference(shown) if tab == "difference" else _replicates(shown)
+    views = {"difference": _difference, "replicates": _replicates, "groups": groups.content}
+    return views[tab](shown)
 
 
 def _curves(shown: Shown, look: dict[str, Any]) -> Content:

@@ -45,7 +45,7 @@ def layout(run: Run, query: Query) -> html.Div:
 
 def _plot(run: Run, tab: str | None) -> html.Section:
     result = result_of(run)
-    tabs = protein_tabs.labels(tested=bool(pairs(result)))
+    tabs = protein_tabs.labels(tested=bool(pairs(result)), conditions=len(run_colours(run)))
     levels = ["id", *result.levels]
     # With peptides, every level at once would hide the conditions.
     shown = ["id", "condition"] if result.extra_levels else levels

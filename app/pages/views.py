@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from meltscope.app.dataset import Dataset
-from meltscope.app.pages import checks, downloads, explore, fit, proteins
+from meltscope.app.pages import advice, checks, compare, downloads, explore, fit, proteins
 from meltscope.app.pages.place import Query
 from meltscope.app.run import Run
 
 DATASET_VIEWS: dict[str, tuple[str, Callable[[Dataset, Query], Any]]] = {
+    "advice": ("Advice", advice.layout),
     "fit": ("Fit", fit.layout),
 }
 
@@ -17,5 +18,6 @@ RUN_VIEWS: dict[str, tuple[str, Callable[[Run, Query], Any]]] = {
     "proteins": ("Proteins", proteins.layout),
     "explore": ("Explore", explore.layout),
     "checks": ("Checks", checks.layout),
+    "compare": ("Compare", compare.layout),
     "export": ("Export", downloads.layout),
 }

@@ -2,7 +2,9 @@
 
 A grouping is the fitted tree with each group's conditions merged into one node. An ID's own
 output-scale for conditions is zero when nothing differs, and all groupings would then tie. So
-the nodes get at least the output-scale of a typical real shift.
+the nodes get at least the output-scale of a typical real shift. Likewise a replicate's own
+output-scale rests on one curve and is often zero, which would part conditions over any wobble. So
+each gets at least twice the ID's typical one, and an outlier keeps its own.
 """
 
 import random
@@ -15,6 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg.lapack import dposv
 from scipy.special import softmax
+from scipy.stats import trim_mean
 
 from meltscope.model.errors import InputError
 from meltscope.model.gp.blocks import rbf
@@ -113,7 +116,9 @@ class _Likelihood:
     """
 
     def __init__(self, curves: Curves) -> None:
-        trees = Trees.of(curves)
+        own = curves.keys["output_scale_replicate"]
+        wary = own.clip(lower=2 * trim_mean(own, 0.1))
+        trees = Trees.of(curves.with_facts(output_scale_replicate=wary))
         forest, parameters = trees.forest, trees.parameters
         below = Posterior(forest, parameters).messages[2]
         precision = forest.sum_children(below.precision, 2).numpy()

@@ -1,0 +1,186 @@
+"""Which model suits these data? The advice is a queued task, whose answer is kept."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from dash import Input, Output, State, callback, dcc, html, no_update
+
+from meltscope.app.dataset import Dataset
+from meltscope.app.figures import protein as figures
+from meltscope.app.figures import style
+from meltscope.app.jobs import client as jobs
+from meltscope.app.jobs.advice import advice
+from meltscope.app.jobs.status import Status
+from meltscope.app.pages import components as ui
+from meltscope.app.pages.open_protein import open_protein
+from meltscope.app.pages.options_form import choice_label
+from meltscope.app.pages.place import Place, Query, dataset_url, open_dataset, refresh
+from meltscope.app.run import Task
+from meltscope.model.options import Options
+from meltscope.model.tables.control import guess_control
+
+Found = dict[str, Any]
+_SIDES = ("simpler", "freer")
+
+
+def layout(dataset: Dataset, query: Query) -> html.Div:
+    """`like` in the query names a run whose scaling and filters to use."""
+    like = query.get("like")
+    task = _task(dataset, like)
+    if task and task.output:
+        content = _answer(dataset, like, task.output)
+    else:
+        content = [_question(jobs.status(task) if task else None)]
+    return ui.page(
+        "Which model suits these data?",
+        *content,
+        dcc.Store("advice-like", data=like),
+        lead="Start with the simplest model, and add freedom only where the data ask for it.",
+    )
+
+
+def _options(dataset: Dataset, like: str | None) -> Options:
+    """Without what cannot change the advice, so that one answer serves all such runs."""
+    given = dataset.run(like).options if like else Options()
+    kept = ("scaling", "method", "normalise", "per_node_levels", "exclude")
+    kept += ("min_peptides", "min_spectra", "min_points")
+    return Options(**{name: getattr(given, name) for name in kept})
+
+
+def _task(dataset: Dataset, like: str | None) -> Task | None:
+    return jobs.find_task(dataset, advice, options=asdict(_options(dataset, like)))
+
+
+def _question(status: Status | None) -> html.Div:
+    if status and not status.finished:
+        return ui.empty_state(
+            "Trying the four models",
+            "You can leave this page: the answer is kept.",
+            html.Span(_progress(status), id="advice-progress", role="status"),
+            ui.button("Cancel", "advice-cancel", "small"),
+            dcc.Interval("advice-tick", 500),
+        )
+    if status and status.error:
+        again = ui.button("Try again", "advice-start")
+        return ui.empty_state("There is no advice", status.error, again)
+    return ui.empty_state(
+        "One or two lengthscales? Shared or per-replicate output-scales?",
+        "Meltscope fits all four combinations to a sample of your proteins and recommends one. "
+        "This usually takes under a minute.",
+        ui.button("Get advice", "advice-start", "primary"),
+    )
+
+
+def _progress(status: Status) -> str:
+    if status.state == "queued":
+        return f"Number {status.place} in line."
+    return f"{status.stage or 'Starting'}…"
+
+
+def _answer(dataset: Dataset, like: str | None, found: Found) -> list[Any]:
+    best = {name: found[name] for name in ("lengthscales", "output_scales")}
+    onward = dataset_url(dataset.id, like=like, **{name: str(x) for name, x in best.items()})
+    use = ui.link_button("Use this model", onward, "primary")
+    rows = [
+        [
+            [_name(model), html.Span("advised", className="badge hit", hidden=not advised)],
+            ui.number(model["gain"], "z.2f"),
+            ui.number(model["penalised"], "z.2f"),
+            ui.number(model["starts_disagree"], ".0%"),
+        ]
+        for model in found["models"]
+        for advised in [best.items() <= model.items()]
+    ]
+    scores = ui.card(
+        f"The four models on {found['ids']:,} IDs",
+        ui.table(["Model", "Gain", "Less chance", "Starts disagree"], rows),
+        html.P(
+            "Gain is the log likelihood per ID above the simplest model. More freedom always fits "
+            "better, so the next column takes off what it gains by chance alone. Starts disagree "
+            "in an ID when under half of them reach its best fit.",
+            className="hint",
+        ),
+    )
+    sentence = ui.notice(html.Strong(found["sentence"]), use, kind="good advice-sentence")
+    return [sentence, html.Div([scores, _examples(dataset, found)], className="advice")]
+
+
+def _name(model: Found) -> str:
+    lengths = "One lengthscale" if model["lengthscales"] == 1 else "Two lengthscales"
+    return f"{lengths}, {choice_label(model['output_scales'])}"
+
+
+def _examples(dataset: Dataset, found: Found) -> html.Section:
+    ids = [example["id"] for example in found["examples"]]
+    genes = dataset.experiment.annotations.reindex(ids, columns=["gene"])["gene"].dropna()
+    names = {id: genes.get(id) or id for id in ids}
+    models = [found["models"][found["examples"][0][side]] for side in _SIDES]
+    plots = [
+        html.Div(
+            [
+                html.H3(_name(model)),
+                ui.graph(style.message("Fitting…"), _name(model), height=340, id=f"advice-{side}"),
+            ]
+        )
+        for side, model in zip(_SIDES, models, strict=True)
+    ]
+    return ui.card(
+        "Where the difference shows best",
+        ui.unlabelled("Protein", ui.segmented("advice-example", names, ids[0])),
+        html.Div(plots, className="two"),
+        dcc.Store("advice-models", data=models),
+        hint="The proteins that gain most from the added freedom.",
+    )
+
+
+@callback(
+    [Output(f"advice-{side}", "figure") for side in _SIDES],
+    Input("advice-example", "value"),
+    State("advice-models", "data"),
+    State("advice-like", "data"),
+    State("place", "data"),
+)
+def show_example(
+    id: str, models: list[Found], like: str | None, place: Place
+) -> list[style.Figure]:
+    dataset = open_dataset(place)
+    conditions = dataset.experiment.conditions
+    control = like and dataset.run(like).options.control
+    colours = style.condition_colours(conditions, control or guess_control(conditions))
+    plain = replace(_options(dataset, like), method="gpmelt")  # The advice's fits use no priors.
+    chosen = (
+        replace(plain, lengthscales=model["lengthscales"], output_scales=model["output_scales"])
+        for model in models
+    )
+    shown = ("condition", "replicate")
+    return [figures.curves(open_protein(dataset, id, x), colours, shown=shown) for x in chosen]
+
+
+_ASKED = (State("advice-like", "data"), State("place", "data"))
+
+
+@callback(Input("advice-start", "n_clicks"), *_ASKED, prevent_initial_call=True)
+def start(_: int, like: str | None, place: Place) -> None:
+    dataset = open_dataset(place)
+    jobs.submit_task(dataset, advice, options=asdict(_options(dataset, like)))
+    refresh()
+
+
+@callback(Input("advice-cancel", "n_clicks"), *_ASKED, prevent_initial_call=True)
+def cancel(_: int, like: str | None, place: Place) -> None:
+    if task := _task(open_dataset(place), like):
+        jobs.cancel(task)
+
+
+@callback(
+    Output("advice-progress", "children"),
+    Input("advice-tick", "n_intervals"),
+    *_ASKED,
+    prevent_initial_call=True,
+)
+def follow(_: int, like: str | None, place: Place) -> Any:
+    task = _task(open_dataset(place), like)
+    if task and not (status := jobs.status(task)).finished:
+        return _progress(status)
+    refresh()
+    return no_update

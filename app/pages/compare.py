@@ -1,0 +1,153 @@
+"""Two runs side by side: the hits gained and lost, and one protein's curves in each."""
+
+from typing import Any
+
+import pandas as pd
+from dash import Input, Output, State, callback, ctx, dcc, html
+
+from meltscope.app.figures import choices
+from meltscope.app.pages import components as ui
+from meltscope.app.pages import side_by_side
+from meltscope.app.pages.compared_runs import (
+    Side,
+    changes,
+    finished_runs,
+    likeliest_other,
+    run_key,
+)
+from meltscope.app.pages.listing import pairs
+from meltscope.app.pages.place import Query, dataset_url, navigate, run_url
+from meltscope.app.pages.selection import Selection
+from meltscope.app.run import Run
+
+MOST_ROWS = 1000
+_SHOWN = {"changed": ("gained", "lost"), "kept": ("kept",), "all": ()}
+_Q = {
+    "type": "rightAligned",
+    "width": 88,
+    "valueFormatter": {"function": "params.value == null ? '' : d3.format('.2~g')(params.value)"},
+}
+_COLUMNS: list[dict[str, Any]] = [
+    {"field": "name", "headerName": "Protein", "flex": 1, "tooltipField": "name"},
+    {"field": "change", "headerName": "Hit", "width": 72},
+    {"field": "q_value_first", "headerName": "q before", **_Q},
+    {"field": "q_value_second", "headerName": "q after", **_Q},
+]
+_GRID = {
+    "rowSelection": {"mode": "singleRow", "checkboxes": False, "enableClickSelection": True},
+    "localeText": {"noRowsToShow": "None. Choose “All”, or search."},
+}
+
+
+def layout(run: Run, query: Query) -> html.Div:
+    """The query may name the run `before` (DATASET.RUN.COMPARISON) and this run's `comparison`."""
+    runs = finished_runs(run)
+    position = query.get("comparison", Selection.of(run, query["selection"]).comparison)
+    after = Side.of(f"{run_key(run)}.{position}")
+    if "before" in query:
+        before = Side.of(query["before"])
+    elif other := likeliest_other(run, list(runs)):
+        before = Side(other).matching(after)
+    else:
+        again = dataset_url(run.dataset_id, like=run.id)
+        return ui.empty_state(
+            "There is no other run to compare with",
+            "Fit again with other options, then come back to see which hits are gained and lost.",
+            ui.link_button("Fit again with other options", again, "primary"),
+        )
+    table = changes(before, after)
+    scatter = choices.p_value_scatter(table)
+    left = [
+        _chooser(table["change"].value_counts()),
+        ui.card(None, ui.graph(scatter, "p-values in both runs", height=210, id="compare-scatter")),
+    ]
+    return html.Div(
+        [
+            _head(before, after, runs, table["change"].value_counts()),
+            html.Div(left, className="stack"),
+            side_by_side.layout(before, after),
+            dcc.Store("compare-sides", data=[before.key, after.key]),
+        ],
+        className="compare-page",
+    )
+
+
+def _head(before: Side, after: Side, runs: dict[Run, str], counts: pd.Series) -> html.Section:
+    def comparison(name: str, side: Side) -> html.Div:
+        labels = dict(enumerate(map(" against ".join, pairs(side.result))))
+        control = ui.dropdown(f"compare-{name}", labels, side.comparison)
+        return html.Div(ui.unlabelled(f"Comparison {name}", control), hidden=len(labels) < 2)
+
+    others = {run_key(run): label for run, label in runs.items()}
+    return ui.card(
+        None,
+        html.H1("Compare with"),
+        ui.unlabelled("The other run", ui.dropdown("compare-run", others, run_key(before.run))),
+        comparison("before", before),
+        comparison("after", after),
+        html.Div(
+            [
+                ui.stat(int(counts.get(change, 0)), label)
+                for change, label in (("gained", "hits gained"), ("lost", "lost"), ("kept", "kept"))
+            ],
+            id="compare-counts",
+            className="stats push",
+        ),
+        className="compare-head",
+    )
+
+
+def _chooser(counts: pd.Series) -> html.Section:
+    first = next(name for name, own in _SHOWN.items() if not own or counts.index.isin(own).any())
+    labels = {"changed": "Changed", "kept": "Kept", "all": "All"}
+    search = dcc.Input(id="compare-search", type="search", placeholder="Search", debounce=0.2)
+    return ui.card(
+        None,
+        ui.row(
+            ui.unlabelled("Show", ui.segmented("compare-show", labels, first)),
+            ui.unlabelled("Search all proteins", search, "search"),
+        ),
+        html.Div(
+            ui.grid("compare-rows", _COLUMNS, height="100%", options=_GRID), className="id-table"
+        ),
+        html.P(id="compare-more", className="hint"),
+        className="chooser",
+    )
+
+
+@callback(
+    Input("compare-run", "value"),
+    Input("compare-before", "value"),
+    Input("compare-after", "value"),
+    State("compare-sides", "data"),
+    prevent_initial_call=True,
+)
+def choose_sides(other: str, position: int, own_position: int, keys: list[str]) -> None:
+    before, after = Side.of(f"{other}.{position}"), Side(Side.of(keys[1]).run, own_position)
+    if ctx.triggered_id != "compare-before":
+        before = before.matching(after)
+    query = {"before": before.key, "comparison": str(after.comparison)}
+    navigate(run_url(after.run.dataset_id, after.run.id, "compare", **query))
+
+
+@callback(
+    Output("compare-rows", "rowData"),
+    Output("compare-rows", "selectedRows"),
+    Output("compare-more", "children"),
+    Input("compare-show", "value"),
+    Input("compare-search", "value"),
+    State("compare-sides", "data"),
+)
+def list_rows(show: str, search: str | None, keys: list[str]) -> tuple[list, list, str]:
+    """A search looks through every protein, whatever is being shown."""
+    table = changes(*map(Side.of, keys))
+    if search and search.strip():
+        table = table[Selection(search=search).mask(table)]
+    elif _SHOWN[show]:
+        table = table[table["change"].isin(_SHOWN[show])]
+    rows = table.head(MOST_ROWS)[[column["field"] for column in _COLUMNS]].replace(
+        {"change": {"neither": ""}}
+    )
+    records = rows.reset_index(names="row").to_dict("records")
+    more = f"The first {MOST_ROWS:,} of {len(table):,}. Search for others."
+    return records, records[:1], more if len(table) > MOST_ROWS else ""
