@@ -23,7 +23,8 @@ class Experiment:
         Text columns such as `gene` and `description`.
     left_out: one row per input row that was not used, in LEFT_OUT_COLUMNS.
     design: the design as used, as text in DESIGN_COLUMNS, one row per quantity column and run.
-        Saved as CSV it is a design file. Empty for a long table, which states its own design.
+        Saved as CSV it is a design file.
+    guessed: whether part of the design was guessed from names.
     notes: sentences on what was recognised, guessed or changed while reading.
     """
 
@@ -32,6 +33,7 @@ class Experiment:
     levels: tuple[str, ...] = ("condition", "replicate")
     left_out: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=LEFT_OUT_COLUMNS))
     design: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=DESIGN_COLUMNS))
+    guessed: bool = False
     notes: tuple[str, ...] = ()
 
     @property

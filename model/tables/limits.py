@@ -19,6 +19,7 @@ class InputLimits:
     rows: int = 20_000_000
     columns: int = 20_000
     values: int = 100_000_000
+    samples: int = 1_000_000
     depth: int = 8
     temperatures: int = 200
 
@@ -29,3 +30,6 @@ class InputLimits:
                 f"{where} has more than {allowed:,} {_WORDS.get(limit, limit)}, which is the "
                 f"limit. {advice}".strip()
             )
+
+
+LIMITS = InputLimits()

@@ -1,79 +1,107 @@
 """Files or a DataFrame to an Experiment."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from meltscope.model.errors import InputError
-from meltscope.model.tables.experiment import COUNT_COLUMNS, Experiment
+from meltscope.model.tables.assembly import assemble
+from meltscope.model.tables.control import find
+from meltscope.model.tables.design.plan import Plan, check_plan, make_plan
+from meltscope.model.tables.design.samples import FIELDS
+from meltscope.model.tables.design.sheets import DesignSheet, is_design, read_design
+from meltscope.model.tables.design.temperatures import parse_temperature
+from meltscope.model.tables.experiment import Experiment
+from meltscope.model.tables.files.containers import frame_sheet, open_sheets
+from meltscope.model.tables.files.sheet import Sheet
+from meltscope.model.tables.findings import carriers
+from meltscope.model.tables.limits import LIMITS, InputLimits
+from meltscope.model.tables.names import listed
+from meltscope.model.tables.quality import Quality
+from meltscope.model.tables.reading import Reading
+from meltscope.model.tables.repeats import with_numbered_replicates
+from meltscope.model.tables.rows import Rows, load_rows
+from meltscope.model.tables.sources import Sources, sort_sheets
 
-KEYS = ["id", "condition", "replicate", "temperature"]
+Design: TypeAlias = Path | pd.DataFrame | None
 
 
 def read_experiment(
-    files: Sequence[Path],
-    *,
-    design: Path | pd.DataFrame | None = None,
-    levels: Sequence[str] | None = None,
-    compare: str | None = None,
-    **choices: object,
+    files: Sequence[Path], *, design: Design = None, limits: InputLimits = LIMITS, **choices: Any
 ) -> Experiment:
-    """Read a plain long table: protein, condition, replicate, temperature, value."""
-    path = Path(files[0])
-    labels = dict.fromkeys(("protein", "condition", "replicate"), "category")
-    try:
-        table = pd.read_csv(path, dtype=labels, keep_default_na=False, na_values=[""])
-    except pd.errors.EmptyDataError:
-        raise InputError(f"{path.name} is empty.") from None
-    return _tidy(table, path.name)
+    """One experiment from the files of any source. `choices` are the fields of Reading.
+
+    A design or sample sheet may be among the files; `design` takes its place.
+    """
+    reading = Reading(**choices)
+    sheets = open_sheets([Path(file) for file in files], limits)
+    return _read(sheets, design, reading, limits)
 
 
 def from_frame(
-    table: pd.DataFrame,
-    *,
-    design: Path | pd.DataFrame | None = None,
-    levels: Sequence[str] | None = None,
-    compare: str | None = None,
-    **choices: object,
+    table: pd.DataFrame, *, design: Design = None, limits: InputLimits = LIMITS, **choices: Any
 ) -> Experiment:
-    """Check a table that is already in memory as if it came from a file."""
-    return _tidy(table, "The table")
+    """Read a table that is already in memory as if it came from a file."""
+    return _read([frame_sheet("The table", table, limits)], design, Reading(**choices), limits)
 
 
-def _tidy(table: pd.DataFrame, name: str) -> Experiment:
-    for column in ("protein", *KEYS[1:], "value"):
-        if column not in table:
-            raise InputError(f"{name} has no column named {column}.")
-    table = table.rename(columns={"protein": "id"}).set_axis(np.arange(len(table)) + 2)
-    for column in ("temperature", "value"):
-        numbers = pd.to_numeric(table[column], errors="coerce")
-        for row, cell in table[column][numbers.isna() & table[column].notna()].items():
-            raise InputError(f"{name}, row {row}: {column} is {cell!r}, which is not a number.")
-        table[column] = numbers.astype(float)
-    for column in KEYS[:3]:
-        labels = table[column].astype("category").cat.rename_categories(str)
-        table[column] = labels.cat.reorder_categories(sorted(labels.cat.categories, key=_natural))
-    unusable = table[[*KEYS, "value"]].isna().any(axis=1)
-    left_out = pd.DataFrame(
-        {"file": name, "row": table.index[unusable], "id": table["id"][unusable].astype(str)}
-    ).assign(reason="An empty cell")
-    kept = table[~unusable]
-    for row in kept.index[kept.duplicated(KEYS)]:
-        raise InputError(f"{name}, row {row}: this measurement is given twice.")
-    columns = [*KEYS, "value", *(column for column in COUNT_COLUMNS if column in table)]
-    others = table.drop(columns=columns[1:]).drop_duplicates("id").dropna(subset="id")
-    return Experiment(
-        measurements=kept[columns].sort_values(KEYS, ignore_index=True),
-        annotations=others.astype(str)
-        .set_index("id")
-        .reindex(table["id"].cat.categories)
-        .rename_axis("id"),
-        left_out=left_out.reset_index(drop=True),
+def _read(sheets: list[Sheet], design: Design, reading: Reading, limits: InputLimits) -> Experiment:
+    sources = sort_sheets(sheets, open_design(design, limits), reading, limits)
+    loaded, plan = load(sources, limits)
+    check_plan(plan.samples, limits)
+    samples, notes = _without(plan.samples, reading.leave_out, "as asked")
+    experiment = assemble(loaded, samples, reading.log)
+    has_channels = (samples["channel"] != "").any()
+    if reading.carrier == "auto" and has_channels and (found := carriers(Quality(experiment))):
+        samples, more = _without(samples, found, "as a carrier channel, far above all others")
+        experiment, notes = assemble(loaded, samples, reading.log), notes + more
+    return replace(
+        experiment,
+        design=plan.design.reset_index(drop=True),
+        notes=(*sources.notes, *plan.notes, *notes, *experiment.notes),
+        guessed=plan.is_guess,
     )
 
 
-def _natural(label: str) -> list[str | int]:
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", label))]
+def open_design(design: Design, limits: InputLimits) -> list[DesignSheet]:
+    if design is None:
+        return []
+    if isinstance(design, pd.DataFrame):
+        return [read_design(frame_sheet("The design", design.reset_index(drop=True), limits))]
+    sheets = open_sheets([Path(design)], limits)
+    return [read_design(sheet) for sheet in list(filter(is_design, sheets)) or sheets[:1]]
+
+
+def load(sources: Sources, limits: InputLimits) -> tuple[list[Rows], Plan]:
+    """The rows of each sheet, and their design as far as it is known."""
+    loaded = [load_rows(layout, limits) for layout in sources.layouts]
+    limits.check("rows", sum(len(rows.labels) for rows in loaded), "The input")
+    limits.check("values", sum(rows.values.size for rows in loaded), "The input")
+    numbered = [with_numbered_replicates(rows) for rows in loaded]
+    loaded = [new or rows for new, rows in zip(numbered, loaded, strict=True)]
+    plan = make_plan(loaded, sources.designs, limits)
+    if files := listed(rows.file for rows in numbered if rows):
+        plan.notes.append(f"{files}: no replicate column, so repeats were numbered in order.")
+    return loaded, plan
+
+
+def _without(
+    samples: pd.DataFrame, unwanted: Sequence[tuple[str, str, str]], why: str
+) -> tuple[pd.DataFrame, list[str]]:
+    """Samples are named by condition, replicate and temperature."""
+    mask, names = pd.Series(False, samples.index), []
+    for condition, replicate, temperature in unwanted:
+        labels = (
+            find(condition, list(samples["condition"].unique())),
+            find(replicate, list(samples["replicate"].unique()), "replicate"),
+            parse_temperature(temperature),
+        )
+        names.append("{} {} at {} °C".format(*labels))
+        if not (named := (samples[list(FIELDS)] == list(labels)).all(axis=1)).any():
+            raise InputError(f"There is no sample {names[-1]} to leave out.")
+        mask |= named
+    samples = samples.assign(temperature=samples["temperature"].mask(mask, ""))
+    return samples, [f"Left out {why}: {listed(names, 12)}."] if names else []

@@ -28,7 +28,7 @@ class Reading:
     levels: tuple[str, ...] = option(
         (),
         "Levels",
-        "Name the columns of the hierarchy, from the ID down to the replicate, for a deeper design.",
+        "For a deeper design, name the columns of the levels from the ID down to the replicate.",
         many=True,
     )
     compare: str | None = option(
@@ -75,8 +75,8 @@ class Reading:
     )
 
     def __post_init__(self) -> None:
-        for option in fields(self):
-            check_option(option, getattr(self, option.name))
+        for choice in fields(self):
+            check_option(choice, getattr(self, choice.name))
         levels = self.levels.split(",") if isinstance(self.levels, str) else self.levels or ()
         object.__setattr__(self, "levels", tuple(level.strip() for level in levels))
         pairs = self.columns.items() if isinstance(self.columns, dict) else self.columns

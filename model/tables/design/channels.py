@@ -2,7 +2,7 @@
 
 import re
 
-CHANNEL = r"1(?:2[6-9]|3[0-5])(?:[_ .-]?[NCLH]D?|[_ .-]?D)?"
+CHANNEL = r"1(?:2[6-9]|3[0-5])(?:[_\s.-]?[NCLH]D?|[_\s.-]?D)?"
 _IN_TEXT = re.compile(
     rf"(?:(?<![^\W_])|(?<=tmt)|(?<=\bX))({CHANNEL})(?![^\W_]|\.\d)", re.IGNORECASE
 )

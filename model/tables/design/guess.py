@@ -8,7 +8,8 @@ from meltscope.model.tables.names import natural, words
 ONE_CONDITION = "sample"
 _STAMP = re.compile(r"(?<!\d)(\d{4}-\d\d-\d\d|\d{6,})([_-]\d{4,6})?(?!\d)")
 _REPLICATE = re.compile(
-    r"(?:(?:bio)?rep(?:licate|eat)?[ _.-]?|(?<![^\W_])(?:b?r|mix(?:ture)?|set|plex))(\d+)(?![^\W_])",
+    r"(?:(?:bio)?rep(?:licate|eat)?[ _.-]?"
+    r"|(?<![^\W_])(?:b?r|mix(?:ture)?|set|plex))(\d+)(?![^\W_])",
     re.IGNORECASE,
 )
 _FRACTION = re.compile(r"(?<![^\W_])(?:fraction|frac|fr|fxn?|f)[ _.-]?\d+(?![^\W_])", re.IGNORECASE)
@@ -125,3 +126,12 @@ def replicates_from_names(names: Sequence[str], temperatures: Sequence[str]) -> 
             return labels
     keys = [f"{name} {position}" for position, name in enumerate(names)]
     return [number for _, number in _numbered(keys, list(temperatures))]
+
+
+def without_step(names: list[str], temperatures: list[object]) -> list[str]:
+    """C_1_5 becomes C_1, if the last number is the same wherever the temperature is."""
+    matches = [re.fullmatch(r"(.*?)[\W_]*(\d+)\W*", name) for name in names]
+    steps = [match[2] if match else None for match in matches]
+    pairs = set(zip(steps, temperatures, strict=True))
+    is_step = all(matches) and len(pairs) == len(set(steps)) == len(set(temperatures)) > 2
+    return [match[1] for match in matches if match] if is_step else names

@@ -38,12 +38,10 @@ def _column_number(letters: bytes) -> int:
 
 
 def workbook_sheets(name: str, content: bytes) -> list[Sheet]:
-    with CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False) as workbook:
-        pages = {
-            page.name: workbook.get_sheet_by_name(page.name).to_python(skip_empty_area=False)
-            for page in workbook.sheets_metadata
-            if page.visible == SheetVisibleEnum.Visible
-        }
+    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
+        shown = [p.name for p in workbook.sheets_metadata if p.visible == SheetVisibleEnum.Visible]
+        opened = (workbook.get_sheet_by_name(title, load_merged_cells=False) for title in shown)
+        pages = {page.name: page.to_python(skip_empty_area=False) for page in opened}
     pages = {title: rows for title, rows in pages.items() if any(map(any, rows))}
     if not pages:
         raise InputError(f"{name} is empty.")

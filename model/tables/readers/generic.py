@@ -28,7 +28,7 @@ PATTERNS = {
     "spectra": "quantifyingpsms.* (numberof|n)?(spectra|psms).* spectralcounts? qssm",
 }
 DOSE = "(compound|drug)?(conc|concentration|dose)[mμunp]?m?"
-_VALUES = (
+VALUES = (
     "values? intensity abundance quantity rel(ative)?abundance foldchange fc ratio signal "
     "(soluble)?fraction(soluble)? norm(ali[sz]ed)?(value|intensity|abundance)? "
     "log(2|10)?(value|intensity|abundance|foldchange|fc|ratio) y"
@@ -56,15 +56,21 @@ def read(sheet: Sheet, pointed: dict[str, str]) -> Layout:
     if "value" in found:
         families = [Family(found["value"], [Quantity(found.pop("value"))])]
     else:
-        families = single_columns(sheet, _VALUES)
+        families = single_columns(sheet, VALUES)
     is_long = "temperature" in found or "value" in pointed or (families and len(numeric) < 4)
     if not is_long:
         families = families_of(numeric)
+    elif not families and "condition" not in found and len(numeric) > 1:
+        families = families_of(numeric)  # A row per temperature, and a column per curve.
     if "id" not in found and not is_long:
         texts = [name for name in others if name not in numeric and sheet.sample(name)]
         found |= {"id": texts[0]} if texts else {}
-    if "peptide" not in found and {"condition", "replicate"} <= found.keys() - pointed.keys():
-        found = {role: name for role, name in found.items() if role != "run" or role in pointed}
+    if {"condition", "temperature"} <= found.keys():
+        # The table states its design, so these would only split its samples.
+        spare = {"channel"} | (
+            {"run"} if "replicate" in found and "peptide" not in found else set()
+        )
+        others += [found.pop(role) for role in spare & (found.keys() - pointed.keys())]
     used = {
         each.column for family in families[: 1 if is_long else None] for each in family.quantities
     }

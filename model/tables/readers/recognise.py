@@ -41,7 +41,7 @@ def recognise(sheet: Sheet, columns: dict[str, str]) -> Layout:
     pointed = {
         role: column_named(sheet, name) for role, name in columns.items() if name != NO_COLUMN
     }
-    layout = None if "value" in pointed else _known_source(sheet)
+    layout = None if "value" in pointed else known_source(sheet)
     layout = layout or generic.read(sheet, pointed)
     found = {**layout.roles, **pointed}
     kept = {
@@ -50,7 +50,7 @@ def recognise(sheet: Sheet, columns: dict[str, str]) -> Layout:
     return replace(layout, roles=kept)
 
 
-def _known_source(sheet: Sheet) -> Layout | None:
+def known_source(sheet: Sheet) -> Layout | None:
     for read in _READERS:
         layout = read(sheet)
         if layout and (families := [family for family in layout.families if family.quantities]):

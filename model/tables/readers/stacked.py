@@ -1,6 +1,7 @@
 """A wide table whose header is several rows, named condition, temperature and replicate."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 
@@ -48,4 +49,5 @@ def read(sheet: Sheet) -> Layout | None:
 def _cells(row: list[str], name: str) -> list[str]:
     """A merged cell is written once, at its left end."""
     cells = [cell.strip() for cell in row]
-    return cells if name == "temperature" else list(accumulate(cells, lambda a, b: b or a))
+    filled: Iterator[str] = accumulate(cells, lambda before, cell: cell or before)
+    return cells if name == "temperature" else list(filled)

@@ -1,0 +1,139 @@
+"""What is probably wrong with a run or a sample."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.tables.quality import Quality
+
+Sample = tuple[str, str, str]  # Condition, replicate and temperature.
+_FEW_CURVES = 5
+_MANY_CURVES = 30
+_RISE = 1.3  # The hot half over the cold half.
+_CARRIER = 2.5  # Times every other sample of its run.
+_DIP = 3.0  # Times below the samples on both sides.
+_CLOSER = 0.75  # The distance to another condition, relative to that to its own.
+_APART = 2.0  # The least gap between two conditions, relative to the largest within them.
+
+
+@dataclass(frozen=True)
+class Finding:
+    """kind: reversed, carrier, failed or swapped. samples: those concerned."""
+
+    kind: str
+    text: str
+    samples: tuple[Sample, ...]
+
+
+def findings(quality: Quality) -> list[Finding]:
+    """A run with a fault of its own is not also compared with the others."""
+    faults = {run: list(_of_run(quality, run)) for run in quality.runs.index}
+    sound = quality.runs.drop([run for run, found in faults.items() if found])
+    swaps = list(_exchanged(quality, sound)) or list(_nearer_another(quality, sound))
+    return [each for found in faults.values() for each in found] + swaps
+
+
+def carriers(quality: Quality) -> list[Sample]:
+    """But for the coldest sample, which may be abundant for good reason."""
+    found = (each for run in quality.runs.index for each in _of_run(quality, run))
+    samples = [each.samples[0] for each in found if each.kind == "carrier"]
+    return [sample for sample in samples if float(sample[2]) > quality.temperatures[0]]
+
+
+def _finding(quality: Quality, kind: str, run: int, steps: Iterable[int], text: str) -> Finding:
+    condition, replicate = quality.runs.iloc[run]
+    samples = tuple((condition, replicate, f"{quality.temperatures[at]:g}") for at in steps)
+    where = f", {samples[0][2]} °C" if len(samples) == 1 else ""
+    return Finding(kind, f"{condition}, replicate {replicate}{where}: {text}", samples)
+
+
+def _of_run(quality: Quality, run: int) -> Iterator[Finding]:
+    steps = np.flatnonzero(~np.isnan(quality.levels[run]))
+    levels, counts = quality.levels[run, steps], quality.counts[run, steps]
+    if len(steps) < 4 or counts.max() < _FEW_CURVES:
+        return
+    half = len(steps) // 2
+    if np.median(levels[-half:]) > _RISE * np.median(levels[:half]):
+        text = "the curves rise with temperature. Its channels are probably in reverse."
+        yield _finding(quality, "reversed", run, steps, text)
+        return
+    top, second = np.argsort(-levels)[:2]
+    # The coldest sample may be the only one that has not melted.
+    is_start = top == 0 and levels[2] < 0.7 * levels[1]
+    if 0 < _CARRIER * levels[second] < levels[top] and not is_start:
+        times = f"{levels[top] / levels[second]:.1f} times"
+        text = f"{times} as abundant as any other sample of its run. It is probably a carrier."
+        yield _finding(quality, "carrier", run, [steps[top]], text)
+        steps, levels, counts = (np.delete(each, top) for each in (steps, levels, counts))
+    for at, step in enumerate(steps[:-1]):
+        # Heat only takes away, so a sample should hold as much as a hotter one.
+        beside = [at + 1, at - 1 if at else 2]
+        level, count = levels[beside].min(), counts[beside].min()
+        if level > max(_DIP * levels[at], 0.2 * levels.max()):
+            share = f"{levels[at] / level:.0%} of the signal"
+        elif count > max(_DIP * counts[at], _MANY_CURVES, counts.max() / 4):
+            share = f"{counts[at] / count:.0%} of the IDs"
+        else:
+            continue
+        text = f"it has {share} of the samples beside it. It has probably failed."
+        yield _finding(quality, "failed", run, [step], text)
+
+
+def _swapped(quality: Quality, run: int, other: str, evidence: str) -> Finding:
+    text = f"it looks more like {other}. Check its label. {evidence}."
+    return _finding(quality, "swapped", run, np.flatnonzero(quality.counts[run]), text)
+
+
+def _nearer_another(quality: Quality, runs: pd.DataFrame) -> Iterator[Finding]:
+    """For a treatment that changes most proteins."""
+    if quality.values.shape[1] < _MANY_CURVES:
+        return
+    for run, (own, replicate) in runs.iterrows():
+        # Runs of the same number often share a day, which makes them alike in any condition.
+        others = runs[runs["replicate"] != replicate]
+        by_condition = pd.Series(quality.distances[run, others.index], others["condition"]).dropna()
+        nearest, usual = (by_condition.groupby(level=0).agg(how) for how in ("min", "mean"))
+        if own in nearest and usual.min() < _CLOSER * nearest[own]:
+            evidence = (
+                f"Its distance is {usual.min():.3f} to that condition and {nearest[own]:.3f} to "
+                "the other replicates of its own, which may also be noisy"
+            )
+            yield _swapped(quality, run, usual.idxmin(), evidence)
+
+
+def _exchanged(quality: Quality, runs: pd.DataFrame) -> Iterator[Finding]:
+    """For one that changes few: more IDs part the conditions if two runs change places."""
+
+    def parted(one: list[int], other: list[int]) -> int:
+        within = [quality.gaps[a, b] for side in (one, other) for a, b in combinations(side, 2)]
+        between = quality.gaps[np.ix_(one, other)].min(axis=(0, 1))
+        return int((between > _APART * np.max(within, axis=0)).sum())
+
+    sides = {
+        name: dict(zip(own["replicate"], own.index, strict=True))
+        for name, own in runs.groupby("condition")
+    }
+    for (name, one), (other_name, other) in combinations(sides.items(), 2):
+        if min(len(one), len(other)) < 2:
+            continue
+        labelled = parted(list(one.values()), list(other.values()))
+        counts = {
+            label: parted(
+                list((one | {label: other[label]}).values()),
+                list((other | {label: one[label]}).values()),
+            )
+            for label in reversed(one)
+            if label in other
+        }
+        best = max(counts, key=counts.__getitem__, default=None)
+        # Twice as many, and four standard deviations more than a coin would give.
+        if best and counts[best] - labelled > max(labelled, 4 * np.sqrt(counts[best] + labelled)):
+            evidence = (
+                f"{counts[best]} IDs tell the two conditions apart if their replicates {best} are "
+                f"exchanged, and {labelled} as labelled"
+            )
+            yield _swapped(quality, one[best], other_name, evidence)
+            yield _swapped(quality, other[best], name, evidence)
