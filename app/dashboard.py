@@ -8,7 +8,7 @@ from flask import Flask
 
 from meltscope.app.export import routes as export
 from meltscope.app.links import link
-from meltscope.app.pages import id_table, shell
+from meltscope.app.pages import id_table, shell, summary
 from meltscope.app.pages.place import notify
 from meltscope.model.errors import InputError
 
@@ -38,6 +38,7 @@ def create_dashboard(flask_app: Flask, *, background_manager: DiskcacheManager) 
     dashboard.layout = shell.layout()
     flask_app.register_blueprint(id_table.routes)
     flask_app.register_blueprint(export.routes)
+    flask_app.register_blueprint(summary.routes)
     return dashboard
 
 

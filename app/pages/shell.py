@@ -92,7 +92,8 @@ def resolve(path: str) -> Address:
             return Address(dataset, dataset.run(run), view)
         case ["data", id, *rest] if (view := "/".join(rest) or "fit") in DATASET_VIEWS:
             dataset = workspace.dataset(id)
-            return Address(dataset, None, view if dataset.ready else "design")
+            is_settled = dataset.ready and (rest or not dataset.experiment.guessed)
+            return Address(dataset, None, view if is_settled else "design")
     raise NotFound
 
 

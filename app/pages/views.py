@@ -4,11 +4,25 @@ from collections.abc import Callable
 from typing import Any
 
 from meltscope.app.dataset import Dataset
-from meltscope.app.pages import advice, checks, compare, downloads, explore, fit, proteins
+from meltscope.app.pages import (
+    advice,
+    checks,
+    compare,
+    design,
+    downloads,
+    explore,
+    fit,
+    proteins,
+    quality,
+    summary,
+)
 from meltscope.app.pages.place import Query
 from meltscope.app.run import Run
 
 DATASET_VIEWS: dict[str, tuple[str, Callable[[Dataset, Query], Any]]] = {
+    "summary": ("Summary", summary.layout),
+    "design": ("Design", design.layout),
+    "quality": ("Quality", quality.layout),
     "advice": ("Advice", advice.layout),
     "fit": ("Fit", fit.layout),
 }

@@ -1,5 +1,6 @@
 """The design of an experiment: what its tables state, then its design files, then guesses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -110,3 +111,11 @@ def check_plan(samples: pd.DataFrame, limits: InputLimits) -> None:
             f"replicate and temperature ({first['condition']}, {first['replicate']}, "
             f"{first['temperature']} °C). Change one in the design, or empty its temperature."
         )
+
+
+def with_run_reversed(design: pd.DataFrame, samples: Sequence[Sequence[str]]) -> pd.DataFrame:
+    """Among these samples of one run, the hottest takes the coldest's temperature, and so on."""
+    degrees = sorted((temperature for _, _, temperature in samples), key=float)
+    own = pd.MultiIndex.from_frame(design[list(FIELDS)]).isin(list(map(tuple, samples)))
+    turned = design["temperature"].map(dict(zip(degrees, reversed(degrees), strict=True)))
+    return design.assign(temperature=design["temperature"].mask(own, turned))

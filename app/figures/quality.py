@@ -1,0 +1,55 @@
+"""The runs before fitting: median curves, missing values and agreement."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from meltscope.app.figures import style, traces
+from meltscope.app.figures.checks import _runs as run_lines
+from meltscope.app.figures.style import Figure, escape
+
+_MOST_LABELLED = 8
+
+
+def medians(samples: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
+    return _by_run(samples, "median", colours, "Median, lowest temperature = 1")
+
+
+def missing(samples: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
+    return _by_run(samples, "missing", colours, "IDs without a value", tickformat=".0%")
+
+
+def _by_run(
+    samples: pd.DataFrame, column: str, colours: Mapping[str, str], title: str, **axis: str
+) -> Figure:
+    return style.figure(
+        [*run_lines(samples, column, colours), *traces.run_keys(samples, colours)],
+        x=style.TEMPERATURE,
+        yaxis=style.axis(title, rangemode="tozero", **axis),
+    )
+
+
+def agreement(runs: pd.DataFrame, distances: np.ndarray) -> Figure:
+    if np.isnan(distances).all():
+        return style.message("No two runs share an ID.")
+    names = [escape(f"{condition} · {replicate}") for condition, replicate in runs.to_numpy()]
+    cells = {
+        "type": "heatmap",
+        "x": names,
+        "y": names,
+        "z": style.numbers(distances),
+        "colorscale": [[0, "#f2f9fa"], [1, "#4fa3ad"]],
+        "colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"text": "Gap"}},
+        "xgap": 1,
+        "ygap": 1,
+        "hoverongaps": False,
+        "hovertemplate": "%{y} and %{x}: %{z:.3f}<extra></extra>",
+    }
+    if len(names) <= _MOST_LABELLED:
+        text = [[style.number(each, ".2f", "") for each in row] for row in distances]
+        cells |= {"text": text, "texttemplate": "%{text}"}
+    plain = {"type": "category", "showgrid": False, "showline": False, "automargin": True}
+    return style.figure(
+        [cells], xaxis=style.axis(**plain), yaxis=style.axis(autorange="reversed", **plain)
+    )

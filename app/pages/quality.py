@@ -1,0 +1,99 @@
+"""How the runs look before fitting, what is probably wrong, and one click to put it right."""
+
+from typing import Any
+
+from dash import Input, State, callback, dcc, html
+
+from meltscope.app.dataset import Dataset
+from meltscope.app.figures import quality as figures
+from meltscope.app.figures import style
+from meltscope.app.pages import components as ui
+from meltscope.app.pages import summary
+from meltscope.app.pages.place import Place, Query, dataset_url, open_dataset, refresh
+from meltscope.model.tables.control import guess_control
+from meltscope.model.tables.design.plan import with_run_reversed
+from meltscope.model.tables.findings import Finding, findings
+from meltscope.model.tables.quality import MOST_RUNS, Quality
+
+_ALL_WELL = "No reversed run, mislabelled replicate, failed sample or carrier channel was found."
+
+
+def layout(dataset: Dataset, query: Query) -> html.Div:
+    experiment = dataset.experiment
+    quality = Quality(experiment)
+    colours = style.condition_colours(experiment.conditions, guess_control(experiment.conditions))
+    samples = quality.samples()
+    notices = [_finding(each) for each in findings(quality)] or [ui.notice(_ALL_WELL, kind="good")]
+    notices += [ui.notice(note) for note in experiment.notes if "carrier channel" in note]
+    if not quality.has_all_runs:
+        notices.append(ui.notice(f"Only the first {MOST_RUNS} runs were checked."))
+    plots = {
+        "medians": (
+            "Median curve of each run",
+            "Before normalisation. They should fall, and lie close together.",
+            figures.medians(samples, colours),
+        ),
+        "missing": (
+            "Missing values",
+            "More at high temperatures is usual; a spike is a failed sample.",
+            figures.missing(samples, colours),
+        ),
+        "agreement": (
+            "Agreement between runs",
+            "The typical gap between two runs’ curves. Replicates should be close.",
+            figures.agreement(quality.runs, quality.distances),
+        ),
+    }
+    cards = [
+        ui.card(title, ui.graph(figure, title, height=340, id=f"quality-{name}"), hint=hint)
+        for name, (title, hint, figure) in plots.items()
+    ]
+    return ui.page(
+        "Quality",
+        html.Div([*notices, *_left_out_by_hand(dataset)], className="stack", id="findings"),
+        ui.columns(*cards),
+        summary.left_out(dataset),
+        dcc.Store(id="quality-action"),
+        lead="A look at each run before anything is fitted.",
+        actions=[ui.link_button("Continue to fit", dataset_url(dataset.id, "fit"), "primary")],
+    )
+
+
+def _line(text: str, kind: str, samples: Any, actions: dict[str, str]) -> html.Div:
+    buttons = [
+        ui.action(label, "quality-action", {"do": do, "samples": samples}, "button small")
+        for do, label in actions.items()
+    ]
+    return ui.notice(html.Div([html.Span(text), *buttons], className="finding"), kind=kind)
+
+
+def _finding(finding: Finding) -> html.Div:
+    actions = {"reverse": "Reverse its temperatures"} if finding.kind == "reversed" else {}
+    actions["leave out"] = "Leave it out"
+    return _line(finding.text, "warning", finding.samples, actions)
+
+
+def _left_out_by_hand(dataset: Dataset) -> list[html.Div]:
+    runs: dict[tuple[str, str], list[list[str]]] = {}
+    for sample in dataset.choices.get("leave_out", []):
+        runs.setdefault((sample[0], sample[1]), []).append(sample)
+    return [
+        _line(
+            f"Left out: {condition}, replicate {replicate}, {', '.join(s[2] for s in own)} °C.",
+            "info",
+            own,
+            {"put back": "Put it back"},
+        )
+        for (condition, replicate), own in runs.items()
+    ]
+
+
+@callback(Input("quality-action", "data"), State("place", "data"), prevent_initial_call=True)
+def act(clicked: dict[str, Any], place: Place) -> None:
+    dataset, do, samples = open_dataset(place), clicked["value"]["do"], clicked["value"]["samples"]
+    design, choices = dataset.design, dataset.choices
+    others = [each for each in choices.get("leave_out", []) if each not in samples]
+    if do == "reverse":
+        design = with_run_reversed(dataset.experiment.design, samples)
+    dataset.read(design, **choices | {"leave_out": others + samples * (do == "leave out")})
+    refresh()

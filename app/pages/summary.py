@@ -1,0 +1,91 @@
+"""What was read: the counts, how each file was understood, the runs, and the rows left out."""
+
+from dash import html
+from flask import Blueprint, Response
+
+from meltscope.app.dataset import Dataset
+from meltscope.app.export.spreadsheets import csv_for_spreadsheets
+from meltscope.app.links import link
+from meltscope.app.pages import components as ui
+from meltscope.app.pages.place import Query, dataset_url, open_dataset
+from meltscope.model.errors import InputError
+from meltscope.model.tables.experiment import Experiment
+from meltscope.model.tables.names import listed
+from meltscope.model.tables.quality import MOST_RUNS
+
+routes = Blueprint("summary", __name__)
+
+
+def layout(dataset: Dataset, query: Query) -> html.Div:
+    experiment = dataset.experiment
+    levels = f"The hierarchy is {' > '.join(['protein', *experiment.levels])}."
+    notes = html.Ul([html.Li(note) for note in (*experiment.notes, levels)])
+    return ui.page(
+        "Summary",
+        ui.card(None, stats(experiment), notes),
+        ui.columns(_runs(experiment), left_out(dataset)),
+        lead=f"What was read from {listed((file.name for file in dataset.files), 3)}.",
+        actions=[
+            ui.link_button("Edit the design", dataset_url(dataset.id, "design")),
+            ui.link_button("Check quality", dataset_url(dataset.id, "quality"), "primary"),
+        ],
+    )
+
+
+def stats(experiment: Experiment) -> html.Div:
+    points = experiment.measurements
+    replicates = points.groupby("condition", observed=True)["replicate"].nunique()
+    fewest, most = int(replicates.min()), int(replicates.max())
+    degrees = points["temperature"]
+    figures = [
+        ui.stat(len(experiment.annotations), "IDs"),
+        ui.stat(len(replicates), "conditions" if len(replicates) > 1 else "condition"),
+        ui.stat(
+            most if most == fewest else f"{fewest}–{most}",
+            "replicates each" if most > 1 else "replicate each",
+        ),
+        ui.stat(degrees.nunique(), f"temperatures, {degrees.min():g} to {degrees.max():g} °C"),
+        ui.stat(len(points), "measurements"),
+        ui.stat(len(experiment.left_out), "rows left out"),
+    ]
+    return html.Div(figures, className="stats")
+
+
+def _runs(experiment: Experiment) -> html.Section:
+    runs = experiment.measurements.groupby(["condition", "replicate"], observed=True)
+    facts = runs.agg(ids=("id", "nunique"), degrees=("temperature", "unique")).head(MOST_RUNS)
+    rows = [
+        [condition, replicate, f"{ids:,}", ", ".join(f"{each:g}" for each in sorted(degrees))]
+        for (condition, replicate), ids, degrees in facts.itertuples()
+    ]
+    hint = f"The first {MOST_RUNS} of {runs.ngroups:,}." if runs.ngroups > MOST_RUNS else None
+    return ui.card(
+        "Runs", ui.table(["Condition", "Replicate", "IDs", "Temperatures (°C)"], rows), hint=hint
+    )
+
+
+def left_out(dataset: Dataset) -> html.Section:
+    table = dataset.experiment.left_out
+    if table.empty:
+        return ui.card("Rows left out", html.P("None: every row is used.", className="hint"))
+    rows = [
+        [reason, f"{len(own):,}", f"{own['file'].iloc[0]}, row {own['row'].iloc[0]}"]
+        for reason, own in sorted(table.groupby("reason"), key=lambda each: -len(each[1]))
+    ]
+    url = link("left-out", dataset.id)
+    return ui.card(
+        "Rows left out",
+        ui.table(["Reason", "Rows", "The first"], rows),
+        ui.row(ui.link_button("Download the list", url, "small", download=True)),
+        id="left-out",
+    )
+
+
+@routes.get("/left-out/<id>")
+def download(id: str) -> Response:
+    try:
+        table = open_dataset({"dataset": id}).experiment.left_out
+    except InputError as error:
+        return Response(str(error), 404, mimetype="text/plain")
+    headers = {"Content-Disposition": "attachment; filename=left_out.csv"}
+    return Response(csv_for_spreadsheets(table), mimetype="text/csv", headers=headers)
