@@ -6,7 +6,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,12 +18,16 @@ from meltscope.app.stored import Stored, checked_name, design_record
 from meltscope.model.errors import InputError
 from meltscope.model.options import Options
 from meltscope.model.tables.experiment import Experiment
+from meltscope.model.tables.limits import LIMITS, InputLimits
 
 _READ_AS = ("experiment", "design", "choices")
 _reading = threading.BoundedSemaphore(2)  # A large file takes gigabytes while it is read.
 
 
+@dataclass(frozen=True)
 class Dataset(Stored):
+    limits: InputLimits = field(default=LIMITS, compare=False)
+
     @property
     def files(self) -> list[Path]:
         return sorted((self.path / "uploads").glob("[!.]*"))
@@ -75,7 +79,9 @@ class Dataset(Stored):
         stored = design_record(design)
         try:
             with _reading:
-                experiment = read_experiment(self.files, design=design, **choices)
+                experiment = read_experiment(
+                    self.files, design=design, limits=self.limits, **choices
+                )
         except InputError as error:
             if not self.ready:
                 self.update(problem=str(error), design=stored, choices=choices)

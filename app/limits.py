@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from meltscope.model.tables.limits import LIMITS, InputLimits
+
 MB = 1_000_000
 SPARE_DISK = 50 * MB
 MOST_VISITORS = 500
@@ -15,6 +17,7 @@ class Limits:
     files: int
     datasets: int
     waiting_jobs: int
+    reading: InputLimits = LIMITS
     stored_bytes: int | None = None
     job_cost: int | None = None  # See jobs.cost.
 
@@ -28,6 +31,9 @@ VISITOR = Limits(
     files=20,
     datasets=5,
     waiting_jobs=2,
+    reading=InputLimits(
+        unpacked_bytes=100 * MB, workbook_bytes=100 * MB, rows=1_000_000, values=3_000_000
+    ),
     stored_bytes=150 * MB,
     job_cost=3_000_000,
 )

@@ -1,9 +1,8 @@
 """Routes that move files as streams. They refuse with {"error": why}."""
 
-import io
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from flask import Blueprint, Response, request
 from werkzeug.utils import secure_filename
@@ -94,7 +93,7 @@ def _body() -> tuple[IO[bytes], int]:
     if "Transfer-Encoding" in request.headers:
         raise InputError("An upload must state its size in Content-Length.")
     size = request.content_length or 0
-    return io.BufferedReader(LimitedStream(request.input_stream, size)), size
+    return cast(IO[bytes], LimitedStream(request.input_stream, size)), size
 
 
 def _check(files: int, total: int, arriving: int) -> None:

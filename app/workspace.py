@@ -29,10 +29,13 @@ class Workspace:
 
     def datasets(self) -> list[Dataset]:
         """Newest first."""
-        return Dataset.listed(self.path / "datasets")
+        return [self._limited(dataset) for dataset in Dataset.listed(self.path / "datasets")]
 
     def dataset(self, id: str) -> Dataset:
-        return Dataset.opened(self.path / "datasets", id)
+        return self._limited(Dataset.opened(self.path / "datasets", id))
+
+    def _limited(self, dataset: Dataset) -> Dataset:
+        return Dataset(dataset.path, self.limits.reading)
 
     def unfinished_jobs(self) -> list[Job]:
         jobs = [job for dataset in self.datasets() for job in dataset.jobs()]
@@ -57,7 +60,8 @@ class Workspace:
             "design": None,
             "choices": {},
         }
-        return Dataset.create(self.new_dataset_path(), record, ("uploads", "experiments"))
+        folders = ("uploads", "experiments")
+        return self._limited(Dataset.create(self.new_dataset_path(), record, folders))
 
     def demo_dataset(self) -> Dataset:
         """The simulated data set, made on first use."""

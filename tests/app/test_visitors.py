@@ -1,3 +1,4 @@
+import gzip
 import os
 import shutil
 from importlib.metadata import version
@@ -66,6 +67,11 @@ def test_uploads_and_fits_are_capped(arrive):
         example.update(summary=example.summary | {"points": 1000})
         with pytest.raises(InputError, match="too large for the demo"):
             jobs.submit_fit(example, Options(null_samples=10_000))
+
+
+def test_a_small_file_may_not_unpack_to_a_huge_one(arrive):
+    packed = gzip.compress(CONTENT + b"\n" * VISITOR.reading.unpacked_bytes, 1)
+    assert "100,000,000 bytes when unpacked" in upload(arrive(), "a.csv.gz", packed)["problem"]
 
 
 def test_only_idle_workspaces_expire(arrive, visitors):
