@@ -1,10 +1,12 @@
 """A real `meltscope serve` and small data to put in it, for tests and benchmarks."""
 
 import io
+import os
+import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 
 import pandas as pd
@@ -34,9 +36,19 @@ class Running:
         return [process for process in self.descendants() if process not in helpers]
 
 
+def free_port(besides=None):
+    """Any free port, or the first from MELTSCOPE_TEST_PORT on."""
+    for port in range(int(os.environ.get("MELTSCOPE_TEST_PORT", 0)), 2**16):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)) as probe:
+            if probe.getsockname()[1] != besides:
+                return probe.getsockname()[1]
+    raise RuntimeError("No port is free.")
+
+
 @contextmanager
-def running_server(data_dir, *flags, **popen):
-    command = [*MELTSCOPE, "serve", "--port", "0", "--data-dir", str(data_dir), *flags]
+def running_server(data_dir, *flags, port=None, **popen):
+    place = ["--port", str(port or free_port()), "--data-dir", str(data_dir)]
+    command = [*MELTSCOPE, "serve", *place, *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **popen) as process:
         try:
             printed = process.stdout.readline()
@@ -71,11 +83,11 @@ def csv_bytes(table):
     return table.to_csv(index=False).encode()
 
 
-def add_dataset(workspace, table, name="Simulated", *, simulated=True):
+def add_dataset(workspace, table, name="Simulated", *, simulated=True, **choices):
     """Store a long table as if it had been uploaded."""
     dataset = workspace.create_dataset(name, simulated=simulated)
     dataset.add_file("table.csv", io.BytesIO(csv_bytes(table)))
-    dataset.read()
+    dataset.read(**choices)
     return dataset
 
 

@@ -17,7 +17,7 @@ from meltscope.model.gp import trees
 from meltscope.model.options import Options
 from meltscope.model.simulate import simulate
 from meltscope.model.tables.read import from_frame
-from tests.app.running import assert_same_tables, wait_until
+from tests.app.running import assert_same_tables, free_port, wait_until
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def dask(tmp_path):
             except (OSError, ValueError):
                 return None
 
-        start("scheduler", "--port", "0")
+        start("scheduler", "--port", str(free_port()))
         flags = ["--no-nanny", "--nthreads", "1", "--local-directory", str(tmp_path)]
         workers = [start("worker", *flags) for _ in range(2)]
         yield wait_until(address), workers
