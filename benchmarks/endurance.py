@@ -1,0 +1,53 @@
+"""Upload, fit and view many data sets in a row, and watch the server for growth."""
+
+import time
+
+import psutil
+
+from benchmarks.operations import QUIET, megabytes, print_table, scratch_workspace, sizes, total
+from benchmarks.visitor import Visitor, run_at
+from meltscope.model.simulate import simulate
+from tests.app.running import csv_bytes, running_server, wait_until
+
+MEASURES = {
+    "Memory, MB": megabytes,
+    "Processes": lambda _: 1,
+    "Threads": psutil.Process.num_threads,
+    "Open files": psutil.Process.num_fds,
+}
+
+
+def main():
+    size = sizes(__doc__, fits=200, ids=30)
+    # The caches of tables and figures fill during the first quarter.
+    marks = [size.fits * quarter // 4 for quarter in (1, 2, 3, 4)]
+    seen = {name: [] for name in MEASURES}
+    with scratch_workspace() as workspace, running_server(workspace.path, **QUIET) as server:
+        visitor, process = Visitor(server.url), psutil.Process(server.process.pid)
+        for number in range(1, size.fits + 1):
+            fit_and_view(visitor, workspace, simulate(size.ids, seed=number).table)
+            if number in marks:
+                time.sleep(1)  # For the last callback's thread to end.
+                for name, measure in MEASURES.items():
+                    seen[name].append(total(process, measure))
+    print_table(
+        ("After this many fits", columns(marks), ""),
+        *((name, columns(values), "no growth") for name, values in seen.items()),
+    )
+
+
+def fit_and_view(visitor, workspace, table):
+    address = visitor.submit(visitor.upload(csv_bytes(table)))
+    run = run_at(workspace, address)
+    wait_until(lambda: run.record["state"] != "queued")
+    assert run.record["state"] == "done", run.record["error"]
+    visitor.open(address)
+    visitor.view(visitor.table()[0])
+
+
+def columns(values):
+    return "".join(f"{value:6.0f}" for value in values)
+
+
+if __name__ == "__main__":
+    main()

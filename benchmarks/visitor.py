@@ -1,0 +1,98 @@
+"""Send a server what a browser would, without the cost of a browser on the cores being measured."""
+
+import time
+from dataclasses import asdict
+
+from meltscope.model.options import Options
+from tests.app.running import new_session
+
+
+class Visitor:
+    """Callbacks are given the values that the server's own pages hold."""
+
+    def __init__(self, url):
+        self.url, self.session = url, new_session()
+        self.values = {}
+        self.request("GET", "/")
+        self._remember(self.request("GET", "/_dash-layout").json())
+        self.callbacks = self.request("GET", "/_dash-dependencies").json()
+
+    def request(self, method, path, **settings):
+        answer = self.session.request(method, self.url + path, timeout=300, **settings)
+        answer.raise_for_status()
+        return answer
+
+    def upload(self, content):
+        """The new data set's ID."""
+        files = [{"name": "simulated.csv", "size": len(content)}]
+        id = self.request("POST", "/upload", json={"files": files}).json()["dataset"]
+        self.request("PUT", f"/upload/{id}/simulated.csv", data=content)
+        answer = self.request("POST", f"/upload/{id}").json()
+        assert answer["ready"], answer["problem"]
+        return id
+
+    def open(self, path):
+        visit = {"path": path, "search": "", "selection": None, "at": time.time()}
+        answer = self._call("page.children", {"address.data": visit})
+        assert "This page cannot be shown" not in str(answer), answer
+        self._remember(answer["response"])
+        self.values["place.data"] = answer["response"]["place"]["data"]
+
+    def table(self):
+        """The IDs on the first screen of the open run's table."""
+        setup = self.values["ids-setup.data"]
+        asked = {"selection": setup["selection"], "start": 0, "protein": None}
+        return [row["id"] for row in self.request("POST", setup["rows"], json=asked).json()["rows"]]
+
+    def view(self, id):
+        answer = self._call("protein-title.children", {"protein.data": id})
+        assert answer["response"]["curves"]["figure"]["data"], answer
+
+    def submit(self, dataset, **options):
+        """Press Fit. The new run's address comes back, and the job is left to the queue."""
+        order = {"dataset": dataset, "options": asdict(Options(**options)), "at": time.time()}
+        changed = {"job-order.data": order}
+        handles = self._call("job-ended.data", changed)
+        while True:
+            answer = self._call("job-ended.data", changed, handles)
+            if moved := answer.get("sideUpdate", {}).get("go-to"):
+                self._call("job-ended.data", {"job-order.data": None}, {"oldJob": handles["job"]})
+                return moved["data"]["url"]
+            assert answer, "The callback ended without opening a run."
+            time.sleep(0.05)
+
+    def _call(self, output, changed, query=None):
+        callback = next(each for each in self.callbacks if output in each["output"])
+        values = self.values | changed
+        outputs = [
+            dict(zip(("id", "property"), name.rsplit(".", 1), strict=True))
+            for name in callback["output"].strip(".").split("...")
+        ]
+        body = {
+            "output": callback["output"],
+            "outputs": outputs if len(outputs) > 1 else outputs[0],
+            "changedPropIds": list(changed),
+        }
+        for kind in ("inputs", "state"):
+            body[kind] = [
+                each | {"value": values.get(f"{each['id']}.{each['property']}")}
+                for each in callback[kind]
+            ]
+        reply = self.request("POST", "/_dash-update-component", json=body, params=query)
+        answer = reply.json() if reply.content else {}
+        assert "toast-text" not in answer.get("sideUpdate", {}), answer
+        return answer
+
+    def _remember(self, part):
+        if isinstance(part, dict):
+            if isinstance(id := part.get("id"), str):
+                self.values |= {f"{id}.{name}": value for name, value in part.items()}
+            part = list(part.values())
+        if isinstance(part, list):
+            for each in part:
+                self._remember(each)
+
+
+def run_at(workspace, address):
+    _, _, dataset, _, run, *_ = address.split("/")
+    return workspace.dataset(dataset).run(run)

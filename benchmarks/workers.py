@@ -1,0 +1,48 @@
+"""Each batched stage of the analysis, with one worker on one core and with several, or a GPU."""
+
+import time
+from collections import Counter
+
+from benchmarks.operations import print_table, sizes
+from meltscope.app.jobs.batch_map import BatchMap
+from meltscope.app.jobs.cost import cost_of_fit
+from meltscope.app.jobs.workers import Compute, check_compute, open_workers
+from meltscope.model.analysis import analyse
+from meltscope.model.options import Options
+from meltscope.model.simulate import simulate
+from meltscope.model.tables.read import from_frame
+
+
+def main():
+    size = sizes(__doc__, ids=7000, workers=2, device="cpu", method="moderated")
+    compute, options = Compute(size.workers, size.device), Options(method=size.method)
+    check_compute(compute)
+    experiment = from_frame(simulate(size.ids, missing=0.002).table)
+    stage_seconds(from_frame(simulate(100).table), options, Compute(1, size.device))  # Warm up.
+    one, many = (stage_seconds(experiment, options, each) for each in (Compute(1), compute))
+    target = {"All batched stages": "at least 30" if size.device == "cuda" else "1.7 with two"}
+    ratios = {
+        name: f"{one[name]:6.1f} s / {many[name]:5.1f} s = {one[name] / many[name]:4.2f}"
+        for name in one
+    }
+    print_table(*((name, ratio, target.get(name, "")) for name, ratio in ratios.items()))
+
+
+def stage_seconds(experiment, options, compute):
+    seconds = Counter()
+
+    def timed(stage, function, batches):
+        start = time.perf_counter()
+        outputs = BatchMap(workers, lambda *_: None)(stage, function, batches)
+        seconds[stage] += time.perf_counter() - start
+        return outputs
+
+    with open_workers(compute, cost_of_fit(len(experiment.measurements), options)) as workers:
+        start = time.perf_counter()
+        analyse(experiment, options, map_batches=timed, device=compute.device)
+        whole = time.perf_counter() - start
+    return {**seconds, "All batched stages": seconds.total(), "The whole analysis": whole}
+
+
+if __name__ == "__main__":
+    main()
