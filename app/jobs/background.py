@@ -18,6 +18,8 @@ from typing import Any
 import diskcache
 from dash import DiskcacheManager
 
+from meltscope.model.errors import InputError
+
 # Browsers slow the timers of hidden tabs to one tick a minute.
 _SILENCE_SECONDS = 150
 _KEEP_SECONDS = 3600
@@ -42,13 +44,16 @@ def _new_cache(folder: Path) -> diskcache.Cache:
     """
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(mode=0o700)
-    cache = diskcache.Cache(
-        folder,
-        sqlite_journal_mode="memory",
-        sqlite_synchronous=0,
-        sqlite_auto_vacuum=0,
-        disk_min_file_size=2 * _ROOM_BYTES,
-    )
+    try:
+        cache = diskcache.Cache(
+            folder,
+            sqlite_journal_mode="memory",
+            sqlite_synchronous=0,
+            sqlite_auto_vacuum=0,
+            disk_min_file_size=2 * _ROOM_BYTES,
+        )
+    except sqlite3.OperationalError as error:
+        raise InputError(f"Cannot write to {folder.parent}: {error}.") from error
     with suppress(sqlite3.OperationalError):  # On a full disk, start anyway: users must delete.
         cache.set("room", bytes(_ROOM_BYTES))
         cache.delete("room")
