@@ -41,6 +41,7 @@ def agreement(runs: pd.DataFrame, distances: np.ndarray) -> Figure:
         "z": style.numbers(distances),
         "colorscale": [[0, "#f2f9fa"], [1, "#4fa3ad"]],
         "colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"text": "Gap"}},
+        "zmin": 0,
         "xgap": 1,
         "ygap": 1,
         "hoverongaps": False,

@@ -21,6 +21,7 @@ from meltscope.app.pages.place import Place, Query, dataset_url, navigate, open_
 from meltscope.app.stored import design_record
 from meltscope.model.errors import InputError
 from meltscope.model.tables.design.samples import FIELDS
+from meltscope.model.tables.design.temperatures import SUPPORTED
 from meltscope.model.tables.draft import Draft, make_draft
 from meltscope.model.tables.experiment import DESIGN_COLUMNS
 from meltscope.model.tables.read import Design
@@ -104,6 +105,9 @@ def show_editor(_: None, place: Place) -> html.Div:
 
 
 def _status(draft: Draft, problem: str | None = None) -> html.Div | None:
+    if draft.lacks_temperatures:
+        text = "The files give no temperatures. Enter or paste them below, or load a design file."
+        return ui.notice(html.Strong(text), f" {SUPPORTED}", kind="warning")
     if problem := draft.problem or problem:
         return ui.notice(problem, kind="error")
     if len(draft.design) > MOST_ROWS:

@@ -33,6 +33,7 @@ class Draft:
     design: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: list[str] = field(default_factory=list)
     problem: str | None = None
+    lacks_temperatures: bool = False
 
 
 def make_draft(
@@ -49,6 +50,7 @@ def make_draft(
             with suppress(InputError):
                 _plan(draft, data_sheets(sheets) or sheets, [], reading, limits)
             raise
+        draft.lacks_temperatures = bool((draft.design["temperature"] == "").all())
         check_plan(plan.samples, limits)
     except InputError as error:
         return replace(draft, problem=str(error))

@@ -49,11 +49,11 @@ def _from_name(name: str) -> str | None:
 
 
 def _from_values(seen: np.ndarray, file: str) -> str:
-    """Linear values melt to a small part of their start, and fall below zero only by noise."""
+    """Linear values melt to a small part of their start, and only ratios dip below zero."""
     lowest, low, middle, high, highest = np.quantile(seen, [0.02, 0.1, 0.5, 0.9, 0.98])
     if highest > _LARGEST_LOG or (lowest >= 0 and (seen == seen.round()).all()):
         return "none"
-    if -lowest > 0.35 * highest or (seen.min() < -0.5 and middle > 2):
+    if -lowest > 0.35 * highest or (seen.min() < 0 and highest > _TYPICAL_RATIO):
         return "log2"
     if len(seen) < 10 or middle < _TYPICAL_RATIO or low < 0.3 * high:
         return "none"

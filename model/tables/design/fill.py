@@ -33,6 +33,9 @@ def _with_temperatures(samples: pd.DataFrame) -> pd.DataFrame:
         places = samples["file"] if column != "origin" else [""] * len(samples)
         if found := temperatures_in(list(samples[column]), list(places)):
             degrees, rests = (pd.Series(each, samples.index) for each in zip(*found, strict=True))
+            # "Pool 50" is no melting curve, but "empty_vector_50" is part of one.
+            steps = degrees.groupby(rests.str.replace(r"\d", "", regex=True)).transform("nunique")
+            degrees = degrees.mask(rests.map(NO_SAMPLE.search).notna() & (steps < 3), "")
             samples = samples.fillna({"temperature": degrees})
             samples[column] = rests
             break

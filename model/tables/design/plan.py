@@ -85,9 +85,9 @@ def check_plan(samples: pd.DataFrame, limits: InputLimits) -> None:
     if len(unknown) or used.empty:
         lacking = unknown if len(unknown) else samples
         raise InputError(
-            f"{listed(lacking['file'].unique(), 3)}: no column named temperature, and no name, "
-            f"gives the temperatures of {listed(map(quoted, lacking['column'].unique()), 3)}. "
-            f"Enter them under Design, or give a design file (--design). {SUPPORTED}"
+            f"{listed(lacking['file'].unique(), 2)}: there is no column named temperature, and the "
+            f"names of columns such as {quoted(lacking['column'].iloc[0])} hold none. Enter the "
+            f"temperatures under Design, or give a design file (--design). {SUPPORTED}"
         )
     for field in ("condition", "replicate"):
         for _, sample in used[used[field] == ""].head(1).iterrows():
