@@ -25,6 +25,8 @@ from meltscope.app.figures.style import Figure
 
 POINTS_PER_INCH = 72
 _PNG_SCALE = 3
+_MOST_PANELS = 100
+_MOST_OVERHANG = 5  # Inches.
 _FONTS = ("Arial", "Liberation Sans", "DejaVu Sans", "Noto Sans CJK JP")
 Settings = Mapping[str, Any]
 
@@ -48,7 +50,10 @@ def image(figure: Figure, format: str, width: float = 800, height: float = 480) 
     """`format` is svg, pdf or png. The size is in pixels, as on screen."""
     sheet, file = new_sheet(width, height), io.BytesIO()
     draw(figure, sheet, Bbox.from_bounds(0, 0, width, height))
-    sheet.savefig(file, format=format, dpi=_PNG_SCALE * POINTS_PER_INCH, bbox_inches="tight")
+    # Long names may reach past the margins, so the sheet grows to hold them, within reason.
+    wanted, allowed = sheet.get_tightbbox().padded(0.1), sheet.bbox_inches.padded(_MOST_OVERHANG)
+    box = Bbox.intersection(wanted, allowed)
+    sheet.savefig(file, format=format, dpi=_PNG_SCALE * POINTS_PER_INCH, bbox_inches=box)
     return file.getvalue()
 
 
@@ -103,6 +108,8 @@ class _Panels:
     def at(self, reference: str) -> Axes:
         number = "" if reference == "paper" else reference.removesuffix(" domain")[1:]
         if number not in self._axes:
+            if len(self._axes) >= _MOST_PANELS:
+                raise ValueError(f"more than {_MOST_PANELS} panels")
             x, y = self._settings(number)
             corners = np.transpose([x.get("domain", (0, 1)), y.get("domain", (0, 1))])
             place = Bbox(self._paper.p0 + corners * self._paper.size)
@@ -146,9 +153,9 @@ def _axis(axis: Axis, settings: Settings, side: str) -> None:
     title = settings.get("title", {})
     axis.set_label_text(plain(title.get("text", "")), **font(title.get("font")))
     ticks = font(settings.get("tickfont"))
-    axis.set_tick_params(length=0, labelsize=ticks["size"], labelcolor=ticks["color"])
+    axis.set_tick_params(length=0, pad=5, labelsize=ticks["size"], labelcolor=ticks["color"])
     if not settings.get("showticklabels", True):
-        axis.set_tick_params(**{f"label{side}": False})
+        axis.set_tick_params(label1On=False)
     if settings.get("showgrid", True):
         axis.grid(color=style.RULE, linewidth=1)
     axis.set_minor_locator(NullLocator())
@@ -168,13 +175,15 @@ def _axis(axis: Axis, settings: Settings, side: str) -> None:
         axes.set(**{f"{letter}lim": (0, None)})
 
 
-def _log_tick(value: float, _position: int) -> str:
+def _log_tick(value: float, _position: float) -> str:
     return f"{value:g}" if 0.01 <= value <= 1000 else power_of_ten(round(np.log10(value)))
 
 
 def _shape(panels: _Panels, shape: Settings) -> None:
     x, y = (shape["x0"], shape["x1"]), (shape["y0"], shape["y1"])
-    look = marks.stroke(shape.get("line", {})) | {"transform": panels.transform(shape)}
+    look: dict[str, Any] = marks.stroke(shape.get("line", {})) | {
+        "transform": panels.transform(shape)
+    }
     if shape["type"] == "line":
         panels.owner(shape).add_line(Line2D(x, y, **look))
     else:
@@ -188,6 +197,9 @@ def _annotation(panels: _Panels, note: Settings) -> None:
         # On a log axis, Plotly places annotations by the exponent.
         in_data = note.get(f"{letter}ref", letter).rstrip("0123456789") == letter
         place.append(10 ** note[letter] if in_data and axis.get_scale() == "log" else note[letter])
+        low, high = sorted(axes.get_xlim() if letter == "x" else axes.get_ylim())
+        if in_data and not low <= place[-1] <= high:
+            return  # Zoomed out of sight.
     behind = (
         {"facecolor": colour(note["bgcolor"]), "linewidth": 0, "pad": 1}
         if "bgcolor" in note

@@ -94,9 +94,10 @@ def _scatter(axes: Axes, trace: Trace) -> None:
             own = _marker(marker | dict(zip(usual, look, strict=True)))
             axes.plot(x[at], y[at], linestyle="", **own)
     if "text" in mode:
+        beside: dict[str, Any] = {"xytext": (8, 0), "textcoords": "offset points", "va": "center"}
         for text, *place in zip(trace["text"], x, y, strict=True):
-            beside = {"xytext": (8, 0), "textcoords": "offset points", "va": "center"}
-            axes.annotate(plain(text), tuple(place), **beside, **font(trace.get("textfont")))
+            lettering = font(trace.get("textfont")) | beside
+            axes.annotate(plain(text), tuple(place), **lettering)
 
 
 def _bar(axes: Axes, trace: Trace) -> None:
@@ -125,7 +126,7 @@ def _heatmap(axes: Axes, trace: Trace) -> None:
     if "text" in trace:
         for (row, column), value in np.ndenumerate(cells):
             dark = sum(mesh.cmap(limits(value))[:3]) < 1.5 and np.isfinite(value)
-            look = font(trace.get("textfont")) | {"color": "white" if dark else style.INK}
+            look = font(trace.get("textfont", {}) | {"color": "white" if dark else style.INK})
             axes.text(
                 column, row, plain(trace["text"][row][column]), ha="center", va="center", **look
             )

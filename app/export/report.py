@@ -11,11 +11,13 @@ import pandas as pd
 
 from meltscope.app.export import methods
 from meltscope.app.export.subject import Subject, versions
-from meltscope.app.figures import checks, gallery, overview, style
+from meltscope.app.figures import checks, gallery, overview, quality, style
 from meltscope.app.figures.protein import VALUE_TITLES
 from meltscope.app.figures.style import Figure, number
 from meltscope.app.pages.listing import Pair, has, listing, pairs, whole_id_rows
 from meltscope.model.result import HIT_Q_VALUE, Result
+from meltscope.model.tables.findings import findings
+from meltscope.model.tables.quality import Quality
 
 MOST_CURVES = 200
 _RANKED = 20
@@ -72,7 +74,13 @@ def _design(subject: Subject) -> list[dict[Any, Any]]:
 
 
 def _quality(subject: Subject) -> dict[str, Any]:
-    result, figures = subject.result, {}
+    result, runs = subject.result, Quality(subject.experiment)
+    figures = {
+        "Missing values in each run.": quality.missing(runs.samples(), subject.colours),
+        "The typical gap between the curves of two runs.": quality.agreement(
+            runs.runs, runs.distances
+        ),
+    }
     if not result.normalisation.empty:
         caption = "The median curve of each run, before and after normalisation."
         figures[caption] = checks.normalisation(result.normalisation, subject.colours)
@@ -88,6 +96,7 @@ def _quality(subject: Subject) -> dict[str, Any]:
     return {
         "fitted": statuses.get("fitted", 0),
         "figures": figures,
+        "warnings": [finding.text for finding in findings(runs)],
         "notes": [
             *subject.experiment.notes,
             *(f"Rows left out, {count:,}: {why}" for why, count in reasons.items() if count),

@@ -50,9 +50,9 @@ def _content(subject: Subject, name: str) -> Iterator[bytes]:
         case "results.xlsx":
             yield tables.workbook(subject)
         case "hits.pdf":
-            from meltscope.app.export.booklet import booklet_of_hits  # It imports matplotlib.
+            from meltscope.app.export.booklet import booklet  # It imports matplotlib.
 
-            yield booklet_of_hits(subject)
+            yield booklet(subject, list(subject.result.hits["id"].unique()))
         case _:
             for at, part in enumerate(tables.in_parts(subject.result, name.removesuffix(".csv"))):
                 yield csv_for_scripts(part, header=not at)

@@ -13,7 +13,7 @@ from meltscope.app.export.results import zipped_results
 from meltscope.app.export.spreadsheets import csv_for_spreadsheets
 from meltscope.app.export.subject import Subject
 from meltscope.app.pages.place import open_run, result_of
-from meltscope.app.pages.selection import Selection, selected_ids
+from meltscope.app.pages.selection import selected_ids
 from meltscope.app.run import Run
 from meltscope.app.storage import NotFound
 from meltscope.model.errors import InputError
@@ -63,6 +63,8 @@ def download(dataset: str, run: str, name: str) -> Response:
 def chosen_ids(run: Run, scope: str, selection: Any) -> list[str] | None:
     if scope == "hits":
         return list(result_of(run).hits["id"].unique())
+    if scope not in ("all", "selected"):
+        raise InputError("The IDs to export must be all, hits or selected.")
     return selected_ids(run, selection) if scope == "selected" else None
 
 
@@ -80,8 +82,11 @@ def _content(run: Run, name: str, scope: str, selection: Any) -> bytes | Iterato
 
             ids = selected_ids(run, None) if ids is None else ids
             if len(ids) > MOST_PAGES:
-                raise InputError(f"A PDF takes {MOST_PAGES} proteins. Select fewer under Explore.")
-            return booklet(subject, ids, Selection.of(run, selection).comparison)
+                raise InputError(
+                    f"A PDF takes {MOST_PAGES} proteins, and these are {len(ids):,}. "
+                    "Choose the hits, or select fewer under Explore."
+                )
+            return booklet(subject, ids)
         case [table, "xlsx"] if table in tables.TABLES:
             return tables.sheet(subject.result, table, ids)
         case [table, "csv"] if table in tables.TABLES:

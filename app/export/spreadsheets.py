@@ -6,6 +6,8 @@ CSV has no way to mark text, so a name that a spreadsheet would misread gets a l
 import codecs
 import io
 from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -27,6 +29,7 @@ _MISREAD = "|".join(
     (
         r"^\s*[=@+-]",
         rf"(?i:^({_MONTH}[-/ ]?\d{{1,4}}|\d{{1,2}}[-/ ]?{_MONTH})$)",  # SEPT2, MARCH1, 2-Sep
+        r"(?i:^(true|false)$)",
         r"^\d+([-/:]\d+){1,2}$",  # 1-2
         r"^(0\d+|\d{12,}|\d+\.\d*0|[\d.]+[eE][+-]?\d+)$",  # 007, 1.10, 2310009E13
     )
@@ -89,11 +92,20 @@ def workbook(sheets: Mapping[str, pd.DataFrame]) -> bytes:
                 numeric = pd.api.types.is_numeric_dtype(column)
                 width = max(len(str(title)) + 4, 11 if numeric else 18)
                 sheet.set_column(at, at, width, None if numeric else text)
-                sheet.write_string(0, at, str(title), bold)
-                writers.append(sheet.write if numeric else sheet.write_string)
+                _write_text(sheet, 0, at, title, bold)
+                writers.append(sheet.write if numeric else partial(_write_text, sheet))
             cells = table.astype(object).where(table.notna(), None)
             for row, values in enumerate(cells.itertuples(index=False, name=None), start=1):
                 for at, value in enumerate(values):
                     if value is not None:
                         writers[at](row, at, value)
     return file.getvalue()
+
+
+def _write_text(sheet: Any, row: int, column: int, value: object, *look: Any) -> None:
+    text = str(value)
+    # XlsxWriter would take this for its own markup, unless it comes in pieces.
+    if text.startswith("<r>") and text.endswith("</r>"):
+        sheet.write_rich_string(row, column, "<", "r>", text[3:], *look)
+    else:
+        sheet.write_string(row, column, text, *look)

@@ -1,6 +1,7 @@
 """What is exported: a finished analysis with all that is needed to describe and repeat it."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from importlib.metadata import version
 from platform import python_version
 from typing import Any
@@ -20,7 +21,7 @@ class Subject:
     title: str
     simulated: bool = False
 
-    @property
+    @cached_property
     def colours(self) -> dict[str, str]:
         return condition_colours(self.experiment.conditions, self.result.options.control)
 

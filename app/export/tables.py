@@ -32,7 +32,7 @@ def table(result: Result, name: str, ids: Ids = None) -> pd.DataFrame:
         rows = rows[rows["id"].isin(ids)]
     if name == "comparisons":
         named = result.fits.set_index("id").filter(["gene", "description"])
-        return rows.join(named, on="id", rsuffix="_uploaded")
+        return rows.join(named.drop(columns=rows.columns, errors="ignore"), on="id")
     return rows
 
 

@@ -1,6 +1,8 @@
 """Figures for choosing: two runs against each other, and the groupings of conditions."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +11,8 @@ from meltscope.app.figures import style, traces
 from meltscope.app.figures.style import Figure, escape, numbers
 
 _CHANGES = {
-    "neither": ("hit in neither", style.FAINT, "circle", 4),
-    "kept": ("in both", style.INK, "circle", 6),
+    "neither": ("no hit", style.FAINT, "circle", 4),
+    "kept": ("kept", style.INK, "circle", 6),
     "lost": ("lost", style.OUTLIER, "triangle-down", 8),
     "gained": ("gained", style.PALETTE[0], "triangle-up", 8),
 }
@@ -45,8 +47,8 @@ def p_value_scatter(changes: pd.DataFrame) -> Figure:
     diagonal = traces.line([0, top], [0, top], "equal", style.FAINT, 1, "dash")
     return style.figure(
         [diagonal | {"hoverinfo": "skip", "hovertemplate": None}, *drawn],
-        xaxis=style.axis("−log₁₀ p, before", rangemode="tozero"),
-        yaxis=style.axis("−log₁₀ p, after", rangemode="tozero"),
+        x="−log₁₀ p, before",
+        y="−log₁₀ p, after",
     )
 
 
@@ -75,10 +77,10 @@ def together(probabilities: pd.DataFrame, groups: Sequence[Sequence[str]]) -> Fi
     edges = (np.cumsum([0, *map(len, groups)]) - 0.5).tolist()
     frames = [
         {"type": "rect", "x0": low, "y0": low, "x1": high, "y1": high, "line": {"color": style.INK}}
-        for low, high in zip(edges, edges[1:], strict=False)
+        for low, high in pairwise(edges)
     ]
-    ticks = {"tickvals": places, "ticktext": names, "showgrid": False, "showline": False}
-    ticks |= {"automargin": True}
+    ticks: dict[str, Any] = {"tickvals": places, "ticktext": names, "automargin": True}
+    ticks |= {"showgrid": False, "showline": False}
     return style.figure(
         [heatmap],
         xaxis=style.axis("Probability that two conditions share one curve", **ticks),

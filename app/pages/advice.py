@@ -21,6 +21,8 @@ from meltscope.model.tables.control import guess_control
 
 Found = dict[str, Any]
 _SIDES = ("simpler", "freer")
+_FILTERS = ("exclude", "min_peptides", "min_spectra", "min_points")
+_PREPARING = ("scaling", "method", "normalise", "per_node_levels", *_FILTERS)
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
@@ -42,9 +44,7 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
 def _options(dataset: Dataset, like: str | None) -> Options:
     """Without what cannot change the advice, so that one answer serves all such runs."""
     given = dataset.run(like).options if like else Options()
-    kept = ("scaling", "method", "normalise", "per_node_levels", "exclude")
-    kept += ("min_peptides", "min_spectra", "min_points")
-    return Options(**{name: getattr(given, name) for name in kept})
+    return Options(**{name: getattr(given, name) for name in _PREPARING})
 
 
 def _task(dataset: Dataset, like: str | None) -> Task | None:
@@ -93,11 +93,11 @@ def _answer(dataset: Dataset, like: str | None, found: Found) -> list[Any]:
     ]
     scores = ui.card(
         f"The four models on {found['ids']:,} IDs",
-        ui.table(["Model", "Gain", "Less chance", "Starts disagree"], rows),
+        ui.table(["Model", "Gain", "Beyond chance", "Starts disagree"], rows),
         html.P(
             "Gain is the log likelihood per ID above the simplest model. More freedom always fits "
             "better, so the next column takes off what it gains by chance alone. Starts disagree "
-            "in an ID when under half of them reach its best fit.",
+            "in an ID when at most half of them reach its best fit.",
             className="hint",
         ),
     )

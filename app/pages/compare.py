@@ -59,7 +59,7 @@ def layout(run: Run, query: Query) -> html.Div:
     scatter = choices.p_value_scatter(table)
     left = [
         _chooser(table["change"].value_counts()),
-        ui.card(None, ui.graph(scatter, "p-values in both runs", height=210, id="compare-scatter")),
+        ui.card(None, ui.graph(scatter, "p-values in both runs", height=240, id="compare-scatter")),
     ]
     return html.Div(
         [
@@ -87,8 +87,9 @@ def _head(before: Side, after: Side, runs: dict[Run, str], counts: pd.Series) ->
         comparison("after", after),
         html.Div(
             [
-                ui.stat(int(counts.get(change, 0)), label)
-                for change, label in (("gained", "hits gained"), ("lost", "lost"), ("kept", "kept"))
+                ui.stat(count, f"hit{'s' * (count != 1)} {change}")
+                for change in ("gained", "lost", "kept")
+                for count in [int(counts.get(change, 0))]
             ],
             id="compare-counts",
             className="stats push",

@@ -23,7 +23,7 @@ def layout(run: Run, query: Query) -> html.Div:
         html.Div(
             [html.Div(_whole(run), className="stack"), _chosen(run, query)], className="export"
         ),
-        lead="For a single plot, use Save in its lower right corner: SVG, PDF or PNG.",
+        lead="For a single plot, use Save in its corner: SVG, PDF or PNG.",
     )
 
 
@@ -74,7 +74,7 @@ def _chosen(run: Run, query: Query) -> html.Section:
         "Tables and proteins",
         ui.field(
             "Which IDs",
-            ui.segmented("export-ids", scopes, list(scopes)[-1]),
+            ui.segmented("export-ids", scopes, "selected" if "selected" in scopes else "all"),
             "Search, filter or paste genes under Explore to select your own.",
         ),
         ui.table(["What", "Content", "Download"], rows),

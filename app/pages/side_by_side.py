@@ -62,7 +62,7 @@ def show(selected: list[dict] | None, clicked: dict | None, keys: list[str]) -> 
     if len({side.result.options.scaling for side in sides}) == 1:
         _share_heights(plots)
     tests = [_test(side, row, x) for side, x in zip(sides, _SUFFIXES.values(), strict=True)]
-    return row["name"], plots, tests
+    return row["name"], *plots, *tests
 
 
 def _curves(side: Side, id: str, node: dict[str, str]) -> style.Figure:

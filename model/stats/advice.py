@@ -48,7 +48,7 @@ class Advice:
 
     models: a row for each of MODELS: lengthscales, output_scales, gain (log likelihood per ID over
         the simplest), penalised (less what chance gains), starts_disagree (the share of IDs where
-        under half of the starts reach the best fit).
+        at most half of the starts reach the best fit).
     steps: freedom, the rows `simpler` and `freer` of models, gain, chance, and z (by how many
         standard errors the gain exceeds chance).
     examples: id, gain and the rows `simpler` and `freer`: the IDs that show the difference best.
@@ -91,7 +91,7 @@ def advise(
     models["gain"] = per_id.mean() - per_id[0].mean()
     # Two paths lead to the freest model.
     models["penalised"] = models["gain"] - [0, *steps["chance"][:2], steps["chance"].sum() / 2]
-    models["starts_disagree"] = [(fit.firsts["start_agreement"] < 0.5).mean() for fit in fits]
+    models["starts_disagree"] = [(fit.firsts["start_agreement"] <= 0.5).mean() for fit in fits]
 
     best, reasons = _climb(steps, models)
     freer = best or len(MODELS) - 1
@@ -165,12 +165,12 @@ def _climb(steps: pd.DataFrame, models: pd.DataFrame) -> tuple[int, list[str]]:
         steady = disagree <= max(MOST_DISAGREEMENT, models["starts_disagree"][best])
         asked = onward["z"].to_numpy() > NEEDED_Z
         if not (asked & steady).any():
-            for name, wanted, share in zip(onward["freedom"], asked, disagree, strict=True):
-                reasons.append(
-                    f"{name} fits better, but then the starts disagree in {share:.0%} of IDs"
-                    if wanted
-                    else f"{name} gains no more than chance could"
-                )
+            reasons += [
+                f"{name} fits better, but then the starts disagree in {share:.0%} of IDs"
+                for name, share in zip(onward["freedom"][asked], disagree[asked], strict=True)
+            ]
+            if idle := " or ".join(onward["freedom"][~asked]):
+                reasons.append(f"adding {idle} gains no more than chance could")
             break
         step = onward[asked & steady].iloc[0]
         best = int(step["freer"])

@@ -140,7 +140,7 @@ class _Likelihood:
                     self._conditions[members(group)].sum(0), self._shift
                 )
         terms, messages = zip(*(self._groups[group] for group in partition), strict=True)
-        return sum(terms) + self._node(sum(messages), self._top)[0]
+        return sum(terms) + self._node(np.add.reduce(messages), self._top)[0]
 
     def _node(self, message: np.ndarray, scale: float) -> tuple[float, np.ndarray]:
         factor, passed, _ = dposv(self._identity + scale * message[:, :-1], message)

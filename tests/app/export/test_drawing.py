@@ -1,0 +1,74 @@
+"""Figures as SVG, PDF and PNG, and the PDF of proteins."""
+
+import io
+from xml.etree import ElementTree
+
+import numpy as np
+import pypdfium2
+import pytest
+from PIL import Image
+
+from meltscope.app.export.booklet import booklet
+from meltscope.app.export.drawing import image
+from meltscope.app.figures import protein as figures
+from meltscope.app.figures import style, traces
+from meltscope.model import api
+
+
+def texts(svg):
+    return [each.text for each in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+def pages(pdf):
+    with pypdfium2.PdfDocument(pdf) as document:
+        return [page.get_textpage().get_text_bounded() for page in document]
+
+
+def test_svg_and_pdf_are_vectors_with_their_text(subject):
+    figure = figures.curves(api.Protein.from_result(subject.result, "SEPT2"), subject.colours)
+    svg, pdf = image(figure, "svg"), image(figure, "pdf")
+    assert {"Temperature (°C)", "vehicle", "drug"} <= set(texts(svg))
+    assert b"<image" not in svg
+    assert "Temperature (°C)" in pages(pdf)[0]
+    assert b"/Subtype /Image" not in pdf
+
+
+def test_names_are_drawn_as_they_were_typed(awkward):
+    figure = style.figure([traces.key(name, style.INK) for name in [*awkward, "_first"]])
+    assert {*awkward, "_first"} <= set(texts(image(figure, "svg")))
+
+
+@pytest.mark.parametrize(("kind", "ends", "x"), [("linear", [0, 8], 2), ("log", [0, 4], 10)])
+def test_a_point_lands_where_the_axes_say(kind, ends, x):
+    def dot(x, y, colour):
+        return traces.line([x], [y], "", colour) | {"mode": "markers", "marker": {"color": colour}}
+
+    dots = [dot(x, 1, "#ff0000"), dot(x * (2 if kind == "linear" else 10), 2, "#00ff00")]
+    dots.append(dot(6 if kind == "linear" else 1000, 5, "#0000ff"))
+    figure = style.figure(dots, xaxis=style.axis(type=kind, range=ends), yaxis={"range": [0, 6]})
+    pixels = np.array(Image.open(io.BytesIO(image(figure, "png"))).convert("RGB"))
+    red, green, blue = (np.argwhere((pixels == ink).all(2)).mean(0) for ink in 255 * np.eye(3))
+    assert (green - red) / (blue - red) == pytest.approx([1 / 4, 1 / 2], abs=0.01)
+    assert np.sign(blue - red).tolist() == [-1, 1]  # Up and to the right.
+
+
+def test_a_zoomed_figure_drops_the_labels_that_are_out_of_sight():
+    notes = [style.label("near", 1, 1), style.label("far", 500, 1)]
+    ends = {"range": [0, 2]}
+    figure = style.figure([], xaxis=ends, yaxis=ends, annotations=notes)
+    assert {"near", "far"} & set(texts(image(figure, "svg"))) == {"near"}
+
+
+def test_no_label_can_make_the_picture_huge():
+    figure = style.figure([], annotations=[style.label("far", 0.5, 0.5, xshift=1e6)])
+    assert max(Image.open(io.BytesIO(image(figure, "png", 200, 200))).size) < 3000
+
+
+def test_the_pdf_has_a_page_for_each_protein_in_order(subject, awkward):
+    found = pages(booklet(subject, awkward))
+    tests = subject.result.comparisons.set_index("id")
+    for id, text in zip(awkward, found, strict=True):
+        assert id in text
+        assert f"drug against vehicle: q = {style.number(tests['q_value'][id], '.2g')}" in text
+        assert "Trial (simulated data)" in text
+    assert "no proteins" in pages(booklet(subject, []))[0]

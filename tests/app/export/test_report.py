@@ -1,0 +1,88 @@
+"""The report and its methods paragraph. A browser opens it in browser/test_export.py."""
+
+import html
+import json
+import re
+from dataclasses import replace
+
+import pytest
+
+from meltscope.app.export import methods
+from meltscope.app.export.report import report
+from meltscope.app.export.results import write_results
+from meltscope.app.export.subject import Subject
+from meltscope.model import api
+
+
+def body(subject):
+    return report(subject).partition("<main>")[2].partition("</main>")[0]
+
+
+def analysed(table, **options):
+    experiment = api.read(table, **({"peptides": "keep"} if "peptide" in table else {}))
+    return Subject(experiment, api.fit(experiment, **options), "command", "Title")
+
+
+def test_it_lists_and_draws_every_hit_by_its_own_name(subject, awkward):
+    text, hits = body(subject), set(subject.result.hits["id"])
+    assert hits >= set(awkward)
+    assert set(map(html.unescape, re.findall('<td title="(.*?)">', text))) == hits
+    assert set(map(html.unescape, re.findall('aria-label="Curves of (.*?)"', text))) == hits
+    assert subject.command in text
+
+
+def test_no_name_becomes_markup(subject):
+    text = report(subject)
+    assert "<img src=x>" not in text
+    assert text.count("</script>") == 2
+
+
+def test_it_warns_of_a_run_whose_channels_are_reversed():
+    table = api.simulate(30).table
+    wrong = (table["condition"] == "drug") & (table["replicate"] == "2")
+    steps = sorted(set(table["temperature"]))
+    flipped = table["temperature"].map(dict(zip(steps, reversed(steps), strict=True)))
+    table["temperature"] = table["temperature"].mask(wrong, flipped)
+    assert "drug, replicate 2: the curves rise" in body(analysed(table, null_samples=0))
+
+
+@pytest.mark.parametrize(
+    ("design", "said"),
+    [
+        ({"conditions": ["vehicle"]}, "No conditions were compared"),
+        ({"replicates": 1}, "a ranking, not a test"),
+        ({"peptides": 2}, "condition > peptide > replicate"),
+    ],
+)
+def test_other_designs_get_a_report_with_curves(design, said):
+    text = body(analysed(api.simulate(8, **design).table, null_samples=0))
+    assert said in html.unescape(text)
+    assert "No significance test was made." in text
+    assert text.count("Curves of SIM") == 8
+
+
+def test_the_methods_follow_the_options(subject):
+    changes = {"lengthscales": 2, "scaling": "median", "exclude": [("drug", "2", "SEPT2")]}
+    options = replace(subject.result.options, method="gpmelt", null_samples=7, **changes)
+    usual = methods.paragraph(subject).text
+    changed = methods.paragraph(replace(subject, result=replace(subject.result, options=options)))
+    for phrase in (
+        "for the replicates and one",
+        "its median",
+        "drug replicate 2 in SEPT2",
+        "7 draws",
+    ):
+        assert phrase in changed.text
+        assert phrase not in usual
+    cited = list(dict.fromkeys(re.findall(r"\[(.*?)\]", changed.text)))
+    assert cited == [str(at + 1) for at in range(len(changed.references))]
+
+
+def test_the_files_of_the_command_line(subject, tmp_path):
+    write_results(subject, tmp_path, also=["curves"])
+    assert {"fits.csv", "curves.csv", "report.html"} <= {path.name for path in tmp_path.iterdir()}
+    options = json.loads((tmp_path / "options.json").read_text())
+    assert (options["command"], options["control"]) == (subject.command, "vehicle")
+    fits = (tmp_path / "fits.csv").read_text()
+    assert '"SEPT2"' in fits
+    assert '"\'=1+1"' in fits
