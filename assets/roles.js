@@ -15,6 +15,12 @@
       list.setAttribute("role", list.querySelector("[type=radio]") ? "radiogroup" : "group");
       name(list);
     }
+    // Tab reaches a dropdown through a hidden input that hands the focus on; let it reach the button.
+    for (const relay of document.querySelectorAll(".dash-dropdown-focus-target:not([hidden])")) {
+      relay.hidden = true;
+      const button = relay.nextElementSibling;
+      if (!button.disabled) button.tabIndex = 0;
+    }
     document.querySelectorAll("[role=slider]:not([aria-labelledby], [aria-label])").forEach(name);
   }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["aria-selected"] });
 })();

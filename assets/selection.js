@@ -9,7 +9,7 @@
     sessionStorage.setItem("selection", JSON.stringify(current));
   }
 
-  function change(changes, by = "controls") {
+  function change(changes) {
     const same = ([name, value]) => JSON.stringify(value) === JSON.stringify(current[name]);
     if (Object.entries(changes).every(same)) return;
     remember(changes);
@@ -17,7 +17,7 @@
     if ("comparison" in changes && document.querySelector(".proteins-page")) {
       dash.set_props("protein-comparison", { data: changes.comparison });
     }
-    dash.set_props("selection", { data: { ...current, by } });
+    dash.set_props("selection", { data: current });
   }
 
   dash.selection = {
@@ -28,25 +28,50 @@
       if (name) change({ [name]: value ?? "" });
     },
     // A box on the volcano is a brush on its two columns.
-    box(selected, figure) {
-      const [x, y] = figure.layout.meta.columns;
-      const { [x]: _x, [y]: _y, ...ranges } = current.ranges;
-      if (selected?.range) change({ ranges: { ...ranges, [x]: [selected.range.x], [y]: [selected.range.y] } });
-    },
-    // Plotly reports only the axis last brushed, as one interval, several or none.
-    brush([edits], figure) {
-      const ranges = { ...current.ranges };
-      for (const [path, value] of Object.entries(edits)) {
-        const axis = path.match(/^dimensions\[(\d+)\]\.constraintrange/)?.[1];
-        if (!axis) continue;
-        const column = figure.data[0].dimensions[axis].name;
-        const ends = [value ?? []].flat(3).filter(Number.isFinite);
-        ranges[column] = ends.flatMap((low, i) => (i % 2 ? [] : [[low, ends[i + 1]]]));
-        if (!ends.length) delete ranges[column];
-      }
-      change({ ranges }, "brush");
+    box(selected, { layout: { meta } }) {
+      if (!selected?.range) return;
+      const [x, y] = [selected.range.x, selected.range.y];
+      change({ ranges: { ...current.ranges, ...brushed(meta, 0, x), ...brushed(meta, 1, y) } });
     },
   };
+
+  // Wild values are drawn at the end of an axis, so a brush that reaches an end goes on for ever.
+  function brushed({ columns, limits }, axis, ends) {
+    const [low, high] = [Math.min(...ends), Math.max(...ends)];
+    const [first, last] = limits[axis];
+    const endless = Number.MAX_VALUE;
+    return { [columns[axis]]: [[low <= first ? -endless : low, high >= last ? endless : high]] };
+  }
+
+  // On the parallel coordinates, a drag brushes the nearest axis and a click clears it.
+  document.addEventListener("pointerdown", (down) => {
+    const plot = down.target.closest("#parallel")?.querySelector(".js-plotly-plot");
+    if (!plot?.layout.meta || down.button) return;
+    const { meta, margin, xaxis, yaxis } = plot.layout;
+    const { left, top, width, height } = plot.getBoundingClientRect();
+    const along = ([from, to], share) => from + share * (to - from);
+    const nearest = Math.round(along(xaxis.range, (down.clientX - left) / width));
+    const axis = Math.max(0, Math.min(nearest, meta.columns.length - 1));
+    const share = (y) => 1 - (y - top - margin.t) / (height - margin.t - margin.b);
+    const value = ({ clientY }) => along(meta.limits[axis], along(yaxis.range, share(clientY)));
+
+    const bar = document.body.appendChild(Object.assign(document.createElement("div"), { className: "brush" }));
+    bar.style.left = `${left + (width * (axis - xaxis.range[0])) / (xaxis.range[1] - xaxis.range[0])}px`;
+    const drag = new AbortController();
+    const during = (name, act) => document.addEventListener(name, act, { signal: drag.signal });
+    const end = () => (drag.abort(), bar.remove());
+    during("pointermove", ({ clientY }) => {
+      bar.style.top = `${Math.min(clientY, down.clientY)}px`;
+      bar.style.height = `${Math.abs(clientY - down.clientY)}px`;
+    });
+    during("pointercancel", end);
+    during("pointerup", (up) => {
+      end();
+      const { [meta.columns[axis]]: _, ...others } = current.ranges;
+      const dragged = Math.abs(up.clientY - down.clientY) > 3;
+      change({ ranges: { ...others, ...(dragged && brushed(meta, axis, [value(down), value(up)])) } });
+    });
+  });
 
   document.addEventListener("click", ({ target }) => {
     if (!target.closest("#select-clear")) return;

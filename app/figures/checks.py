@@ -20,7 +20,11 @@ def p_values(observed: pd.Series, swapped: pd.Series | None = None) -> Figure:
         return np.histogram(values.dropna(), _P_EDGES)[0] / max(values.count(), 1)
 
     hover = {"hovertemplate": "%{y:.1%}<extra></extra>"}
-    drawn = [_bars(_P_EDGES, shares(observed), "as labelled", style.ACCENT) | hover]
+    real = shares(observed)
+    drawn = [_bars(_P_EDGES, real, "as labelled", style.ACCENT) | hover]
+    # IDs without any sign of a shift can pile up at p = 1, and would dwarf the bars that matter.
+    top = 1.25 * max(real[:-1].max(), 2 * _P_EDGES[1])
+    tall = style.label(f"{real[-1]:.0%} ↑", _P_EDGES[-2], 1, yref="paper", xanchor="right")
     if swapped is not None:
         heights = shares(swapped)
         steps = traces.line(_P_EDGES, np.r_[heights, heights[-1]], "after the swap", style.INK, 2)
@@ -29,7 +33,8 @@ def p_values(observed: pd.Series, swapped: pd.Series | None = None) -> Figure:
     return style.figure(
         [*drawn, traces.key("chance alone", style.MUTED, dash="dash")],
         x="p-value",
-        yaxis=style.axis("Share of the tested IDs", tickformat=".0%", rangemode="tozero"),
+        yaxis=style.axis("Share of the tested IDs", tickformat=".0%", range=[0, float(top)]),
+        annotations=[tall | {"yanchor": "top"}] if real[-1] > top else [],
         shapes=[style.rule(y=_P_EDGES[1])],
     )
 
@@ -50,7 +55,7 @@ def output_scale_spread(replicates: pd.DataFrame, cut: float | None) -> Figure:
         _bars(edges, np.histogram(logs[flagged], edges)[0], "outlier", style.OUTLIER),
     ]
     powers = np.arange(np.ceil(min(edges[0], at)), max(edges[-1], at))
-    ticks = {"tickvals": numbers(powers), "ticktext": [f"10<sup>{p:z.0f}</sup>" for p in powers]}
+    ticks = {"tickvals": numbers(powers), "ticktext": list(map(style.power_of_ten, powers))}
     marks: dict[str, Any] = {}
     if cut is not None:
         label = style.label(f"cut {cut:.2g}", at, 1, yref="paper", xanchor="left", yanchor="top")
@@ -77,20 +82,22 @@ def _bars(edges: np.ndarray, heights: np.ndarray, name: str, colour: str) -> Tra
 
 
 def normalisation(medians: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
-    contents = [(side.capitalize(), _runs(medians, side, colours)) for side in ("before", "after")]
+    contents = [
+        (side.capitalize(), run_lines(medians, side, colours)) for side in ("before", "after")
+    ]
     return traces.panels(contents, "Median fold change", keys=traces.run_keys(medians, colours))
 
 
 def factors(scores: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
     """The score of each run along the largest factors."""
     contents = [
-        (f"Factor {name}", _runs(rows, "score", colours))
+        (f"Factor {name}", run_lines(rows, "score", colours))
         for name, rows in list(scores.groupby("factor", sort=False))[:_MOST_FACTORS]
     ]
     return traces.panels(contents, "Score (no unit)", keys=traces.run_keys(scores, colours))
 
 
-def _runs(table: pd.DataFrame, column: str, colours: Mapping[str, str]) -> list[Trace]:
+def run_lines(table: pd.DataFrame, column: str, colours: Mapping[str, str]) -> list[Trace]:
     symbols = traces.replicate_symbols(table["replicate"])
     return [
         traces.markers(

@@ -97,7 +97,13 @@ def messages(
     ]
     if flagged:
         keys.append(traces.key("outlier", style.OUTLIER, symbol=traces.OUTLIER_SYMBOL))
-    return traces.panels(contents, VALUE_TITLES[protein.options.scaling], keys=keys)
+    figure = traces.panels(contents, VALUE_TITLES[protein.options.scaling], keys=keys)
+    # The band of a replicate that says next to nothing would squeeze all the rest.
+    low, high = points["value"].min(), points["value"].max()
+    figure["layout"]["yaxis"]["range"] = style.numbers(
+        [low - 0.15 * (high - low), high + 0.15 * (high - low)]
+    )
+    return figure
 
 
 def _condition(posteriors: pd.DataFrame, name: str, colour: str) -> list[Trace]:

@@ -1,4 +1,4 @@
-"""All IDs at once: the volcano, parallel coordinates and a grid of small curves.
+"""All IDs at once: the volcano and a grid of small curves.
 
 `rows` is a listing (see pages/listing.py), strongest first; `selected` is a mask over it.
 """
@@ -13,42 +13,44 @@ from meltscope.app.figures import style
 from meltscope.app.figures.style import Figure, Trace, escape, numbers
 
 TITLES = {
-    "abc": "Area between the curves (positive is more stable)",
-    "abc_absolute": "Absolute area between the curves",
+    "abc": "Area between the curves (°C; positive is more stable)",
+    "abc_absolute": "Absolute area (°C)",
     "delta_tm": "Shift of the melting point (°C)",
     "significance": "−log₁₀ p",
     "tm": "Melting point (°C)",
     "log_noise": "Noise (log₁₀ SD)",
     "points": "Measured points",
 }
-AXES = {
-    "abc": "Area",
-    "tm": "Tm (°C)",
-    "significance": "−log₁₀ p",
-    "log_lengthscale_1": "Length-<br>scale (°C)",
-    "log_lengthscale_2": "Replicate<br>length (°C)",
-    "log_output_scale_condition": "Condition<br>scale",
-    "log_output_scale_replicate": "Replicate<br>scale",
-    "log_noise": "Noise SD",
-    "points": "Points",
-}
-MOST_LINES = 600
 _NAMED = 5
-_CELLS = (130, 80)  # About half a dot each.
+_LONGEST_NAME = 18
+_CELLS = (110, 50)  # A little under one dot each.
 Ranges = Mapping[str, Sequence[Sequence[float]]]
+
+
+def drawn_range(values: np.ndarray, hit: np.ndarray) -> tuple[float, float]:
+    """A few wild values are drawn at the edge, so as not to squeeze the rest. Never a hit."""
+    known = np.isfinite(values)
+    low, high = np.quantile(values[known], [0.002, 0.998])
+    usual = values[known].clip(low - (high - low) / 2, high + (high - low) / 2)
+    kept = np.r_[usual, values[known & hit]]
+    spare = float(kept.min() == kept.max())
+    return float(kept.min() - spare), float(kept.max() + spare)
 
 
 def volcano(rows: pd.DataFrame, selected: np.ndarray, x: str, y: str, ranges: Ranges) -> Figure:
     """Dots that would hide each other are drawn once, so that any number of IDs stays quick."""
-    places = rows[[x, y]].to_numpy(dtype=float, na_value=np.nan)
-    known = np.isfinite(places).all(axis=1)
+    values = rows[[x, y]].to_numpy(dtype=float, na_value=np.nan)
+    known = np.isfinite(values).all(axis=1)
     if not known.any():
         return style.message("No ID has both of these values.")
-    low, span = places[known].min(axis=0), np.ptp(places[known], axis=0)
-    cells = np.floor((places - low) / np.where(span, span, 1) * _CELLS) @ [1000, 1]
     hit, fragile = rows["hit"].to_numpy(bool), rows["fragile"].to_numpy(bool)
+    limits = np.array([drawn_range(column, hit) for column in values.T])
+    places, span = values.clip(*limits.T), np.ptp(limits, axis=1)
+    cells = np.floor((places - limits[:, 0]) / span * _CELLS) @ [1000, 1]
+    beyond = (places != values).any(axis=1)
+    uncovered = ~np.isin(cells, cells[selected])
     layers = {
-        "not selected": (~selected, {"color": "#d5dae1", "size": 5}),
+        "not selected": (~selected & uncovered, {"color": "#d5dae1", "size": 5}),
         "no hit" if y == "significance" else "selected": (
             selected & ~hit,
             {"color": "#8792a1", "size": 5},
@@ -64,24 +66,28 @@ def volcano(rows: pd.DataFrame, selected: np.ndarray, x: str, y: str, ranges: Ra
         at = np.flatnonzero(members & known)
         at = at[np.unique(cells[at], return_index=True)[1]]
         if len(at):
-            drawn.append(_dots(rows.iloc[at], places[at], name, marker))
+            drawn.append(_dots(rows[["id", "name"]].iloc[at], places[at], beyond[at], name, marker))
     figure = style.figure(
         drawn,
         x=TITLES[x],
         y=TITLES[y],
         dragmode="select",
         showlegend=True,
+        margin={"l": 56, "r": 14, "t": 28, "b": 44, "autoexpand": False},
         annotations=_names(rows, places, np.flatnonzero(selected & known), span),
-        meta={"columns": [x, y]},
+        meta={"columns": [x, y], "limits": limits.tolist()},
     )
     if x in ranges and y in ranges:
-        (x0, x1), (y0, y1) = ranges[x][0], ranges[y][0]
+        (x0, x1), (y0, y1) = np.clip([ranges[x][0], ranges[y][0]], *limits.T[..., None]).tolist()
         box = {"type": "rect", "x0": x0, "x1": x1, "y0": y0, "y1": y1}
         figure["layout"]["shapes"] = [box | {"line": {"width": 1, "dash": "dot"}}]
     return figure
 
 
-def _dots(rows: pd.DataFrame, places: np.ndarray, name: str, marker: dict[str, Any]) -> Trace:
+def _dots(
+    rows: pd.DataFrame, places: np.ndarray, beyond: np.ndarray, name: str, marker: dict[str, Any]
+) -> Trace:
+    names = zip(rows["name"].tolist(), beyond.tolist(), strict=True)
     return {
         "type": "scatter",
         "mode": "markers",
@@ -90,7 +96,7 @@ def _dots(rows: pd.DataFrame, places: np.ndarray, name: str, marker: dict[str, A
         "y": numbers(places[:, 1]),
         "marker": marker,
         "customdata": rows["id"].tolist(),
-        "hovertext": [escape(name) for name in rows["name"].tolist()],
+        "hovertext": [escape(text) + " (off the scale)" * off for text, off in names],
         "hovertemplate": "<b>%{hovertext}</b><br>%{x:.3g}, %{y:.3g}<extra></extra>",
     }
 
@@ -104,51 +110,13 @@ def _names(
         if all((abs(places[at] - places[other]) > span * [0.18, 0.07]).any() for other in named):
             named.append(at)
     return [
-        style.label(escape(rows["name"].iat[at][:16]), *numbers(places[at]), style.INK, yshift=10)
+        style.label(_short(rows["name"].iat[at]), *numbers(places[at]), style.INK, yshift=10)
         for at in named[:_NAMED]
     ]
 
 
-def parallel(rows: pd.DataFrame, selected: np.ndarray, ranges: Ranges) -> Figure:
-    """The strongest IDs and an even sample of the rest. A brush still selects among all."""
-    columns = [name for name in AXES if name in rows and rows[name].notna().any()]
-    at = np.flatnonzero(selected & rows["log_noise"].notna().to_numpy())
-    if len(at) > MOST_LINES:
-        strongest = MOST_LINES // 3
-        others = np.linspace(strongest, len(at) - 1, MOST_LINES - strongest).astype(int)
-        at = np.r_[at[:strongest], at[others]]
-    if not len(at):
-        return style.message("No fitted ID is selected.")
-    lines = {
-        "type": "parcoords",
-        "dimensions": [_dimension(name, rows[name], at, ranges.get(name)) for name in columns],
-        "line": {
-            "color": numbers(rows["hit"].iloc[at]),
-            "colorscale": [[0, "#a9b2be"], [1, style.ACCENT]],
-            "cmin": 0,
-            "cmax": 1,
-        },
-        "unselected": {"line": {"color": "#e6e9ee", "opacity": 0.6}},
-        "labelfont": {"size": 11, "color": style.INK},
-        "tickfont": {"size": 10, "color": style.INK},
-        "rangefont": {"size": 1, "color": "rgba(0,0,0,0)"},
-    }
-    return style.figure([lines], margin={"l": 40, "r": 34, "t": 52, "b": 14})
-
-
-def _dimension(
-    name: str, column: pd.Series, at: np.ndarray, brushed: Sequence[Sequence[float]] | None
-) -> dict[str, Any]:
-    low, high = float(column.min()), float(column.max())
-    if low == high:
-        low, high = low - 1, high + 1
-    axis = {"name": name, "label": AXES[name], "range": [low, high]}
-    axis["values"] = numbers(column.iloc[at].astype(float).fillna(low))
-    if name.startswith("log_"):
-        decades = np.arange(np.ceil(low), high, np.ceil((high - low) / 5))
-        ticks = decades if len(decades) > 2 else np.linspace(low, high, 4)
-        axis |= {"tickvals": numbers(ticks), "ticktext": [f"{10**tick:.2g}" for tick in ticks]}
-    return axis | ({"constraintrange": list(brushed)} if brushed else {})
+def _short(name: str) -> str:
+    return escape(name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…")
 
 
 def small_curves(
@@ -157,7 +125,7 @@ def small_curves(
     colours: Mapping[str, str],
     shape: tuple[int, int],
 ) -> Figure:
-    """The measured curves of each ID in a cell of its own, from its lowest value to its highest.
+    """The measured curves of each ID in a cell, tinted for a hit, from lowest value to highest.
 
     All cells share one pair of hidden axes, which draws many times faster than subplots.
     """
@@ -168,7 +136,7 @@ def small_curves(
     values, heat = points["value"].groupby(cell), points["temperature"]
     low, high = values.transform("min"), values.transform("max")
     x = across[cell] + 0.06 + 0.88 * (heat - heat.min()) / (heat.max() - heat.min())
-    y = -down[cell] - 0.92 + 0.7 * (points["value"] - low) / (high - low).replace(0, 1)
+    y = -down[cell] - 0.92 + 0.66 * (points["value"] - low) / (high - low).replace(0, 1)
     drawn = []
     for condition, at in points.groupby("condition", observed=True).indices.items():
         ends = np.flatnonzero((np.diff(x.iloc[at]) <= 0) | (np.diff(cell[at]) != 0)) + 1
@@ -189,29 +157,28 @@ def small_curves(
         "base": numbers(-down - 0.98),
         "y": [0.96] * len(rows),
         "width": 0.97,
-        "marker": {"color": "#f6f8fa"},
+        "marker": {"color": np.where(rows["hit"], "#e6f2f3", "#f6f8fa").tolist()},
         "customdata": rows["id"].tolist(),
         "hoverinfo": "none",
         "showlegend": False,
     }
-    names = [
-        style.label(
-            f"<b>{escape(name[:16])}</b>" if hit else escape(name[:16]),
-            float(left + 0.96),
-            float(-top - 0.04),
-            style.ACCENT if hit else style.INK,
-            xanchor="right",
-            yanchor="top",
-        )
-        for name, hit, left, top in zip(rows["name"], rows["hit"], across, down, strict=True)
-    ]
+    names = {
+        "type": "scatter",
+        "mode": "text",
+        "x": numbers(across + 0.05),
+        "y": numbers(-down - 0.13),
+        "text": [_short(name) for name in rows["name"]],
+        "textposition": "middle right",
+        "textfont": {"size": 11, "color": style.INK},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
     hidden = {"visible": False, "fixedrange": True}
     return style.figure(
-        [tiles, *drawn],
+        [tiles, *drawn, names],
         xaxis=hidden | {"range": [0, shape[1]]},
         yaxis=hidden | {"range": [-shape[0], 0]},
-        annotations=names,
         barmode="overlay",
         showlegend=True,
-        margin={"l": 0, "r": 0, "t": 26, "b": 0},
+        margin={"l": 0, "r": 0, "t": 28, "b": 0, "autoexpand": len(colours) > 3},
     )

@@ -141,27 +141,25 @@ def _posterior(
     if level == "id":
         mean = traces.mean_line(rows, "protein", style.INK, width=1.8, dash="dot")
         return [traces.band(rows, style.INK, 0.045), mean]
-    path = list(levels[: levels.index(level) + 1])
-    nodes = rows.groupby(path, observed=True, sort=False)
-    if nodes.ngroups > MOST_BANDS:
-        groups = rows.groupby(rows["condition"].astype(object).fillna(""), sort=False)
-        return [
-            traces.many_lines(
-                part, "mean", f"{name} {level}", colours.get(str(name), style.ACCENT), width=0.7
-            )
-            | {"opacity": 0.6}
-            for name, part in groups
-        ]
-    flagged, drawn = set(outliers.itertuples(index=False, name=None)), []
-    for names, curve in nodes:
-        colour = colours.get(
-            dict(zip(path, map(str, names), strict=True)).get("condition", ""), style.ACCENT
+    # A trace for each colour and not for each node: Plotly's time goes by the trace.
+    groups = rows["condition"].to_numpy(dtype=object, na_value="")
+    few = (np.diff(rows["temperature"].to_numpy()) <= 0).sum() < MOST_BANDS
+    flagged = np.zeros(len(rows), dtype=bool)
+    if level == levels[-1] and len(outliers):
+        flagged = pd.MultiIndex.from_frame(rows[list(levels)]).isin(
+            pd.MultiIndex.from_frame(outliers)
         )
-        look: dict[str, Any] = {"width": 2.8 if level == "condition" else 1.1}
-        if names in flagged:
-            colour, look = style.OUTLIER, {"width": 1.6, "dash": "dash"}
-        drawn.append(traces.band(curve, colour, 0.16 if level == "condition" else 0.06))
-        drawn.append(traces.mean_line(curve, " · ".join(map(str, names)), colour, **look))
+    rows, drawn = rows[["temperature", "mean", "variance"]], []
+    for outlier, condition in sorted(set(zip(flagged.tolist(), groups, strict=True))):
+        own, colour = rows[(groups == condition) & (flagged == outlier)], colours.get(condition)
+        look: dict[str, Any] = {"width": (2.8 if level == "condition" else 1.1) if few else 0.6}
+        if outlier:
+            colour, look = style.OUTLIER, {"width": 1.6 if few else 0.9, "dash": "dash"}
+        name = condition if level == "condition" else f"{condition} {level}".strip()
+        colour = colour or style.ACCENT
+        if few:
+            drawn.append(traces.band(own, colour, 0.16 if level == "condition" else 0.07))
+        drawn.append(traces.many_lines(own, "mean", name, colour, **look))
     return drawn
 
 
@@ -224,14 +222,16 @@ def output_scales(
         },
     }
     reach = [span.min() - 0.5, span.max() + 0.4 + 0.35 * np.ptp(span)]
+    powers = np.arange(np.ceil(reach[0]), reach[1], np.ceil(np.ptp(reach) / 4))
     ticks = {"tickvals": list(position.values()), "ticktext": list(position)}
     layout: dict[str, Any] = {
         "xaxis": style.axis(
             "Output-scale (variance)",
             type="log",
             range=reach,
-            exponentformat="power",
-            dtick=max(1, round(np.ptp(reach) / 4)),
+            tickvals=numbers(10**powers),
+            ticktext=[style.power_of_ten(power) for power in powers],
+            tickangle=0,
         ),
         "yaxis": style.axis(
             range=[len(position) - 0.5, -0.5], automargin=True, showline=False, **ticks

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.checks import _runs as run_lines
+from meltscope.app.figures.checks import run_lines
 from meltscope.app.figures.style import Figure, escape
 
 _MOST_LABELLED = 8

@@ -32,14 +32,7 @@ CONFIG = {
     # Unpublished data never leaves the server.
     "showSendToCloud": False,
     "displaylogo": False,
-    "modeBarButtonsToRemove": [
-        "toImage",
-        "lasso2d",
-        "zoomIn2d",
-        "zoomOut2d",
-        "autoScale2d",
-        "pan2d",
-    ],
+    "modeBarButtons": [["resetScale2d"]],
     "showTips": False,
 }
 
@@ -66,6 +59,10 @@ def number(value: Any, spec: str = ".3g", missing: str = "–") -> str:
     if spec.endswith("g") and 1000 <= abs(value) < 1e6:
         spec = ",.0f"
     return format(value, spec).replace("e-0", "e-").replace("-", "−")
+
+
+def power_of_ten(power: float) -> str:
+    return f"10<sup>{number(power, 'z.0f')}</sup>" if power else "1"
 
 
 def numbers(values: Any) -> list[float]:
@@ -96,7 +93,8 @@ def figure(
             "font": {"family": FONT, "size": 12, "color": INK},
             "paper_bgcolor": "#ffffff",
             "plot_bgcolor": "#ffffff",
-            "margin": {"l": 56, "r": 14, "t": 30, "b": 44},
+            # Plotly draws everything twice if the legend has to widen the margin.
+            "margin": {"l": 56, "r": 14, "t": 44, "b": 44},
             "hovermode": "closest",
             "hoverlabel": {"bgcolor": "#ffffff", "bordercolor": FAINT, "font": {"color": INK}},
             "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},

@@ -28,14 +28,22 @@ def replicate_symbols(replicates: pd.Series) -> dict[str, str]:
     return dict(zip(replicates.drop_duplicates().sort_values(), cycle(SYMBOLS), strict=False))
 
 
-def band(curve: pd.DataFrame, colour: str, opacity: float = 0.16) -> Trace:
-    """The 95% band of a curve with `temperature`, `mean` and `variance`."""
-    temperature, mean = curve["temperature"].to_numpy(), curve["mean"].to_numpy()
-    reach = Z_95 * np.sqrt(curve["variance"].to_numpy().clip(0))
+def _restarts(temperature: np.ndarray) -> np.ndarray:
+    """Where, among curves that follow one another in a table, each next one begins."""
+    return np.flatnonzero(np.diff(temperature) <= 0) + 1
+
+
+def band(curves: pd.DataFrame, colour: str, opacity: float = 0.16) -> Trace:
+    """The 95% band of each curve in a table with `temperature`, `mean` and `variance`."""
+    temperature, mean = curves["temperature"].to_numpy(), curves["mean"].to_numpy()
+    reach = Z_95 * np.sqrt(curves["variance"].to_numpy().clip(0))
+    upper, lower = np.c_[temperature, mean + reach], np.c_[temperature, mean - reach]
+    each = np.split(np.arange(len(mean)), _restarts(temperature))
+    outline = np.vstack([np.r_[upper[at], lower[at[::-1]], [[np.nan] * 2]] for at in each])[:-1]
     return {
         "type": "scatter",
-        "x": numbers(np.r_[temperature, temperature[::-1]]),
-        "y": numbers(np.r_[mean + reach, (mean - reach)[::-1]]),
+        "x": numbers(outline[:, 0]),
+        "y": numbers(outline[:, 1]),
         "mode": "lines",
         "line": {"width": 0},
         "fill": "toself",
@@ -65,7 +73,7 @@ def mean_line(curve: pd.DataFrame, name: str, colour: str, **look: Any) -> Trace
 def many_lines(curves: pd.DataFrame, column: str, name: str, colour: str, **look: Any) -> Trace:
     """Curves that follow one another in a table, as one trace broken where temperature restarts."""
     temperature = curves["temperature"].to_numpy(dtype=float)
-    breaks = np.flatnonzero(np.diff(temperature) <= 0) + 1
+    breaks = _restarts(temperature)
     values = np.insert(curves[column].to_numpy(dtype=float), breaks, np.nan)
     return line(np.insert(temperature, breaks, np.nan), values, name, colour, **look)
 
@@ -139,6 +147,6 @@ def panels(
                 "yanchor": "top",
             }
             titles.append(style.label(f"<b>{escape(title)}</b>", 1, 1, style.INK, **place))
-    legend = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "itemwidth": 30}
+    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemwidth": 30}
     legend |= {"itemclick": False, "itemdoubleclick": False}
     return style.figure(drawn, annotations=titles, legend=legend, showlegend=bool(keys), **axes)

@@ -13,10 +13,10 @@ from dash import (
     ctx,
     dcc,
     html,
-    no_update,
 )
 
 from meltscope.app.figures import overview
+from meltscope.app.figures.parallel import parallel
 from meltscope.app.pages import components as ui
 from meltscope.app.pages import filters, id_table
 from meltscope.app.pages.listing import has, listing
@@ -54,7 +54,9 @@ def layout(run: Run, query: Query) -> html.Div:
     scatter = "Volcano" if has(rows, "p_value") else "Overview"
     panels = [
         _panel(scatter, "Click a dot to open it; drag a box to select.", "volcano", effect),
-        _panel("Parallel coordinates", "Drag along an axis to select.", "parallel"),
+        _panel(
+            "Parallel coordinates", "Drag along an axis to select; click it to clear.", "parallel"
+        ),
         ui.card(None, id_table.layout(run, selection), className="table-panel"),
         _panel("Measured curves", "Click one to open it.", "small-curves", pager),
     ]
@@ -65,7 +67,8 @@ def layout(run: Run, query: Query) -> html.Div:
 
 def _panel(title: str, hint: str, id: str, tool: Any = None) -> html.Section:
     head = ui.row(html.H2(title), html.Span(hint, className="hint"), tool)
-    return ui.card(None, head, ui.graph(None, title, height="auto", id=id))
+    config = {"staticPlot": id == "parallel"}
+    return ui.card(None, head, ui.graph(None, title, height="auto", id=id, config=config))
 
 
 for _plot in ("volcano", "small-curves"):
@@ -76,12 +79,6 @@ clientside_callback(
     ClientsideFunction("selection", "box"),
     Input("volcano", "selectedData"),
     State("volcano", "figure"),
-    prevent_initial_call=True,
-)
-clientside_callback(
-    ClientsideFunction("selection", "brush"),
-    Input("parallel", "restyleData"),
-    State("parallel", "figure"),
     prevent_initial_call=True,
 )
 
@@ -98,13 +95,9 @@ def show_selection(stored: dict[str, Any], effect: str, place: Place) -> tuple[A
     run = open_run(place)
     selection = Selection.of(run, stored)
     rows = listing(result_of(run), selection.comparison)
-    volcano = overview.volcano(rows, selection.mask(rows), *_axes(rows, effect), selection.ranges)
-    # The plot applies its own brushes, so it holds the lines from before any brush.
-    parallel: Any = no_update
-    if ctx.triggered_id is None or (ctx.triggered_id == "selection" and stored["by"] != "brush"):
-        unbrushed = selection.without_ranges(overview.AXES).mask(rows)
-        parallel = overview.parallel(rows, unbrushed, selection.ranges)
-    return volcano, parallel, _unknown(selection.not_found(rows))
+    selected, ranges = selection.mask(rows), selection.ranges
+    volcano = overview.volcano(rows, selected, *_axes(rows, effect), ranges)
+    return volcano, parallel(rows, selected, ranges), _unknown(selection.not_found(rows))
 
 
 def _axes(rows: pd.DataFrame, effect: str) -> tuple[str, str]:

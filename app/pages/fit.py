@@ -10,7 +10,7 @@ from meltscope.app.dataset import Dataset
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
 from meltscope.app.pages import components as ui
-from meltscope.app.pages import options_form
+from meltscope.app.pages import options_form, summary
 from meltscope.app.pages.open_protein import open_protein
 from meltscope.app.pages.options_form import OPTIONS
 from meltscope.app.pages.place import Place, Query, dataset_url, launch_fit, open_dataset
@@ -81,19 +81,6 @@ def _form(experiment: Experiment, options: Options, guess: str | None) -> html.S
 
 def _summary(dataset: Dataset) -> html.Section:
     experiment = dataset.experiment
-    points = experiment.measurements
-    replicates = points.groupby("condition", observed=True)["replicate"].nunique()
-    temperatures = points["temperature"]
-    span = f"{temperatures.min():g} to {temperatures.max():g} °C"
-    counts = sorted(set(replicates))
-    stats = [
-        ui.stat(len(experiment.annotations), "IDs"),
-        ui.stat(len(replicates), "conditions" if len(replicates) > 1 else "condition"),
-        ui.stat(f"{counts[0]}–{counts[-1]}" if counts[1:] else counts[0], "replicates each"),
-        ui.stat(temperatures.nunique(), f"temperatures, {span}"),
-        ui.stat(len(points), "measurements"),
-        ui.stat(len(experiment.left_out), "rows left out"),
-    ]
     reasons = experiment.left_out["reason"].value_counts()
     facts = [
         f"Conditions: {', '.join(experiment.conditions)}.",
@@ -107,7 +94,7 @@ def _summary(dataset: Dataset) -> html.Section:
     return ui.card(
         None,
         ui.row(html.H1("What was read"), quality),
-        html.Div(stats, className="stats"),
+        summary.stats(experiment),
         html.Ul([html.Li(fact) for fact in facts], className="hint facts", tabIndex=0),
     )
 

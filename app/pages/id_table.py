@@ -54,7 +54,7 @@ _OPTIONS = {
     "cacheBlockSize": ROWS_AT_ONCE,
     "maxBlocksInCache": 10,
     "maxConcurrentDatasourceRequests": -1,
-    "rowBuffer": 3,
+    "rowBuffer": 1,
     "rowSelection": {"mode": "singleRow", "checkboxes": False},
     "suppressMultiSort": True,
     "suppressMovableColumns": True,

@@ -83,8 +83,11 @@ def _by_id(table: pd.DataFrame) -> pd.DataFrame:
 def _fits(result: Result) -> pd.DataFrame:
     fits = _by_id(result.fits)
     text = fits.reindex(columns=["id", "gene", "description"]).astype("str").fillna("")
+    # A pasted name may be a gene, an ID or a part of one, as in P1;P2 or GENE_IPI1.
+    members = (text["id"] + " " + text["gene"]).str.lower().str.replace("[;,]", " ", regex=True)
     fits = fits.assign(
         **text,
+        spellings=members + " " + members.str.replace("[_|]", " ", regex=True),
         name=text["gene"].where(text["gene"] != "", text["id"]),
         words=(text["id"] + " " + text["gene"] + " " + text["description"]).str.lower(),
         noise=np.sqrt(fits["noise_variance"]),

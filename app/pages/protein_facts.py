@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from meltscope.app.figures.style import SMALLEST_SCALE
 from meltscope.app.pages import components as ui
 from meltscope.app.pages.open_protein import Shown
 
@@ -95,6 +96,7 @@ def fitted_values(shown: Shown) -> list[Any] | None:
     items: list[Any] = []
     for name in names:
         label, unit, meaning = _VALUES[name]
-        value = html.Dd(ui.number(fit[name]) + unit)
+        vanished = name.startswith("output_scale") and fit[name] < SMALLEST_SCALE
+        value = html.Dd("≈ 0" if vanished else ui.number(fit[name]) + unit)
         items += [html.Dt(label), value, html.Dd(meaning, className="hint")]
     return [html.H2("Fitted values"), html.Dl(items, className="values")]

@@ -81,7 +81,8 @@ def _replicates(shown: Shown) -> Content:
     )
     header = ["Replicate", *(label for label, _ in columns.values()), "Exclude, as a new run"]
     figure = evidence.messages(protein, conditions, shown.colours, shown.within)
-    return figure, ui.table(header, rows)
+    caption = _caption("The wider a replicate’s band, the less it says and the less it weighs.")
+    return figure, [caption, ui.table(header, rows)]
 
 
 def _exclusions(row: dict[Any, Any], id: str) -> list[html.Button]:

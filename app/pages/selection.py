@@ -1,12 +1,14 @@
 """Which IDs the user is looking at. The browser keeps it as JSON, in assets/selection.js."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from meltscope.app.pages.listing import listing
 from meltscope.app.pages.place import result_of
@@ -52,9 +54,6 @@ class Selection:
             **{each.name: stored[each.name] for each in fields(cls) if stored.get(each.name)}
         )
 
-    def without_ranges(self, columns: Collection[str]) -> Self:
-        return replace(self, ranges={c: r for c, r in self.ranges.items() if c not in columns})
-
     def mask(self, rows: pd.DataFrame) -> np.ndarray:
         keep = pd.Series(True, index=rows.index) & FILTERS.get(self.show, FILTERS["all"])[1](rows)
         for word in self.search.lower().split():
@@ -63,7 +62,7 @@ class Selection:
             if fewest and count in rows:
                 keep &= rows[count] >= fewest
         if self.pasted:
-            keep &= rows.index.isin(self._named(rows).index)
+            keep &= np.isin(np.arange(len(rows)), self._named(rows).index)
         for column, intervals in self.ranges.items():
             if column in rows and intervals:
                 keep &= np.any([rows[column].between(*sorted(ends)) for ends in intervals], axis=0)
@@ -89,19 +88,12 @@ class Selection:
         return [name for name in self.pasted if name.lower() not in found]
 
     def _named(self, rows: pd.DataFrame) -> pd.Series:
-        """The pasted names that are a gene, an ID or a part of one, as in P1;P2 or GENE_IPI1."""
-        wanted = {name.lower() for name in self.pasted}
-        found = [
-            (id, name)
-            for id, gene in zip(rows["id"].tolist(), rows["gene"].tolist(), strict=True)
-            for name in wanted.intersection(_spellings(f"{id} {gene}".lower()))
-        ]
-        return pd.Series([name for _, name in found], [id for id, _ in found], dtype="str")
-
-
-def _spellings(text: str) -> list[str]:
-    members = text.replace(";", " ").replace(",", " ")
-    return f"{members} {members.replace('_', ' ').replace('|', ' ')}".split()
+        """The pasted names that spell an ID, indexed by that ID's position in the listing."""
+        words = pc.utf8_split_whitespace(pa.array(rows["spellings"]))
+        flat = pc.list_flatten(words)
+        found = pc.is_in(flat, pa.array([name.lower() for name in self.pasted], flat.type))
+        owners = pc.list_parent_indices(words).filter(found)
+        return pd.Series(flat.filter(found).to_pylist(), owners.to_numpy(), dtype="str")
 
 
 def selected_ids(run: Run, stored: Mapping[str, Any] | None) -> list[str]:

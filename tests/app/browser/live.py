@@ -1,21 +1,14 @@
 """Drive a real server with a real browser, for tests, benchmarks and the guide's pictures."""
 
-import io
-import os
 import shutil
-import socket
-import subprocess
-import sys
-import time
-import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from meltscope.app.workspace import Workspace
+from tests.app.running import add_dataset, add_run, running_server
 
 LAPTOP = {"width": 1366, "height": 768}
 
@@ -25,22 +18,10 @@ class Server:
     url: str
     workspace: Workspace
 
-    def add_dataset(self, table, name="Simulated", *, simulated=True, **choices):
-        """Store a long table as if it had been uploaded."""
-        dataset = self.workspace.create_dataset(name, simulated=simulated)
-        dataset.add_file("table.csv", io.BytesIO(table.to_csv(index=False).encode()))
-        dataset.read(**choices)
-        return dataset
+    add_run = staticmethod(add_run)
 
-    def add_run(self, dataset, options=None, name=None):
-        """Store a finished run, fitted in this process."""
-        from meltscope.model.analysis import analyse
-        from meltscope.model.options import Options
-
-        run = dataset.new_run(options or Options(), name)
-        run.save_result(analyse(dataset.experiment, run.options))
-        run.update(state="done")
-        return run
+    def add_dataset(self, *arguments, **choices):
+        return add_dataset(self.workspace, *arguments, **choices)
 
 
 def address(run, view="proteins"):
@@ -49,38 +30,14 @@ def address(run, view="proteins"):
 
 @contextmanager
 def live_server(data_dir, *arguments):
-    port = _free_port()
-    command = [sys.executable, "-m", "meltscope.app", "serve", "--port", str(port)]
-    url = f"http://127.0.0.1:{port}"
-    with subprocess.Popen([*command, "--data-dir", str(data_dir), *arguments]) as process:
-        try:
-            _wait_for(url, process)
-            yield Server(url, Workspace(data_dir))
-        finally:
-            process.terminate()
-
-
-def _free_port():
-    """Any free port, or the first from MELTSCOPE_TEST_PORT on."""
-    for port in count(int(os.environ.get("MELTSCOPE_TEST_PORT", 0))):
-        with suppress(OSError), socket.create_server(("127.0.0.1", port)) as probe:
-            return probe.getsockname()[1]
-
-
-def _wait_for(url, process):
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    deadline = time.monotonic() + 120
-    while process.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), direct.open(f"{url}/healthz", timeout=5):
-            return
-        time.sleep(0.1)
-    raise RuntimeError("The server did not start.")
+    with running_server(data_dir, *arguments) as running:
+        yield Server(running.url, Workspace(data_dir))
 
 
 def launch_browser(playwright):
     """The system's Chromium if there is one, else Playwright's own."""
     found = shutil.which("chromium") or shutil.which("chromium-browser")
-    return playwright.chromium.launch(executable_path=found, args=["--enable-unsafe-swiftshader"])
+    return playwright.chromium.launch(executable_path=found)
 
 
 @contextmanager
@@ -165,5 +122,9 @@ def drag(page, element, start, end, *, release=True):
 
 def brush(page, axis, top, bottom, **settings):
     """Drag down an axis of the parallel coordinates."""
-    element = page.locator("#parallel .y-axis", has_text=axis).locator(".axis-brush .background")
-    drag(page, element, (0.5, top), (0.5, bottom), **settings)
+    plot, name = (
+        page.locator(each) for each in ("#parallel", f"#parallel .xtick:has-text('{axis}')")
+    )
+    whole, tick = plot.bounding_box(), name.bounding_box()
+    x = (tick["x"] + tick["width"] / 2 - whole["x"]) / whole["width"]
+    drag(page, plot, (x, top), (x, bottom), **settings)
