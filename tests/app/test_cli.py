@@ -15,7 +15,7 @@ from meltscope.model.options import Options
 from meltscope.model.simulate import simulate
 from meltscope.model.tables.read import read_experiment
 from meltscope.model.tables.reading import Reading
-from tests.app.running import MELTSCOPE
+from tests.app.running import MELTSCOPE, csv_bytes
 
 NAMES = st.text("ab 1,\"'-=é$", min_size=1).map(str.strip).filter(lambda name: name.strip("-"))
 COLUMNS = {
@@ -88,3 +88,15 @@ def test_the_printed_command_repeats_the_analysis(options, reading):
 def test_heavy_imports_wait(module, heavy):
     check = f"import sys, meltscope.app.{module}; assert {heavy!r} not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+@pytest.mark.parametrize("words", ["fit fits.csv", "fit link.csv", "fit a.csv --design fits.csv"])
+def test_an_input_is_never_overwritten(tmp_path, monkeypatch, capsys, words):
+    monkeypatch.chdir(tmp_path)
+    content = csv_bytes(simulate(3).table)
+    for name in ("fits.csv", "a.csv"):
+        (tmp_path / name).write_bytes(content)
+    (tmp_path / "link.csv").symlink_to("fits.csv")
+    assert main([*words.split(), "--out", "."]) == 2
+    assert "would overwrite the input" in capsys.readouterr().err
+    assert (tmp_path / "fits.csv").read_bytes() == content
