@@ -67,5 +67,11 @@ def _compare(result: Result, study: Study, fitted: Curves, pairs: list[Pair]) ->
 
 def stage_shares(options: Options) -> dict[str, float]:
     """Roughly how the time divides between the stages, in their order."""
-    null = options.null_samples if options.method == "gpmelt" else 0.3 * bool(options.null_samples)
-    return {"Fitting": 1, "Measuring effects": 0.1, "Drawing the null": null}
+    shares = {"Fitting": 1, "Measuring effects": 0.1}
+    if options.method == "gpmelt":
+        return shares | {"Drawing the null": options.null_samples}
+    learning = 0.4 * bool(options.null_samples)
+    return shares | {
+        "Learning from all IDs": learning,
+        "Drawing the null": 0.08 * options.null_samples,
+    }

@@ -31,7 +31,7 @@ class Prepared:
         return is_fitted(self.uploaded.keys)
 
     def curves(self, scaling: str) -> Curves:
-        """What is fitted, with each curve's `unit` and its log value at the `lowest` temperature."""
+        """What is fitted, with each curve's `unit` and log value at the `lowest` temperature."""
         curves = self.uploaded.with_values(self.scaled).take(self.usable)
         lowest = _log_abundances(self.normalised[self.usable, :1].ravel())
         return curves.with_facts(unit=units(curves, scaling), lowest=lowest)

@@ -53,7 +53,7 @@ def _replicates(keys: pd.DataFrame, levels: tuple[str, ...], options: Options) -
         wild_temperature=np.nan,
         relative_output_scale=(keys[own] / keys["unit"] ** 2).where(judged),
     )
-    return table.join(keys[["status", "points", *above]])
+    return table.join(keys.filter(["status", "points", *COUNT_COLUMNS, *above]))
 
 
 def _fits(
@@ -84,6 +84,6 @@ def fitted_curves(result: Result) -> Curves:
     per_id = result.fits.set_index("id").loc[keys["id"].astype(str), _PER_ID]
     keys = keys.join(per_id.set_axis(keys.index))
     curves = Curves.from_points(result.measurements, result.levels)
-    curves = curves.with_facts(**keys[[*parameter_columns(result.levels)]])
+    curves = curves.with_facts(**keys.filter([*parameter_columns(result.levels), *COUNT_COLUMNS]))
     curves = curves.take(is_fitted(keys))
     return curves.with_facts(unit=units(curves, result.options.scaling), lowest=np.nan)

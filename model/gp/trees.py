@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,6 +75,11 @@ class Runner:
     device: str = "cpu"
     suffix: str = ""
 
+    def map(
+        self, stage: str, function: Callable[[Any], Arrays], batches: Sequence[Any]
+    ) -> list[Arrays]:
+        return self.map_batches(stage + self.suffix, function, batches)
+
     def __call__(
         self, stage: str, function: Callable[[Trees], Arrays], curves: Curves, repeats: int = 1
     ) -> Arrays:
@@ -82,7 +88,7 @@ class Runner:
             Trees.of(curves, self.device),
             _plan(curves, BATCH_CELLS[self.device] / repeats),
         )
-        outputs = self.map_batches(stage + self.suffix, function, [trees.take(x) for x in plan])
+        outputs = self.map(stage, function, [trees.take(x) for x in plan])
         by_curve = np.concatenate(plan).argsort()
         by_tree = np.concatenate([np.unique(curves.owners[rows]) for rows in plan]).argsort()
         return {

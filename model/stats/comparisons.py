@@ -1,6 +1,7 @@
 """Test each pair of conditions, by either method, and lay out the table of comparisons."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,22 @@ from meltscope.model.options import Options
 from meltscope.model.result import COMPARISON_COLUMNS, HIT_Q_VALUE
 from meltscope.model.stats import gpmelt
 from meltscope.model.stats.effects import effect_sizes
+from meltscope.model.stats.moderated.method import (
+    FEWEST_IDS,
+    Learned,
+    moderated_tests,
+    sides_to_learn_from,
+)
 from meltscope.model.stats.views import Pair, drop_each_run, stack_pairs
 from meltscope.model.tables.curves import Curves, group_mean, group_sum
 
 FRAGILE_P_VALUE = 0.05
+FALLBACK_DRAWS = 3000
 _TABLE_ROWS = 300
+TOO_FEW_IDS = (
+    f"Fewer than {FEWEST_IDS} IDs have replicates to learn priors from, so conditions were "
+    "compared by GPMelt's test, which needs none."
+)
 NO_REPLICATES = (
     "No condition has replicates, so a shift cannot be told from run-to-run variation and there "
     "are no p-values. Rank by the absolute area between the curves."
@@ -54,8 +66,34 @@ class Tester:
         return table
 
     def _test(self, tests: Curves) -> tuple[np.ndarray, np.ndarray]:
-        statistics = gpmelt.statistics(tests, self.runner)
-        null = gpmelt.null_statistics(tests, self.freedom, self.options.null_samples, self.runner)
+        """By the moderated method where it was asked for and can learn, otherwise by GPMelt's."""
+        statistics, p_values = np.full((2, len(tests.firsts)), np.nan)
+        wanted = _by_pair(tests) if self.options.method == "moderated" else {}
+        sides = {name: sides_to_learn_from(_only(tests, own)) for name, own in wanted.items()}
+        able = {name: own for name, own in sides.items() if own is not None}
+        rest = np.ones(len(statistics), dtype=bool)
+        if able:
+            options, divided = self.options, self.options.scaling not in ("log", "none")
+            found = moderated_tests(
+                list(able.values()), divided, options.null_samples, options.seed, self.runner.map
+            )
+            for name, (own, learned) in zip(able, found, strict=True):
+                self.learned.setdefault("pairs", {})[name] = learned
+                chosen = wanted[name]
+                statistics[chosen], p_values[chosen] = own, _looked_up(own, learned["null"])
+                rest[chosen] = False
+        if rest.any():
+            statistics[rest], p_values[rest] = self._published_test(_only(tests, rest))
+        return statistics, p_values
+
+    def _published_test(self, tests: Curves) -> tuple[np.ndarray, np.ndarray]:
+        draws, runner = self.options.null_samples, self.runner
+        if self.options.method == "moderated":
+            self.learned["notes"] = [TOO_FEW_IDS]
+            draws = max(draws, FALLBACK_DRAWS // len(tests.firsts))
+            runner = replace(runner, suffix=runner.suffix + " (few IDs)")
+        statistics = gpmelt.statistics(tests, runner)
+        null = gpmelt.null_statistics(tests, self.freedom, draws, runner)
         p_values = gpmelt.p_values(statistics, null, _pools(tests, self.options.null_pool))
         pooled = gpmelt.p_values(statistics, null, _pools(tests, "dataset"))
         self.learned["null"] = _thinned(statistics, pooled)
@@ -64,20 +102,26 @@ class Tester:
     def without_each_run(self, tests: Curves) -> pd.DataFrame:
         """Per test and run that it can spare: statistic_without and p_value_without."""
         copies, runs = drop_each_run(tests)
-        statistics = p_values = np.full(len(runs), np.nan)
-        if len(runs):
-            copies = fit_curves(copies, self.freedom, self.runner, "Refitting hits")
-            statistics = gpmelt.statistics(copies, self.runner, "Checking hits")
-        if "null" in self.learned:
-            known = self.learned["null"]
-            p_values = np.exp(np.interp(statistics, known["statistic"], known["log_p_value"]))
+        statistics, p_values = np.full((2, len(runs)), np.nan)
+        rest = np.ones(len(runs), dtype=bool)
+        for name, chosen in (_by_pair(copies) if len(runs) else {}).items():
+            if learned := self.learned.get("pairs", {}).get(name):
+                own = Learned.of(learned["prior"]).statistics(_only(copies, chosen))
+                statistics[chosen], p_values[chosen] = own, _looked_up(own, learned["null"])
+                rest[chosen] = False
+        # Without a null of its kind, GPMelt's statistic would be mistaken for a Bayes factor.
+        if rest.any() and ("null" in self.learned or self.options.method == "gpmelt"):
+            copies = fit_curves(_only(copies, rest), self.freedom, self.runner, "Refitting hits")
+            statistics[rest] = gpmelt.statistics(copies, self.runner, "Checking hits")
+            if "null" in self.learned:
+                p_values[rest] = _looked_up(statistics[rest], self.learned["null"])
         return runs.assign(statistic_without=statistics, p_value_without=p_values)
 
     def _fragile(self, tests: Curves, hits: pd.Series) -> pd.Series:
         """A hit is fragile if one side has a single run, or if it is lost without some run."""
         fragile = pd.Series(pd.NA, index=hits.index, dtype="boolean")
         if hits.any():
-            runs = self.without_each_run(tests.take(hits.to_numpy()[tests.owners])).groupby("test")
+            runs = self.without_each_run(_only(tests, hits.to_numpy())).groupby("test")
             firm = (runs["p_value_without"].max() <= FRAGILE_P_VALUE) & (
                 runs["condition"].nunique() == 2
             )
@@ -96,6 +140,23 @@ def comparison_table(
     kinds = dict.fromkeys(names, "str") | dict.fromkeys(COMPARISON_COLUMNS, "float")
     kinds |= {"curves_condition": "Int64", "curves_control": "Int64"}
     return table.reindex(columns=list(kinds)).astype(kinds | {"rests_on_one_replicate": "boolean"})
+
+
+def _by_pair(tests: Curves) -> dict[str, np.ndarray]:
+    """Which tests compare each pair, under a name that tells the pair in a stored state."""
+    found = {}
+    for pair, keys in tests.keys[["pair", "side", "condition"]].groupby("pair"):
+        names = [str(keys.loc[keys["side"] == side, "condition"].iloc[0]) for side in (1, -1)]
+        found[json.dumps(names)] = tests.firsts["pair"].to_numpy() == pair
+    return found
+
+
+def _only(tests: Curves, chosen: np.ndarray) -> Curves:
+    return tests.take(chosen[tests.owners])
+
+
+def _looked_up(statistics: np.ndarray, null: dict[str, list[float]]) -> np.ndarray:
+    return np.exp(np.interp(statistics, null["statistic"], null["log_p_value"]))
 
 
 def _tallies(tests: Curves) -> dict[str, np.ndarray]:

@@ -1,4 +1,4 @@
-"""GPMelt's test: the likelihood ratio against the joint model, with a null drawn from the latter."""
+"""GPMelt's test: a likelihood ratio to the joint model, and a null drawn from that model."""
 
 from dataclasses import replace
 from functools import partial

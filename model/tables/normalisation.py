@@ -28,7 +28,7 @@ def normalise(curves: Curves) -> tuple[Curves, list[str]]:
         return curves, []
     if curves.owners[-1] + 1 < FEWEST_IDS:
         return curves, [f"Runs were not normalised: that takes at least {FEWEST_IDS} IDs."]
-    if (curves.values <= 0).sum() > 0.25 * curves.observed.sum():
+    if not can_be_normalised(curves):
         return curves, ["Runs were not normalised: too many values are zero or negative."]
     offsets, errors, typical = _offsets(curves, runs)
     conditions = group_mean(curves.groups("condition"), runs).astype(int)
@@ -39,6 +39,11 @@ def normalise(curves: Curves) -> tuple[Curves, list[str]]:
     largest = np.exp(np.abs(offsets).max())
     notes.append(f"Runs were normalised to each other, by factors of up to {largest:.2f}.")
     return curves.with_values(curves.values * np.exp(-offsets[runs])), notes
+
+
+def can_be_normalised(curves: Curves) -> bool:
+    """Factors mean nothing for values that lie about zero."""
+    return bool((curves.values <= 0).sum() <= 0.25 * curves.observed.sum())
 
 
 def _offsets(curves: Curves, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
