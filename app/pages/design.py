@@ -59,7 +59,7 @@ def _draft(dataset: Dataset, design: pd.DataFrame | None, choices: dict[str, Any
 
 def _fresh_draft(dataset: Dataset, design: Design, choices: dict[str, Any]) -> Draft:
     with _drafting:
-        return make_draft(dataset.files, design, Reading(**choices))
+        return make_draft(dataset.files, design, Reading(**choices), dataset.limits)
 
 
 @callback(

@@ -118,6 +118,7 @@ def _screen_ids(rows: Rows, runs: np.ndarray, ledger: _Ledger) -> None:
         ledger.add(reason, mask)
     ledger.add("Decoy", fits(ids, _DECOY))
     ledger.add("Contaminant", fits(ids, _CONTAMINANT))
+    ledger.add("A row of totals", fits(ids, "(?i:(grand )?total:?)|Sum"))
     ledger.add("No ID", ids == "")
     # NA is also a gene, but a gene has one row in a run.
     unnamed = fits(ids, _NO_ID)

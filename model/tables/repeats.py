@@ -7,7 +7,7 @@ import pandas as pd
 
 from meltscope.model.errors import InputError
 from meltscope.model.tables.experiment import COUNT_COLUMNS
-from meltscope.model.tables.files.labels import first_rows, group_numbers
+from meltscope.model.tables.files.labels import first_rows, group_numbers, merge_spellings
 from meltscope.model.tables.names import quoted
 from meltscope.model.tables.rows import Rows
 
@@ -28,8 +28,12 @@ def with_numbered_replicates(rows: Rows) -> Rows | None:
     has_parts = "peptide" in labels and ("peptide" not in layout.levels or not is_long)
     if {"replicate", "run"} & set(labels) or has_parts or (rows.counts and not is_long):
         return None
-    curves = rows.groups("id", *layout.levels)
-    keys = rows.groups("id", *layout.levels, "temperature", "channel")
+    merged = rows
+    if "condition" in labels:
+        conditions, _ = merge_spellings(labels["condition"], "condition")
+        merged = replace(rows, labels=labels.assign(condition=conditions.astype("category")))
+    curves = merged.groups("id", *layout.levels)
+    keys = merged.groups("id", *layout.levels, "temperature", "channel")
     sizes = np.bincount(keys)
     if 2 * np.count_nonzero(sizes > 1) <= len(sizes) or repeats_one_value(rows.values, keys):
         return None

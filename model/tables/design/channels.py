@@ -23,7 +23,7 @@ def find_channel(text: str) -> tuple[str, str]:
 
 def as_channel(text: str) -> str:
     """Empty unless the text is a channel and no more."""
-    channel, rest = find_channel(text)
+    channel, rest = find_channel(text.removesuffix(".0"))
     return channel if re.fullmatch(r"[\W_]*(tmt(pro)?\d*(plex)?)?[\W_]*", rest, re.I) else ""
 
 

@@ -50,6 +50,7 @@ def make_plan(sheets: list[Rows], designs: list[DesignSheet], limits: InputLimit
     unknown = real[list(FIELDS)].isna()
     real = with_guesses(real)
     guessed = unknown & real[list(FIELDS)].fillna("").ne("")
+    real["replicate"] = real["replicate"].str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
     for field in ("condition", "replicate"):
         real[field], merged = merge_spellings(real[field], field)
         notes += merged

@@ -20,7 +20,9 @@ def to_labels(cells: pa.ChunkedArray) -> pd.Categorical:
         cells = pc.if_else(pc.is_nan(cells), None, cells)
     coded = pc.dictionary_encode(cells).unify_dictionaries().combine_chunks()
     spellings = pc.utf8_trim(coded.dictionary.cast(pa.string()), _SPACES).fill_null("")
-    names = pa.concat_arrays([spellings, pa.array([""])]).dictionary_encode()
+    names = pa.concat_arrays(
+        [pc.utf8_normalize(spellings, "NFC"), pa.array([""])]
+    ).dictionary_encode()
     positions = coded.indices.cast(pa.int32()).fill_null(len(spellings)).to_numpy()
     codes = names.indices.to_numpy()[positions]
     return pd.Categorical.from_codes(codes, pd.Index(names.dictionary.to_pandas()), validate=False)
@@ -44,7 +46,9 @@ def merge_spellings(labels: pd.Series, kind: str) -> tuple[pd.Series, list[str]]
 
 
 def _plain(label: str) -> str:
-    label = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    label = " ".join(
+        unicodedata.normalize("NFKC", label).casefold().replace("_", " ").split()
+    ).rstrip(".")
     return re.sub(r"^0*(\d+?)([.,]0+)?$", r"\1", label)
 
 

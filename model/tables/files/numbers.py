@@ -17,7 +17,7 @@ _NOT_MEASURED = (
 )
 MISSING = frozenset(form for word in _NOT_MEASURED for form in (word, word.lower(), word.upper()))
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_GROUPED = r"^[+-]?[1-9]\d{{0,2}}([{0} '’]\d{{3}})+({1}\d*)?$"
+_GROUPED = r"^[+-]?[1-9]\d{{0,2}}(([{0}]\d{{3}})+|([ '’]\d{{3}})+)({1}\d*)?$"
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _NUMBER = re.compile(r"[+\-−]?[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?\s*%?")
 

@@ -9,15 +9,14 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
-import charset_normalizer
 import pyarrow as pa
 import pyarrow.csv
+from bs4 import UnicodeDammit
 
 from meltscope.model.errors import InputError
 from meltscope.model.tables.files.sheet import HEAD_ROWS, Row, Sheet, find_header, to_columns
 from meltscope.model.tables.limits import InputLimits
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _LONGEST_LINE = 4_000_000
 _LINES_IN_A_CELL = 50
 csv.field_size_limit(_LONGEST_LINE)
@@ -25,8 +24,10 @@ csv.field_size_limit(_LONGEST_LINE)
 
 def text_sheet(name: str, content: bytes, limits: InputLimits) -> Sheet:
     limits.check("rows", content.count(b"\n") or content.count(b"\r"), name)
-    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    content = text.output() if text else b"\0"
+    if not content:
+        raise InputError(f"{name} is empty.")
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+    content = (text or "").encode()
     del text
     content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     start = content[:_LONGEST_LINE]

@@ -47,7 +47,7 @@ def read_tmt_integrator(sheet: Sheet) -> Layout | None:
         return None
     found = roles(sheet, peptide="peptide", gene="gene", spectra="numberpsm spectrumnumber")
     found |= roles(sheet, id="proteinid" if "peptide" in found else "index")
-    samples = quantities_of(sheet.header[sheet.positions[reference] + 1 :])
+    samples = quantities_of(numeric_columns(sheet, sheet.header[sheet.positions[reference] + 1 :]))
     sizes = [
         float(cell) for cell in sheet.sample(reference) if cell.replace(".", "", 1).isdecimal()
     ]

@@ -10,6 +10,7 @@ from meltscope.model.tables.files.sheet import Sheet
 from meltscope.model.tables.names import squeezed
 from meltscope.model.tables.readers.generic import PATTERNS, common_roles
 from meltscope.model.tables.readers.layout import Family, Layout, Quantity
+from meltscope.model.tables.readers.wide import numeric_columns
 
 _FIELDS = ("condition", "replicate", "temperature")
 
@@ -40,7 +41,7 @@ def read(sheet: Sheet) -> Layout | None:
     quantities = [
         Quantity(column, column, stated=sample)
         for column, sample in zip(sheet.header[start + 1 :], samples, strict=True)
-        if sample["temperature"]
+        if sample["temperature"] and numeric_columns(sheet, [column])
     ]
     found = {"id": sheet.header[0], **common_roles(sheet, ("id", "gene", "description"))}
     return Layout("a table with several header rows", sheet, found, [Family("Values", quantities)])

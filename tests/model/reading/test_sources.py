@@ -151,3 +151,25 @@ def test_tables_pasted_below_one_another(tmp_path):
     experiment = read(tmp_path, file.getvalue())
     assert points(experiment) == points(TABLE)
     assert exports.reasons(experiment) == {"A repeat of the header": 1}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("20 878.375", "9 500.250"),
+        ("20.878,375", "9.500,25"),
+        ("20,878.375", "9,500.25"),
+        ("20'878.375", "9,50025E+03"),
+    ],
+)
+def test_numbers_as_spreadsheets_show_them(cells, tmp_path):
+    text = "Protein;T37;T50;T64\nA;{};{};700\nTotal;1;1;1\n".format(*cells)
+    experiment = read(tmp_path, text)
+    assert list(experiment.measurements["value"]) == [20878.375, 9500.25, 700]
+    assert exports.reasons(experiment) == {"A row of totals": 1}
+
+
+@pytest.mark.parametrize("name", ["Fië Gönö-Noçtötâ", "膊混曹皇"])
+def test_utf8_is_never_taken_for_another_encoding(name, tmp_path):
+    (table,) = exports.nparc(TABLE.replace("SIM1", name)).values()
+    assert name in read(tmp_path, table).annotations.index

@@ -1,0 +1,113 @@
+"""Large simulated exports from upload to summary, and how soon too large an input is refused."""
+
+import gzip
+import io
+import re
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from benchmarks.operations import QUIET, print_table, sizes
+from benchmarks.visitor import Visitor
+from meltscope.model.tables.limits import LIMITS
+from tests.app.running import running_server
+from tests.model.reading import exports
+
+
+def main():
+    megabytes = sizes(__doc__, megabytes=200).megabytes
+    rows = []
+    for name, export in EXPORTS.items():
+        small, large = (grown(export, size) for size in (megabytes / 10, megabytes))
+        (short, _, _), (seconds, peak, problem) = upload(small), upload(large)
+        assert problem is None, problem
+        rows += [
+            (f"{name}, {len(large) / 1e6:.0f} MB", f"{seconds:.1f} s", "at most 20 s"),
+            ("  the server's peak memory", f"{peak:,.0f} MB", "at most 1,500 MB"),
+            ("  against a tenth of the rows", f"{seconds / short:.1f} times", "at most 12"),
+            ("  against pandas.read_csv alone", f"{seconds / baseline(large):.1f} times", ""),
+        ]
+    for name, content in too_large():
+        seconds, peak, problem = upload(content)
+        assert "which is the limit" in problem, problem
+        rows.append((f"Refusing {name}", f"{seconds:.1f} s, {peak:,.0f} MB", "2 s once detectable"))
+    print_table(*rows)
+
+
+def precursors(table):
+    """DIA-NN's report has some sixty columns, few of them needed."""
+    report = exports.diann_report(table)["report.tsv"]
+    return report.assign(**{f"Score.{number}": 0.123456 for number in range(40)})
+
+
+def spectra(table):
+    """With the temperatures in the names, so that no second file is needed."""
+    matches = exports.discoverer_spectra(table)["psms.txt"]
+    names = {
+        f"Abundance: {channel}": f"Abundance: {channel}, {degrees:g}C"
+        for channel, degrees in exports.BY_CHANNEL.to_numpy()
+    }
+    return pd.concat([matches.rename(columns=names)] * 5)
+
+
+EXPORTS = {
+    "A plain long table": lambda table: table,
+    "DIA-NN's report": precursors,
+    "Spectrum matches": spectra,
+    "MaxQuant's proteins": lambda table: exports.maxquant_label_free(table)["proteinGroups.txt"],
+}
+
+
+def grown(export, megabytes):
+    """Copies of 200 proteins under new names."""
+    header, _, body = export(exports.truth(200)).to_csv(index=False).encode().partition(b"\n")
+    copies = round(megabytes * 1e6 / (len(body) + 3 * body.count(b"SIM")))
+    return b"".join([header, b"\n", *(body.replace(b"SIM", b"S%05d" % n) for n in range(copies))])
+
+
+def too_large():
+    header = b"protein,condition,replicate,temperature,value\n"
+    block = gzip.compress(b"A,x,1,37,1\n" * 1_000_000)
+    yield "a small gzip of 10 GB", gzip.compress(header) + block * 900
+    yield "too many rows", header + b"A,x,1,37,1\n" * (LIMITS.rows + 1)
+    yield "too many columns", b"T37," * 10 * LIMITS.columns + b"\n1,2\n"
+    levels = ",".join(f"Level_{number}" for number in range(1, 100))
+    yield "too many levels", f"{levels},x,y\n".encode() + (b"a," * 99 + b"37,1\n") * 100_000
+    degrees = np.linspace(30, 90, 1_000_000).round(4)
+    file = io.BytesIO()
+    pyarrow.csv.write_csv(
+        pa.table(pd.DataFrame({"protein": "A", "temperature": degrees, "value": 1})), file
+    )
+    yield "too many temperatures", file.getvalue()
+
+
+def upload(content):
+    """Seconds until the summary or the refusal, peak megabytes (Linux only), and the refusal."""
+    with tempfile.TemporaryDirectory() as folder, running_server(Path(folder), **QUIET) as server:
+        visitor = Visitor(server.url)
+        visitor.upload(exports.truth().to_csv(index=False).encode())  # Imports happen once.
+        start = time.perf_counter()
+        files = [{"name": "export.csv", "size": len(content)}]
+        id = visitor.request("POST", "/upload", json={"files": files}).json()["dataset"]
+        visitor.request("PUT", f"/upload/{id}/export.csv", data=content)
+        problem = visitor.request("POST", f"/upload/{id}").json()["problem"]
+        if problem is None:
+            visitor.open(f"/data/{id}/summary")
+        seconds = time.perf_counter() - start
+        status = Path(f"/proc/{server.process.pid}/status").read_text()
+        return seconds, int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1000, problem
+
+
+def baseline(content):
+    start = time.perf_counter()
+    pd.read_csv(io.BytesIO(content))
+    return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    main()
