@@ -2,6 +2,8 @@
 
 import argparse
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
@@ -46,13 +48,19 @@ def proteins(count, ids, **settings):
         yield api.Protein.from_result(result, id), {apart, frozenset(names) - apart} - {frozenset()}
 
 
+def trial(model, seed):
+    torch.set_num_threads(1)
+    start, found = time.process_time(), advised(*model, seed)
+    return (found.lengthscales, found.output_scales) == model, time.process_time() - start
+
+
 def advice_rows(seeds):
-    for model in MODELS:
-        start = time.process_time()
-        found = [advised(*model, seed) for seed in range(100, 100 + seeds)]
-        right = sum((each.lengthscales, each.output_scales) == model for each in found)
-        seconds = (time.process_time() - start) / seeds
-        yield f"Advice, drawn from {model}", f"{right} of {seeds} right, {seconds:.1f} CPU s each"
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        for model in MODELS:
+            trials = list(pool.map(trial, [model] * seeds, range(100, 100 + seeds)))
+            right, seconds = np.sum(trials, axis=0)
+            found = f"{right:.0f} of {seeds} right, {seconds / seeds:.1f} CPU s each"
+            yield f"Advice, drawn from {model}", found
 
 
 def grouping_rows():

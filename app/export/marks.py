@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from meltscope.app.export.lettering import colour, font, plain
 from meltscope.app.figures import style
@@ -94,9 +92,9 @@ def _scatter(axes: Axes, trace: Trace) -> None:
             own = _marker(marker | dict(zip(usual, look, strict=True)))
             axes.plot(x[at], y[at], linestyle="", **own)
     if "text" in mode:
-        beside: dict[str, Any] = {"xytext": (8, 0), "textcoords": "offset points", "va": "center"}
+        beside = {"xytext": (8 * ("markers" in mode), 0), "textcoords": "offset points"}
+        lettering: dict[str, Any] = font(trace.get("textfont")) | beside | {"va": "center"}
         for text, *place in zip(trace["text"], x, y, strict=True):
-            lettering = font(trace.get("textfont")) | beside
             axes.annotate(plain(text), tuple(place), **lettering)
 
 
@@ -136,35 +134,8 @@ def _heatmap(axes: Axes, trace: Trace) -> None:
         bar.solids.set_rasterized(False)  # type: ignore[union-attr]
 
 
-def _parallel(axes: Axes, trace: Trace) -> None:
-    heights, line = [], trace["line"]
-    chosen = np.ones(len(line["color"]), dtype=bool)
-    for at, axis in enumerate(trace["dimensions"]):
-        values, height = np.array(axis["values"], dtype=float), Normalize(*axis["range"])
-        heights.append(height(values))
-        axes.plot([at, at], [0, 1], color=style.MUTED, linewidth=1)
-        axes.text(at, 1.03, plain(axis["label"]), ha="center", **font(trace.get("labelfont")))
-        ticks = axis.get("tickvals", MaxNLocator(5).tick_values(*axis["range"]))
-        for tick, text in zip(ticks, axis.get("ticktext", map("{:g}".format, ticks)), strict=True):
-            if 0 <= height(tick) <= 1:
-                look = font(trace.get("tickfont"))
-                axes.text(at, height(tick), f"{plain(text)} ", ha="right", va="center", **look)
-        if brushes := np.reshape(axis.get("constraintrange") or [], (-1, 2)).tolist():
-            chosen &= np.any([(low <= values) & (values <= high) for low, high in brushes], axis=0)
-            for brush in brushes:
-                axes.plot([at, at], height(brush), color=style.OUTLIER, linewidth=4)
-    inks = _colours(line["colorscale"])(Normalize(line["cmin"], line["cmax"])(line["color"]))
-    inks[~chosen] = colour(style.RULE)
-    order = np.lexsort([line["color"], chosen])
-    paths = [np.c_[np.arange(len(heights)), own] for own in np.transpose(heights)[order]]
-    axes.add_collection(LineCollection(paths, colors=inks[order], linewidths=0.7, zorder=1))
-    axes.set(xlim=(-0.02, len(heights) - 0.98), ylim=(0, 1))
-    axes.set_axis_off()
-
-
 DRAW: dict[str, Callable[[Axes, Trace], None]] = {
     "scatter": _scatter,
     "bar": _bar,
     "heatmap": _heatmap,
-    "parcoords": _parallel,
 }

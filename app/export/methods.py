@@ -70,13 +70,18 @@ def _selection(options: Options) -> list[str]:
 
 
 def _preparation(result: Result) -> list[str]:
-    medians, factors = result.normalisation, result.factors
-    changed = not medians["before"].equals(medians["after"])
-    steps = [f"Runs were {'' if changed else 'not '}normalised against each other."]
+    factors = result.factors
+    steps = [
+        "Runs were normalised by one factor per run and temperature, from a median polish on the "
+        "proteins that differ least between conditions."
+        if any(note.startswith("Runs were normalised") for note in result.notes)
+        else "Runs were not normalised against each other."
+    ]
     if removed := factors.loc[factors["removed"].astype(bool), "factor"].nunique():
         steps.append(
-            f"Run effects were estimated by dual probabilistic PCA with the design kept in the "
-            f"model, and {removed} hidden factor{' was' if removed == 1 else 's were'} removed."
+            "Run effects were estimated from the curves’ shapes and by dual probabilistic PCA, "
+            f"with the design kept in the model; {removed} hidden "
+            f"factor{' was' if removed == 1 else 's were'} removed."
         )
     return [*steps, _SCALINGS[result.options.scaling]]
 
@@ -115,17 +120,33 @@ def _outliers(result: Result) -> list[str]:
 
 
 def _test(result: Result) -> list[str]:
-    options = result.options
+    """It goes by what was learned, because the moderated test gives way where IDs are few."""
+    options, steps = result.options, []
     if not result.comparisons["p_value"].count():
         return ["No significance test was made."]
-    test = (
-        "Conditions were compared by the likelihood ratio of the fitted model to a joint model "
-        "that merges the two [gpmelt] [tracks], against a null of "
-        f"{options.null_samples:,} draws per protein from the joint model (seed {options.seed}), "
-        f"{_POOLS[options.null_pool]}."
-    )
+    learned = {key for view in result.state.values() if isinstance(view, dict) for key in view}
+    if "pairs" in learned:
+        steps.append(
+            "Conditions were compared by a moderated Bayes factor for a difference against none, "
+            "computed from the replicates’ departures from their protein’s curve, with priors on "
+            "replicate variances and on effects learned from all proteins. P-values came from "
+            f"importance sampling of the learned null (seed {options.seed})."
+        )
+    if "null" in learned:
+        fallback = options.method == "moderated"
+        steps.append(
+            ("Where too few proteins had replicates to learn priors from, c" if fallback else "C")
+            + "onditions were compared by the likelihood ratio of the fitted model to a joint "
+            "model that merges the two [gpmelt] [tracks], against a null of "
+            f"{'at least ' * fallback}{options.null_samples:,} draws per protein from the joint "
+            f"model (seed {options.seed}), {_POOLS[options.null_pool]}."
+        )
+    if len(result.comparisons.dropna(subset=result.extra_levels, how="all")):
+        steps.append(
+            f"Each {result.extra_levels[-1]} was also tested on its own, as a separate family."
+        )
     return [
-        test,
+        *steps,
         "P-values were adjusted within each comparison by the Benjamini-Hochberg procedure [bh], "
         f"and proteins with q ≤ {HIT_Q_VALUE} were called hits.",
     ]

@@ -100,6 +100,11 @@ def _answer(dataset: Dataset, like: str | None, found: Found) -> list[Any]:
             "in an ID when at most half of them reach its best fit.",
             className="hint",
         ),
+        html.P(
+            "The model shapes the curves, the effect sizes and the outlier flags. It changes "
+            "p-values only where GPMelt’s own test is used.",
+            className="hint",
+        ),
     )
     sentence = ui.notice(html.Strong(found["sentence"]), use, kind="good advice-sentence")
     return [sentence, html.Div([scores, _examples(dataset, found)], className="advice")]

@@ -2,9 +2,7 @@
 
 A grouping is the fitted tree with each group's conditions merged into one node. An ID's own
 output-scale for conditions is zero when nothing differs, and all groupings would then tie. So
-the nodes get at least the output-scale of a typical real shift. Likewise a replicate's own
-output-scale rests on one curve and is often zero, which would part conditions over any wobble. So
-each gets at least twice the ID's typical one, and an outlier keeps its own.
+the nodes get at least the output-scale of a typical real shift.
 """
 
 import random
@@ -97,6 +95,21 @@ def groupings(protein: Protein, within: Within = None, *, search: bool = False) 
     return Groupings(pd.DataFrame(ranking), together, trace, differ)
 
 
+def replicate_scales(curves: Curves) -> pd.Series:
+    """The fitted output-scales, kept from two extremes. An outlier's stays large.
+
+    When one of many conditions shifts, the fit may blame each of its replicates instead, so none
+    may exceed three times the mean squared gap to its siblings. And a scale fitted to one curve is
+    often zero, which would part conditions over any wobble, so each is at least twice the typical.
+    """
+    values = pd.DataFrame(curves.values, curves.keys.index)
+    family = values.groupby(curves.groups(*curves.levels[:-1]))
+    siblings = (family.transform("sum") - values) / (family.transform("count") - 1)
+    gaps = ((values - siblings) ** 2).mean(axis=1)
+    own = curves.keys["output_scale_replicate"].clip(upper=3 * gaps)
+    return own.clip(lower=2 * trim_mean(own, 0.1))
+
+
 def _together(weights: Mapping[Partition, float], count: int) -> np.ndarray:
     groups: dict[int, float] = defaultdict(float)
     for partition, weight in weights.items():
@@ -116,9 +129,7 @@ class _Likelihood:
     """
 
     def __init__(self, curves: Curves) -> None:
-        own = curves.keys["output_scale_replicate"]
-        wary = own.clip(lower=2 * trim_mean(own, 0.1))
-        trees = Trees.of(curves.with_facts(output_scale_replicate=wary))
+        trees = Trees.of(curves.with_facts(output_scale_replicate=replicate_scales(curves)))
         forest, parameters = trees.forest, trees.parameters
         below = Posterior(forest, parameters).messages[2]
         precision = forest.sum_children(below.precision, 2).numpy()

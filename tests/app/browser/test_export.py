@@ -42,7 +42,7 @@ def test_every_plot_can_be_saved_with_the_titles_that_it_shows(page, finished, t
         page.goto(view)
         expect(page.locator(".graph .xtitle").first).to_be_visible()
         for plot in page.locator(".graph:visible").all():
-            expect(plot.locator(".trace, .hm, .parcoords").first).to_be_attached()
+            expect(plot.locator(".trace, .hm").first).to_be_attached()
             plot.get_by_text("Save").click()
             svg = download(page, plot.get_by_role("button", name="SVG"), tmp_path).read_text()
             assert "<image" not in svg

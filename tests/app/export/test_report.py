@@ -3,7 +3,6 @@
 import html
 import json
 import re
-from dataclasses import replace
 
 import pytest
 
@@ -61,21 +60,36 @@ def test_other_designs_get_a_report_with_curves(design, said):
     assert text.count("Curves of SIM") == 8
 
 
-def test_the_methods_follow_the_options(subject):
-    changes = {"lengthscales": 2, "scaling": "median", "exclude": [("drug", "2", "SEPT2")]}
-    options = replace(subject.result.options, method="gpmelt", null_samples=7, **changes)
+def test_the_methods_say_what_was_done(subject):
+    changes = {"lengthscales": 2, "scaling": "median", "exclude": [("drug", "2", "SIM2")]}
+    table = api.simulate(3).table
     usual = methods.paragraph(subject).text
-    changed = methods.paragraph(replace(subject, result=replace(subject.result, options=options)))
+    changed = methods.paragraph(analysed(table, method="gpmelt", null_samples=7, **changes))
+    assert "Bayes factor" in usual
+    assert "Bayes factor" not in changed.text
     for phrase in (
         "for the replicates and one",
         "its median",
-        "drug replicate 2 in SEPT2",
+        "drug replicate 2 in SIM2",
         "7 draws",
     ):
         assert phrase in changed.text
         assert phrase not in usual
     cited = list(dict.fromkeys(re.findall(r"\[(.*?)\]", changed.text)))
     assert cited == [str(at + 1) for at in range(len(changed.references))]
+
+
+def test_the_methods_own_up_to_a_fallback():
+    text = methods.paragraph(analysed(api.simulate(20).table)).text
+    assert "too few proteins" in text
+    assert "Bayes factor" not in text
+
+
+@pytest.mark.parametrize(("loading", "said"), [(1, "were not normalised"), (3, "were normalised")])
+def test_the_methods_say_whether_runs_were_normalised(loading, said):
+    table = api.simulate(60, noise=0.01, jitter=0, shifted=0).table
+    table.loc[(table["replicate"] == "2") & (table["temperature"] == 50), "value"] *= loading
+    assert f"Runs {said}" in methods.paragraph(analysed(table, null_samples=0)).text
 
 
 def test_the_files_of_the_command_line(subject, tmp_path):

@@ -1,20 +1,20 @@
 import numpy as np
 import pytest
-from scipy.stats import multivariate_normal, trim_mean
+from scipy.stats import multivariate_normal
 
 from benchmarks.choices import proteins
 from meltscope.model import api
 from meltscope.model.stats.effects import TYPICAL_SHIFT
+from meltscope.model.stats.groupings import replicate_scales
 
 
 def dense_likelihood(protein, groups):
-    """From the covariance of all of the protein's points, with the floors that the docs state."""
+    """From the covariance of all of the protein's points."""
     curves = protein.compared_curves()
     keys, (rows, steps) = curves.keys, curves.observed.nonzero()
     first, at = keys.iloc[0], curves.temperatures[steps]
     group = keys["condition"].astype(str).map({x: own[0] for own in groups for x in own}).to_numpy()
-    own = keys["output_scale_replicate"].to_numpy()
-    own = np.maximum(own, 2 * trim_mean(own, 0.1))
+    own = replicate_scales(curves).to_numpy()
     shift = max(first["output_scale_condition"], TYPICAL_SHIFT * first["unit"] ** 2)
     slow, fast = (
         np.exp(-0.5 * ((at[:, None] - at) / first[f"lengthscale_{x}"]) ** 2) for x in (1, 2)
@@ -41,8 +41,16 @@ def test_every_score_is_that_of_a_dense_gaussian(options):
         assert ranking["probability"].is_monotonic_decreasing
 
 
-def test_the_true_grouping_of_five_conditions_is_best():
-    cases = proteins(5, 40, shifted=0.5, shift=4, noise=0.03, jitter=0)
+@pytest.mark.parametrize(
+    ("conditions", "flaws"),
+    [
+        (5, {"shift": 4, "noise": 0.03, "jitter": 0}),
+        (5, {"shift": 4, "noise": 0.03, "jitter": 0.3, "outliers": 0.03}),
+        (7, {"shift": 7, "jitter": 0.2}),  # The fit often blames the shifted replicates instead.
+    ],
+)
+def test_the_true_grouping_is_best(conditions, flaws):
+    cases = proteins(conditions, 20, shifted=0.5, **flaws)
     right = [set(map(frozenset, api.groupings(each).best)) == truth for each, truth in cases]
     assert np.mean(right) >= 0.9
 
