@@ -6,14 +6,13 @@
   let afterLoad = null;
   const stepping = () => setup?.protein != null && api && !api.isDestroyed();
 
+  const headers = { "Content-Type": "application/json" };
+  const post = (url, body) => fetch(url, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => null);
+
   async function getRows({ startRow, sortModel, successCallback, failCallback }) {
     const asked = dash.selection.get();
     const selection = { ...asked, sort: sortModel };
-    const response = await fetch(setup.rows, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ selection, start: startRow, protein: setup.protein }),
-    }).catch(() => null);
+    const response = await post(setup.rows, { selection, start: startRow, protein: setup.protein });
     if (!response?.ok) {
       dash.shell.notify("The table could not be loaded. Reload the page.");
       return failCallback();
@@ -32,10 +31,12 @@
     if (position !== null) open(position);
   }
 
-  function showCount({ count, total }) {
+  function showCount({ count, total, hits }) {
     const [some, all] = [count, total].map((number) => number.toLocaleString("en"));
     const text = count === total ? `${all} IDs` : count ? `${some} of ${all} IDs` : "No ID matches.";
     document.getElementById("ids-count").textContent = text;
+    const found = hits === null || !count ? "" : `${hits.toLocaleString("en")} hit${hits === 1 ? "" : "s"}`;
+    document.getElementById("hits-count").textContent = found;
     document.getElementById("select-clear").hidden = count === total;
   }
 
@@ -52,8 +53,14 @@
       if (!stepping()) return;
       dash.shell.amend({ protein: id });
       dash.set_props("protein", { data: id });
+      timer = setTimeout(readAhead, 300);
     };
     delay ? (timer = setTimeout(show, delay)) : show();
+  }
+
+  function readAhead() {
+    const next = stepping() && api.getDisplayedRowAtIndex(position + 1)?.data;
+    if (next) post(`${setup.rows}/ahead`, { protein: next.id });
   }
 
   const visit = (id) => id != null && dash.shell.go(`${setup.page}?protein=${encodeURIComponent(id)}`);

@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 from playwright.sync_api import sync_playwright
 
-from meltscope.model.options import Options
 from meltscope.model.simulate import simulate
 from tests.app.browser import live
 
@@ -27,7 +26,9 @@ window.fetch = (...request) => {
 new MutationObserver(() => {
   heard = performance.now();
   requestAnimationFrame(() => setTimeout(() => (drawn = performance.now())));
-}).observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ["d"] });
+}).observe(document, {
+  subtree: true, childList: true, characterData: true, attributeFilter: ["d"],
+});
 window.settled = async () => {
   heard = performance.now();
   do await new Promise((resolve) => setTimeout(resolve, 100));
@@ -49,7 +50,7 @@ def timed(page, action, repeats):
 
 
 def sort(page):
-    page.get_by_role("columnheader", name="ΔTm").click()
+    page.locator(".ag-header-cell[col-id=delta_tm]").click()
     page.mouse.move(0, 0)  # A tooltip would appear later, and count as part of the answer.
 
 
@@ -113,11 +114,11 @@ def explorer_actions(page, run):
     yield "Paste 200 genes", target, afresh(paste)
 
 
-def stored_run(server, name, table):
+def stored_run(server, name, table, *, simulated=True):
     for dataset in server.workspace.datasets():
         if dataset.name == name and dataset.runs():
             return dataset.runs()[0]
-    return server.add_run(server.add_dataset(table(), name), Options(null_samples=1))
+    return server.add_run(server.add_dataset(table(), name, simulated=simulated))
 
 
 def cases(server, sizes):
@@ -126,7 +127,8 @@ def cases(server, sizes):
 
     if folder := os.environ.get("MELTSCOPE_TEST_DATA"):
         path = Path(folder, "staurosporine", "staurosporine.csv")
-        yield protein_actions, stored_run(server, "staurosporine", lambda: pd.read_csv(path))
+        run = stored_run(server, "staurosporine", lambda: pd.read_csv(path), simulated=False)
+        yield protein_actions, run
     else:
         yield protein_actions, simulated(7299)
     for ids in sizes:

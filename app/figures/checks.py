@@ -21,7 +21,7 @@ def p_values(observed: pd.Series, swapped: pd.Series | None = None) -> Figure:
 
     hover = {"hovertemplate": "%{y:.1%}<extra></extra>"}
     real = shares(observed)
-    drawn = [_bars(_P_EDGES, real, "as labelled", style.ACCENT) | hover]
+    drawn = [_bars(_P_EDGES, real, "as labelled", "#7fb8c0") | hover]
     # IDs without any sign of a shift can pile up at p = 1, and would dwarf the bars that matter.
     top = 1.25 * max(real[:-1].max(), 2 * _P_EDGES[1])
     tall = style.label(f"{real[-1]:.0%} ↑", _P_EDGES[-2], 1, yref="paper", xanchor="right")
@@ -94,7 +94,9 @@ def factors(scores: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
         (f"Factor {name}", run_lines(rows, "score", colours))
         for name, rows in list(scores.groupby("factor", sort=False))[:_MOST_FACTORS]
     ]
-    return traces.panels(contents, "Score (no unit)", keys=traces.run_keys(scores, colours))
+    figure = traces.panels(contents, "Score (largest = 1)", keys=traces.run_keys(scores, colours))
+    figure["layout"]["yaxis"]["range"] = [-1.1, 1.45]  # Room for the titles.
+    return figure
 
 
 def run_lines(table: pd.DataFrame, column: str, colours: Mapping[str, str]) -> list[Trace]:

@@ -11,6 +11,7 @@ from meltscope.app.figures import style, traces
 from meltscope.app.figures.protein import (
     MOST_BANDS,
     VALUE_TITLES,
+    compared_level,
     curve_name,
     flagged_points,
     measured_traces,
@@ -72,6 +73,7 @@ def messages(
     points = flagged_points(protein, node)
     levels = list(protein.levels)
     flagged = set(points.loc[points["outlier"], levels].itertuples(index=False, name=None))
+    parent = compared_level(protein, node)
     replicates = traces.replicate_symbols(said["replicate"])
     dashes = {name: DASHES[index % len(DASHES)] for index, name in enumerate(replicates)}
     contents = []
@@ -80,7 +82,8 @@ def messages(
         curves = rows.groupby(levels, observed=True, sort=False)
         drawn: list[Trace] = []
         if curves.ngroups > MOST_BANDS:
-            drawn.append(traces.many_lines(rows, "mean", "one replicate alone", colour, width=0.5))
+            each = traces.many_lines(rows, "mean", "one replicate alone", colour, width=0.5)
+            drawn.append(each | {"opacity": 0.25})
         else:
             for names, curve in curves:
                 first, own = curve.iloc[0].to_dict(), style.OUTLIER if names in flagged else colour
@@ -88,7 +91,7 @@ def messages(
                 dash = dashes[first["replicate"]]
                 drawn.append(traces.band(curve, own, 0.08))
                 drawn.append(traces.mean_line(curve, name, own, width=1.5, dash=dash))
-        drawn += _condition(posteriors, condition, colour)
+        drawn += _condition(posteriors[posteriors["level"] == parent], condition, colour)
         drawn += measured_traces(points[points["condition"] == condition], "value", colours)
         contents.append((condition, drawn))
     keys = [traces.key("combined", style.MUTED)]
@@ -107,7 +110,7 @@ def messages(
 
 
 def _condition(posteriors: pd.DataFrame, name: str, colour: str) -> list[Trace]:
-    rows = posteriors[(posteriors["level"] == "condition") & (posteriors["condition"] == name)]
+    rows = posteriors[posteriors["condition"] == name]
     if not rows["temperature"].is_unique:  # a curve for each peptide
         return [traces.many_lines(rows, "mean", name, colour, width=0.8)]
     mean = traces.mean_line(rows, name, colour, width=2.8)

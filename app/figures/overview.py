@@ -23,7 +23,8 @@ TITLES = {
 }
 _NAMED = 5
 _LONGEST_NAME = 18
-_CELLS = (110, 50)  # A little under one dot each.
+_CELLS = (80, 36)  # About one dot each.
+_CROWD = 300
 Ranges = Mapping[str, Sequence[Sequence[float]]]
 
 
@@ -50,10 +51,10 @@ def volcano(rows: pd.DataFrame, selected: np.ndarray, x: str, y: str, ranges: Ra
     beyond = (places != values).any(axis=1)
     uncovered = ~np.isin(cells, cells[selected])
     layers = {
-        "not selected": (~selected & uncovered, {"color": "#d5dae1", "size": 5}),
+        "not selected": (~selected & uncovered, {"color": "#d5dae1", "size": 6}),
         "no hit" if y == "significance" else "selected": (
             selected & ~hit,
-            {"color": "#8792a1", "size": 5},
+            {"color": "#98a2b0", "size": 6},
         ),
         "hit (q ≤ 0.05)": (selected & hit & ~fragile, {"color": style.ACCENT, "size": 7}),
         "rests on one replicate": (
@@ -64,7 +65,8 @@ def volcano(rows: pd.DataFrame, selected: np.ndarray, x: str, y: str, ranges: Ra
     drawn = []
     for name, (members, marker) in layers.items():
         at = np.flatnonzero(members & known)
-        at = at[np.unique(cells[at], return_index=True)[1]]
+        if len(at) > _CROWD:
+            at = at[np.sort(np.unique(cells[at], return_index=True)[1])]
         if len(at):
             drawn.append(_dots(rows[["id", "name"]].iloc[at], places[at], beyond[at], name, marker))
     figure = style.figure(
@@ -107,7 +109,7 @@ def _names(
     """Name the strongest few, where a name would not cover another."""
     named: list[int] = []
     for at in candidates[: 2 * _NAMED]:
-        if all((abs(places[at] - places[other]) > span * [0.18, 0.07]).any() for other in named):
+        if all((abs(places[at] - places[other]) > span * [0.2, 0.12]).any() for other in named):
             named.append(at)
     return [
         style.label(_short(rows["name"].iat[at]), *numbers(places[at]), style.INK, yshift=10)

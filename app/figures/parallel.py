@@ -24,7 +24,7 @@ AXES = {
     "points": "Points",
 }
 MOST_LINES = 200  # Of each kind.
-_MOST_TICKS = 4
+_MOST_TICKS = 5
 
 
 def parallel(rows: pd.DataFrame, selected: np.ndarray, ranges: Ranges) -> Figure:
@@ -44,7 +44,7 @@ def parallel(rows: pd.DataFrame, selected: np.ndarray, ranges: Ranges) -> Figure
         _lines(height(values[_sample(members & fitted)]), name, colour)
         for name, members, colour in (
             ("not selected", ~selected, "#e9ecf0"),
-            ("selected", selected & ~hit, "#aab3bf"),
+            ("selected", selected & ~hit, "#98a2b0"),
             ("hit", selected & hit, "#3d929e"),
         )
     ]
@@ -78,10 +78,12 @@ def _sample(members: np.ndarray) -> np.ndarray:
 
 
 def _lines(heights: np.ndarray, name: str, colour: str) -> Trace:
-    broken = np.c_[heights, np.full(len(heights), np.nan)].round(3)
-    x = np.tile(np.arange(broken.shape[1]), len(broken))
-    # Lines thinner than a pixel are the quickest to paint.
-    return traces.line(x, broken.ravel(), name, colour, width=0.6)
+    """One line that runs back and forth, turning under the outer axes: Plotly styles each piece
+    of a broken line on its own, which is slow."""
+    x = np.tile(np.arange(heights.shape[1]), (len(heights), 1))
+    x[1::2] = x[1::2, ::-1]
+    y = np.take_along_axis(heights, x, axis=1).round(3)
+    return traces.line(x.ravel(), y.ravel(), name, colour, width=0.6)
 
 
 def _upright(strokes: list[tuple[int, np.ndarray]], colour: str, width: float) -> Trace:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Past this many nodes on a level, bands would hide each other: only the means are drawn.
 MOST_BANDS = 16
 MOST_LABELS = 3
+MOST_RUNS = 8
 VALUE_TITLES = {
     "mean": "Soluble amount (curve’s mean = 1)",
     "median": "Soluble amount (curve’s median = 1)",
@@ -33,6 +34,12 @@ def level_name(level: str) -> str:
 
 def curve_name(row: Mapping[Any, Any], levels: Sequence[str]) -> str:
     return " · ".join(str(row[level]) for level in levels if pd.notna(row[level]))
+
+
+def legible_levels(points: pd.DataFrame, levels: Sequence[str]) -> list[str]:
+    """The levels to show at first: peptides or many replicates would hide the conditions."""
+    runs = points.groupby(["condition", "replicate"], observed=True).ngroups
+    return ["id", *levels] if len(levels) == 2 and runs <= MOST_RUNS else ["id", "condition"]
 
 
 def curves(
@@ -52,7 +59,9 @@ def curves(
     points = flagged_points(protein, node)
     if points.empty:
         return style.message("This protein has no points to show.")
-    levels = [each for each in ("id", *protein.levels) if shown is None or each in shown]
+    compared = compared_level(protein, node)
+    wanted = {compared if each == "condition" else each for each in shown or ()}
+    levels = [each for each in ("id", *protein.levels) if shown is None or each in wanted]
     if uploaded or protein.status != "fitted":
         levels = []
     column = "uploaded" if uploaded else "value"
@@ -62,7 +71,8 @@ def curves(
     posteriors = traces.within(protein.posteriors(), node or {}) if levels else pd.DataFrame()
     outliers = points.loc[points["outlier"], list(protein.levels)].drop_duplicates()
     layers = {
-        each: _posterior(posteriors, each, protein.levels, colours, outliers) for each in levels
+        each: _posterior(posteriors, each, protein.levels, colours, outliers, bold=each == compared)
+        for each in levels
     }
     if apart and len(layers) > 1:
         contents = [(level_name(level), drawn + measured) for level, drawn in layers.items()]
@@ -72,10 +82,15 @@ def curves(
 
     keys = [traces.key("protein", style.INK, dash="dot")] if "id" in levels else []
     figure = traces.panels(contents, title, keys=keys + point_keys(points, colours))
-    # In narrow panels a label would hide the points; the legend names the mark.
-    if len(contents) == 1:
+    # In narrow panels or in numbers, labels would hide the points; the legend names the mark.
+    if len(contents) == 1 and len(outliers) <= MOST_LABELS:
         figure["layout"]["annotations"] += _outlier_labels(points, column, protein.levels)
     return figure
+
+
+def compared_level(protein: Protein, node: Mapping[str, str] | None) -> str:
+    """The level that stands for the conditions: within one peptide, that peptide's own curves."""
+    return [each for each in protein.levels[:-1] if each in ("condition", *(node or ()))][-1]
 
 
 def flagged_points(protein: Protein, node: Mapping[str, str] | None = None) -> pd.DataFrame:
@@ -112,7 +127,7 @@ def measured_traces(
             look |= {"size": 4, "opacity": 0.55, "line": {"width": 0}}
         drawn.append(traces.markers(rows, column, name, colour, **look))
     if points["wild"].any():
-        ring = {"symbol": "circle-open", "size": 20, "line": {"width": 1.5}}
+        ring = {"symbol": "circle-open", "size": 11 if crowded else 20, "line": {"width": 1.5}}
         drawn.append(
             traces.markers(points[points["wild"]], column, "wild point", style.OUTLIER, **ring)
         )
@@ -134,6 +149,8 @@ def _posterior(
     levels: Sequence[str],
     colours: Mapping[str, str],
     outliers: pd.DataFrame,
+    *,
+    bold: bool,
 ) -> list[Trace]:
     rows = posteriors[posteriors["level"] == level]
     if rows.empty:
@@ -152,14 +169,15 @@ def _posterior(
     rows, drawn = rows[["temperature", "mean", "variance"]], []
     for outlier, condition in sorted(set(zip(flagged.tolist(), groups, strict=True))):
         own, colour = rows[(groups == condition) & (flagged == outlier)], colours.get(condition)
-        look: dict[str, Any] = {"width": (2.8 if level == "condition" else 1.1) if few else 0.6}
+        look: dict[str, Any] = {"width": (2.8 if bold else 1.1) if few else 0.6}
         if outlier:
             colour, look = style.OUTLIER, {"width": 1.6 if few else 0.9, "dash": "dash"}
         name = condition if level == "condition" else f"{condition} {level}".strip()
         colour = colour or style.ACCENT
         if few:
-            drawn.append(traces.band(own, colour, 0.16 if level == "condition" else 0.07))
-        drawn.append(traces.many_lines(own, "mean", name, colour, **look))
+            drawn.append(traces.band(own, colour, 0.16 if bold else 0.07))
+        mean = traces.many_lines(own, "mean", name, colour, **look)
+        drawn.append(mean if few else mean | {"opacity": 0.4})
     return drawn
 
 
@@ -184,7 +202,7 @@ def _outlier_labels(
             xshift=12 if point["temperature"] <= middle else -12,
             bgcolor="rgba(255,255,255,0.8)",
         )
-        for point in furthest.head(MOST_LABELS).to_dict("records")
+        for point in furthest.to_dict("records")
     ]
 
 
@@ -197,6 +215,11 @@ def output_scales(
         return style.message("No replicate has an output-scale.")
     records = rows.to_dict("records")
     names = [escape(curve_name(row, ("condition", "replicate"))) for row in records]
+    offsets = np.zeros(len(rows))
+    if len(set(names)) > MOST_RUNS:  # Then a condition's replicates share a row.
+        names = [escape(row["condition"]) for row in records]
+        order = pd.factorize(rows["replicate"])[0]
+        offsets = 0.5 * (order / max(order.max(), 1) - 0.5)
     position = {name: index for index, name in enumerate(dict.fromkeys(names))}
     outlier = rows["outlier"].fillna(False).to_numpy(dtype=bool)
     cut, scales = protein.outlier_cut, rows["output_scale"].to_numpy(dtype=float)
@@ -206,7 +229,7 @@ def output_scales(
         "type": "scatter",
         "mode": "markers+text",
         "x": numbers(scales.clip(style.SMALLEST_SCALE)),
-        "y": [position[name] for name in names],
+        "y": numbers(offsets + [position[name] for name in names]),
         "text": ["outlier" if flag and outlier.sum() <= MOST_LABELS else "" for flag in outlier],
         "textposition": "middle right",
         "textfont": {"color": style.OUTLIER, "size": 11},
@@ -214,7 +237,7 @@ def output_scales(
         "hovertext": [escape(curve_name(row, protein.levels)) for row in records],
         "hovertemplate": "%{hovertext}: %{x:.2g}<extra></extra>",
         "marker": {
-            "size": 10 if len(rows) <= MOST_BANDS else 6,
+            "size": 10 if len(rows) <= MOST_RUNS else 7,
             "color": np.where(
                 outlier, style.OUTLIER, [colours[row["condition"]] for row in records]
             ).tolist(),

@@ -148,5 +148,5 @@ def panels(
             }
             titles.append(style.label(f"<b>{escape(title)}</b>", 1, 1, style.INK, **place))
     legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemwidth": 30}
-    legend |= {"itemclick": False, "itemdoubleclick": False}
+    legend |= {"itemclick": False, "itemdoubleclick": False, "bgcolor": "rgba(0,0,0,0)"}
     return style.figure(drawn, annotations=titles, legend=legend, showlegend=bool(keys), **axes)

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from typing import Any
 
-import pandas as pd
 from dash import ClientsideFunction, Input, clientside_callback, dcc, html
 
 from meltscope.app.pages import components as ui
@@ -28,8 +27,9 @@ def controls(run: Run, selection: Selection) -> list[Any]:
     search = dcc.Input(
         selection.search, "search", id="select-search", placeholder="Search genes, IDs, text"
     )
-    needs_test = () if has(rows, "q_value") else ("hits", "robust", "fragile")
-    shown = {name: label for name, (label, _) in FILTERS.items() if name not in needs_test}
+    absent = [] if has(rows, "q_value") else ["hits", "robust", "fragile"]
+    absent += [] if has(rows, "part_hits") else ["parts"]
+    shown = {name: label for name, (label, _) in FILTERS.items() if name not in absent}
     parts = [
         ui.unlabelled("Search", search, "filter-search"),
         ui.unlabelled("Show", ui.dropdown("select-show", shown, selection.show), "filter-show"),
@@ -38,23 +38,26 @@ def controls(run: Run, selection: Selection) -> list[Any]:
         names = {index: " against ".join(pair) for index, pair in enumerate(compared)}
         choice = ui.dropdown("select-comparison", names, selection.comparison)
         parts.append(ui.unlabelled("Comparison", choice, "filter-comparison"))
-    parts += [_fewest(count, rows, selection) for count in ("peptides", "spectra")]
+    if counts := [_fewest(name, selection) for name in ("peptides", "spectra") if has(rows, name)]:
+        parts.append(html.Div(counts, className="filter-counts"))
     return [*parts, dcc.Store("selection", data=asdict(selection))]
 
 
 def count_line(tip: str | None = None) -> html.Div:
     """The table's script fills this in."""
     clear = ui.button("Show all", "select-clear", "quiet small", hidden=True)
-    parts = [html.Span(id="ids-count", role="status"), clear, html.Span(tip, className="push")]
+    counts = [
+        html.Span(id="ids-count", role="status"),
+        html.Span(id="hits-count", className="is-hit"),
+    ]
+    parts = [*counts, clear, html.Span(tip, className="push")]
     return html.Div(parts, className="count hint")
 
 
-def _fewest(count: str, rows: pd.DataFrame, selection: Selection) -> html.Div | None:
-    if not has(rows, count):
-        return None
+def _fewest(count: str, selection: Selection) -> html.Div:
     choices = {fewest: f"≥ {fewest} {count}" if fewest else f"Any {count}" for fewest in _FEWEST}
     choice = ui.dropdown(f"select-{count}", choices, getattr(selection, count))
-    return ui.unlabelled(f"Fewest {count}", choice, "filter-fewest")
+    return ui.unlabelled(f"Fewest {count}", choice)
 
 
 for _name in ("search", "show", "comparison", "peptides", "spectra", "names"):

@@ -17,25 +17,30 @@ from meltscope.app.pages.place import Place, Query, dataset_url, launch_fit, ope
 from meltscope.model.errors import InputError
 from meltscope.model.options import Options
 from meltscope.model.tables.control import guess_control
-from meltscope.model.tables.experiment import Experiment
 
 _SUGGESTIONS = 50
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
-    """`like` in the query names a run whose options to start from."""
+    """The query may set the toggles, and with `like` name a run whose options to start from."""
     experiment = dataset.experiment
     options = dataset.run(query["like"]).options if "like" in query else Options()
+    asked = {name: query[name] for name in options_form.TOGGLES if name in query}
+    options = replace(options, **{name: getattr(options_form.read(asked), name) for name in asked})
     guess = guess_control(experiment.conditions)
     if options.control not in experiment.conditions:
         options = replace(options, control=guess)
-    first = str(experiment.measurements["id"].value_counts(sort=False).idxmax())
+    sizes = experiment.measurements["id"].value_counts(sort=False)
+    first = str((sizes == sizes[sizes > 0].quantile(0.7, "higher")).idxmax())  # A typical one.
     picker = ui.dropdown("fit-protein", {first: first}, first, searchable=True)
     preview = ui.card(
         None,
         ui.row(
             html.H2("Preview"),
-            html.Span("One protein, refitted as you change the options.", className="hint"),
+            html.Span(
+                "One protein before normalisation, refitted as you change the options.",
+                className="hint",
+            ),
             html.Div(ui.field("Protein", picker), className="inline-field push"),
         ),
         ui.graph(
@@ -44,10 +49,11 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
         className="preview",
     )
     right = html.Div([_summary(dataset), preview], className="stack")
-    return html.Div([_form(experiment, options, guess), right], className="fit-page")
+    return html.Div([_form(dataset, options, guess), right], className="fit-page")
 
 
-def _form(experiment: Experiment, options: Options, guess: str | None) -> html.Section:
+def _form(dataset: Dataset, options: Options, guess: str | None) -> html.Section:
+    experiment = dataset.experiment
     controls = {
         name: html.Div(
             options_form.control(f"option-{name}", name, getattr(options, name), experiment),
@@ -65,8 +71,10 @@ def _form(experiment: Experiment, options: Options, guess: str | None) -> html.S
         )
     elif options.control == guess:
         note = html.P(f"“{guess}” was guessed to be the control from its name.", className="hint")
+    advice = ui.link_button("Advise me", dataset_url(dataset.id, "advice"), "quiet small push")
     return ui.card(
-        "Options",
+        None,
+        ui.row(html.H2("Options"), advice),
         html.Div(
             [
                 note,
@@ -134,7 +142,8 @@ def preview(id: str, values: dict[str, Any], place: Place) -> style.Figure:
     if protein.status != "fitted":
         return style.message(f"Not fitted: {protein.status}. Choose another protein.")
     colours = style.condition_colours(dataset.experiment.conditions, options.control)
-    return figures.curves(protein, colours)
+    shown = figures.legible_levels(protein.points, protein.levels)
+    return figures.curves(protein, colours, shown=shown)
 
 
 @callback(

@@ -82,7 +82,7 @@ def _dataset(dataset: Dataset) -> html.Section:
         facts = f"{summary['ids']:,} IDs · {', '.join(summary['conditions'])}"
     export = ui.link_button("Export", link("archive", dataset.id), "quiet small", download=True)
     head = [
-        dcc.Link(dataset.name, href=dataset_url(dataset.id), className="name clip"),
+        dcc.Link(dataset.name, href=link("data", dataset.id), className="name clip"),
         html.Span("simulated data", className="badge") if dataset.simulated else None,
         html.Span(f"{facts} · {dataset.created:%d %b %Y}", className="hint clip"),
         html.Span(

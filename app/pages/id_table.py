@@ -1,6 +1,7 @@
 """The table of all IDs. The browser holds only the rows in sight, and asks `rows` for more."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from meltscope.app.jobs import client as jobs
 from meltscope.app.links import link
 from meltscope.app.pages import components as ui
 from meltscope.app.pages.listing import has, listing
+from meltscope.app.pages.open_protein import open_protein
 from meltscope.app.pages.place import open_run, result_of, run_url
 from meltscope.app.pages.selection import Selection
 from meltscope.app.run import Run
@@ -35,6 +37,7 @@ COLUMNS = {
     "abc": Column("Area", "Signed area between the curves; positive is more stable", "+z.2f", 64),
     "abc_absolute": Column("|Area|", "Absolute area between the curves", ".2f", 68),
     "tm": Column("Tm", "Melting point (°C)", ".1f", 62),
+    "part_hits": Column("Peptide hits", "Its peptides that are hits on their own", ".0f", 100),
     "peptides": Column("Peptides", "Unique peptides", ".0f", 82),
     "spectra": Column("Spectra", "Spectrum matches", ".0f"),
     "outliers": Column("Outliers", "Replicates flagged as outliers", ".0f"),
@@ -129,8 +132,18 @@ def rows(dataset: str, run: str) -> dict[str, Any] | tuple[dict[str, str], int]:
         "rows": _records(block),
         "count": len(positions),
         "total": len(table),
+        "hits": int(table["hit"].iloc[positions].sum()) if has(table, "q_value") else None,
         "position": int(at[0]) if len(at) else None,
     }
+
+
+@routes.post("/rows/<dataset>/<run>/ahead")
+def read_ahead(dataset: str, run: str) -> tuple[str, int]:
+    """Takes {"protein"}: the next in the table, computed while the user looks at this one."""
+    with suppress(InputError):
+        opened = open_run({"dataset": dataset, "run": run})
+        open_protein(opened, request.get_json()["protein"], result_of(opened).options).posteriors()
+    return "", 204
 
 
 def _records(block: pd.DataFrame) -> list[dict[str, Any]]:

@@ -36,7 +36,8 @@ def _branch(
     level, rows = levels[len(parent)], []
     flagged = curves["outlier"].fillna(False).groupby(curves[level], observed=True).any()
     tests = _tests(shown, parent, level)
-    for name, has_outlier in flagged.items():
+    for name in dict.fromkeys([*(name for name in tests if name in flagged), *flagged.index]):
+        has_outlier = flagged[name]
         node = parent | {level: str(name)}
         is_open, (numbers, hit) = shown.node.get(level) == name, tests.get(name, ("", False))
         rows.append(
@@ -58,7 +59,10 @@ def _branch(
 
 
 def _tests(shown: Shown, parent: dict[str, str], level: str) -> dict[Any, tuple[str, bool]]:
-    """For each child that was tested on its own: its numbers, and whether it is a hit."""
+    """For each child that was tested on its own: its numbers, and whether it is a hit.
+
+    The strongest comes first.
+    """
     tests, extra = shown.result.comparisons, shown.result.extra_levels
     if not shown.pair or level not in extra:
         return {}
@@ -66,7 +70,7 @@ def _tests(shown: Shown, parent: dict[str, str], level: str) -> dict[Any, tuple[
     wanted = parent | {"condition": shown.pair[0], "control": shown.pair[1]}
     for column, name in wanted.items():
         tests = tests[tests[column] == name]
-    tests = tests[tests[list(extra)].notna().sum(axis=1) == len(parent) + 1]
+    tests = tests[tests[list(extra)].notna().sum(axis=1) == len(parent) + 1].sort_values("p_value")
     return {
         name: (f"{ui.number(shift, '+z.1f')}  {ui.number(q, '.2g'):>7}", bool(q <= HIT_Q_VALUE))
         for name, shift, q in zip(tests[level], tests["delta_tm"], tests["q_value"], strict=True)

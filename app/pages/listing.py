@@ -70,7 +70,8 @@ def _all_listings(result: Result) -> dict[Pair | None, pd.DataFrame]:
             made[None] = _with_melting_points(fits, result.melting_points)
         else:
             for (condition, control), rows in tests.groupby(["condition", "control"], sort=False):
-                made[str(condition), str(control)] = _with_tests(fits, rows)
+                pair = str(condition), str(control)
+                made[pair] = _with_tests(fits, rows).assign(part_hits=_part_hits(result, pair))
         _listings[id(result)] = made
         weakref.finalize(result, _listings.pop, id(result), None)
     return _listings[id(result)]
@@ -93,6 +94,7 @@ def _fits(result: Result) -> pd.DataFrame:
         noise=np.sqrt(fits["noise_variance"]),
         hit=False,
         fragile=False,
+        part_hits=np.nan,
     )
     if result.options.lengthscales == 1:
         fits = fits.drop(columns="lengthscale_2")
@@ -110,6 +112,14 @@ def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     )
     order = ["p_value", "abc_absolute"]
     return rows.sort_values(order, ascending=[True, False], kind="stable")
+
+
+def _part_hits(result: Result, pair: Pair) -> pd.Series:
+    """For each ID whose peptides were tested on their own, how many of them are hits."""
+    tests = result.comparisons
+    parts = tests[list(result.extra_levels)].notna().any(axis=1) & tests["q_value"].notna()
+    tests = tests[parts & (tests["condition"] == pair[0]) & (tests["control"] == pair[1])]
+    return (tests["q_value"] <= HIT_Q_VALUE).groupby(tests["id"].astype("str")).sum().astype(float)
 
 
 def _with_melting_points(fits: pd.DataFrame, melting_points: pd.DataFrame) -> pd.DataFrame:

@@ -57,18 +57,20 @@ class Shown:
 
 
 def open_protein(source: Dataset | Run, id: str, options: Options) -> Protein:
+    """Remembered, so that switching levels or views computes nothing again."""
+    if isinstance(source, Dataset):
+        return _opened(source, source.record["experiment"], id, options)
+    # A stored result changes when its tests arrive and when its outlier cut is moved.
+    result = result_of(source)
+    return _opened(source, (result.melting_points.empty, result.options), id, options)
+
+
+@lru_cache(maxsize=32)
+def _opened(source: Dataset | Run, _version: object, id: str, options: Options) -> Protein:
     # Here and not at the top: it imports torch, which the first page must not wait for.
     from meltscope.model.protein import Protein
 
-    if isinstance(source, Run) and options == (result := result_of(source)).options:
-        return Protein.from_result(result, id)
-    return _preview(source, source.record["experiment"], id, options)
-
-
-@lru_cache(maxsize=16)
-def _preview(source: Dataset | Run, _version: str, id: str, options: Options) -> Protein:
-    """Remembered, so that switching levels or views does not fit again."""
-    from meltscope.model.protein import Protein
-
     result = source.result if isinstance(source, Run) else None
+    if result and result.options == options:
+        return Protein.from_result(result, id)
     return Protein.preview(source.experiment, options, id, result)

@@ -25,7 +25,7 @@ def layout(run: Run) -> html.Section:
         why = "None can be judged: that takes replicates, and one output-scale for each."
         return ui.card(_TITLE, hint=why)
     figure, count, rule, power = _state(run, result)
-    marks: Any = {each: ui.number(10.0**each) for each in _POWERS}
+    marks: Any = {each: format(10.0**each, f".{max(-each, 0)}f") for each in _POWERS}
     slider = dcc.Slider(
         _POWERS[0], _POWERS[-1], 0.05, marks, power, id="outlier-cut", allow_direct_input=False
     )

@@ -7,6 +7,7 @@ from dash import html
 
 from meltscope.app.figures.style import SMALLEST_SCALE
 from meltscope.app.pages import components as ui
+from meltscope.app.pages.listing import listing, pairs
 from meltscope.app.pages.open_protein import Shown
 
 # Column of `fits`: its label, its unit and what it means.
@@ -63,7 +64,17 @@ def test(shown: Shown) -> list[Any] | None:
     if shown.previewed:
         text.append("These are the run’s numbers, not the preview’s.")
     lines = html.P("\n".join(text), className="hint lines")
-    return [heading, html.Div(stats, className="stats"), lines]
+    return [heading, html.Div(stats, className="stats"), lines, _other_comparisons(shown)]
+
+
+def _other_comparisons(shown: Shown) -> html.Table | None:
+    rows = []
+    for position, pair in enumerate(pairs(shown.result)):
+        if pair != shown.pair:
+            row = listing(shown.result, position).loc[shown.protein.id]
+            q = html.Span(ui.number(row["q_value"], ".2g"), className="is-hit" * bool(row["hit"]))
+            rows.append([" against ".join(pair), q, ui.number(row["delta_tm"], "+z.1f")])
+    return ui.table(["Also", "q", "ΔTm"], rows) if rows else None
 
 
 def _shift(row: dict[Any, Any]) -> str:

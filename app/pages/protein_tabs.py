@@ -40,14 +40,14 @@ def _curves(shown: Shown, look: dict[str, Any]) -> Content:
         return figure, ui.notice(f"Not fitted: {protein.status}.", kind="warning")
     if look["uploaded"]:
         return figure, _caption("Values as uploaded, before any normalisation or scaling.")
-    steps = (
-        [] if protein.points["normalised"].equals(protein.points["uploaded"]) else ["normalised"]
-    )
+    steps = []
+    if not protein.points["normalised"].equals(protein.points["uploaded"]):
+        factors = shown.result.factors["removed"].any()
+        steps.append("normalised, rid of hidden factors" if factors else "normalised")
     scaling = protein.options.scaling
     steps.append("not scaled" if scaling == "none" else f"scaled ({scaling.replace('-', ' ')})")
     return figure, _caption(
-        f"Points are values as fitted: {' and '.join(steps)}. "
-        "Lines and bands are posterior means with 95% intervals."
+        f"Points as fitted: {' and '.join(steps)}. Lines: posterior means with 95% bands."
     )
 
 
@@ -81,7 +81,7 @@ def _replicates(shown: Shown) -> Content:
     )
     header = ["Replicate", *(label for label, _ in columns.values()), "Exclude, as a new run"]
     figure = evidence.messages(protein, conditions, shown.colours, shown.within)
-    caption = _caption("The wider a replicate’s band, the less it says and the less it weighs.")
+    caption = _caption("The less surely a replicate places the curve, the less it weighs.")
     return figure, [caption, ui.table(header, rows)]
 
 

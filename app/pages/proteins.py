@@ -47,8 +47,7 @@ def _plot(run: Run, tab: str | None) -> html.Section:
     result = result_of(run)
     tabs = protein_tabs.labels(tested=bool(pairs(result)), conditions=len(run_colours(run)))
     levels = ["id", *result.levels]
-    # With peptides, every level at once would hide the conditions.
-    shown = ["id", "condition"] if result.extra_levels else levels
+    shown = figures.legible_levels(result.replicates, result.levels)
     switches: list[Any] = [{"label": figures.level_name(each), "value": each} for each in levels]
     tools = [
         ui.unlabelled("Levels", dcc.Checklist(switches, shown, id="levels", className="switches")),

@@ -19,6 +19,7 @@ FILTERS: dict[str, tuple[str, Callable[[pd.DataFrame], Any]]] = {
     "hits": ("Hits (q ≤ 0.05)", lambda rows: rows["hit"]),
     "robust": ("Hits, not on one replicate", lambda rows: rows["hit"] & ~rows["fragile"]),
     "fragile": ("Hits resting on one replicate", lambda rows: rows["fragile"]),
+    "parts": ("With a peptide that is a hit", lambda rows: rows["part_hits"] > 0),
     "outliers": ("With an outlier", lambda rows: rows["outliers"] > 0),
     "clean": ("Without outliers", lambda rows: rows["outliers"] == 0),
     "unfitted": ("Not fitted", lambda rows: rows["status"] != "fitted"),

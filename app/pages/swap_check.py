@@ -57,8 +57,8 @@ def _outcome(run: Run, swap: Run) -> html.Div:
     return ui.notice(
         html.Strong(f"The swap gives {hits:,} hit{'s' * (hits != 1)}, against {real_hits:,}. "),
         f"Of its {len(chance):,} p-values, {ui.number((chance['p_value'] < 0.01).mean(), '.1%')} "
-        f"are below 0.01, where chance gives 1%. IDs that cannot be balanced, {left_out:,}, are "
-        "left out. ",
+        "are below 0.01, where chance gives 1%. ",
+        f"It leaves out {left_out:,} IDs that cannot be balanced. " if left_out else None,
         dcc.Link("Open the swapped run", href=run_url(swap.dataset_id, swap.id)),
         kind="good" if hits <= HIT_Q_VALUE * real_hits else "warning",
     )

@@ -9,8 +9,7 @@ from tests.app.browser.live import address, assert_accessible, choose, pick, plo
 
 def test_the_peptide_tree_opens_and_closes(page, server):
     table = simulate(4, peptides=20).table
-    levels = ["protein", "peptide", "condition", "replicate"]
-    run = server.add_run(server.add_dataset(table, levels=levels))
+    run = server.add_run(server.add_dataset(table, peptides="keep"))
     page.goto(f"{address(run)}?protein=SIM2")
     nodes = page.locator(".node")
     expect(nodes).to_have_count(20)
@@ -22,6 +21,7 @@ def test_the_peptide_tree_opens_and_closes(page, server):
     peptide.click()
     expect(nodes).to_have_count(22)
     expect(page.locator("#curves .point")).to_have_count(4 * 10)
+    assert "drug peptide" in traces(page, "curves")
     assert_accessible(page)
     choose(page, "tab", "Difference")
     plotted(page, "curves", "joint model")
@@ -42,6 +42,7 @@ def test_each_condition_is_compared_and_keeps_its_colour(page, server):
     choose(page, "tab", "Difference")
     pick(page, "select-comparison", "low against vehicle")
     expect(page.locator("#protein-test")).to_contain_text("low against vehicle")
+    expect(page.locator("#protein-test tbody")).to_contain_text("high against vehicle")
     plotted(page, "curves", "low − vehicle")
     assert traces(page, "curves")["low"]["line"]["color"] == colours["low"]
 

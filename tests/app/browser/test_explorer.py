@@ -31,8 +31,8 @@ def test_pasted_genes_select_everywhere_and_a_curve_opens_its_protein(page, fini
     dots = [dots for name, dots in traces(page, "volcano").items() if name != "not selected"]
     assert {id for each in dots for id in each["customdata"]} == chosen
 
-    name = page.locator("#small-curves .annotation", has_text="SIM020").bounding_box()
-    page.mouse.click(name["x"] - 20, name["y"] + 30, delay=50)
+    name = page.locator("#small-curves .textpoint", has_text="SIM020").bounding_box()
+    page.mouse.click(name["x"] + 60, name["y"] + 30, delay=50)
     expect(title(page)).to_have_text("SIM020")
     expect(page.locator("#ids-count")).to_contain_text("3 of")
 
@@ -47,14 +47,17 @@ def test_a_box_and_two_brushes_narrow_the_selection(page, finished):
     def ranges():
         return page.evaluate("dash_clientside.selection.get().ranges")
 
-    brush(page, "Noise SD", 0.3, 0.9)
+    brush(page, "Noise SD", 0.3, 0.7)
     expect(count).to_contain_text(" of ")
     quiet = (rows["noise_variance"] ** 0.5).between(*(10**end for end in ranges()["log_noise"][0]))
     expect(count).to_contain_text(f"{quiet.sum()} of")
-    brush(page, "Area", 0.05, 0.5)
+    brush(page, "Area", 0.1, 0.45)
     expect(count).not_to_contain_text(f"{quiet.sum()} of")
     both = quiet & rows["abc"].between(*ranges()["abc"][0])
     expect(count).to_contain_text(f"{both.sum()} of")
+
+    brush(page, "Area", 0.5, 0.5)
+    expect(count).to_contain_text(f"{quiet.sum()} of")
 
     page.get_by_role("button", name="Show all").click()
     expect(count).to_have_text(f"{len(rows)} IDs")

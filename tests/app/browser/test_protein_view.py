@@ -13,6 +13,7 @@ def test_step_sort_search_and_come_back(page, finished):
     tests = finished.run.result.comparisons.set_index("id")
     page.goto(address(finished.run))
     expect(page.locator("#ids-count")).to_have_text(f"{len(tests)} IDs")
+    expect(page.locator("#hits-count")).to_have_text(f"{len(finished.run.result.hits)} hits")
     assert title(page).inner_text() in set(finished.truth["id"])
     plotted(page, "curves", "mean = 1")
     assert_accessible(page)

@@ -1,0 +1,73 @@
+"""Take the guide's pictures, from simulated data: `python -m docs.screenshots`."""
+
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+from tests.app.browser import live
+
+IMAGES = Path(__file__).parent / "images"
+PATIENCE = 600_000
+
+
+def capture(page, name):
+    page.mouse.move(0, 0)
+    page.evaluate("document.activeElement.blur()")
+    page.wait_for_timeout(2000)
+    path = IMAGES / f"{name}.png"
+    page.screenshot(path=path)
+    with Image.open(path) as image:  # A palette takes a third of the room.
+        small = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=2)
+    small.save(path, optimize=True)
+
+
+def open_tab(page, name):
+    page.locator(".top-bar").get_by_role("link", name=name, exact=True).click()
+
+
+def walk_through(page, workspace):
+    page.goto("/")
+    expect(page.locator(".drop-zone")).to_be_visible()
+    capture(page, "upload")
+    page.get_by_role("button", name="Try the simulated demo").click()
+    live.plotted(page, "fit-preview", "mean = 1")
+    capture(page, "fit")
+    page.locator("#fit").click()
+    expect(page.locator("#protein-test")).to_contain_text("q-value", timeout=PATIENCE)
+
+    run = workspace.demo_dataset().runs()[0]
+    spoiled = run.result.fits.query("outliers == 1").nsmallest(1, "noise_variance")
+    stabilised = run.result.hits.query("abc > 0.98 * abc_absolute")
+    for name, proteins in (("outlier", spoiled), ("protein", stabilised)):
+        page.goto(f"{live.address(run)}?protein={proteins['id'].iloc[0]}")
+        live.plotted(page, "curves", "mean = 1")
+        capture(page, name)
+    for tab, text in (("Difference", "joint model"), ("Replicates", "combined")):
+        live.choose(page, "tab", tab)
+        live.plotted(page, "curves", text)
+        capture(page, tab.lower())
+
+    open_tab(page, "Explore")
+    live.plotted(page, "parallel", "Noise SD")
+    capture(page, "explore")
+    open_tab(page, "Checks")
+    page.get_by_role("button", name="Run the balanced swap").click()
+    expect(page.locator("main")).to_contain_text("after the swap", timeout=PATIENCE)
+    page.set_viewport_size(live.LAPTOP | {"height": 1150})
+    capture(page, "checks")
+
+
+def main():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        live.live_server(Path(folder)) as server,
+        sync_playwright() as playwright,
+        live.watched_page(live.launch_browser(playwright), server.url) as page,
+    ):
+        walk_through(page, server.workspace)
+
+
+if __name__ == "__main__":
+    main()
