@@ -92,13 +92,13 @@ def _model(result: Result) -> list[str]:
     if options.lengthscales == 2:
         lengths = "one lengthscale for the replicates and one for the levels above"
     own = [level for level in result.levels if options.is_per_node(level)]
-    scales = "one output-scale per level"
+    scales = "and one output-scale per level"
     if own:
-        scales = f"one output-scale per {' and per '.join(own)}, and one for each other level"
+        scales = f"one output-scale per {' and per '.join(own)} and one for each other level"
     return [
         f"Each protein was modelled by a hierarchical Gaussian process (protein > "
         f"{' > '.join(result.levels)}) following GPMelt [gpmelt], with squared-exponential "
-        f"kernels, {lengths}, and {scales}.",
+        f"kernels, {lengths}, {scales}.",
         "These and the noise variance were fitted by type II maximum likelihood "
         "from several starts.",
     ]
@@ -125,6 +125,10 @@ def _test(result: Result) -> list[str]:
     if not result.comparisons["p_value"].count():
         return ["No significance test was made."]
     learned = {key for view in result.state.values() if isinstance(view, dict) for key in view}
+    if result.state.get("crossed") and "whole" in result.state:
+        steps.append(
+            f"To test a protein, its {result.extra_levels[-1]}s were averaged in each run."
+        )
     if "pairs" in learned:
         steps.append(
             "Conditions were compared by a moderated Bayes factor for a difference against none, "

@@ -1,7 +1,7 @@
 """A small figure for each of many IDs: its points under one posterior curve per condition."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -24,31 +24,35 @@ def flagged_points(result: Result, ids: Sequence[str]) -> pd.DataFrame:
 def gallery(
     points: pd.DataFrame, curves: pd.DataFrame, colours: Mapping[str, str]
 ) -> dict[str, Figure]:
-    """By ID. The tables are split once for all IDs, which is many times faster than once each."""
+    """By ID. Each kind of trace is styled once and then filled from arrays, because slicing a
+    table for every trace takes ten times as long."""
     drawn: dict[str, list[Trace]] = defaultdict(list)
-    moments = curves[["temperature", "mean", "variance"]]
-    for (id, condition), rows in curves.groupby(["id", "condition"], observed=True).indices.items():
-        curve, colour = moments.iloc[rows[0] : rows[-1] + 1], colours[condition]
-        drawn[id] += [
-            traces.band(curve, colour),
-            traces.mean_line(curve, condition, colour, width=2),
-        ]
-    symbols, values = (
-        traces.replicate_symbols(points["replicate"]),
-        points[["temperature", "value"]],
-    )
-    runs = points.groupby(["id", "outlier", "condition", "replicate"], observed=True)
-    for (id, outlier, condition, replicate), rows in runs.indices.items():
-        colour = style.OUTLIER if outlier else colours[condition]
-        symbol = traces.OUTLIER_SYMBOL if outlier else symbols[replicate]
-        name, size = f"{condition} · {replicate}", 6 if len(rows) < 50 else 3
-        drawn[id].append(
-            traces.markers(values.take(rows), "value", name, colour, symbol=symbol, size=size)
-        )
+    for condition, rows in curves.groupby("condition", observed=True):
+        name, colour, sample = str(condition), colours[str(condition)], rows.head(1)
+        band, line = traces.band(sample, colour), traces.mean_line(sample, name, colour, width=2)
+        for id, (x, mean, low, high) in _by_id(rows, "temperature", "mean", "low", "high"):
+            outline = {"x": [*x, *x[::-1]], "y": [*high, *low[::-1]]}
+            drawn[id] += [band | outline, line | {"x": x, "y": mean}]
+    symbols = traces.replicate_symbols(points["replicate"])
+    size = 6 if len(points) < 200 * len(drawn) else 3
+    runs = points.groupby(["outlier", "condition", "replicate"], observed=True)
+    for (outlier, condition, replicate), rows in runs:
+        colour = style.OUTLIER if outlier else colours[str(condition)]
+        symbol = traces.OUTLIER_SYMBOL if outlier else symbols[str(replicate)]
+        name = f"{condition} · {replicate}"
+        dots = traces.markers(rows.head(0), "value", name, colour, symbol=symbol, size=size)
+        for id, (x, y) in _by_id(rows, "temperature", "value"):
+            drawn[id].append(dots | {"x": x, "y": y})
     return {
         id: style.figure(own, x=style.TEMPERATURE, margin=_MARGIN, dragmode=False)
         for id, own in drawn.items()
     }
+
+
+def _by_id(rows: pd.DataFrame, *columns: str) -> Iterator[tuple[str, list[list[float]]]]:
+    values = rows[list(columns)].to_numpy(dtype=float)
+    for id, at in rows.groupby("id", observed=True).indices.items():
+        yield str(id), values[at].T.tolist()
 
 
 def legend(points: pd.DataFrame, colours: Mapping[str, str]) -> Figure:

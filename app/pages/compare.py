@@ -49,12 +49,7 @@ def layout(run: Run, query: Query) -> html.Div:
     elif other := likeliest_other(run, list(runs)):
         before = Side(other).matching(after)
     else:
-        again = dataset_url(run.dataset_id, like=run.id)
-        return ui.empty_state(
-            "There is no other run to compare with",
-            "Fit again with other options, then come back to see which hits are gained and lost.",
-            ui.link_button("Fit again with other options", again, "primary"),
-        )
+        return _no_other_run(run, runs)
     table = changes(before, after)
     scatter = choices.p_value_scatter(table)
     left = [
@@ -65,18 +60,34 @@ def layout(run: Run, query: Query) -> html.Div:
         [
             _head(before, after, runs, table["change"].value_counts()),
             html.Div(left, className="stack"),
-            side_by_side.layout(before, after),
+            side_by_side.layout(before, after, runs.get(before.run, before.run.name)),
             dcc.Store("compare-sides", data=[before.key, after.key]),
         ],
         className="compare-page",
     )
 
 
+def _no_other_run(run: Run, runs: dict[Run, str]) -> html.Div:
+    again = dataset_url(run.dataset_id, like=run.id)
+    elsewhere = [
+        html.Li(dcc.Link(label, href=run_url(run.dataset_id, run.id, "compare", before=run_key(x))))
+        for x, label in runs.items()
+        if x != run
+    ]
+    state = ui.empty_state(
+        "This data set has no other run",
+        "Fit again with other options, then come back to see which hits are gained and lost.",
+        ui.link_button("Fit again with other options", again, "primary"),
+    )
+    others = ui.fold("Or compare with a run of another data set", html.Ul(elsewhere))
+    return html.Div([state, others if elsewhere else None], className="no-other-run")
+
+
 def _head(before: Side, after: Side, runs: dict[Run, str], counts: pd.Series) -> html.Section:
     def comparison(name: str, side: Side) -> html.Div:
         labels = dict(enumerate(map(" against ".join, pairs(side.result))))
         control = ui.dropdown(f"compare-{name}", labels, side.comparison)
-        return html.Div(ui.unlabelled(f"Comparison {name}", control), hidden=len(labels) < 2)
+        return html.Div(ui.field(name.capitalize(), control), hidden=len(labels) < 2)
 
     others = {run_key(run): label for run, label in runs.items()}
     return ui.card(

@@ -1,7 +1,7 @@
 """The two runs of the Compare page, and the table of what changed between them."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import pandas as pd
 
@@ -65,12 +65,9 @@ def finished_runs(near: Run) -> dict[Run, str]:
 
 
 def likeliest_other(run: Run, runs: list[Run]) -> Run | None:
-    """The latest earlier run of the same data, and a swap only if there is nothing else."""
-
-    def distance(other: Run) -> Any:
-        return other.dataset_id != run.dataset_id, other.options.swap, other.created > run.created
-
-    return min((other for other in runs if other != run), key=distance, default=None)
+    """The latest earlier run of the same data set, and a swap only if there is nothing else."""
+    others = [other for other in runs if other != run and other.dataset_id == run.dataset_id]
+    return min(others, key=lambda x: (x.options.swap, x.created > run.created), default=None)
 
 
 def changes(before: Side, after: Side) -> pd.DataFrame:

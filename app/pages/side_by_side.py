@@ -18,17 +18,17 @@ from meltscope.model.result import HIT_Q_VALUE
 _SUFFIXES = {"before": "first", "after": "second"}
 
 
-def layout(before: Side, after: Side) -> html.Section:
+def layout(before: Side, after: Side, other_name: str) -> html.Section:
     halves = [
         html.Div(
             [
-                html.H3(f"{name.capitalize()}: {side.run.name}", className="clip"),
+                html.H3(f"{name.capitalize()}: {label}", className="clip"),
                 html.P(_about(side), className="hint clip", title=_about(side)),
-                ui.graph(None, f"Curves in {side.run.name}", height="auto", id=f"curves-{name}"),
+                ui.graph(None, f"Curves in {label}", height="auto", id=f"curves-{name}"),
                 html.Div(id=f"test-{name}", className="row"),
             ]
         )
-        for name, side in zip(_SUFFIXES, (before, after), strict=True)
+        for name, side, label in (("before", before, other_name), ("after", after, after.run.name))
     ]
     title = html.H2(id="compare-title", className="clip")
     return ui.card(None, title, html.Div(halves, className="two"), className="side-by-side")

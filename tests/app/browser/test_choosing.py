@@ -31,7 +31,9 @@ def test_two_runs_show_the_hits_gained_and_lost(page, server, finished):
     dataset = server.add_dataset(finished.table[finished.table["protein"] != lost], "Trimmed")
     run = server.add_run(dataset, Options(output_scales="shared"))
     before, after = (set(each.result.hits["id"]) for each in (finished.run, run))
-    page.goto(f"{address(run, 'compare')}?before={finished.run.dataset_id}.{finished.run.id}")
+    page.goto(address(run, "compare"))
+    page.get_by_text("a run of another data set").click()
+    page.locator(f".no-other-run a[href$='{finished.run.id}']").click()
     counts = [str(len(ids)) for ids in (after - before, before - after, before & after)]
     expect(page.locator("#compare-counts strong")).to_have_text(counts)
     page.get_by_role("gridcell", name=lost).click()
