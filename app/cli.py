@@ -110,6 +110,8 @@ class _Version(argparse.Action):
 
 
 def _serve(arguments: argparse.Namespace) -> None:
+    # Arrow's own allocator keeps freed memory for each thread. It reads this when first imported.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from meltscope.app.jobs.workers import Compute
     from meltscope.app.serving import serve
 

@@ -4,13 +4,20 @@ import time
 
 import psutil
 
-from benchmarks.operations import QUIET, megabytes, print_table, scratch_workspace, sizes, total
+from benchmarks.operations import QUIET, print_table, scratch_workspace, sizes, total
 from benchmarks.visitor import Visitor, run_at
 from meltscope.model.simulate import simulate
 from tests.app.running import csv_bytes, running_server, wait_until
 
+
+def heap_megabytes(process):
+    """Without the libraries' own pages, which come and go with the machine's other programs."""
+    memory = process.memory_info()
+    return (memory.rss - memory.shared) / 1e6
+
+
 MEASURES = {
-    "Memory, MB": megabytes,
+    "Memory, MB": heap_megabytes,
     "Processes": lambda _: 1,
     "Threads": psutil.Process.num_threads,
     "Open files": psutil.Process.num_fds,
