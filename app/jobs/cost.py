@@ -1,13 +1,18 @@
-"""A rough size for a job: its measured points times the number of fits to each."""
+"""A rough size for a job, in measured points fitted once."""
 
 from meltscope.app.run import Job, Run
 from meltscope.model.options import Options
 
-# Tasks look at a sample of IDs, so beyond this their cost does not grow with the data.
+# The moderated null makes the same number of draws for any number of IDs.
+_MODERATED_NULL_SAMPLE = 20_000
+# Tasks fit several models to a sample of IDs, so their cost stops growing with the data.
 _TASK_POINTS = 20_000
+_TASK_FITS = 6
 
 
 def cost_of_fit(points: int, options: Options) -> int:
+    if options.method == "moderated" and options.null_samples:
+        return 2 * points + _MODERATED_NULL_SAMPLE * options.null_samples
     return points * (1 + options.null_samples)
 
 
@@ -15,4 +20,4 @@ def cost_of(job: Job) -> int:
     points: int = job.record["points"]
     if isinstance(job, Run):
         return cost_of_fit(points, job.options)
-    return cost_of_fit(min(points, _TASK_POINTS), Options())
+    return _TASK_FITS * min(points, _TASK_POINTS)

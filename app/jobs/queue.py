@@ -26,7 +26,7 @@ from meltscope.app.jobs.workers import Compute
 from meltscope.app.run import Job
 from meltscope.model.errors import InputError
 
-SMALL_COST = 2_000_000  # About one proteome with the default options.
+SMALL_COST = 1_000_000  # About one proteome with the default options.
 SMALLER_BY = 4
 MOST_CRASHES = 10
 CRASHES_BEFORE_ONE_WORKER = 3  # In case they were for lack of memory.

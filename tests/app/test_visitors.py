@@ -64,7 +64,6 @@ def test_uploads_and_fits_are_capped(arrive):
     with client:
         client.get("/_dash-layout")
         example = current_workspace().dataset("e" * 24)
-        example.update(summary=example.summary | {"points": 1000})
         with pytest.raises(InputError, match="too large for the demo"):
             jobs.submit_fit(example, Options(null_samples=10_000))
 
