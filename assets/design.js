@@ -146,9 +146,10 @@
   });
 
   (window.dash_clientside ??= {}).design = {
-    rows() {
-      grid().stopEditing();
-      return { rows: records(), at: Date.now() };
+    // The grid's code loads after the buttons appear.
+    async rows() {
+      (await window.dash_ag_grid.getApiAsync("design")).stopEditing();
+      return { rows: grid().getGridOption("rowData"), at: Date.now() };
     },
   };
 })();

@@ -6,9 +6,11 @@ import re
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 import pyarrow.csv
 
@@ -24,18 +26,20 @@ def main():
     rows = []
     for name, export in EXPORTS.items():
         small, large = (grown(export, size) for size in (megabytes / 10, megabytes))
-        (short, _, _), (seconds, peak, problem) = upload(small), upload(large)
-        assert problem is None, problem
+        tenth, whole = upload(small), upload(large)
+        assert whole.problem is None, whole.problem
         rows += [
-            (f"{name}, {len(large) / 1e6:.0f} MB", f"{seconds:.1f} s", "at most 20 s"),
-            ("  the server's peak memory", f"{peak:,.0f} MB", "at most 1,500 MB"),
-            ("  against a tenth of the rows", f"{seconds / short:.1f} times", "at most 12"),
-            ("  against pandas.read_csv alone", f"{seconds / baseline(large):.1f} times", ""),
+            (f"{name}, {len(large) / 1e6:.0f} MB", f"{whole.seconds:.1f} s", "at most 20 s"),
+            ("  the server's peak memory", f"{whole.peak:,.0f} MB", "at most 1,500 MB"),
+            ("  its CPU time", f"{whole.cpu:.1f} s", ""),
+            ("  against a tenth of the rows", f"{whole.cpu / tenth.cpu:.1f} times", "at most 12"),
+            ("  against pandas.read_csv alone", f"{whole.cpu / baseline(large):.1f} times", ""),
         ]
     for name, content in too_large():
-        seconds, peak, problem = upload(content)
-        assert "which is the limit" in problem, problem
-        rows.append((f"Refusing {name}", f"{seconds:.1f} s, {peak:,.0f} MB", "2 s once detectable"))
+        cost = upload(content)
+        assert "which is the limit" in cost.problem, cost.problem
+        measured = f"{cost.seconds:.1f} s ({cost.cpu:.1f} s CPU), {cost.peak:,.0f} MB"
+        rows.append((f"Refusing {name}", measured, "2 s once detectable"))
     print_table(*rows)
 
 
@@ -87,26 +91,31 @@ def too_large():
 
 
 def upload(content):
-    """Seconds until the summary or the refusal, peak megabytes (Linux only), and the refusal."""
+    """The cost until the summary or the refusal. The peak, in megabytes, needs Linux."""
     with tempfile.TemporaryDirectory() as folder, running_server(Path(folder), **QUIET) as server:
         visitor = Visitor(server.url)
         visitor.upload(exports.truth().to_csv(index=False).encode())  # Imports happen once.
-        start = time.perf_counter()
+        start, cpu = time.perf_counter(), cpu_time(server)
         files = [{"name": "export.csv", "size": len(content)}]
         id = visitor.request("POST", "/upload", json={"files": files}).json()["dataset"]
         visitor.request("PUT", f"/upload/{id}/export.csv", data=content)
         problem = visitor.request("POST", f"/upload/{id}").json()["problem"]
         if problem is None:
             visitor.open(f"/data/{id}/summary")
-        seconds = time.perf_counter() - start
+        seconds, cpu = time.perf_counter() - start, cpu_time(server) - cpu
         status = Path(f"/proc/{server.process.pid}/status").read_text()
-        return seconds, int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1000, problem
+        peak = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1000
+        return SimpleNamespace(seconds=seconds, cpu=cpu, peak=peak, problem=problem)
+
+
+def cpu_time(server):
+    return sum(psutil.Process(server.process.pid).cpu_times()[:2])
 
 
 def baseline(content):
-    start = time.perf_counter()
+    start = time.process_time()
     pd.read_csv(io.BytesIO(content))
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """What was read: the counts, how each file was understood, the runs, and the rows left out."""
 
+import numpy as np
+import pandas as pd
 from dash import html
 from flask import Blueprint, Response
 
@@ -34,7 +36,7 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
 
 def stats(experiment: Experiment) -> html.Div:
     points = experiment.measurements
-    replicates = points.groupby("condition", observed=True)["replicate"].nunique()
+    replicates = _curves(experiment).groupby("condition", observed=True)["replicate"].nunique()
     fewest, most = int(replicates.min()), int(replicates.max())
     degrees = points["temperature"]
     figures = [
@@ -51,13 +53,20 @@ def stats(experiment: Experiment) -> html.Div:
     return html.Div(figures, className="stats")
 
 
+def _curves(experiment: Experiment) -> pd.DataFrame:
+    """The labels of each curve's first point: grouping all the points takes seconds."""
+    labels = experiment.measurements[["id", "condition", "replicate"]]
+    changes = [np.diff(column.array.codes, prepend=-1) != 0 for _, column in labels.items()]
+    return labels[np.logical_or.reduce(changes)]
+
+
 def _runs(experiment: Experiment) -> html.Section:
-    runs = experiment.measurements.groupby(["condition", "replicate"], observed=True)
-    facts = runs.agg(ids=("id", "nunique"), degrees=("temperature", "unique")).head(MOST_RUNS)
-    rows = [
-        [condition, replicate, f"{ids:,}", ", ".join(f"{each:g}" for each in sorted(degrees))]
-        for (condition, replicate), ids, degrees in facts.itertuples()
-    ]
+    runs = _curves(experiment).groupby(["condition", "replicate"], observed=True)
+    points, rows = experiment.measurements, []
+    for (condition, replicate), ids in runs["id"].nunique().head(MOST_RUNS).items():
+        own = (points["condition"] == condition) & (points["replicate"] == replicate)
+        degrees = sorted(pd.unique(points["temperature"].to_numpy()[own]))
+        rows.append([condition, replicate, f"{ids:,}", ", ".join(f"{each:g}" for each in degrees)])
     hint = f"The first {MOST_RUNS} of {runs.ngroups:,}." if runs.ngroups > MOST_RUNS else None
     return ui.card(
         "Runs", ui.table(["Condition", "Replicate", "IDs", "Temperatures (°C)"], rows), hint=hint

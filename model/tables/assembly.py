@@ -9,7 +9,7 @@ from meltscope.model.tables.design.samples import FIELDS
 from meltscope.model.tables.experiment import COUNT_COLUMNS, Experiment
 from meltscope.model.tables.files.labels import first_rows, in_natural_order
 from meltscope.model.tables.names import listed, quoted
-from meltscope.model.tables.points import Points, to_points
+from meltscope.model.tables.points import to_points
 from meltscope.model.tables.rows import Rows
 
 
@@ -20,7 +20,7 @@ def assemble(sheets: list[Rows], samples: pd.DataFrame, log: str) -> Experiment:
     targets = used.iloc[first_rows(numbers.to_numpy())]
     numbers = numbers.reindex(samples.index, fill_value=-1)
     parts = [
-        to_points(rows, own.to_numpy().reshape(-1, rows.values.shape[1]), log)
+        to_points(rows, own.to_numpy(np.int32).reshape(-1, rows.values.shape[1]), log)
         for rows, (_, own) in zip(sheets, numbers.groupby(samples["sheet"]), strict=True)
     ]
     left_out = pd.concat([part.left_out for part in parts], ignore_index=True)
@@ -32,21 +32,25 @@ def assemble(sheets: list[Rows], samples: pd.DataFrame, log: str) -> Experiment:
     if len(parts) > 1:
         annotations = annotations.groupby(level=0, sort=False).first()
     annotations = annotations.reindex(in_natural_order(annotations.index)).fillna("").astype("str")
+    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    tables = [part.table for part in parts]
+    del parts
     return Experiment(
-        measurements=_measurements(sheets, parts, targets, annotations.index),
+        measurements=_measurements(sheets, tables, targets, annotations.index),
         annotations=annotations.rename_axis("id"),
         levels=sheets[0].layout.levels,
         left_out=left_out,
-        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        notes=notes,
     )
 
 
 def _measurements(
-    sheets: list[Rows], parts: list[Points], targets: pd.DataFrame, ids: pd.Index
+    sheets: list[Rows], tables: list[pd.DataFrame], targets: pd.DataFrame, ids: pd.Index
 ) -> pd.DataFrame:
-    levels, tables = sheets[0].layout.levels, [part.table for part in parts]
+    """Empties `tables`, to free their memory."""
+    levels = sheets[0].layout.levels
     names = {"id": ids} | {
-        level: in_natural_order(name for table in tables for name in table[level].unique())
+        level: in_natural_order([name for table in tables for name in table[level].unique()])
         for level in extra_levels(levels)
     }
     for number, table in enumerate(tables):
@@ -54,17 +58,20 @@ def _measurements(
             table[level] = table[level].cat.set_categories(categories)
         table["sheet"] = np.int16(number)
     points = pd.concat(tables, ignore_index=True)
-    at = points["target"].to_numpy()
+    tables.clear()
+    del table
+    at = points.pop("target").to_numpy()
     present = targets[np.bincount(at, minlength=len(targets)) > 0]
     for level in ("condition", "replicate"):
         categories = in_natural_order(present[level].unique())
         codes = categories.get_indexer(targets[level])
         points[level] = pd.Categorical.from_codes(codes[at], categories)
     steps, temperatures = pd.factorize(targets["temperature"].astype(float), sort=True)
-    points["temperature"] = temperatures.to_numpy()[steps[at]]
     paths = [points[level].array.codes for level in ("id", *levels)] + [steps.astype(np.int16)[at]]
     order = np.lexsort(paths[::-1])
-    points = points.take(order).reset_index(drop=True)
+    points["temperature"] = temperatures.to_numpy()[paths[-1]]
+    for name in points:  # One at a time, so that the table is never held twice.
+        points[name] = points[name].take(order).array
     opens = np.r_[True, np.logical_or.reduce([np.diff(path[order]) != 0 for path in paths])]
     if not opens.all():
         points = _with_fractions_joined(points, opens, sheets)

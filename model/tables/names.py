@@ -28,12 +28,6 @@ def stem(path: str) -> str:
     return _EXTENSIONS.sub("", re.sub(folders, "", path.strip()))
 
 
-def natural(label: str) -> list[str]:
-    """A sort key that puts 2 before 10, and 0.25 before 0.5."""
-    parts = re.split(r"(\d+)(\.\d+)?", label.casefold())
-    return [part.zfill(20) if i % 3 == 1 else part or "" for i, part in enumerate(parts)] + [label]
-
-
 def quoted(text: object) -> str:
     text = str(text)
     return f"“{text[:117]}…”" if len(text) > 120 else f"“{text}”"

@@ -102,14 +102,20 @@ def to_points(rows: Rows, targets: np.ndarray, log: str) -> Points:
 
     at = ledger.remaining()
     keys = group_numbers(curves[at], slots[at])
-    sums = _sums(rows, values, at, keys, counts, peptides)
-    firsts = at[first_rows(keys)]
-    which, columns = sums["parts"].nonzero()
-    table = labels[["id", *extras]].take(firsts[which]).rename_axis("row").reset_index()
-    table = table.assign(**{name: cells[which, columns] for name, cells in sums.items()})
-    table["target"] = targets[runs[firsts][which], columns]
+    sums, firsts = _sums(rows, values, at, keys, counts, peptides), at[first_rows(keys)]
+    del values
+    table = _melted(sums, labels[["id", *extras]].take(firsts), targets[runs[firsts]])
     table["parts"] *= are_ratios
     return Points(table, annotations, ledger.table(), notes)
+
+
+def _melted(sums: dict[str, np.ndarray], labels: pd.DataFrame, targets: np.ndarray) -> pd.DataFrame:
+    measured = sums["parts"] > 0
+    sizes = measured.sum(axis=1)
+    columns = {name: column.array.repeat(sizes) for name, column in labels.items()}
+    columns["row"] = labels.index.to_numpy(np.int32).repeat(sizes)
+    columns |= {name: cells[measured] for name, cells in (sums | {"target": targets}).items()}
+    return pd.DataFrame(columns, copy=False)
 
 
 def _screen_ids(rows: Rows, runs: np.ndarray, ledger: _Ledger) -> None:
@@ -154,7 +160,7 @@ def _sums(
     def total(matrix: np.ndarray) -> np.ndarray:
         return np.column_stack([np.bincount(keys, np.nan_to_num(each[at])) for each in matrix.T])
 
-    sums = {"value": total(values), "parts": total(~np.isnan(values))}
+    sums = {"value": total(values), "parts": total(~np.isnan(values)).astype(np.int32)}
     for role, matrix in counts.items():
         sums[role] = pd.DataFrame(matrix[at]).groupby(keys).max().to_numpy()
     if peptides is not None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
+import pyarrow as pa
 
 from meltscope.model.errors import InputError
 from meltscope.model.tables.assembly import assemble
@@ -16,7 +17,6 @@ from meltscope.model.tables.design.sheets import DesignSheet, is_design, read_de
 from meltscope.model.tables.design.temperatures import parse_temperature
 from meltscope.model.tables.experiment import Experiment
 from meltscope.model.tables.files.containers import frame_sheet, open_sheets
-from meltscope.model.tables.files.sheet import Sheet
 from meltscope.model.tables.findings import carriers
 from meltscope.model.tables.limits import LIMITS, InputLimits
 from meltscope.model.tables.names import listed
@@ -37,20 +37,27 @@ def read_experiment(
     A design or sample sheet may be among the files; `design` takes its place.
     """
     reading = Reading(**choices)
-    sheets = open_sheets([Path(file) for file in files], limits)
-    return _read(sheets, design, reading, limits)
+    paths = [Path(file) for file in files]
+    # No name holds the sheets, so the files' text is freed once the rows are loaded.
+    loaded, plan = load(
+        sort_sheets(open_sheets(paths, limits), open_design(design, limits), reading, limits),
+        limits,
+    )
+    return _experiment(loaded, plan, reading, limits)
 
 
 def from_frame(
     table: pd.DataFrame, *, design: Design = None, limits: InputLimits = LIMITS, **choices: Any
 ) -> Experiment:
     """Read a table that is already in memory as if it came from a file."""
-    return _read([frame_sheet("The table", table, limits)], design, Reading(**choices), limits)
+    reading, sheets = Reading(**choices), [frame_sheet("The table", table, limits)]
+    loaded, plan = load(sort_sheets(sheets, open_design(design, limits), reading, limits), limits)
+    return _experiment(loaded, plan, reading, limits)
 
 
-def _read(sheets: list[Sheet], design: Design, reading: Reading, limits: InputLimits) -> Experiment:
-    sources = sort_sheets(sheets, open_design(design, limits), reading, limits)
-    loaded, plan = load(sources, limits)
+def _experiment(
+    loaded: list[Rows], plan: Plan, reading: Reading, limits: InputLimits
+) -> Experiment:
     check_plan(plan.samples, limits)
     samples, notes = _without(plan.samples, reading.leave_out, "as asked")
     experiment = assemble(loaded, samples, reading.log)
@@ -61,7 +68,7 @@ def _read(sheets: list[Sheet], design: Design, reading: Reading, limits: InputLi
     return replace(
         experiment,
         design=plan.design.reset_index(drop=True),
-        notes=(*sources.notes, *plan.notes, *notes, *experiment.notes),
+        notes=(*plan.notes, *notes, *experiment.notes),
         guessed=plan.is_guess,
     )
 
@@ -78,6 +85,7 @@ def open_design(design: Design, limits: InputLimits) -> list[DesignSheet]:
 def load(sources: Sources, limits: InputLimits) -> tuple[list[Rows], Plan]:
     """The rows of each sheet, and their design as far as it is known."""
     loaded = [load_rows(layout, limits) for layout in sources.layouts]
+    pa.default_memory_pool().release_unused()  # Arrow would keep what the cells took as text.
     limits.check("rows", sum(len(rows.labels) for rows in loaded), "The input")
     limits.check("values", sum(rows.values.size for rows in loaded), "The input")
     numbered = [with_numbered_replicates(rows) for rows in loaded]
@@ -85,7 +93,7 @@ def load(sources: Sources, limits: InputLimits) -> tuple[list[Rows], Plan]:
     plan = make_plan(loaded, sources.designs, limits)
     if files := listed(rows.file for rows in numbered if rows):
         plan.notes.append(f"{files}: no replicate column, so repeats were numbered in order.")
-    return loaded, plan
+    return loaded, replace(plan, notes=sources.notes + plan.notes)
 
 
 def _without(

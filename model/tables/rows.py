@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -78,6 +78,8 @@ def load_rows(layout: Layout, limits: InputLimits) -> Rows:
 
     labels = pd.DataFrame({role: to_labels(cells[column]) for role, column in named.items()})
     labels.index += sheet.first_row
+    if "temperature" in labels:
+        limits.check("temperatures", labels["temperature"].nunique(), sheet.name)
     headers = (labels["id"] == named["id"]).to_numpy()
     if headers.any():
         headers = headers & (to_labels(cells[measured[0]]) == measured[0])
@@ -93,7 +95,7 @@ def load_rows(layout: Layout, limits: InputLimits) -> Rows:
         (f.reason, fits(to_labels(cells[f.column]), f"(?i:{f.pattern})")) for f in layout.flags
     ]
     return Rows(
-        layout,
+        replace(layout, sheet=sheet.without_cells()),
         labels[kept],
         values[kept],
         {role: _counts(cells, names, place)[kept] for role, names in counted.items()},

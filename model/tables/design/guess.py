@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from meltscope.model.tables.names import natural, words
+from meltscope.model.tables.files.labels import in_natural_order
+from meltscope.model.tables.names import words
 
 ONE_CONDITION = "sample"
 _STAMP = re.compile(r"(?<!\d)(\d{4}-\d\d-\d\d|\d{6,})([_-]\d{4,6})?(?!\d)")
@@ -103,7 +104,8 @@ def _plain_name(names: list[str], tokens: list[list[str]]) -> str:
 
 
 def _numbered(names: list[str], conditions: list[str]) -> list[tuple[str, str]]:
-    ordered = sorted(zip(conditions, names, strict=True), key=lambda pair: natural(pair[1]))
+    order = in_natural_order(names)
+    ordered = sorted(zip(conditions, names, strict=True), key=lambda pair: order.get_loc(pair[1]))
     counts: dict[str, int] = {}
     numbers = {}
     for condition, name in ordered:

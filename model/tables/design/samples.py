@@ -31,7 +31,6 @@ def samples_of(rows: Rows, limits: InputLimits) -> pd.DataFrame:
     limits.check("samples", len(runs) * len(quantities), rows.file)
     table = runs.filter(FIELDS)
     if "temperature" in runs:
-        limits.check("temperatures", runs["temperature"].nunique(), rows.file)
         table["temperature"] = parsed(runs["temperature"], lambda at: rows.place(firsts[at]))
     table["name"] = runs.get("run", "")
     table["hint"] = _joined(runs.filter(regex=r"^hint \d+$"), " ")

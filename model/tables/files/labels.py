@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from meltscope.model.tables.names import natural, quoted
+from meltscope.model.tables.names import quoted
 
 _SPACES = " \t\n\xa0\u200b\ufeff"
 
@@ -18,7 +18,7 @@ def to_labels(cells: pa.ChunkedArray) -> pd.Categorical:
     """Without surrounding spaces, and empty where nothing is written."""
     if pa.types.is_floating(cells.type):
         cells = pc.if_else(pc.is_nan(cells), None, cells)
-    coded = pc.dictionary_encode(cells).unify_dictionaries().combine_chunks()
+    coded = pc.dictionary_encode(cells.combine_chunks())
     spellings = pc.utf8_trim(coded.dictionary.cast(pa.string()), _SPACES).fill_null("")
     names = pa.concat_arrays(
         [pc.utf8_normalize(spellings, "NFC"), pa.array([""])]
@@ -29,7 +29,13 @@ def to_labels(cells: pa.ChunkedArray) -> pd.Categorical:
 
 
 def in_natural_order(names: Iterable[str]) -> pd.Index:
-    return pd.Index(sorted(set(names), key=natural), dtype="str")
+    """Distinct, with 2 before 10 and 0.25 before 0.5."""
+    labels = pd.Index(names, dtype="str").unique().sort_values()
+    keys = pc.utf8_lower(pa.array(labels))
+    # Every whole part gets twelve zeros in front, and then keeps its last twelve digits.
+    keys = pc.replace_substring_regex(keys, r"\d+(\.\d+)?", "0" * 12 + r"\0")
+    keys = pc.replace_substring_regex(keys, r"0*(\d{12,}(\.\d+)?)", r"\1")
+    return labels.take(pc.sort_indices(keys).to_numpy().astype(np.int64))
 
 
 def merge_spellings(labels: pd.Series, kind: str) -> tuple[pd.Series, list[str]]:
@@ -54,10 +60,15 @@ def _plain(label: str) -> str:
 
 def group_numbers(*columns: np.ndarray) -> np.ndarray:
     """A number for each combination of codes, from zero in order of first appearance."""
-    numbers = np.zeros(len(columns[0]), np.int64)
+    numbers, size = np.zeros(len(columns[0]), np.int64), 1
     for codes in columns:
-        numbers = pd.factorize(numbers * (int(codes.max(initial=0)) + 2) + codes)[0]
-    return numbers
+        width = int(codes.max(initial=0)) + 2
+        if size * width > 2**62:
+            numbers, size = pd.factorize(numbers)[0], len(numbers)
+        numbers *= width
+        numbers += codes
+        size *= width
+    return np.asarray(pd.factorize(numbers)[0], np.int32)
 
 
 def first_rows(numbers: np.ndarray) -> np.ndarray:

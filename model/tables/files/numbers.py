@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -41,7 +40,10 @@ def to_numbers(columns: dict[str, pa.ChunkedArray], place: Callable[[int], str])
         column = quoted(names[texts[position // height]])
         return InputError(f"{place(position % height)}: {column} is {quoted(cell)}, {cause}.")
 
-    if texts:
+    try:
+        for i in texts:
+            numbers[i] = _without_missing(columns[names[i]].cast(pa.string())).cast(pa.float64())
+    except pa.ArrowInvalid:
         chunks = [chunk for i in texts for chunk in columns[names[i]].cast(pa.string()).chunks]
         parsed = _parse(pa.chunked_array(chunks, pa.string()), refuse)
         numbers[texts] = parsed.reshape(len(texts), height)
@@ -54,8 +56,6 @@ def _is_numeric(kind: pa.DataType) -> bool:
 
 
 def _parse(cells: pa.ChunkedArray, refuse: Callable[[int, str, str], InputError]) -> np.ndarray:
-    with suppress(pa.ArrowInvalid):
-        return np.asarray(_cast(cells))
     text = pc.utf8_trim_whitespace(cells)
     if not pc.all(pc.string_is_ascii(text)).as_py():
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
@@ -83,10 +83,6 @@ def _read(text: pa.ChunkedArray, decimal: str, thousands: str) -> pa.ChunkedArra
     for character in (thousands, " ", "'", "’"):
         text = pc.replace_substring(text, character, "")
     return pc.replace_substring(text, decimal, ".").cast(pa.float64())
-
-
-def _cast(cells: pa.ChunkedArray) -> np.ndarray:
-    return np.asarray(_without_missing(cells).cast(pa.float64()).to_numpy())
 
 
 def _without_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -71,6 +71,10 @@ class Sheet:
         position = self.positions[column]
         cells = (row[position] for row in self.head[self.header_at + 1 :] if position < len(row))
         return [cell.strip() for cell in cells if cell.strip()]
+
+    def without_cells(self) -> "Sheet":
+        """The name and the header, which do not keep the file in memory."""
+        return replace(self, fetch=lambda skip, positions: [])
 
     def load(self, columns: Iterable[str]) -> dict[str, pa.ChunkedArray]:
         names = list(dict.fromkeys(columns))
