@@ -110,7 +110,7 @@
 
   let extending = false;
   const listen = (name, listener) => document.addEventListener(name, listener, true);
-  listen("mousedown", (event) => {
+  listen("pointerdown", (event) => {
     extending = event.shiftKey;
     select(event.target, extending);
   });

@@ -1,6 +1,7 @@
 """The runs before fitting: median curves, missing values and agreement."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,7 +51,12 @@ def agreement(runs: pd.DataFrame, distances: np.ndarray) -> Figure:
     if len(names) <= _MOST_LABELLED:
         text = [[style.number(each, ".2f", "") for each in row] for row in distances]
         cells |= {"text": text, "texttemplate": "%{text}"}
-    plain = {"type": "category", "showgrid": False, "showline": False, "automargin": True}
+    plain: dict[str, Any] = {
+        "type": "category",
+        "showgrid": False,
+        "showline": False,
+        "automargin": True,
+    }
     return style.figure(
         [cells], xaxis=style.axis(**plain), yaxis=style.axis(autorange="reversed", **plain)
     )

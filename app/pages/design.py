@@ -68,9 +68,10 @@ def _fresh_draft(dataset: Dataset, design: Design, choices: dict[str, Any]) -> D
 def show_editor(_: None, place: Place) -> html.Div:
     dataset = open_dataset(place)
     draft = _draft(dataset, dataset.design, dataset.choices)
-    upload = dcc.Upload(
-        ui.button("Load a design file", "design-load"), id="design-file", max_size=_DESIGN_BYTES
+    chooser = dcc.Upload(
+        "Load a design file", id="design-file", max_size=_DESIGN_BYTES, disable_click=True
     )
+    upload = html.Label(chooser, className="button chooser")
     actions = [
         upload,
         ui.button("Download design file", "design-download"),
