@@ -87,7 +87,7 @@ def _run_medians(values: np.ndarray, runs: np.ndarray, chosen: np.ndarray) -> np
 def _global_shift(
     offsets: np.ndarray, conditions: np.ndarray, typical: np.ndarray, temperatures: np.ndarray
 ) -> tuple[np.ndarray, list[str]]:
-    """The part of the offsets that is a large shift in temperature, shared by a condition's runs."""
+    """The part of the offsets that is a large shift in temperature of a whole condition."""
     nothing = np.zeros_like(offsets)
     known = np.isfinite(typical) & np.isfinite(offsets).all(axis=0)
     between, within = conditions.max(), len(conditions) - conditions.max() - 1

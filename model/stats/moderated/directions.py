@@ -16,8 +16,10 @@ from meltscope.model.tables.curves import group_mean, ratio, row_mean
 MOST_DIRECTIONS = 16
 # The GP through the middle of the two sides: its lengthscale over the range of temperatures,
 # and its noise over its output-scale.
-LENGTHSCALE, NOISE = 1 / 7, 0.002
+LENGTHSCALE, NOISE = 1 / 7, 5e-4
 ROUNDS = 4
+# Whitening in full would magnify the flat end of a curve, where its slope is least well known.
+WHITENING = 0.7
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Departures:
 @dataclass(frozen=True)
 class Basis:
     """In order: the ID's curve, if scaling `divided` each replicate by a factor, which says
-    nothing; a constant; the curve's slope; its bend; then polynomials of rising degree.
+    nothing; the curve's slope; a constant; the curve's bend; then polynomials of rising degree.
 
     `noise` holds the coefficients of a point's log variance on the `_features`.
     """
@@ -49,8 +51,8 @@ class Basis:
     def departures(self, noise: np.ndarray) -> Departures:
         residuals, directions, lengths, steepness = self._projected(noise)
         values = np.nan_to_num(ratio((residuals[:, None, :] @ directions)[:, 0], lengths))
-        order = np.r_[1, 0, 2 : values.shape[1] - self.divided] + self.divided
-        return Departures(self.sides.design, values[:, order], lengths[:, order] ** 2, steepness)
+        kept = slice(int(self.divided), None)
+        return Departures(self.sides.design, values[:, kept], lengths[:, kept] ** 2, steepness)
 
     def learn_noise(self) -> np.ndarray:
         """Regress on the features what is left of each point once a shift is taken out."""
@@ -67,7 +69,7 @@ class Basis:
             squares = np.where(used, residuals**2 / (1 - (smooth**2).sum(2)).clip(0.05), np.nan)
             excess = np.nan_to_num(ratio(squares, row_mean(squares)[:, None])[used] - 1)
             noise = noise + np.linalg.solve(gram, features.T @ excess)
-        return noise
+        return WHITENING * noise
 
     @cached_property
     def _observed(self) -> np.ndarray:
@@ -110,10 +112,10 @@ class Basis:
         whitening = np.exp(-self._features @ noise / 2) * seen
         count = min(len(self._heat), count)
         constant, *waves = legvander(self._heat, count).T
-        columns = [curve] * self.divided + [constant, -slope, bend, *waves]
+        columns = [curve] * self.divided + [-slope, constant, bend, *waves]
         raw = np.stack([column * whitening for column in columns[:count]], axis=2)
         directions, lengths = _orthonormal(raw, seen)
-        steepness = lengths[:, 1 + self.divided]
+        steepness = lengths[:, int(self.divided)]
 
         directions, lengths = directions[tests], (lengths[tests] > 0).astype(float)
         gaps = (self._observed != seen[tests]).any(axis=1)

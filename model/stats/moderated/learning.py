@@ -8,13 +8,10 @@ import numpy as np
 from meltscope.model.batches import Arrays
 from meltscope.model.stats.moderated.contrasts import BANDS, STRAYS
 from meltscope.model.stats.moderated.directions import Departures
-from meltscope.model.stats.moderated.prior import EXCESS, GRID, SHAPES, SHIFTS, Likelihoods, Prior
+from meltscope.model.stats.moderated.prior import GRID, SHAPES, SHIFTS, Likelihoods, Prior
 
 IDS_PER_CLASS, MOST_CLASSES = 150, 6
-NARROWEST = 0.55
-# While the null is learned, the odds of an effect are multiplied by this. A borderline ID then
-# widens the null, where it would otherwise vouch for itself.
-DOUBT = 0.2
+NARROWEST = 0.4  # A class must span several points of the grid.
 GROUP_CURVES = 1500
 STEPS = 60
 
@@ -46,7 +43,7 @@ def _first_guess(tests: int, typical: np.ndarray, day_ratios: np.ndarray) -> Pri
         centres=np.tile(np.linspace(-2.5, 2, classes + 2)[1:-1], (BANDS, 1)),
         spreads=np.ones((BANDS, classes)),
         strays=1 / STRAYS**1.3,
-        excess=np.tile([0.9, 0.1], (BANDS, 1)),
+        excess=np.tile([0.65, 0.05, 0.3], (BANDS, 1)),
         moved=np.array(0.02),
         shifts=_shares(np.zeros(len(SHIFTS))),
         shapes=_shares(np.zeros((BANDS - 1, len(SHAPES)))),
@@ -58,8 +55,7 @@ def _counts(prior: Prior, group: Likelihoods) -> Arrays:
     tests = group.design.tests
     by_class, joint = group.joint(prior)
     joint *= np.array([1 - prior.moved, prior.moved])[:, None, None, None]
-    null, moved = (np.bincount(tests, x.sum(axis=(1, 2))) for x in joint)
-    joint /= np.array([null + DOUBT * moved, null + moved])[:, tests, None, None]
+    joint /= np.bincount(tests, joint.sum(axis=(0, 2, 3)))[tests, None, None]
     shares = joint.reshape(2, -1, len(prior.classes))
 
     def by_case(kind: int, band: int) -> np.ndarray:
@@ -93,7 +89,7 @@ def _fitted(prior: Prior, counts: Arrays) -> Prior:
         centres=centres,
         spreads=np.sqrt(squares / members).clip(NARROWEST),
         strays=strays / strays[0] * tests / curves,
-        excess=_shares(counts["excess"] + 20 * (np.array(EXCESS) == 1)),
+        excess=_shares(counts["excess"] + [20, 0, 10]),
         moved=(counts["shifts"].sum() + 1) / (tests + 20),
         shifts=_shares(counts["shifts"]),
         shapes=_shares(counts["shapes"]),

@@ -34,9 +34,14 @@ def draw(prior: Prior, like: Departures, random: np.random.Generator) -> Departu
     days = random.normal(0, prior.day_ratios[bands] ** 0.5, (design.days.max() + 1, len(bands)))
     values = np.sqrt(variances[:, bands])[tests] * (random.normal(0, own**0.5) + days[design.days])
 
-    information = Contrasts.of(like, prior.day_ratios).information[:, stray, kinds].T
-    excess = np.take(EXCESS, [choose(shares) for shares in prior.excess]).T - 1
-    chance = random.normal(0, np.sqrt(excess * variances / information.clip(1e-9))[:, bands])
+    sums = Contrasts.of(replace(like, values=values), prior.day_ratios)
+    information = sums.information[:, stray, kinds].T.clip(1e-9)
+    more, leak = np.array(EXCESS)[[choose(shares) for shares in prior.excess]].T
+    extra = random.normal(0, np.sqrt(more[:, 0] * variances[:, 0]))
+    shift = sums.score[stray, kinds] + extra
+    added = more * variances + leak * shift[:, None] ** 2
+    chance = random.normal(0, np.sqrt(added / information)[:, bands])
+    chance[:, 0] = extra / np.sqrt(information[:, 0])
     sizes = np.take(SHAPES, [choose(shares) for shares in prior.shapes]).T
     effects = random.normal(0, sizes[:, (bands - 1).clip(0)])
     effects[:, 0] = random.normal(*np.array(SHIFTS)[choose(prior.shifts)].T) * like.steepness

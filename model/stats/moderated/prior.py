@@ -1,8 +1,8 @@
 """The prior over variances and effects, and the Bayes factor that it gives to each test.
 
 An ID belongs to one of a few classes, from quiet to noisy. Given its class, the log variance of
-each band is logistic, which makes heavy tails. Without an effect, the conditions differ as much
-as replicates do, times one of EXCESS. With one, they differ by one of SHIFTS and of SHAPES.
+each band is Gumbel: rarely much lower, but with a heavy upper tail. Without an effect, the conditions differ as much
+as replicates do, plus one of EXCESS. With one, they differ by one of SHIFTS and of SHAPES.
 """
 
 import math
@@ -17,7 +17,9 @@ from meltscope.model.stats.moderated.directions import Departures
 from meltscope.model.stats.moderated.sides import Design
 
 GRID = np.linspace(-5.25, 8.25, 19)  # Log variances, from the typical one of each band.
-EXCESS = (1.0, 4.0)
+# What adds to the variance between conditions without an effect: nothing; a multiple of itself;
+# or a share of the squared shift, since a chance shift never lies along one direction exactly.
+EXCESS = ((0.0, 0.0), (1.5, 0.0), (0.0, 0.025))
 SHIFTS = ((-6.0, 3.0), (-2.0, 0.8), (-1.0, 0.4), (1.0, 0.4), (2.0, 0.8), (6.0, 3.0))  # mean, SD; °C
 SHAPES = (0.03, 0.08, 0.2, 0.5)  # SDs along each other direction, on values of order one
 
@@ -44,8 +46,9 @@ class Prior:
     @cached_property
     def variances(self) -> np.ndarray:
         """(bands, GRID, classes): the probability of each variance."""
-        away = (GRID[:, None] - self.centres[:, None]) / self.spreads[:, None] * np.pi / 3**0.5
-        return softmax(-2 * np.logaddexp(away / 2, -away / 2), axis=1).astype(np.float32)
+        away = (GRID[:, None] - self.centres[:, None]) / self.spreads[:, None]
+        away = away * np.pi / 6**0.5 + np.euler_gamma
+        return (softmax(-away - np.exp(-away), axis=1) + 1e-9).astype(np.float32)
 
     @cached_property
     def cases(self) -> list[list[np.ndarray]]:
@@ -109,7 +112,8 @@ def _log_likelihoods(
         for x in (sums.freedom, sums.compared, sums.within, sums.between, sums.information)
     )
     # Each case is a sum of squares between the conditions, and its variance.
-    cases = [(between, excess * variance) for excess in EXCESS]
+    shift = sums.between[0, :, :, None] * bool(band)
+    cases = [(between, (1 + more) * variance + leak * shift) for more, leak in EXCESS]
     if band:
         cases += [(between, variance + size**2 * information) for size in SHAPES]
     else:
