@@ -28,9 +28,9 @@ COLUMNS = {
 def test_two_workers_write_what_one_process_computes(tmp_path):
     path = tmp_path / "table.csv"
     simulate(150, missing=0.02).table.to_csv(path, index=False)
-    flags = ["--out", "new/results", "--workers", "2", "--scaling", "median", "--seed", "3"]
+    flags = ["--out", "new/results", "--workers", "2", "--scaling", "median", "--null-samples", "1"]
     subprocess.run([*MELTSCOPE, "fit", path.name, *flags], cwd=tmp_path, check=True)
-    expected = analyse(read_experiment([path]), Options(scaling="median", seed=3))
+    expected = analyse(read_experiment([path]), Options(scaling="median", null_samples=1))
     for name, columns in COLUMNS.items():
         written = pd.read_csv(tmp_path / "new" / "results" / f"{name}.csv")
         assert set(columns.split()) <= set(written)

@@ -21,7 +21,7 @@ from tests.app.running import (
 
 def test_a_fit_survives_a_killed_server(workspace):
     dataset = add_dataset(workspace, simulate(130, missing=0.02).table)
-    run = dataset.new_run(Options())
+    run = dataset.new_run(Options(null_samples=1))
     with running_server(workspace.path, "--workers", "2") as server:
         wait_until(lambda: any(run.path.rglob("[!.]*.npz")))
         orphans = server.descendants()

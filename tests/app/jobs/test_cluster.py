@@ -49,8 +49,9 @@ def test_losing_a_worker_midway_changes_nothing(dask, monkeypatch):
     address, (victim, _) = dask
     with cluster.Client(address, set_as_default=False) as client:
         client.wait_for_workers(2)
+    # Small batches. Only this process sees that, so the test avoids GPMelt's null, which reads it.
     monkeypatch.setitem(trees.BATCH_CELLS, "cpu", 400)
-    experiment, options = from_frame(simulate(40).table), Options(null_samples=1)
+    experiment, options = from_frame(simulate(60).table), Options(null_samples=1)
 
     def kill_midway(stage, done, total):
         if stage == "Fitting" and 0 < done < total - 1:
