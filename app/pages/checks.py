@@ -52,7 +52,8 @@ def _normalisation(result: Result, colours: dict[str, str]) -> html.Section:
     if medians["before"].equals(medians["after"]):
         hint += " Nothing was changed."
     figure = figures.normalisation(medians, colours)
-    return ui.card("Normalisation", ui.graph(figure, "Median curves before and after"), hint=hint)
+    plot = ui.graph(figure, "Median curves before and after", id="normalisation")
+    return ui.card("Normalisation", plot, hint=hint)
 
 
 def _factors(result: Result, colours: dict[str, str]) -> html.Section:

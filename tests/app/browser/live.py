@@ -8,6 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from meltscope.app.workspace import Workspace
+from meltscope.model.options import Options
 from tests.app.running import add_dataset, add_run, running_server
 
 LAPTOP = {"width": 1366, "height": 768}
@@ -19,6 +20,10 @@ class Server:
     workspace: Workspace
 
     add_run = staticmethod(add_run)
+
+    def add_small_run(self, table, **choices):
+        """With few IDs, the default method would draw thousands of null samples."""
+        return add_run(self.add_dataset(table, **choices), Options(method="gpmelt", null_samples=1))
 
     def add_dataset(self, *arguments, **choices):
         return add_dataset(self.workspace, *arguments, **choices)

@@ -18,8 +18,24 @@ def test_one_click_shows_how_many_hits_chance_gives(page, server, finished):
     assert_accessible(page)
 
 
+def test_normalisation_and_hidden_factors_are_shown(page, server):
+    table = simulate(150, day_effect=1.5, jitter=0.1, noise=0.02).table
+    table.loc[(table["replicate"] == "2") & (table["temperature"] == 50), "value"] *= 1.5
+    run = server.add_run(server.add_dataset(table))
+    page.goto(address(run, "checks"))
+    plotted(page, "normalisation", "BeforeAfter")
+    before, after = (
+        dict(zip(trace["x"], trace["y"], strict=True))[50]
+        for trace in page.locator("#normalisation .js-plotly-plot").evaluate("plot => plot.data")
+        if trace["name"] == "drug · 2"
+    )
+    assert before > 1.1 * after
+    share = run.result.factors["variance_share"].max()
+    expect(page.locator("tr", has_text="Factor 1")).to_contain_text(f"{share:.1%}Removed")
+
+
 def test_moving_the_cut_changes_the_flags_everywhere(page, server):
-    run = server.add_run(server.add_dataset(simulate(30, outliers=0.05).table))
+    run = server.add_small_run(simulate(30, outliers=0.05).table)
     scales = run.result.replicates.set_index("id")["relative_output_scale"]
     page.goto(address(run, "checks"))
     count = page.locator("#outlier-count")

@@ -8,8 +8,8 @@ from tests.app.browser.live import address, assert_accessible, choose, pick, plo
 
 
 def test_the_peptide_tree_opens_and_closes(page, server):
-    table = simulate(4, peptides=20).table
-    run = server.add_run(server.add_dataset(table, peptides="keep"))
+    table = simulate(2, peptides=20).table
+    run = server.add_small_run(table, peptides="keep")
     page.goto(f"{address(run)}?protein=SIM2")
     nodes = page.locator(".node")
     expect(nodes).to_have_count(20)
@@ -33,9 +33,7 @@ def test_the_peptide_tree_opens_and_closes(page, server):
 
 def test_each_condition_is_compared_and_keeps_its_colour(page, server):
     conditions = ("vehicle", "low", "high")
-    page.goto(
-        address(server.add_run(server.add_dataset(simulate(12, conditions=conditions).table)))
-    )
+    page.goto(address(server.add_small_run(simulate(12, conditions=conditions).table)))
     plotted(page, "curves", "low")
     colours = {name: traces(page, "curves")[name]["line"]["color"] for name in conditions}
     assert len(set(colours.values())) == 3
@@ -49,7 +47,7 @@ def test_each_condition_is_compared_and_keeps_its_colour(page, server):
 
 @pytest.mark.parametrize("design", [{"conditions": ("cells",)}, {"replicates": 1}])
 def test_every_page_works_on_a_minimal_design(page, server, design):
-    page.goto(address(server.add_run(server.add_dataset(simulate(6, **design).table))))
+    page.goto(address(server.add_small_run(simulate(6, **design).table)))
     plotted(page, "curves", "mean = 1")
     choose(page, "tab", "Replicates")
     plotted(page, "curves", "combined")

@@ -22,7 +22,7 @@ def drop(page, name, text):
 
 
 def test_drop_a_file_preview_fit_and_reload(page, server):
-    made = simulate(40, conditions=("before", "after"), shifted=0.05, shift=8, noise=0.02)
+    made = simulate(60, conditions=("before", "after"), shifted=0.05, shift=8, noise=0.02)
     page.goto("/")
     expect(page.locator(".drop-zone")).to_be_visible()
     assert_accessible(page)
@@ -35,10 +35,10 @@ def test_drop_a_file_preview_fit_and_reload(page, server):
     plotted(page, "fit-preview", "lowest temperature = 1")
     choose(page, "option-lengthscales", "2")
 
-    page.get_by_role("button", name="Fit all 40 IDs").click()
+    page.get_by_role("button", name="Fit all 60 IDs").click()
     expect(page.locator("#toast")).to_contain_text("Choose the control")
     pick(page, "option-control", "before")
-    page.get_by_role("button", name="Fit all 40 IDs").click()
+    page.get_by_role("button", name="Fit all 60 IDs").click()
     page.wait_for_url(re.compile("/run/"))
     page.reload()
 

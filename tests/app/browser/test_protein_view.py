@@ -36,6 +36,28 @@ def test_step_sort_search_and_come_back(page, finished):
     expect(page.locator("#select-search")).to_have_value("")
 
 
+def test_the_keyboard_alone_filters_and_switches_views(page, finished):
+    page.goto(address(finished.run))
+    plotted(page, "curves", "mean = 1")
+    page.locator("#select-search").focus()
+    page.keyboard.press("Tab")
+    expect(page.locator("#select-show")).to_be_focused()
+    page.keyboard.press("Enter")
+    choices = page.locator(".dash-dropdown-content input")
+    expect(choices.first).to_be_focused()
+    page.keyboard.press("ArrowDown")
+    expect(choices.nth(1)).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator("#ids-count")).to_contain_text(f"{len(finished.run.result.hits)} of")
+    expect(page.locator("#select-show")).to_be_focused()
+
+    page.get_by_role("radio", name="Curves").press("ArrowRight")
+    plotted(page, "curves", "joint model")
+    page.keyboard.press("ArrowDown")
+    expect(title(page)).to_have_text(finished.run.result.hits["id"].iloc[1])
+    expect(page.get_by_role("radio", name="Difference")).to_be_checked()
+
+
 def test_an_outlier_stands_out_at_each_level(page, finished):
     replicates = finished.run.result.replicates
     flagged = replicates[replicates["outlier"].fillna(False)].merge(finished.outliers).iloc[0]
@@ -107,7 +129,7 @@ def test_names_stay_text_and_odd_proteins_say_why(page, server):
     table = simulate(8, conditions=("vehicle", condition)).table.replace({"protein": {"SIM1": odd}})
     short = (table["protein"] == "SIM2") & (table["temperature"] > 41)
     one_sided = (table["protein"] == "SIM3") & (table["condition"] == condition)
-    page.goto(address(server.add_run(server.add_dataset(table[~short & ~one_sided]))))
+    page.goto(address(server.add_small_run(table[~short & ~one_sided])))
 
     page.get_by_role("gridcell", name="href").click()
     expect(title(page)).to_have_text(odd)
