@@ -66,7 +66,7 @@ def _question(status: Status | None) -> html.Div:
     return ui.empty_state(
         "One or two lengthscales? Shared or per-replicate output-scales?",
         "Meltscope fits all four combinations to a sample of your proteins and recommends one. "
-        "This usually takes under a minute.",
+        "This takes some seconds, or a few minutes with peptides as a level.",
         ui.button("Get advice", "advice-start", "primary"),
     )
 

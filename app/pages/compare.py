@@ -76,7 +76,7 @@ def _no_other_run(run: Run, runs: dict[Run, str]) -> html.Div:
     ]
     state = ui.empty_state(
         "This data set has no other run",
-        "Fit again with other options, then come back to see which hits are gained and lost.",
+        "Fit again, then come back to see which hits are gained and lost.",
         ui.link_button("Fit again with other options", again, "primary"),
     )
     others = ui.fold("Or compare with a run of another data set", html.Ul(elsewhere))

@@ -16,6 +16,7 @@ from meltscope.app.pages.place import run_colours, run_url
 from meltscope.model.result import HIT_Q_VALUE
 
 _SUFFIXES = {"before": "first", "after": "second"}
+_MOST_CURVES = 8
 
 
 def layout(before: Side, after: Side, other_name: str) -> html.Section:
@@ -69,7 +70,8 @@ def _curves(side: Side, id: str, node: dict[str, str]) -> style.Figure:
     if id not in side.rows.index:
         return style.message("This protein is not in this run.")
     protein = open_protein(side.run, id, side.result.options)
-    shown = ("condition",) if protein.levels[2:] and not node else ("condition", "replicate")
+    crowded = not node and len(protein.replicates) > _MOST_CURVES
+    shown = ("condition",) if crowded else ("condition", "replicate")
     return figures.curves(protein, run_colours(side.run), shown=shown, node=node)
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 
 from meltscope.model.errors import InputError
 from meltscope.model.result import HIT_Q_VALUE, Result
+from meltscope.model.stats.views import Pair
 
-Pair = tuple[str, str]
 _NUMBERS = ["p_value", "q_value", "abc", "delta_tm"]
 
 
