@@ -111,6 +111,7 @@ def _exit_with_parent() -> None:
 @cache
 def use_one_thread() -> None:
     """The matrices are tiny: cores are better spent on whole batches."""
+    import scipy.linalg  # noqa: F401 (the limit reaches only libraries that are loaded)
     import threadpoolctl
     import torch
 

@@ -5,6 +5,7 @@ import subprocess
 
 from meltscope.app import serving
 from meltscope.app.cli import main
+from meltscope.app.jobs.pool import use_one_thread
 from meltscope.model.analysis import analyse
 from meltscope.model.options import Options
 from meltscope.model.simulate import simulate
@@ -30,6 +31,7 @@ def test_a_fit_survives_a_killed_server(workspace):
     assert run.record["state"] == "queued"
 
     with running_server(workspace.path, "--workers", "1") as server, new_session() as session:
+        use_one_thread()  # As jobs do: threads change the last bits of a sum.
         expected = dataset.new_run(run.options)
         expected.save_result(analyse(dataset.experiment, run.options))
         wait_until(lambda: run.record["state"] == "done")
