@@ -1,4 +1,4 @@
-"""The design editor: a row per quantity column. Its spreadsheet keys are in assets/design.js."""
+"""The design editor: a row per quantity column."""
 
 import base64
 import json
@@ -15,28 +15,20 @@ from dash import ClientsideFunction, Input, Output, State, callback, clientside_
 from meltscope.app.dataset import Dataset, check_file_name
 from meltscope.app.export.spreadsheets import csv_for_scripts
 from meltscope.app.pages import components as ui
-from meltscope.app.pages import design_choices
+from meltscope.app.pages import design_choices, design_grid
 from meltscope.app.pages.design_choices import OTHERS, SHAPING
+from meltscope.app.pages.design_grid import MOST_ROWS, Rows
 from meltscope.app.pages.place import Place, Query, dataset_url, navigate, open_dataset
 from meltscope.app.stored import design_record
 from meltscope.model.errors import InputError
 from meltscope.model.tables.design.samples import FIELDS
 from meltscope.model.tables.design.temperatures import SUPPORTED
 from meltscope.model.tables.draft import Draft, make_draft
-from meltscope.model.tables.experiment import DESIGN_COLUMNS
 from meltscope.model.tables.read import Design
 from meltscope.model.tables.reading import Reading
 
-MOST_ROWS = 5000
 _DESIGN_BYTES = 5_000_000
-_TOOLS = {
-    "fill": ("Fill down", "Ctrl+D. Copies the top of the selection, or a cell into the gap below"),
-    "repeat": ("Same temperatures in every run", "Copies those of the first run that has any"),
-    "reverse": ("Reverse", "Turns the selected cells upside down"),
-    "undo": ("Undo", "Ctrl+Z"),
-}
 _drafting = threading.Lock()  # A large file takes gigabytes while it is open.
-Rows = list[dict[str, Any]]
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
@@ -77,27 +69,11 @@ def show_editor(_: None, place: Place) -> html.Div:
         ui.button("Download design file", "design-download"),
         ui.button("Confirm design", "design-confirm", "primary"),
     ]
-    tools = [
-        ui.button(text, f"design-{name}", "small", title=help, **ui.data(tool=name))
-        for name, (text, help) in _TOOLS.items()
-    ]
-    options = {"stopEditingWhenCellsLoseFocus": True, "enterNavigatesVerticallyAfterEdit": True}
-    editor = ui.card(
-        None,
-        ui.row(*tools, html.Span("A guess", className="guess hint push")),
-        ui.grid("design", _columns(draft), height="auto", options=options, rowData=_rows(draft)),
-        html.P(
-            "Type, or paste from a spreadsheet. Select with Shift or by dragging. "
-            "An empty temperature leaves the column out.",
-            className="hint",
-        ),
-        className="editor",
-    )
     controls = design_choices.controls(draft, Reading(**dataset.choices))
     return ui.page(
         "Design",
         html.Div(_status(draft, None if dataset.ready else dataset.problem), id="design-status"),
-        html.Div([editor, controls], className="design"),
+        html.Div([design_grid.editor(draft), controls], className="design"),
         *(dcc.Store(id=f"design-{name}-rows") for name in ("confirm", "download")),
         dcc.Download(id="design-saved"),
         lead=" ".join(draft.notes) or "Which sample each column of values holds.",
@@ -121,43 +97,17 @@ def _status(draft: Draft, problem: str | None = None) -> html.Div | None:
     return None
 
 
-def _columns(draft: Draft) -> list[dict[str, Any]]:
-    design = draft.design.reindex(columns=list(DESIGN_COLUMNS))
-    fixed = {"sortable": False, "suppressMovable": True, "cellDataType": False}
-    names = [
-        {"field": name, "flex": 2, "tooltipField": name, "cellClass": "given"}
-        | {"hide": name != "column" and design[name].nunique() < 2}
-        for name in ("file", "column", "run")
-    ]
-    marks = {"guess": "meltscopeIsGuess(params)", "chosen": "meltscopeIsChosen(params)"}
-    editable = [
-        {"field": name, "width": 150, "editable": True, "cellClassRules": marks}
-        | ({"headerName": "Temperature (°C)"} if name == "temperature" else {})
-        for name in FIELDS
-    ]
-    # Numbered as in the design file, which is how messages count.
-    number = {
-        "headerName": "Row",
-        "width": 60,
-        "valueGetter": {"function": "params.node.rowIndex + 2"},
-    }
-    return [fixed | each for each in [number | {"cellClass": "given"}, *names, *editable]]
-
-
-def _rows(draft: Draft) -> Rows:
-    return draft.design.to_dict("records") if len(draft.design) <= MOST_ROWS else []
-
-
-def _design(rows: Rows) -> pd.DataFrame | None:
-    return pd.DataFrame(rows, columns=list(DESIGN_COLUMNS)).fillna("") if rows else None
-
-
 def _states(names: tuple[str, ...], kind: type = State) -> dict[str, Any]:
     return {name: kind(f"read-{name}", "value") for name in names}
 
 
 def _shown(draft: Draft) -> tuple[Any, ...]:
-    return _rows(draft), _columns(draft), _status(draft), {name: name for name in draft.families}
+    return (
+        design_grid.rows_of(draft),
+        design_grid.columns(draft),
+        _status(draft),
+        {name: name for name in draft.families},
+    )
 
 
 _SHOWN = [
@@ -185,7 +135,7 @@ def read_otherwise(shaping: dict, others: dict, rows: Rows, place: Place) -> lis
     """What was typed is kept as long as it fits the columns."""
     dataset, choices = open_dataset(place), design_choices.chosen(shaping | others)
     is_edited = any(row.get("edited") for row in rows)
-    draft = _draft(dataset, _design(rows) if is_edited else dataset.design, choices)
+    draft = _draft(dataset, design_grid.design_of(rows) if is_edited else dataset.design, choices)
     if is_edited and not draft.design.empty:
         draft = replace(draft, design=draft.design.assign(edited=True))
     return [*_shown(draft), not ("peptide" in draft.roles or shaping["role-peptide"])]
@@ -223,7 +173,7 @@ for _button in ("confirm", "download"):
     Output("design-saved", "data"), Input("design-download-rows", "data"), prevent_initial_call=True
 )
 def download(edited: dict[str, Rows]) -> dict[str, Any]:
-    if (design := _design(edited["rows"])) is None:
+    if (design := design_grid.design_of(edited["rows"])) is None:
         raise InputError("There is no design to download.")
     return dict(dcc.send_bytes(csv_for_scripts(design), "design.csv"))
 
@@ -242,7 +192,9 @@ def confirm(edited: dict[str, Rows], values: dict, place: Place) -> html.Div | N
         each for each in dataset.choices.get("leave_out", []) if each in samples or not rows
     ]
     try:
-        dataset.read(_design(rows), **design_choices.chosen(values), leave_out=still_out)
+        dataset.read(
+            design_grid.design_of(rows), **design_choices.chosen(values), leave_out=still_out
+        )
     except InputError as error:
         return ui.notice(str(error), kind="error")
     navigate(dataset_url(dataset.id, "quality"))

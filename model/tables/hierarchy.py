@@ -19,7 +19,7 @@ def with_hierarchy(layout: Layout, reading: Reading, limits: InputLimits) -> Lay
     """Afterwards `levels` are those below the ID as in an Experiment, each a role if a column."""
     roles = dict(layout.roles)
     given = [_column(layout, name) for name in reading.levels] or list(layout.levels)
-    if given[:1] and given[0] in (*_FROM_DESIGN, roles.get("condition"), roles.get("peptide", "")):
+    if given[:1] and given[0] in (*_FROM_DESIGN, roles.get("condition")):
         given.insert(0, roles.get("id", "id"))
     if not given:
         given = [roles.get(role, role) for role in _usual_levels(layout, reading)]
@@ -34,6 +34,8 @@ def with_hierarchy(layout: Layout, reading: Reading, limits: InputLimits) -> Lay
     levels += ["replicate"] * ("replicate" not in levels)
     roles = {role: column for role, column in roles.items() if role not in _FROM_DESIGN}
     roles = {role: column for role, column in roles.items() if column not in below}
+    if roles.get("peptide") == top:
+        del roles["peptide"]
     named = {"id": top} | {name: column for column, name in names.items()}
     roles |= {name: column for name, column in named.items() if column in layout.sheet.positions}
     return replace(layout, roles=roles, levels=tuple(levels))

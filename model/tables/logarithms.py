@@ -55,7 +55,7 @@ def _from_values(seen: np.ndarray, file: str) -> str:
         return "none"
     if -lowest > 0.35 * highest or (seen.min() < 0 and highest > _TYPICAL_RATIO):
         return "log2"
-    if len(seen) < 10 or middle < _TYPICAL_RATIO or low < 0.3 * high:
+    if len(seen) < 10 or low == high or middle < _TYPICAL_RATIO or low < 0.3 * high:
         return "none"
     if highest < 11:
         raise InputError(

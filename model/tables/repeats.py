@@ -8,6 +8,7 @@ import pandas as pd
 from meltscope.model.errors import InputError
 from meltscope.model.tables.experiment import COUNT_COLUMNS
 from meltscope.model.tables.files.labels import first_rows, group_numbers, merge_spellings
+from meltscope.model.tables.left_out import Ledger
 from meltscope.model.tables.names import quoted
 from meltscope.model.tables.rows import Rows
 
@@ -54,7 +55,31 @@ def with_numbered_replicates(rows: Rows) -> Rows | None:
     return replace(rows, labels=labels.assign(replicate=pd.Categorical.from_codes(numbers, names)))
 
 
-def outranked(rows: Rows, at: np.ndarray, keys: np.ndarray) -> np.ndarray:
+def settle_repeats(rows: Rows, values: np.ndarray, cells: np.ndarray, ledger: Ledger) -> bool:
+    """Leave only rows that may be added up. Returns whether they repeated a protein's quantity."""
+    labels, per_protein = rows.labels, rows.family.per_protein
+    if per_protein and "peptide" in rows.layout.levels:
+        raise InputError(
+            f"{quoted(rows.family.name)} in {rows.file} is the protein’s quantity, so there are no "
+            "peptides to keep. Export a quantity of peptides or precursors."
+        )
+    at = ledger.remaining()
+    keys = group_numbers(cells[at], rows.groups("run")[at])
+    if len(at) <= keys.max(initial=0) + 1:
+        return False
+    if per_protein or (per_protein is None and repeats_one_value(values[at], keys)):
+        ledger.add("Repeats its protein’s quantity", np.delete(at, first_rows(keys)))
+        return True
+    if "peptide" not in labels:
+        ledger.add("Its ID has a row with more spectra or peptides", _outranked(rows, at, keys))
+    elif "temperature" in labels and not ("run" in labels or rows.layout.sheet.find(".*charge")):
+        # A tidy table of peptides, unlike a search engine's report, has each of them once.
+        keys = group_numbers(keys, labels["peptide"].array.codes[at])
+        ledger.add("Its peptide has a row with more spectra", _outranked(rows, at, keys))
+    return False
+
+
+def _outranked(rows: Rows, at: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """Of the rows `at`, those that lose to one with the same key and more spectra or peptides."""
     rivals = np.bincount(keys)[keys] > 1
     at, keys = at[rivals], keys[rivals]

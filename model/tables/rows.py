@@ -16,6 +16,7 @@ from meltscope.model.tables.files.numbers import to_numbers
 from meltscope.model.tables.limits import InputLimits
 from meltscope.model.tables.readers.layout import Family, Layout
 
+REPEATED_HEADER = "A repeat of the header"
 _TEXT_ROLES = ("gene", "description")
 Cells = dict[str, pa.ChunkedArray]
 
@@ -99,7 +100,7 @@ def load_rows(layout: Layout, limits: InputLimits) -> Rows:
         labels[kept],
         values[kept],
         {role: _counts(cells, names, place)[kept] for role, names in counted.items()},
-        [(why, mask[kept]) for why, mask in [("A repeat of the header", headers), *marks]],
+        [(why, mask[kept]) for why, mask in [(REPEATED_HEADER, headers), *marks]],
         _annotations(labels["id"].array, {name: cells[each] for name, each in texts.items()}),
     )
 

@@ -91,7 +91,7 @@ def _take_replicates(tokens: list[list[str]]) -> tuple[list[list[str]], list[str
             rest = [row[:-1] if end else row[1:] for row in tokens]
             return rest, [row[end].lstrip("0") for row in tokens]
     numbered = [len(row) > 1 and is_label(row, -1) for row in tokens]
-    if 2 * sum(numbered) > len(tokens):
+    if 2 * sum(numbered) >= len(tokens):
         pairs = [(r[:-1], r[-1]) if n else (r, "1") for r, n in zip(tokens, numbered, strict=True)]
         return [rest for rest, _ in pairs], [label for _, label in pairs]
     return tokens, ["1"] * len(tokens)

@@ -57,10 +57,7 @@ def make_plan(sheets: list[Rows], designs: list[DesignSheet], limits: InputLimit
     if fields := _guessed_fields(real, guessed):
         notes.append(f"The {listed(fields)} were guessed from names: {_in_brief(real)}.")
     if len(unused := real[real["temperature"] == ""]):
-        names = listed(
-            quoted(row.column if not row.is_stated else row.run)
-            for row in unused.head(99).itertuples()
-        )
+        names = listed(map(quoted, unused["run"].where(unused["is_stated"], unused["column"])))
         notes.append(
             f"Left out for having no temperature, {counted(len(unused), 'column')}: {names}."
         )
@@ -98,13 +95,15 @@ def check_plan(samples: pd.DataFrame, limits: InputLimits) -> None:
     if len(degrees) < 3 or degrees[-1] < _COOLEST_TOP or 0 < degrees[1] < 1:
         shown = listed(f"{each:g}" for each in degrees)
         raise InputError(f"{files}: the temperatures are {shown} °C, no melting range. {SUPPORTED}")
-    # Runs of one sample are its fractions, and rows that state their sample are checked one by one.
-    places = used.drop_duplicates(["file", "column", "run"])
-    within = places.assign(run=places["run"].where(places["has_runs"], ""))
-    shares = places["has_runs"] | places["is_stated"]
-    clashes = within[~shares | ~within.duplicated([*FIELDS, "file", "column", "run"])]
-    clashes = clashes.assign(run_key=(clashes["file"] + clashes["run"]).where(shares, ""))
-    key = [*FIELDS, "run_key"]
+    _check_distinct(used)
+
+
+def _check_distinct(samples: pd.DataFrame) -> None:
+    """Runs may be fractions of one sample, and rows that state their own are checked one by one."""
+    may_share = samples["has_runs"] | samples["is_stated"]
+    samples = samples.assign(part=(samples["file"] + samples["run"]).where(may_share, ""))
+    key = [*FIELDS, "part"]
+    clashes = samples[samples.duplicated(key, keep=False)].drop_duplicates([*key, "file", "column"])
     for _, same in clashes[clashes.duplicated(key, keep=False)].groupby(key, sort=False):
         first = same.iloc[0]
         raise InputError(

@@ -13,7 +13,7 @@ from meltscope.model.tables.design.channels import as_channel
 from meltscope.model.tables.design.temperatures import parse_temperature
 from meltscope.model.tables.files.labels import first_rows
 from meltscope.model.tables.limits import InputLimits
-from meltscope.model.tables.rows import Rows
+from meltscope.model.tables.rows import REPEATED_HEADER, Rows
 
 FIELDS = ("condition", "replicate", "temperature")
 SAMPLE_ROLES = ("run", *FIELDS, "channel")
@@ -21,12 +21,12 @@ SAMPLE_ROLES = ("run", *FIELDS, "channel")
 
 def samples_of(rows: Rows, limits: InputLimits) -> pd.DataFrame:
     """Run by run. Beside the design's columns: the `sample`, `channel`, `alias` and `spellings` of
-    the column; the `name` and `hint` of the run; and whether runs may be `fractions`."""
+    the column; the `name` and `hint` of the run; whether the sheet `has_runs`, which may be
+    `fractions`; whether the temperature `is_stated` in the rows; and whether a label `is_blank`.
+    """
     firsts = first_rows(rows.groups(*SAMPLE_ROLES))
     runs = rows.labels.take(firsts).drop(columns="id").astype("str").reset_index(drop=True)
-    # A row that the source marks, such as a repeated header, may be all that its run has.
-    is_real = ~np.logical_or.reduce([mask for _, mask in rows.flagged[:1]])[firsts]
-    runs.loc[~is_real] = ""
+    runs.loc[dict(rows.flagged)[REPEATED_HEADER][firsts]] = ""
     quantities = rows.family.quantities
     limits.check("samples", len(runs) * len(quantities), rows.file)
     table = runs.filter(FIELDS)

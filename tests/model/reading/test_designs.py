@@ -143,3 +143,10 @@ OTHER_ASSAYS = {
 def test_other_assays_are_told_what_is_supported(assay, tmp_path):
     with pytest.raises(InputError, match="Dose-response, PISA and 2D-TPP experiments are not"):
         read(tmp_path, OTHER_ASSAYS[assay])
+
+
+def test_columns_of_the_same_name_are_replicates(tmp_path):
+    spread = wide(TABLE, "{condition}_{temperature:g}_{replicate}")
+    assert points(
+        read(tmp_path, spread.rename(columns=lambda name: name[:-2]).reset_index())
+    ) == points(TABLE)

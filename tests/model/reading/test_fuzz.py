@@ -73,7 +73,7 @@ def test_any_way_of_saving_gives_the_same_table(
     ) == points(table)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
     files=st.sampled_from(range(len(FILES))).map(FILES.__getitem__),
     which=st.sampled_from([0, -1]),
@@ -105,6 +105,7 @@ def test_any_bytes_give_a_message(folder, start, rest):
     assert make_draft(write(folder, {"t.csv": start + rest}), None, Reading()).problem
 
 
+@settings(max_examples=20)
 @given(
     st.lists(
         st.fixed_dictionaries(

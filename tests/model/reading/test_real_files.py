@@ -1,5 +1,6 @@
 """The public examples, against what pandas finds in them."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -9,7 +10,7 @@ from meltscope.model.tables.findings import findings
 from meltscope.model.tables.quality import Quality
 from meltscope.model.tables.read import read_experiment
 from meltscope.model.tables.reading import Reading
-from tests.model.reading.exports import CHANNELS, points, reasons
+from tests.model.reading.exports import CHANNELS, reasons
 
 K562 = pd.DataFrame({"column": CHANNELS, "temperature": range(37, 65, 3)})
 
@@ -42,11 +43,12 @@ def test_each_example_gets_its_design(example, pattern, replicates, temperatures
 
 
 def test_staurosporine_is_read_whole(example, real_data):
-    table = pd.read_csv(
-        real_data / "staurosporine/staurosporine.csv",
-        dtype={"replicate": str},
-    )
-    assert points(example("staurosporine/staurosporine.csv")) == pytest.approx(points(table))
+    path = "staurosporine/staurosporine.csv"
+    table = pd.read_csv(real_data / path, dtype={"replicate": str, "temperature": float})
+    found = example(path).measurements.astype(dict.fromkeys(["id", "condition", "replicate"], str))
+    both = table.rename(columns={"protein": "id"}).merge(found, on=list(found)[:4])
+    assert len(both) == len(table) == len(found)
+    np.testing.assert_allclose(both["value_x"], both["value_y"], rtol=1e-12)
 
 
 def test_spectra_are_summed_over_peptides_and_fractions(example, real_data):
@@ -72,7 +74,7 @@ def test_the_failed_sample_is_called_out(example):
 
 
 def test_methotrexate_moves_its_target(example):
-    result = api.fit(example("methotrexate*/*"), null_samples=0, control="DMSO")
+    result = api.fit(example("methotrexate*/*"), null_samples=0)
     largest = result.comparisons.sort_values("abc", key=abs, ascending=False)["id"].head(5)
     assert "DHFR" in set(result.fits.set_index("id").loc[largest, "gene"])
 
