@@ -24,7 +24,7 @@ _INDEX = """<!DOCTYPE html>
 def create_dashboard(flask_app: Flask, *, background_manager: DiskcacheManager) -> Dash:
     dashboard = Dash(
         __name__,
-        server=flask_app,
+        server=flask_app,  # type: ignore[arg-type]
         title="Meltscope",
         update_title=None,
         index_string=_INDEX.replace("ICON", link("assets", "logo.svg")),

@@ -112,8 +112,8 @@ def _names(
         if all((abs(places[at] - places[other]) > span * [0.2, 0.12]).any() for other in named):
             named.append(at)
     return [
-        style.label(_short(rows["name"].iat[at]), *numbers(places[at]), style.INK, yshift=10)
-        for at in named[:_NAMED]
+        style.label(_short(rows["name"].iat[at]), x, y, style.INK, yshift=10)
+        for at, (x, y) in zip(named[:_NAMED], places[named].tolist(), strict=False)
     ]
 
 

@@ -64,7 +64,7 @@ def parallel(rows: pd.DataFrame, selected: np.ndarray, ranges: Ranges) -> Figure
     across = {"range": [-0.4, len(columns) - 0.4], "showgrid": False, "showline": False}
     return style.figure(
         drawn,
-        xaxis=style.axis(tickangle=0, **names, **across),
+        xaxis=style.axis(None, tickangle=0, **names, **across),
         yaxis={"visible": False, "range": [-0.05, 1.05]},
         margin={"l": 0, "r": 0, "t": 16, "b": 34},
         showlegend=False,

@@ -126,7 +126,8 @@ def panels(
     shared = isinstance(y, str)
     gap = 0.025 if shared else 0.11
     width = (1 - gap * (len(contents) - 1)) / len(contents)
-    drawn, axes, titles = list(keys), {}, []
+    axes: dict[str, Any] = {}
+    drawn, titles = list(keys), []
     for index, (title, traces) in enumerate(contents):
         number, left = str(index + 1) if index else "", index * (width + gap)
         drawn += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in traces]

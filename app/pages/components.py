@@ -125,9 +125,10 @@ def graph(
     figure: style.Figure | None, label: str, *, height: int | str = 320, **props: Any
 ) -> html.Div:
     """`label` tells screen readers what the plot shows; `props`, such as `id`, go to the Graph."""
+    config: Any = style.CONFIG | props.pop("config", {})
     plot = dcc.Graph(
         figure=figure or style.message(""),
-        config={**style.CONFIG, **props.pop("config", {})},
+        config=config,
         responsive=True,
         style={"height": "100%"},
         **props,

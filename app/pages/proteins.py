@@ -7,6 +7,7 @@ from dash import ClientsideFunction, Input, Output, State, callback, clientside_
 
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
+from meltscope.app.figures.scales import output_scales
 from meltscope.app.pages import components as ui
 from meltscope.app.pages import filters, id_table, level_tree, protein_facts, protein_tabs
 from meltscope.app.pages.listing import listing, pair_at, pairs
@@ -147,7 +148,7 @@ def show_protein(
         "below": below,
         "test": protein_facts.test(shown),
         "tree": level_tree.layout(shown),
-        "scales": figures.output_scales(protein, shown.colours, node),
+        "scales": output_scales(protein, shown.colours, node),
         "no_scales": not shown.fitted,
         "values": protein_facts.fitted_values(shown),
         "as_run": not shown.previewed,

@@ -78,6 +78,8 @@ def watched_page(browser, url, **settings):
 
 def assert_accessible(page):
     """No serious or critical finding by axe-core on the page as it stands."""
+    # A grid draws its rows before their cells, which axe would take for a fault.
+    expect(page.locator(".id-table:not(:has(.ag-header-cell))")).to_have_count(0)
     findings = [
         f"{finding['id']}: {[node['html'][:160] for node in finding['nodes'][:3]]}"
         for finding in Axe().run(page).response["violations"]

@@ -45,6 +45,18 @@ def test_each_condition_is_compared_and_keeps_its_colour(page, server):
     assert traces(page, "curves")["low"]["line"]["color"] == colours["low"]
 
 
+def test_a_chosen_pair_is_compared_instead_of_the_control(page, server):
+    dataset = server.add_dataset(simulate(6, conditions=("vehicle", "low", "high")).table)
+    page.goto(f"/data/{dataset.id}")
+    page.get_by_text("Expert options").click()
+    choose(page, "option-method", "gpmelt")
+    pick(page, "option-pairs", "high against low")
+    page.keyboard.press("Escape")
+    page.locator("#fit").click()
+    expect(page.locator("#protein-test h2")).to_have_text("high against low", timeout=120_000)
+    assert dataset.runs()[0].options.pairs == (("high", "low"),)
+
+
 @pytest.mark.parametrize("design", [{"conditions": ("cells",)}, {"replicates": 1}])
 def test_every_page_works_on_a_minimal_design(page, server, design):
     page.goto(address(server.add_small_run(simulate(6, **design).table)))
