@@ -44,7 +44,8 @@ def main():
 
 
 def fit_and_view(visitor, workspace, table):
-    address = visitor.submit(visitor.upload(csv_bytes(table)))
+    # The quickest test: the server does the same whatever a job computes.
+    address = visitor.submit(visitor.upload(csv_bytes(table)), method="gpmelt", null_samples=1)
     run = run_at(workspace, address)
     wait_until(lambda: run.record["state"] != "queued")
     assert run.record["state"] == "done", run.record["error"]
