@@ -38,7 +38,8 @@ def walk_through(page, workspace):
     expect(page.locator("#protein-test")).to_contain_text("q-value", timeout=PATIENCE)
 
     run = workspace.demo_dataset().runs()[0]
-    spoiled = run.result.fits.query("outliers == 1").nsmallest(1, "noise_variance")
+    flagged = run.result.fits.query("outliers == 1").sort_values("noise_variance")
+    spoiled = flagged[flagged["description"].str.contains("spoiled")]
     stabilised = run.result.hits.query("abc > 0.98 * abc_absolute")
     for name, proteins in (("outlier", spoiled), ("protein", stabilised)):
         page.goto(f"{live.address(run)}?protein={proteins['id'].iloc[0]}")
