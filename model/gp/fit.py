@@ -19,7 +19,7 @@ from meltscope.model.options import Options
 from meltscope.model.tables.curves import Curves
 
 AGREEMENT = 0.5  # Starts that end this close in log likelihood found the same fit.
-PILOT_IDS = 400
+PILOT_CURVES = 500
 
 
 def borrowed_scale(curves: Curves, freedom: Freedom, runner: Runner) -> float:
@@ -27,7 +27,8 @@ def borrowed_scale(curves: Curves, freedom: Freedom, runner: Runner) -> float:
     replicated = curves.has_siblings
     if replicated.all() or not replicated.any():
         return 0.0
-    pilot = curves.take(replicated).sample(PILOT_IDS)
+    pilot = curves.take(replicated)
+    pilot = pilot.sample(max(5, len(pilot.firsts) * PILOT_CURVES // len(pilot)))
     keys = fit_curves(pilot, freedom, runner, "Learning from replicates").keys
     return float(trim_mean((keys["output_scale_replicate"] / keys["unit"] ** 2).fillna(0), 0.1))
 

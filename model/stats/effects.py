@@ -15,6 +15,7 @@ from meltscope.model.options import Options
 from meltscope.model.tables.curves import Curves
 
 GRID_POINTS = 61
+LOWEST_START = 0.1  # Of a curve's peak. Fractions of a value that may be zero mean nothing.
 Z_95 = 1.959964
 # Most IDs' own estimate of the conditions' output-scale is zero, which would report a shift of
 # exactly zero with an empty interval. This is that of a shift of a few degrees.
@@ -60,7 +61,9 @@ class _Melting:
         grid = low + (high - low) * steps
         means = posterior.means(grid, levels=2)[1]
         means = means.exp() if logged else means
-        start = means[:, :1].where(means[:, :1] > 0, torch.nan)
+        start = means[:, :1].where(
+            means[:, :1] > LOWEST_START * means.abs().amax(1, True), torch.nan
+        )
         return cls(grid[forest.trees[1]], means / start, start[:, 0])
 
     def crossing(self) -> tuple[Tensor, Tensor]:

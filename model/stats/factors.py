@@ -39,7 +39,7 @@ def remove_hidden_factors(curves: Curves) -> tuple[Curves, pd.DataFrame, list[st
     samples = Samples.of(curves.with_values(scale(curves, "mean")))
     residuals = samples.centred(samples.values)
     size = len(samples.conditions) * len(curves.temperatures)
-    compared = len(np.unique(samples.parts[np.isfinite(residuals).any(axis=1)]))
+    compared = len(np.unique(curves.owners[np.isfinite(residuals).any(axis=1)]))
     if not can_be_normalised(curves) or compared < FEWEST_IDS or size > MOST_SAMPLES:
         return curves, NO_FACTORS, []
 
@@ -144,8 +144,8 @@ def _table(
 def _notes(table: pd.DataFrame) -> list[str]:
     shares = table.drop_duplicates("factor").groupby("removed")["variance_share"].sum()
     sentences = {
-        True: "Hidden factors that explain {:.0%} of the differences between runs were removed.",
-        False: "Hidden factors that explain {:.0%} of the differences between runs cannot be "
+        True: "Hidden factors that explain {:.1%} of the differences between runs were removed.",
+        False: "Hidden factors that explain {:.1%} of the differences between runs cannot be "
         "told apart from the treatment, and were left in.",
     }
     return [sentences[bool(removed)].format(share) for removed, share in shares[::-1].items()]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from meltscope.model.tables.curves import Curves
 FEWEST_IDS = 50
 LEARNING_CURVES = 24_000
 PILOT_CURVES = 8_000  # Enough for the few numbers that describe noise and days.
-NULL_IDS = 4_000
+NULL_CURVES = (4_000, 12_000)  # Per null sample. The pool needs this many, whatever the IDs.
 BATCH_CURVES = 1_500
 
 
@@ -65,9 +66,11 @@ def moderated_tests(
     lessons = map_batches("Learning from all IDs", partial(_learning_batch, divided), samples)
     batches, places = [], []
     for number, (sides, lesson) in enumerate(zip(pairs, lessons, strict=True)):
-        draws = null_samples * NULL_IDS / len(sides.testable)
+        draws = null_samples * max(
+            np.clip(len(sides.values), *NULL_CURVES) / len(sides.values), 200 / len(sides.testable)
+        )
         for part in _parts(sides):
-            batches.append((lesson, sides.take(part), round(draws * len(part)), [seed, part[0]]))
+            batches.append((lesson, sides.take(part), ceil(draws * len(part)), [seed, part[0]]))
             places.append((number, part))
     outputs = map_batches("Drawing the null", _judging_batch, batches)
 
@@ -101,7 +104,7 @@ def _judging_batch(batch: tuple[Arrays, Sides, int, list[int]]) -> Arrays:
     chosen = np.resize(random.permutation(len(data.design)), draws)
     groups = np.array_split(chosen, data.design.sizes[chosen].sum() // BATCH_CURVES + 1)
     null = [prior.log_bayes_factors(draw(prior, data.take(x), random)) for x in groups if len(x)]
-    return {"statistic": prior.log_bayes_factors(data), "null": np.hstack([[], *null])}
+    return {"statistic": prior.log_bayes_factors(data), "null": np.hstack(null)}
 
 
 def _parts(sides: Sides) -> list[np.ndarray]:

@@ -1,8 +1,8 @@
 """The prior over variances and effects, and the Bayes factor that it gives to each test.
 
 An ID belongs to one of a few classes, from quiet to noisy. Given its class, the log variance of
-each band is Gumbel: rarely much lower, but with a heavy upper tail. Without an effect, the conditions differ as much
-as replicates do, plus one of EXCESS. With one, they differ by one of SHIFTS and of SHAPES.
+each band is Gumbel: rarely much lower, but with a heavy upper tail. Without an effect, conditions
+differ as much as replicates do, plus one of EXCESS. With one, they differ by SHIFTS and SHAPES.
 """
 
 import math

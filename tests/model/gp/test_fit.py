@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from scipy.optimize import minimize
+
+from meltscope.model import api
+from meltscope.model.gp.search import Freedom, Search
+from tests.model.gp.random_trees import random_forest
+
+PLAIN = {"normalise": "none", "null_samples": 0}
+
+
+@pytest.mark.parametrize("lengthscales", [1, 2])
+@pytest.mark.parametrize("per_node", [(False, False, False), (False, True, True)])
+def test_the_searchs_gradient_is_the_slope_of_its_loss(lengthscales, per_node):
+    forest, parameters = random_forest(3, trees=5)
+    search = Search.of(forest, Freedom(lengthscales, per_node, 1.5, borrowed=0.01))
+    point = search.locate(parameters).clamp(0.2, 3)
+    step = 1e-6 * torch.tensor(np.random.default_rng(0).normal(size=point.shape))
+    rise = search.evaluate(point + step)[0] - search.evaluate(point - step)[0]
+    slope = (search.evaluate(point)[1] * step).sum(0)
+    torch.testing.assert_close(rise / 2, slope, rtol=1e-5, atol=1e-10)
+
+
+@pytest.mark.parametrize("lengthscales", [1, 2])
+def test_scipy_cannot_improve_a_fit(lengthscales):
+    result = api.fit(api.simulate(4, missing=0.1).table, lengthscales=lengthscales, **PLAIN)
+    for id in result.fits["id"]:
+        protein = api.Protein.from_result(result, id)
+        fit, points = protein.fit, protein.points.dropna(subset="value")
+        if not protein.curves.has_siblings.all():
+            continue
+        lag = np.subtract.outer(*[points["temperature"].to_numpy()] * 2)
+        curve = points.groupby(["condition", "replicate"]).ngroup().to_numpy()
+        sides, y = np.equal.outer(*[points["condition"].to_numpy()] * 2), points["value"].to_numpy()
+
+        def loss(logs, lag=lag, curve=curve, sides=sides, y=y):
+            first, second, noise, top, middle, *own = np.exp(logs)
+            slow, fast = (
+                np.exp(-(lag**2) / (2 * x**2)) for x in (first, (first, second)[lengthscales - 1])
+            )
+            leaves = np.take(own, curve) * np.equal.outer(curve, curve) * fast
+            cov = (top + middle * sides) * slow + leaves + noise * np.eye(len(y))
+            return (y @ np.linalg.solve(cov, y) + np.linalg.slogdet(2 * np.pi * cov)[1]) / 2
+
+        names = ["lengthscale_1", "lengthscale_2", "noise_variance", "output_scale_id"]
+        start = [*map(fit.get, names), fit["output_scale_condition"]]
+        start = np.log([*start, *protein.replicates["output_scale"]] + np.array(1e-14))
+        assert -loss(start) == pytest.approx(fit["log_marginal_likelihood"], abs=1e-6)
+        bounds = [(np.log(3), 7)] * 2 + [(np.log(1e-4), 5)] + [(-35, 5)] * (len(start) - 3)
+        assert minimize(loss, start, bounds=bounds).fun > loss(start) - 0.05
+
+
+def test_an_id_gets_the_same_fit_alone_and_among_others():
+    table = api.simulate(60, outliers=0.05).table
+    together = api.fit(table, **PLAIN).fits.set_index("id")
+    for id in together.index[::12]:
+        alone = api.fit(table[table["protein"] == id], **PLAIN).fits.iloc[0]
+        for name in ("log_marginal_likelihood", "lengthscale_1", "noise_variance"):
+            assert alone[name] == pytest.approx(together.loc[id, name], rel=1e-4)
+
+
+def test_shared_output_scales_are_equal_and_flag_nothing():
+    result = api.fit(api.simulate(10, outliers=0.2).table, output_scales="shared", **PLAIN)
+    assert (result.replicates.groupby("id")["output_scale"].nunique() == 1).all()
+    assert result.replicates["outlier"].isna().all()
+
+
+def test_the_gpytorch_model_has_the_fitted_likelihood():
+    result = api.fit(api.simulate(2, peptides=2, missing=0.1).table, levels=LEVELS, **PLAIN)
+    protein = api.Protein.from_result(result, "SIM1")
+    model = protein.gpytorch()
+    found = model.likelihood(model(*model.train_inputs)).log_prob(model.train_targets)
+    assert found.item() == pytest.approx(protein.fit["log_marginal_likelihood"], rel=1e-6)
+
+
+LEVELS = ("protein", "condition", "peptide", "replicate")
+
+
+@pytest.mark.parametrize(("lengthscales", "allowed"), [(1, 0.015), (2, 0.03)])
+def test_real_fits_reach_the_best_known_optima(real_data, lengthscales, allowed):
+    best = pd.read_csv(real_data / "staurosporine/best_known_optima.csv", index_col=0)[::5]
+    table = pd.read_csv(real_data / "staurosporine/staurosporine.csv")
+    fits = api.fit(
+        table[table["protein"].isin(best.index)], lengthscales=lengthscales, **PLAIN
+    ).fits
+    gaps = best.iloc[:, lengthscales - 1] - fits.set_index("id")["log_marginal_likelihood"]
+    assert (gaps > 0.5).mean() <= allowed

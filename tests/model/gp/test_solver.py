@@ -1,0 +1,109 @@
+"""The batched solver against GPyTorch and SciPy."""
+
+from dataclasses import replace
+
+import gpytorch
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import multivariate_normal
+from torch.testing import assert_close
+
+from meltscope.model.gp.blocks import RUNG, DiagonalBlocks, FullBlocks
+from meltscope.model.gp.exact import HierarchicalGP
+from meltscope.model.gp.joint import joint_model
+from meltscope.model.gp.posterior import Posterior
+from meltscope.model.gp.solver import likelihood_and_gradient, log_likelihood
+from tests.model.gp.random_trees import node_inputs, random_forest
+
+seeds, depths = st.integers(0, 10**6), st.integers(2, 5)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def exact_gpytorch():
+    with gpytorch.settings.max_cholesky_size(10**6), gpytorch.settings.debug(False):
+        yield
+
+
+@given(seeds, depths)
+def test_likelihood_and_gradient_are_gpytorchs(seed, depth):
+    forest, parameters = random_forest(seed, depth=depth)
+    ours, gradient = likelihood_and_gradient(forest, parameters, FullBlocks(forest, parameters))
+    model = HierarchicalGP(forest, parameters)
+    theirs = model.likelihood(model(*model.train_inputs)).log_prob(model.train_targets)
+    theirs.backward()
+    assert_close(ours[0], theirs.detach(), rtol=1e-6, atol=0)
+
+    def through_softplus(raw):
+        return (raw.grad / raw.detach().sigmoid()).flatten()
+
+    kernels = model.covar_module.kernels
+    expected = [through_softplus(kernels[k].shape.raw_lengthscale) for k in (0, -1)]
+    expected += [through_softplus(model.likelihood.raw_noise)]
+    expected += [kernel.output_scales.grad for kernel in kernels]
+    found = torch.cat([gradient.lengthscales[0], gradient.noise, *gradient.scales])
+    assert_close(found, torch.cat(expected), rtol=1e-6, atol=1e-7)
+
+
+@given(seeds, st.integers(2, 4))
+def test_every_nodes_posterior_is_gpytorchs(seed, depth):
+    forest, parameters = random_forest(seed, depth=depth)
+    grid, posterior = torch.linspace(35, 70, 9).double(), Posterior(forest, parameters)
+    nodes = [(k, node) for k, parent in enumerate(forest.parents) for node in range(len(parent))]
+    inputs = torch.cat([node_inputs(forest, *node, grid) for node in nodes])
+    with torch.no_grad():
+        theirs = HierarchicalGP(forest, parameters).eval()(inputs)
+    means, variances = posterior.means(grid[None]), posterior.variances(grid[None])
+    assert_close(torch.cat(means).flatten(), theirs.mean, rtol=1e-6, atol=1e-8)
+    assert_close(torch.cat(variances).flatten(), theirs.variance, rtol=1e-6, atol=1e-10)
+
+
+@given(seeds)
+def test_a_contrasts_variance_is_gpytorchs(seed):
+    forest, parameters = random_forest(seed)
+    count, at = len(forest.parents[1]), torch.tensor([41.0, 52.5]).double()
+    weights = torch.tensor(np.random.default_rng(seed).normal(size=(count, 2)))
+    inputs = torch.cat([node_inputs(forest, 1, node, at) for node in range(count)])
+    with torch.no_grad():
+        covariance = HierarchicalGP(forest, parameters).eval()(inputs).covariance_matrix
+    ours = Posterior(forest, parameters).contrast_variance(at[None], weights, 1)
+    assert_close(ours[0], weights.flatten() @ covariance @ weights.flatten(), rtol=1e-6, atol=1e-10)
+
+
+@given(seeds, depths)
+def test_a_tree_is_solved_alike_alone_and_in_a_batch(seed, depth):
+    forest, parameters = random_forest(seed, trees=4, depth=depth)
+    alone, origins = forest.take(torch.tensor([2]))
+    together = log_likelihood(forest, parameters)[2]
+    assert_close(log_likelihood(alone, parameters.take(origins))[0], together, rtol=1e-10, atol=0)
+
+
+@given(seeds, depths, st.integers(0, 900))
+def test_the_diagonal_path_agrees_with_the_full_one(seed, depth, rung):
+    forest, parameters = random_forest(seed, trees=3, depth=depth, gaps=0)
+    lengthscales = torch.full_like(parameters.lengthscales, 3 * np.cosh(rung * RUNG))
+    parameters = replace(parameters, lengthscales=lengthscales)
+    fast, full = (
+        likelihood_and_gradient(forest, parameters, blocks)
+        for blocks in (DiagonalBlocks(forest, parameters, 3.0), FullBlocks(forest, parameters))
+    )
+    assert_close(fast[0], full[0], rtol=1e-8, atol=0)
+    assert_close(vars(fast[1]), vars(full[1]), rtol=1e-6, atol=1e-5)
+
+
+def test_the_joint_model_is_the_stated_covariance_with_two_conditions_merged():
+    forest, parameters = next(
+        found for seed in range(50) if len((found := random_forest(seed))[0].parents[1]) == 3
+    )
+    leaves, columns = (x.numpy() for x in forest.observed.nonzero(as_tuple=True))
+    lag = np.subtract.outer(*[forest.temperatures[0, columns].numpy()] * 2)
+    merged = np.array([2, 1, 2])[forest.ancestors[1][leaves]]
+    covariance = parameters.noise.item() * np.eye(len(leaves))
+    for level, nodes in enumerate([0 * leaves, merged, leaves]):
+        kernel = np.exp(-(lag**2) / (2 * parameters.lengthscale(level).item() ** 2))
+        covariance += parameters.scales[level].numpy()[nodes] * (nodes[:, None] == nodes) * kernel
+    expected = multivariate_normal(cov=covariance).logpdf(forest.values[leaves, columns])
+    joint = joint_model(forest, parameters, torch.tensor([1, 0, -1]))
+    assert log_likelihood(*joint).item() == pytest.approx(expected, rel=1e-8)

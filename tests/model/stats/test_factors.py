@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from meltscope.model import api
+
+
+def with_factor(pattern):
+    """Each ID takes its own share of a tilt that the runs named by `pattern` have."""
+    table = api.simulate(500, replicates=3, shifted=0, noise=0.03, jitter=0.2).table
+    weights = np.random.default_rng(0).normal(0, 0.3, 500)[table.groupby("protein").ngroup()]
+    tilt = (table["temperature"] - 52) / 15
+    return table.assign(value=table["value"] * np.exp(weights * tilt * table.eval(pattern)))
+
+
+def scatter(result):
+    return result.measurements.groupby(["id", "temperature"])["value"].var().median()
+
+
+def test_plain_noise_makes_no_factor_of_note():
+    factors = api.fit(api.simulate(500, shifted=0).table, null_samples=0).factors
+    assert factors.drop_duplicates("factor")["variance_share"].sum() < 0.03
+
+
+def test_a_day_effect_is_found_and_removed():
+    table = with_factor("replicate == '1'")
+    result = api.fit(table, null_samples=1)
+    first = result.factors[result.factors["factor"] == 1]
+    assert first["removed"].all() and first["variance_share"].iloc[0] > 0.2
+    assert first["score"].abs().groupby(first["replicate"]).mean().idxmax() == "1"
+    assert scatter(result) < 0.7 * scatter(api.fit(table, method="gpmelt", null_samples=0))
+    assert len(result.hits) <= 1
+
+
+def test_a_factor_that_follows_the_treatment_is_reported_and_left_in():
+    table = with_factor("condition == 'drug'")
+    result = api.fit(table, null_samples=0)
+    assert not result.factors.loc[result.factors["factor"] == 1, "removed"].any()
+    assert any("cannot be told apart from the treatment" in note for note in result.notes)
+    untouched = api.fit(table, method="gpmelt", null_samples=0)
+    assert untouched.factors.empty and scatter(result) == pytest.approx(scatter(untouched), rel=0.1)
+
+
+def test_one_noisy_run_makes_no_false_hits():
+    result = api.fit(with_factor("condition == 'drug' and replicate == '2'"), null_samples=1)
+    assert len(result.hits) <= 1 and (result.comparisons["p_value"] < 0.01).mean() < 0.025

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from meltscope.model import api
+
+
+def distorted(table):
+    samples = table.groupby(["condition", "replicate", "temperature"]).ngroup()
+    factors = np.random.default_rng(0).lognormal(0, 0.2, samples.max() + 1)
+    return table.assign(value=table["value"] * factors[samples])
+
+
+def test_runs_that_agree_are_left_as_uploaded():
+    result = api.fit(
+        api.simulate(400, shifted=0, noise=0.02).table, method="gpmelt", null_samples=0
+    )
+    assert result.measurements["normalised"].equals(result.measurements["uploaded"])
+
+
+def test_a_factor_per_sample_is_taken_out():
+    result = api.fit(distorted(api.simulate(300).table), null_samples=0)
+    spread = result.normalisation.groupby("temperature")[["before", "after"]].agg(np.ptp).max()
+    assert spread["before"] > 0.3 and spread["after"] < 0.04
+
+
+@pytest.mark.parametrize("shifted", [0.3, 0.45, 1.0])
+def test_a_shift_of_many_ids_is_not_erased(shifted):
+    made = api.simulate(400, shifted=shifted, stabilised=1, replicates=3)
+    table = made.table if shifted == 1 else distorted(made.table)
+    found = api.fit(table, null_samples=0).comparisons
+    shifts = found.groupby(found["id"].isin(made.truth["id"]))["delta_tm"].median()
+    assert shifts[True] == pytest.approx(4, abs=0.5)
+    assert shifts.get(False, 0) == pytest.approx(0, abs=0.3)
+
+
+def test_a_few_ids_are_not_normalised_on():
+    result = api.fit(distorted(api.simulate(10).table), null_samples=0)
+    assert result.measurements["normalised"].equals(result.measurements["uploaded"])
+    assert "not normalised" in result.notes[0]

@@ -1,0 +1,116 @@
+"""The whole analysis, on awkward designs and on real experiments."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from meltscope.model import api
+from meltscope.model.analysis import analyse
+
+
+@pytest.mark.parametrize("method", ["moderated", "gpmelt"])
+def test_row_order_and_batch_order_change_nothing(method):
+    table, options = (
+        api.simulate(80, missing=0.02).table,
+        api.Options(method=method, null_samples=1),
+    )
+
+    def backwards(stage, function, batches):
+        return [function(batch) for batch in batches[::-1]][::-1]
+
+    one = analyse(api.read(table), options)
+    other = analyse(api.read(table.sample(frac=1, random_state=0)), options, map_batches=backwards)
+    pd.testing.assert_frame_equal(one.comparisons, other.comparisons, check_exact=True)
+    assert json.loads(json.dumps(one.state, allow_nan=False)) == other.state
+
+
+def test_fits_are_handed_over_before_the_null_is_drawn():
+    events = []
+
+    def recorded(stage, function, batches):
+        events.append(stage)
+        return [function(batch) for batch in batches]
+
+    experiment, options = api.read(api.simulate(60).table), api.Options(null_samples=1)
+    analyse(experiment, options, map_batches=recorded, on_fits=lambda x: events.append(len(x.fits)))
+    assert events.index(60) < events.index("Drawing the null")
+
+
+def test_ids_that_cannot_be_fitted_say_why_and_stop_no_other():
+    table = api.simulate(70).table
+    ids = table["protein"]
+    table = table[(ids != "SIM01") | (table["temperature"] < 42)]
+    table = table[(ids[table.index] != "SIM04") | (table["condition"] == "drug")].copy()
+    table.loc[ids == "SIM02", "value"] = -1.0
+    table.loc[ids == "SIM03", "value"] = 1.0
+    table.loc[ids == "SIM05", "value"] *= 1e290
+    result = api.fit(table, log="none", null_samples=1)
+    status, tests = result.fits.set_index("id")["status"], result.comparisons.set_index("id")
+    assert status[status != "fitted"].to_dict() == {
+        "SIM01": "not fitted: fewer than 3 points",
+        "SIM02": "not fitted: too few values for mean scaling",
+    }
+    assert tests.index[tests["p_value"].isna()].tolist() == ["SIM04"]
+    assert tests.loc["SIM03", "p_value"] > 0.05
+
+
+def test_without_replicates_there_is_a_ranking_and_no_p_value():
+    made = api.simulate(80, replicates=1, shift=8, noise=0.02)
+    result = api.fit(made.table)
+    assert result.comparisons["p_value"].isna().all() and result.replicates["outlier"].isna().all()
+    assert set(result.comparisons.nlargest(4, "abc_absolute")["id"]) == set(made.truth["id"])
+
+
+def test_one_condition_gets_fits_and_melting_points():
+    result = api.fit(api.simulate(60, conditions=["cells"]).table)
+    assert result.comparisons.empty and 49 < result.melting_points["tm"].median() < 54
+
+
+def test_each_condition_is_tested_against_the_control():
+    made = api.simulate(150, conditions=["DMSO", "A", "B"], replicates=3, shifted=0.2, shift=6)
+    result = api.fit(made.table, null_samples=1)
+    assert len(result.comparisons) == 300 and result.options.control == "DMSO"
+    found = result.hits.merge(made.truth)
+    assert len(found) >= 28 and len(result.hits) - len(found) <= 3
+    assert (np.sign(found["abc"]) == np.sign(found["shift"])).all()
+
+
+@pytest.mark.parametrize("temperatures", [(40, 50, 60), (40, 47, 54, 61), np.arange(35, 75)])
+def test_few_and_many_temperatures(temperatures):
+    made = api.simulate(100, temperatures=temperatures, shifted=0.1, shift=7, replicates=3)
+    hits = api.fit(made.table, null_samples=1).hits["id"].isin(made.truth["id"])
+    assert hits.sum() >= 7 and (~hits).sum() <= 2
+
+
+def test_identical_replicates_and_conditions_give_no_hit():
+    assert api.fit(api.simulate(60, noise=0, jitter=0, shifted=0).table, null_samples=1).hits.empty
+
+
+def test_peptides_of_one_run_are_not_taken_for_replicates():
+    made = api.simulate(60, peptides=4, shifted=0.1, shift=8, jitter=1)
+    levels = ("protein", "condition", "peptide", "replicate")
+    found = api.fit(made.table, levels=levels, null_samples=1).comparisons
+    whole = found[found["peptide"].isna()]
+    assert len(whole) == 60 and found["peptide"].notna().sum() == 240
+    hits = whole.loc[whole["q_value"] <= 0.05, "id"].isin(made.truth["id"])
+    assert hits.sum() >= 4 and (~hits).sum() <= 1
+
+
+def test_staurosporine(real_data):
+    result = api.fit(real_data / "staurosporine/staurosporine.csv")
+    kinases = result.hits["id"].isin((real_data / "staurosporine/kinases.txt").read_text().split())
+    assert kinases.sum() >= 80 and kinases.mean() >= 0.6
+    flagged = result.replicates[result.replicates["outlier"].fillna(False)]
+    known = flagged[flagged["id"].isin(["METTL5_IPI00917041", "NFKBIL2_IPI00783999"])]
+    assert known[["condition", "replicate"]].to_numpy().tolist() == [
+        ["staurosporine", "1"],
+        ["vehicle", "1"],
+    ]
+    assert len(flagged) <= 0.05 * len(result.replicates)
+
+
+def test_panobinostat(real_data):
+    hits = set(api.fit(sorted((real_data / "panobinostat").iterdir())).hits["id"])
+    assert hits >= {"HDAC1", "HDAC2", "HDAC6", "HDAC10", "TTC38"} and len(hits) <= 30
