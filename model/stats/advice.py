@@ -2,7 +2,7 @@
 
 More freedom always fits better. Its penalty is therefore what it gains by chance: on values drawn
 from the fitted model that lacks it. Starting from the simplest model, a freedom is added only if
-it gains clearly more than that, and if the fit can still be found from most starts.
+it gains clearly more than that. A modest gain must also leave the fit findable from most starts.
 """
 
 from dataclasses import dataclass, replace
@@ -30,6 +30,7 @@ SAMPLE_CURVES = 3000  # Deep designs get fewer IDs.
 FEWEST_IDS = 30
 NEEDED_Z = 4.0  # Wide, because draws from fitted values understate chance a little.
 MOST_DISAGREEMENT = 0.25
+DECISIVE_GAIN = 5.0  # Per ID. It outweighs what a poor local optimum usually costs.
 _EXAMPLES = 5
 
 # (lengthscales, output_scales), the simplest first. A step frees one of the two.
@@ -163,6 +164,7 @@ def _climb(steps: pd.DataFrame, models: pd.DataFrame) -> tuple[int, list[str]]:
     while len(onward := steps[steps["simpler"] == best].sort_values("z", ascending=False)):
         disagree = models["starts_disagree"].to_numpy()[onward["freer"]]
         steady = disagree <= max(MOST_DISAGREEMENT, models["starts_disagree"][best])
+        steady |= (onward["gain"] - onward["chance"]).to_numpy() > DECISIVE_GAIN
         asked = onward["z"].to_numpy() > NEEDED_Z
         if not (asked & steady).any():
             reasons += [

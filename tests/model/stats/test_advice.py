@@ -1,5 +1,6 @@
 """benchmarks/choices.py measures how often the advice is right, over many seeds."""
 
+import pandas as pd
 import pytest
 
 from benchmarks.choices import advised
@@ -23,18 +24,20 @@ def test_it_names_the_model_that_made_the_data(model):
     assert (found.models["penalised"] <= found.models["gain"]).all()
 
 
-def test_a_freedom_is_not_advised_if_its_fit_cannot_be_found_again(monkeypatch):
-    fit = advice.fit_curves
-
-    def unsteady(curves, freedom, *rest):
-        return fit(curves, freedom, *rest).with_facts(start_agreement=1 / freedom.lengthscales**2)
-
-    monkeypatch.setattr(advice, "fit_curves", unsteady)
-    found = advised(2, "shared", seed=0, ids=40)
-    assert found.lengthscales == 1
-    assert (
-        "a second lengthscale fits better, but then the starts disagree in 100%" in found.sentence
-    )
+@pytest.mark.parametrize(
+    ("gain", "best", "reason"),
+    [
+        (1, 0, "per replicate fits better, but then the starts disagree in 40% of IDs"),
+        (50, 1, "some replicates stray much further"),
+    ],
+)
+def test_starts_that_disagree_outweigh_only_a_modest_gain(gain, best, reason):
+    steps = pd.DataFrame(advice._STEPS, columns=["simpler", "freer", "freedom"])
+    steps = steps.assign(gain=[gain, 0, 0, gain], chance=0, z=[9, 0, 0, 9])
+    models = pd.DataFrame({"starts_disagree": [0.1, 0.4, 0.1, 0.4]})
+    found, reasons = advice._climb(steps, models)
+    assert found == best
+    assert reason in reasons[0]
 
 
 def test_the_examples_are_the_proteins_with_a_spoiled_replicate():
