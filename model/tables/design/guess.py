@@ -79,12 +79,12 @@ def _with_numbers_apart(tokens: list[list[str]]) -> list[list[str]]:
 
 
 def _take_replicates(tokens: list[list[str]]) -> tuple[list[list[str]], list[str]]:
-    """A small number or a letter at either end. Other numbers, such as doses, name conditions."""
+    """A small number at either end, or a last letter. Other numbers name conditions."""
 
     def is_label(row: list[str], end: int) -> bool:
         if row and row[end].isdecimal():
             return 1 <= int(row[end]) <= max(len(tokens), 4)
-        return len(row) > 1 and re.fullmatch("[A-Fa-f]", row[end]) is not None
+        return end == -1 and len(row) > 1 and re.fullmatch("[A-Fa-f]", row[end]) is not None
 
     for end in (-1, 0):
         if all(is_label(row, end) for row in tokens):
