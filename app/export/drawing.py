@@ -10,16 +10,15 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure as Sheet
 from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import NullLocator
 from matplotlib.transforms import Bbox, BboxTransformTo, Transform, blended_transform_factory
 
 from meltscope.app.export import marks
-from meltscope.app.export.lettering import colour, font, plain, power_of_ten
+from meltscope.app.export.axes import set_axis, turn_crowded_labels
+from meltscope.app.export.lettering import colour, font, plain
 from meltscope.app.figures import style
 from meltscope.app.figures.style import Figure
 
@@ -142,41 +141,9 @@ class _Panels:
         self.at("x")
         for number, axes in self._axes.items():
             x, y = self._settings(number)
-            _axis(axes.xaxis, x, "bottom")
-            _axis(axes.yaxis, y, "left")
-
-
-def _axis(axis: Axis, settings: Settings, side: str) -> None:
-    axes, letter, logged = axis.axes, "x" if side == "bottom" else "y", axis.get_scale() == "log"
-    axis.set_visible(settings.get("visible", True))
-    axes.spines[side].set_visible(axis.get_visible() and settings.get("showline", False))
-    title = settings.get("title", {})
-    axis.set_label_text(plain(title.get("text", "")), **font(title.get("font")))
-    ticks = font(settings.get("tickfont"))
-    axis.set_tick_params(length=0, pad=5, labelsize=ticks["size"], labelcolor=ticks["color"])
-    if not settings.get("showticklabels", True):
-        axis.set_tick_params(label1On=False)
-    if settings.get("showgrid", True):
-        axis.grid(color=style.RULE, linewidth=1)
-    axis.set_minor_locator(NullLocator())
-    if "tickvals" in settings:
-        names = [plain(text) for text in settings.get("ticktext", settings["tickvals"])]
-        axis.set_ticks(settings["tickvals"], names)
-    elif "tickformat" in settings:
-        axis.set_major_formatter(f"{{x:{settings['tickformat']}}}")
-    elif logged:
-        axis.set_major_formatter(_log_tick)
-    if settings.get("autorange") == "reversed":
-        axis.set_inverted(True)
-    if "range" in settings:
-        ends = np.array(settings["range"], dtype=float)
-        axes.set(**{f"{letter}lim": 10**ends if logged else ends})
-    elif settings.get("rangemode") == "tozero":
-        axes.set(**{f"{letter}lim": (0, None)})
-
-
-def _log_tick(value: float, _position: float) -> str:
-    return f"{value:g}" if 0.01 <= value <= 1000 else power_of_ten(round(np.log10(value)))
+            set_axis(axes.xaxis, x, "bottom")
+            set_axis(axes.yaxis, y, "left")
+            turn_crowded_labels(axes)
 
 
 def _shape(panels: _Panels, shape: Settings) -> None:

@@ -59,6 +59,18 @@ def test_a_zoomed_figure_drops_the_labels_that_are_out_of_sight():
     assert {"near", "far"} & set(texts(image(figure, "svg"))) == {"near"}
 
 
+def test_percentages_on_an_axis_are_not_rounded():
+    figure = style.figure([], yaxis={"tickformat": ".0%", "range": [0, 0.025]})
+    shown = [text for text in texts(image(figure, "svg", 400, 300)) if text.endswith("%")]
+    assert shown == ["0%", "0.5%", "1%", "1.5%", "2%", "2.5%"]
+
+
+@pytest.mark.parametrize(("count", "turned"), [(3, False), (20, True)])
+def test_crowded_names_on_an_axis_are_turned(count, turned):
+    ticks = {"tickvals": list(range(count)), "ticktext": ["a long name"] * count}
+    assert (b"rotate(-90)" in image(style.figure([], xaxis=ticks), "svg")) == turned
+
+
 def test_no_label_can_make_the_picture_huge():
     figure = style.figure([], annotations=[style.label("far", 0.5, 0.5, xshift=1e6)])
     assert max(Image.open(io.BytesIO(image(figure, "png", 200, 200))).size) < 3000

@@ -1,0 +1,55 @@
+"""Give a matplotlib axis the title, ticks and range of a Plotly one."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import AutoLocator, FixedLocator, MaxNLocator, NullLocator
+
+from meltscope.app.export.lettering import font, plain, power_of_ten
+from meltscope.app.figures import style
+
+
+def set_axis(axis: Axis, settings: Mapping[str, Any], side: str) -> None:
+    axes, letter, logged = axis.axes, "x" if side == "bottom" else "y", axis.get_scale() == "log"
+    axis.set_visible(settings.get("visible", True))
+    axes.spines[side].set_visible(axis.get_visible() and settings.get("showline", False))
+    title = settings.get("title", {})
+    axis.set_label_text(plain(title.get("text", "")), **font(title.get("font")))
+    ticks = font(settings.get("tickfont"))
+    axis.set_tick_params(length=0, pad=5, labelsize=ticks["size"], labelcolor=ticks["color"])
+    if not settings.get("showticklabels", True):
+        axis.set_tick_params(label1On=False)
+    if settings.get("showgrid", True):
+        axis.grid(color=style.RULE, linewidth=1)
+    axis.set_minor_locator(NullLocator())
+    if "tickvals" in settings:
+        names = [plain(text) for text in settings.get("ticktext", settings["tickvals"])]
+        axis.set_ticks(settings["tickvals"], names)
+    elif logged:
+        axis.set_major_formatter(_log_tick)
+    elif isinstance(axis.get_major_locator(), AutoLocator):
+        axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    if settings.get("tickformat", "").endswith("%"):
+        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    if settings.get("autorange") == "reversed":
+        axis.set_inverted(True)
+    if "range" in settings:
+        ends = np.array(settings["range"], dtype=float)
+        axes.set(**{f"{letter}lim": 10**ends if logged else ends})
+    elif settings.get("rangemode") == "tozero":
+        axes.set(**{f"{letter}lim": (0, None)})
+
+
+def _log_tick(value: float, _position: float) -> str:
+    return f"{value:g}" if 0.01 <= value <= 1000 else power_of_ten(round(np.log10(value)))
+
+
+def turn_crowded_labels(axes: Axes) -> None:
+    if isinstance(axes.xaxis.get_major_locator(), FixedLocator):
+        boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+        if any(one.overlaps(other) for one, other in pairwise(boxes)):
+            axes.tick_params("x", labelrotation=90)
