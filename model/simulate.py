@@ -112,8 +112,8 @@ def simulate(
 def _flaws(random: np.random.Generator, shape: tuple[int, ...], grid: np.ndarray) -> np.ndarray:
     """For each curve a tilt, a bump or a single point, of height one."""
     away = grid - random.choice(grid, (*shape, 1))
-    rising = (grid - grid[0]) / np.ptp(grid)
-    tilt = np.where(random.random((*shape, 1)) < 0.5, rising, 1 - rising)
+    # About the middle: a ramp down to zero is much like a factor, which is no outlier.
+    tilt = np.sign(random.random((*shape, 1)) - 0.5) * (2 * (grid - grid[0]) / np.ptp(grid) - 1)
     kinds = random.integers(3, size=(*shape, 1))
     return np.choose(kinds, [tilt, np.exp(-0.5 * (away / 4) ** 2), away == 0])
 

@@ -6,20 +6,23 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import torch
+from scipy.stats import chi2, t
 from torch import Tensor
 
 from meltscope.model.batches import Arrays
 from meltscope.model.gp.posterior import Posterior
 from meltscope.model.gp.trees import Runner, Trees, arrays
 from meltscope.model.options import Options
-from meltscope.model.tables.curves import Curves
+from meltscope.model.tables.curves import Curves, row_median
 
 GRID_POINTS = 61
 LOWEST_START = 0.1  # Of a curve's peak. Fractions of a value that may be zero mean nothing.
 Z_95 = 1.959964
 # Most IDs' own estimate of the conditions' output-scale is zero, which would report a shift of
-# exactly zero with an empty interval. This is that of a shift of a few degrees.
-TYPICAL_SHIFT = 0.02
+# exactly zero with an empty interval. This one leaves a shift of a few degrees nearly unshrunk.
+OPEN_SCALE = 0.1
+TYPICAL_SHIFT = 0.02  # The conditions' output-scale in an ID that a treatment really shifts.
+PRIOR_FREEDOM = 6  # What the other IDs' scatter of melting points counts for, in replicates.
 
 
 def open_to_shifts(curves: Curves, options: Options) -> Curves:
@@ -27,7 +30,7 @@ def open_to_shifts(curves: Curves, options: Options) -> Curves:
     if options.method == "gpmelt":
         return curves
     keys = curves.keys
-    scales = np.maximum(keys["output_scale_condition"], TYPICAL_SHIFT * keys["unit"] ** 2)
+    scales = np.maximum(keys["output_scale_condition"], OPEN_SCALE * keys["unit"] ** 2)
     return curves.with_facts(output_scale_condition=scales)
 
 
@@ -40,7 +43,20 @@ def melting_points(curves: Curves, options: Options, runner: Runner) -> pd.DataF
 
 def effect_sizes(tests: Curves, options: Options, runner: Runner) -> Arrays:
     batch = partial(_effects_batch, options.scaling == "log")
-    return runner("Measuring effects", batch, open_to_shifts(tests, options))
+    found = runner("Measuring effects", batch, open_to_shifts(tests, options))
+    error = _replicate_error(found.pop("squares"), found.pop("counts"))
+    reach = np.fmax(Z_95 * found.pop("error"), error)
+    shift = found["delta_tm"]
+    return found | {"delta_tm_low": shift - reach, "delta_tm_high": shift + reach}
+
+
+def _replicate_error(squares: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Half a moderated t interval from the scatter of melting points between replicates, which
+    the GP understates: its kernel spreads over all temperatures what lies at the steep ones."""
+    freedom = counts.sum(axis=1) - 2
+    typical = row_median(squares / chi2.median(np.where(freedom > 0, freedom, np.nan)))
+    variance = (squares + PRIOR_FREEDOM * typical) / (freedom + PRIOR_FREEDOM)
+    return t.ppf(0.975, freedom + PRIOR_FREEDOM) * np.sqrt(variance * (1 / counts).sum(axis=1))
 
 
 @dataclass(frozen=True)
@@ -98,17 +114,31 @@ def _effects_batch(logged: bool, trees: Trees) -> Arrays:
     weights = moves.new_zeros(len(sides), 3)
     weights[condition, :2], weights[control, ::2] = moves[condition], -moves[control]
     at = torch.stack([grid[:, 0], points[condition], points[control]], dim=1).nan_to_num()
-    reach = Z_95 * posterior.contrast_variance(at, weights, 1).clamp(min=0).sqrt()
-    shift = points[condition] - points[control]
+    squares, counts = _shift_scatter(posterior, logged)
     return arrays(
         abc=torch.trapezoid(gap, grid),
         abc_absolute=torch.trapezoid(gap.abs(), grid),
         tm_condition=points[condition],
         tm_control=points[control],
-        delta_tm=shift,
-        delta_tm_low=shift - reach,
-        delta_tm_high=shift + reach,
+        delta_tm=points[condition] - points[control],
+        error=posterior.contrast_variance(at, weights, 1).clamp(min=0).sqrt(),
+        squares=squares[condition] + squares[control],
+        counts=torch.stack([counts[condition], counts[control]], dim=1),
     )
+
+
+def _shift_scatter(posterior: Posterior, logged: bool) -> tuple[Tensor, Tensor]:
+    """Per condition, the sum of squares of its curves' shifts in °C from their mean, and their
+    number. A shift is fitted to each curve together with a free factor."""
+    forest, nodes = posterior.forest, posterior.forest.ancestors[1]
+    here, warmer = (posterior.means(forest.temperatures + x, levels=2)[1][nodes] for x in (0, 0.01))
+    level = (torch.ones_like(here) if logged else here) * forest.observed
+    slope = (warmer - here) / 0.01 * forest.observed
+    slope -= level * ((slope * level).sum(1) / level.square().sum(1))[:, None]
+    shifts = ((forest.values - here) * slope).sum(1) / slope.square().sum(1)
+    counts = forest.sum_leaves(torch.ones_like(shifts), 1)
+    means = forest.sum_leaves(shifts, 1) / counts
+    return forest.sum_leaves((shifts - means[nodes]).square(), 1), counts
 
 
 def _overlap(trees: Trees, condition: Tensor, control: Tensor) -> Tensor:

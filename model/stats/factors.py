@@ -43,12 +43,11 @@ def remove_hidden_factors(curves: Curves) -> tuple[Curves, pd.DataFrame, list[st
     if not can_be_normalised(curves) or compared < FEWEST_IDS or size > MOST_SAMPLES:
         return curves, NO_FACTORS, []
 
-    factors: list[Factor] = []
-    corrected = samples
-    for find in (_shape_factors, _free_factors):
-        factors += find(corrected)
-        removed = sum(factor.effect for factor in factors if not factor.confounded)
-        corrected = replace(samples, values=samples.values - removed)
+    factors = _shape_factors(samples)
+    factors += _free_factors(
+        replace(samples, values=samples.values - sum(x.effect for x in factors))
+    )
+    removed = sum(factor.effect for factor in factors if not factor.confounded)
     if not factors:
         return curves, NO_FACTORS, []
     divisors = ratio(row_mean(curves.values), row_mean(samples.values))
@@ -64,16 +63,20 @@ def remove_hidden_factors(curves: Curves) -> tuple[Curves, pd.DataFrame, list[st
     return curves.with_values(values), table, _notes(table)
 
 
-def _shape_factors(samples: Samples) -> Iterator[Factor]:
+def _shape_factors(samples: Samples) -> list[Factor]:
+    """Like the normalisation, this takes a small difference in all IDs for a technical one."""
     coefficients, features, edge = shape_effects(samples)
-    patterns, sizes, mixes = np.linalg.svd(coefficients.reshape(-1, features.shape[1]), False)
-    for pattern, size, mix in zip(patterns.T, sizes, mixes, strict=True):
-        scores = size * pattern.reshape(coefficients.shape[:2])
-        if size > edge:
-            # Like the normalisation, this takes a small effect on all IDs for a technical one.
-            large = np.sqrt((scores**2).mean()) > GLOBAL_EFFECT
-            confounded = large and samples.treatment_share(scores) > CONFOUNDED
-            yield Factor(scores, (features @ mix)[:, None] * scores[samples.runs], confounded)
+    between = group_mean(coefficients, samples.conditions)[samples.conditions]
+    large = np.sqrt((between**2).sum(axis=2).mean()) > GLOBAL_EFFECT
+    treated = large and samples.treatment_share(coefficients) > CONFOUNDED
+    factors = []
+    for confounded, own in ((True, between * treated), (False, coefficients - between * treated)):
+        patterns, sizes, mixes = np.linalg.svd(own.reshape(-1, features.shape[1]), False)
+        for k in np.flatnonzero(sizes > edge):
+            scores = sizes[k] * patterns[:, k].reshape(coefficients.shape[:2])
+            effect = (features @ mixes[k])[:, None] * scores[samples.runs]
+            factors.append(Factor(scores, effect, confounded))
+    return factors
 
 
 def _free_factors(samples: Samples) -> Iterator[Factor]:
@@ -81,14 +84,16 @@ def _free_factors(samples: Samples) -> Iterator[Factor]:
     smooth scatter makes no factor."""
     residuals, runs, parts = samples.centred(samples.values), samples.runs, samples.parts
     count = len(samples.conditions)
+    everywhere = (group_sum(~np.isnan(residuals), runs) > 0).all(axis=0)
+    residuals = np.where(everywhere, residuals, np.nan)
     orderly = ~_has_a_stray_curve(samples)
     learning = orderly & (np.bincount(parts)[parts] >= 0.75 * count)
     rows = np.unique(parts[learning], return_inverse=True)[1]
-    if count < 3 or rows.max(initial=0) < FEWEST_IDS:
+    if count < 3 or everywhere.sum() < 3 or rows.max(initial=0) < FEWEST_IDS:
         return
     relative = np.nan_to_num(residuals / np.sqrt(samples.sizes(residuals))[:, None])[learning]
     variances, axes = np.linalg.eigh(relative.T @ relative / ((rows.max() + 1) * (count - 1)))
-    kept = variances > 0.02 * np.median(variances)  # Scaling leaves one direction empty.
+    kept = variances > 1e-4 * variances.max()  # Scaling leaves one direction empty.
     whitening, colouring = (axes[:, kept] * variances[kept] ** power for power in (-0.5, 0.5))
     matrix = np.zeros((rows.max() + 1, count, kept.sum()))
     matrix[rows, runs[learning]] = relative @ whitening

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.result import Result
-from meltscope.model.tables.curves import Curves, group_sum, ratio
+from meltscope.model.tables.curves import Curves, group_sum, ratio, row_mean
 
 KEPT_SHARE = 0.1  # Otsu's rule looks at this top share: the bulk would pull the cut down.
 FLOOR = 0.1  # Otsu's rule splits clean data too, so the cut never goes below this.
 WILD_SHARE = 0.85
+TOGETHER = 0.2  # A curve's squared distance to its siblings, over that to its ID's other curves.
 
 
 def with_outlier_rule(result: Result, rule: str, cut: float | None = None) -> Result:
@@ -19,7 +20,7 @@ def with_outlier_rule(result: Result, rule: str, cut: float | None = None) -> Re
     scales = result.replicates["relative_output_scale"]
     if cut is None and scales.notna().any():
         cut = otsu_cut(scales.dropna()) if rule == "otsu" else paper_cut(scales.dropna())
-    return replace(flagged(result, cut), options=options)
+    return flagged(replace(result, options=options), cut)
 
 
 def flagged(result: Result, cut: float | None) -> Result:
@@ -34,8 +35,12 @@ def flagged(result: Result, cut: float | None) -> Result:
     wild = pd.Series(np.nan, index=replicates.index)
     if len(points):
         curves, names = Curves.from_points(points, result.levels), ["id", *result.levels]
-        found = curves.keys.assign(wild=wild_temperatures(curves))
-        wild[outliers.index] = outliers[names].merge(found, how="left")["wild"].to_numpy()
+        found = curves.keys.assign(wild=wild_temperatures(curves), shared=_stray_together(curves))
+        found = outliers[names].merge(found, how="left").set_axis(outliers.index)
+        if result.options.outlier_rule == "otsu" and result.options.outlier_cut is None:
+            replicates.loc[found.index[found["shared"]], "outlier"] = False
+            outliers = outliers[~found["shared"]]
+        wild[outliers.index] = found["wild"][outliers.index]
     counts = outliers["id"].value_counts().reindex(result.fits["id"], fill_value=0)
     return replace(
         result,
@@ -61,13 +66,31 @@ def paper_cut(scales: pd.Series) -> float:
     return float(high + 1.5 * (high - low))
 
 
+def _stray_together(curves: Curves) -> np.ndarray:
+    """Curves that agree with their siblings. Among many conditions, the fit may put one's real
+    shift down to each of its replicates."""
+    parents = curves.nodes(len(curves.levels))
+    near, far = (
+        row_mean((curves.values - _mean_of_others(curves, *groups)) ** 2)
+        for groups in ((parents, np.arange(len(curves))), (curves.owners, parents))
+    )
+    return near < TOGETHER * far
+
+
+def _mean_of_others(curves: Curves, wide: np.ndarray, narrow: np.ndarray) -> np.ndarray:
+    """Per curve, the mean of the curves in its wide group but not in its narrow one."""
+    total, count = (
+        group_sum(x, wide)[wide] - group_sum(x, narrow)[narrow]
+        for x in (curves.values, curves.observed)
+    )
+    return ratio(total, count)
+
+
 def wild_temperatures(curves: Curves) -> np.ndarray:
     """Per curve, the temperature whose point alone explains most of its distance from its
     siblings, or NaN. A free factor is allowed, since a wild point also distorts the scaling."""
-    parents = curves.nodes(len(curves.levels))
-    others = group_sum(curves.observed, parents)[parents] - curves.observed
-    siblings = ratio(group_sum(curves.values, parents)[parents] - curves.values, others)
-    shared = ~np.isnan(siblings)
+    siblings = _mean_of_others(curves, curves.nodes(len(curves.levels)), np.arange(len(curves)))
+    shared = ~np.isnan(siblings) & curves.observed
     own, siblings = np.where(shared, curves.values, 0), np.where(shared, siblings, 0)
     terms = np.stack([own * own, own * siblings, siblings * siblings])
 

@@ -8,11 +8,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from meltscope.model.tables.curves import Curves, extra_levels, group_mean, row_mean, row_median
+from meltscope.model.tables.curves import (
+    Curves,
+    extra_levels,
+    group_mean,
+    group_sum,
+    ratio,
+    row_mean,
+    row_median,
+)
 
 SHAPE_COMPONENTS = 5
 IDS_PER_COMPONENT = 25
 ROUNDS = 6
+MOVED = 3.0  # the mean square between conditions over that within them
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,18 @@ class Samples:
         squares = group_mean(row_mean(residuals**2), self.parts)
         return np.nan_to_num(squares + row_median(squares), nan=np.inf)[self.parts]
 
+    def has_moved(self, residuals: np.ndarray) -> np.ndarray:
+        """Per curve, whether its part differs between conditions far more than within them."""
+        means = group_mean(residuals, self.sides)[self.sides]
+        curves, sides = (
+            np.bincount(self.parts),
+            group_sum(1 / np.bincount(self.sides)[self.sides], self.parts).round(),
+        )
+        between = ratio(group_sum(row_mean(means**2), self.parts), sides - 1)
+        within = ratio(group_sum(row_mean((residuals - means) ** 2), self.parts), curves - sides)
+        typical = row_median(within)
+        return (between > MOVED * (np.fmax(within, typical) + typical) / 2)[self.parts]
+
     def treatment_share(self, scores: np.ndarray) -> float:
         """How much of a pattern (runs, T) lies between the conditions."""
         between = group_mean(scores, self.conditions)[self.conditions]
@@ -62,7 +83,7 @@ def shape_effects(samples: Samples) -> tuple[np.ndarray, np.ndarray, float]:
     """Coefficients (runs, T, k) on features (curves, k) of the mean curves, and the size below
     which a singular value of the coefficients is noise.
 
-    Each round weights down the IDs that still differ between runs, such as real shifts.
+    Each round leaves out the IDs that a treatment may have moved, and weights down noisy ones.
     """
     features = _shape_features(samples)
     shape = (len(samples.conditions), samples.values.shape[1], features.shape[1])
@@ -71,7 +92,7 @@ def shape_effects(samples: Samples) -> tuple[np.ndarray, np.ndarray, float]:
     values = samples.values.copy()
     for _ in range(ROUNDS):
         residuals = samples.centred(values)
-        weights = samples.sizes(residuals) ** -2.0
+        weights = ~samples.has_moved(residuals) / samples.sizes(residuals) ** 2
         for run, rows in members.items():
             own, residual = features[rows], np.nan_to_num(residuals[rows])
             weighted = own * (weights[rows] / (weights[rows].sum() + 1e-300))[:, None]

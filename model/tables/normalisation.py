@@ -18,7 +18,9 @@ FEWEST_IDS = 50
 FEWEST_VALUES = 10
 ROUNDS = 8
 SMALLEST_OFFSET = 0.02
-SMALLEST_GLOBAL_SHIFT = 1.5  # °C. Heating blocks and timing differ by less.
+# A shift of a whole condition is real at this many °C and this p-value against its replicates.
+# Heating blocks and timing differ by less than the first.
+GLOBAL_SHIFTS = ((1.5, 0.05), (0.4, 0.001))
 
 
 def normalise(curves: Curves) -> tuple[Curves, list[str]]:
@@ -98,8 +100,8 @@ def _global_shift(
     weights = np.linalg.lstsq(basis, offsets[:, known].T)[0].T
     means = group_mean(weights, conditions)[conditions]
     spread = means[:, 0].var() / between, ((weights - means)[:, 0].var() + 1e-12) / within
-    size = np.ptp(means[:, 0])
-    if size < SMALLEST_GLOBAL_SHIFT or fdtrc(between, within, spread[0] / spread[1]) > 0.05:
+    size, p_value = np.ptp(means[:, 0]), fdtrc(between, within, spread[0] / spread[1])
+    if not any(size >= least and p_value <= most for least, most in GLOBAL_SHIFTS):
         return nothing, []
     nothing[:, known] = means[:, :2] @ basis[:, :2].T
     return nothing, [

@@ -77,7 +77,7 @@ def test_each_condition_is_tested_against_the_control():
     assert (np.sign(found["abc"]) == np.sign(found["shift"])).all()
 
 
-@pytest.mark.parametrize("temperatures", [(40, 50, 60), (40, 47, 54, 61), np.arange(35, 75)])
+@pytest.mark.parametrize("temperatures", [(45, 52, 59), (40, 47, 54, 61), np.arange(35, 75)])
 def test_few_and_many_temperatures(temperatures):
     made = api.simulate(100, temperatures=temperatures, shifted=0.1, shift=7, replicates=3)
     hits = api.fit(made.table, null_samples=1).hits["id"].isin(made.truth["id"])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+from scipy.interpolate import CubicSpline
 
 from meltscope.model.tables.curves import Curves, group_sum
 from meltscope.model.tables.experiment import COUNT_COLUMNS
@@ -101,7 +101,9 @@ def _on_grid(curves: Curves, grid: np.ndarray) -> np.ndarray:
     patterns, kinds = np.unique(curves.observed[elsewhere], axis=0, return_inverse=True)
     for kind, pattern in enumerate(patterns):
         rows, own = elsewhere[kinds == kind], curves.temperatures[pattern]
-        curve = PchipInterpolator(own, curves.values[rows][:, pattern], axis=1, extrapolate=False)
+        curve = CubicSpline(
+            own, curves.values[rows][:, pattern], axis=1, bc_type="natural", extrapolate=False
+        )
         near = np.abs(np.subtract.outer(grid, own)).min(axis=1) <= 0.6 * np.median(np.diff(own))
         values[rows] = np.where(near, curve(grid), np.nan)
     return values

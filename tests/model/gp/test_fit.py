@@ -46,7 +46,7 @@ def test_scipy_cannot_improve_a_fit(lengthscales):
 
         names = ["lengthscale_1", "lengthscale_2", "noise_variance", "output_scale_id"]
         start = [*map(fit.get, names), fit["output_scale_condition"]]
-        start = np.log([*start, *protein.replicates["output_scale"]] + np.array(1e-14))
+        start = np.log(np.r_[start, protein.replicates["output_scale"]] + 1e-14)
         assert -loss(start) == pytest.approx(fit["log_marginal_likelihood"], abs=1e-6)
         bounds = [(np.log(3), 7)] * 2 + [(np.log(1e-4), 5)] + [(-35, 5)] * (len(start) - 3)
         assert minimize(loss, start, bounds=bounds).fun > loss(start) - 0.05

@@ -8,7 +8,7 @@ from meltscope.model.stats.outliers import FLOOR, otsu_cut
 
 @pytest.fixture(scope="module")
 def spoiled():
-    made = api.simulate(800, outliers=0.02)
+    made = api.simulate(2500, outliers=0.02)
     return made, api.fit(made.table, null_samples=0)
 
 
