@@ -56,8 +56,8 @@ def stats(experiment: Experiment) -> html.Div:
 def _curves(experiment: Experiment) -> pd.DataFrame:
     """The labels of each curve's first point: grouping all the points takes seconds."""
     labels = experiment.measurements[["id", "condition", "replicate"]]
-    changes = [np.diff(column.array.codes, prepend=-1) != 0 for _, column in labels.items()]
-    return labels[np.logical_or.reduce(changes)]
+    changes = [np.diff(column.array.codes) != 0 for _, column in labels.items()]
+    return labels[np.r_[True, np.logical_or.reduce(changes)]]
 
 
 def _runs(experiment: Experiment) -> html.Section:

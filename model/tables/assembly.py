@@ -65,17 +65,21 @@ def _measurements(
     for level in ("condition", "replicate"):
         categories = in_natural_order(present[level].unique())
         codes = categories.get_indexer(targets[level])
-        points[level] = pd.Categorical.from_codes(codes[at], categories)
+        points[level] = pd.Categorical.from_codes(codes, categories)[at]
     steps, temperatures = pd.factorize(targets["temperature"].astype(float), sort=True)
     paths = [points[level].array.codes for level in ("id", *levels)] + [steps.astype(np.int16)[at]]
     order = np.lexsort(paths[::-1])
-    points["temperature"] = temperatures.to_numpy()[paths[-1]]
+    del at
     for name in points:  # One at a time, so that the table is never held twice.
-        points[name] = points[name].take(order).array
+        points[name] = points[name].values[order]
     opens = np.r_[True, np.logical_or.reduce([np.diff(path[order]) != 0 for path in paths])]
+    sorted_steps = paths[-1][order]
+    del order, paths
+    points["temperature"] = temperatures.to_numpy()[sorted_steps]
     if not opens.all():
         points = _with_fractions_joined(points, opens, sheets)
-    points["value"] /= points["parts"].clip(lower=1)
+    if points["parts"].max() > 1:
+        points["value"] /= points["parts"].clip(lower=1)
     counts = {name: float for name in COUNT_COLUMNS if name in points}
     return points[["id", *levels, "temperature", "value", *counts]].astype(counts)
 

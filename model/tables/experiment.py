@@ -38,7 +38,7 @@ class Experiment:
 
     @property
     def conditions(self) -> list[str]:
-        return list(self.measurements["condition"].cat.remove_unused_categories().cat.categories)
+        return list(self.measurements["condition"].unique().sort_values())
 
     @property
     def extra_levels(self) -> list[str]:

@@ -60,17 +60,26 @@ def _experiment(
 ) -> Experiment:
     check_plan(plan.samples, limits)
     samples, notes = _without(plan.samples, reading.leave_out, "as asked")
+    _return_memory()
     experiment = assemble(loaded, samples, reading.log)
     has_channels = (samples["channel"] != "").any()
     if reading.carrier == "auto" and has_channels and (found := carriers(Quality(experiment))):
         samples, more = _without(samples, found, "as a carrier channel, far above all others")
         experiment, notes = assemble(loaded, samples, reading.log), notes + more
+    loaded.clear()
+    _return_memory()
     return replace(
         experiment,
         design=plan.design.reset_index(drop=True),
         notes=(*plan.notes, *notes, *experiment.notes),
         guessed=plan.is_guess,
     )
+
+
+def _return_memory() -> None:
+    """Arrow and the C library both keep what is freed, which the next step would add to."""
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()
 
 
 def open_design(design: Design, limits: InputLimits) -> list[DesignSheet]:
@@ -85,7 +94,6 @@ def open_design(design: Design, limits: InputLimits) -> list[DesignSheet]:
 def load(sources: Sources, limits: InputLimits) -> tuple[list[Rows], Plan]:
     """The rows of each sheet, and their design as far as it is known."""
     loaded = [load_rows(layout, limits) for layout in sources.layouts]
-    pa.default_memory_pool().release_unused()  # Arrow would keep what the cells took as text.
     limits.check("rows", sum(len(rows.labels) for rows in loaded), "The input")
     limits.check("values", sum(rows.values.size for rows in loaded), "The input")
     numbered = [with_numbered_replicates(rows) for rows in loaded]
