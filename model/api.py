@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -38,7 +38,7 @@ __all__ = [
     "with_outlier_rule",
 ]
 
-Data = pd.DataFrame | str | PathLike | Sequence[str | PathLike]
+Data: TypeAlias = pd.DataFrame | str | PathLike | Sequence[str | PathLike]
 
 
 def read(data: Data, **reading: Any) -> Experiment:
