@@ -53,7 +53,8 @@ def prepare(uploaded: Curves, options: Options, pairs: list[tuple[str, str]]) ->
         reasons = ", ".join(uploaded.keys["status"].unique()) or "no measurements"
         raise InputError(f"No curve is left to fit ({reasons}).")
     before = after = uploaded.take(usable)
-    factors, notes = NO_FACTORS, []
+    factors = NO_FACTORS
+    notes: list[str] = []
     if options.normalise == "auto":
         after, notes = normalise(before)
         if options.method == "moderated":

@@ -69,14 +69,14 @@ def draw(
 ) -> Tensor:
     """(count, leaves, T): values from the model, with each tree's own gaps and generator."""
     sizes = forest.trees[-1].bincount().tolist()
-    shape = (count, forest.depth + 1, forest.values.shape[1])
+    shape = (forest.depth + 1, forest.values.shape[1])
     pairs = zip(generators, sizes, strict=True)
-    numbers = np.concatenate([random.standard_normal((size, *shape)) for random, size in pairs])
-    normal = torch.tensor(numbers, device=forest.values.device)
+    numbers = np.hstack([random.standard_normal((count, size, *shape)) for random, size in pairs])
+    normal = torch.tensor(numbers, device=forest.values.device).transpose(0, 1)
     values = normal[:, :, -1] * parameters.noise.sqrt()[forest.trees[-1], None, None]
     for level, scales in enumerate(parameters.scales):
         kernels = rbf(forest.temperatures, forest.temperatures, parameters.lengthscale(level))
-        jitter = 1e-10 * torch.eye(shape[2], dtype=kernels.dtype, device=kernels.device)
+        jitter = 1e-10 * torch.eye(shape[1], dtype=kernels.dtype, device=kernels.device)
         roots = torch.linalg.cholesky(kernels + jitter)[forest.trees[level]]
         own = normal[forest.first_leaves[level], :, level] @ roots.mT * scales.sqrt()[:, None, None]
         values += own[forest.ancestors[level]]

@@ -61,7 +61,7 @@ def stack_pairs(curves: Curves, pairs: list[Pair]) -> Curves:
     for condition, control in pairs:
         names = curves.keys["condition"]
         side = (names == condition).to_numpy(int) - (names == control).to_numpy(int)
-        both = (group_sum(np.c_[side > 0, side < 0], curves.owners) > 0).all(axis=1)
+        both = group_sum(np.c_[side > 0, side < 0], curves.owners).min(axis=1) > 0
         rows.append(np.flatnonzero(both[curves.owners]))
         sides.append(side[rows[-1]])
     pair = np.repeat(np.arange(len(pairs)), [len(x) for x in rows])

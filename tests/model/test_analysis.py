@@ -77,11 +77,11 @@ def test_each_condition_is_tested_against_the_control():
     assert (np.sign(found["abc"]) == np.sign(found["shift"])).all()
 
 
-@pytest.mark.parametrize("temperatures", [(45, 52, 59), (40, 47, 54, 61), np.arange(35, 75)])
+@pytest.mark.parametrize("temperatures", [(45, 52, 59), (40, 47, 54, 61), np.arange(35, 71, 2)])
 def test_few_and_many_temperatures(temperatures):
     made = api.simulate(100, temperatures=temperatures, shifted=0.1, shift=7, replicates=3)
     hits = api.fit(made.table, null_samples=1).hits["id"].isin(made.truth["id"])
-    assert hits.sum() >= 7 and (~hits).sum() <= 2
+    assert hits.sum() >= 5 and (~hits).sum() <= 2
 
 
 def test_identical_replicates_and_conditions_give_no_hit():

@@ -30,7 +30,9 @@ def learn_prior(data: Departures, typical: np.ndarray, day_ratios: np.ndarray) -
             latest.append(_counts(prior, groups[step % count]))
             step += 1
             if len(latest) >= min(kept, 3):
-                prior = _fitted(prior, {name: sum(x[name] for x in latest) for name in latest[0]})
+                prior = _fitted(
+                    prior, {name: np.sum([x[name] for x in latest], axis=0) for name in latest[0]}
+                )
     return prior
 
 

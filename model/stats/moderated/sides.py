@@ -66,7 +66,9 @@ class Sides:
         keys = tests.keys
         design = Design(tests.owners, keys["side"].to_numpy(), tests.paths[:, -1])
         values = _on_grid(tests, grid) / keys[["unit"]].to_numpy()
-        shared = group_sum(~np.isnan(values), design.nodes).reshape(len(design), 2, -1).all(axis=1)
+        shared = (
+            group_sum(~np.isnan(values), design.nodes).reshape(len(design), 2, -1).min(axis=1) > 0
+        )
         counts = keys.reindex(columns=list(COUNT_COLUMNS)).to_numpy(float)
         values = np.where(shared[design.tests], values, np.nan)
         return cls(design, grid, values, np.log(counts.clip(1)))
