@@ -109,7 +109,8 @@ def _outliers(result: Result) -> list[str]:
     if not flags.count():
         return []
     rules = {
-        "otsu": "Otsu’s threshold on the largest log output-scales, with a floor",
+        "otsu": "Otsu’s threshold on the top tenth of the log output-scales, with a floor, and "
+        "sparing replicates that agree with their siblings",
         "paper": "the upper quartile plus 1.5 interquartile ranges",
     }
     rule = rules[options.outlier_rule] if options.outlier_cut is None else "a chosen cut"
@@ -131,7 +132,7 @@ def _test(result: Result) -> list[str]:
         )
     if "pairs" in learned:
         steps.append(
-            "Conditions were compared by a moderated Bayes factor for a difference against none, "
+            "Conditions were compared by a moderated Bayes factor for an effect against none, "
             "computed from the replicates’ departures from their protein’s curve, with priors on "
             "replicate variances and on effects learned from all proteins. P-values came from "
             f"importance sampling of the learned null (seed {options.seed})."
@@ -157,8 +158,12 @@ def _test(result: Result) -> list[str]:
 
 
 def _effects(result: Result) -> list[str]:
+    opened = (
+        "For these, the conditions’ output-scale was given a floor, so as not to shrink shifts."
+    )
     area = "; the effect size is the area between two such curves" * (not result.comparisons.empty)
     return [
         "The melting point is where a condition’s posterior mean, divided by its value at the "
-        f"lowest temperature, first falls to one half{area}."
+        f"lowest temperature, first falls to one half{area}.",
+        *[opened] * (result.options.method == "moderated"),
     ]
