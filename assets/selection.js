@@ -27,12 +27,8 @@
       const name = dash.callback_context.triggered_id?.replace("select-", "");
       if (name) change({ [name]: value ?? "" });
     },
-    // A box on the volcano is a brush on its two columns.
-    box(selected, { layout: { meta } }) {
-      if (!selected?.range) return;
-      const [x, y] = [selected.range.x, selected.range.y];
-      change({ ranges: { ...current.ranges, ...brushed(meta, 0, x), ...brushed(meta, 1, y) } });
-    },
+    // Plotly takes the end of a drag for a click.
+    dragged: false,
   };
 
   // Wild values are drawn at the end of an axis, so a brush that reaches an end goes on for ever.
@@ -43,34 +39,46 @@
     return { [columns[axis]]: [[low <= first ? -endless : low, high >= last ? endless : high]] };
   }
 
-  // On the parallel coordinates, a drag brushes the nearest axis and a click clears it.
+  // A drag draws a box on the volcano, or brushes the nearest of the parallel axes, which a click
+  // clears. Plotly's own box would cost a second redraw.
   document.addEventListener("pointerdown", (down) => {
-    const plot = down.target.closest("#parallel")?.querySelector(".js-plotly-plot");
+    dash.selection.dragged = false;
+    const panel = down.target.closest("#volcano, #parallel");
+    const plot = panel?.querySelector(".js-plotly-plot");
     if (!plot?.layout.meta || down.button) return;
     const { meta, margin, xaxis, yaxis } = plot.layout;
-    const { left, top, width, height } = plot.getBoundingClientRect();
+    const { left, bottom, width, height } = plot.getBoundingClientRect();
     const along = ([from, to], share) => from + share * (to - from);
-    const nearest = Math.round(along(xaxis.range, (down.clientX - left) / width));
-    const axis = Math.max(0, Math.min(nearest, meta.columns.length - 1));
-    const share = (y) => 1 - (y - top - margin.t) / (height - margin.t - margin.b);
-    const value = ({ clientY }) => along(meta.limits[axis], along(yaxis.range, share(clientY)));
+    const x = ({ clientX }) => along(xaxis.range, (clientX - left - margin.l) / (width - margin.l - margin.r));
+    const y = ({ clientY }) => along(yaxis.range, (bottom - margin.b - clientY) / (height - margin.t - margin.b));
+    const isBox = panel.id === "volcano";
 
-    const bar = document.body.appendChild(Object.assign(document.createElement("div"), { className: "brush" }));
-    bar.style.left = `${left + (width * (axis - xaxis.range[0])) / (xaxis.range[1] - xaxis.range[0])}px`;
+    function finish(up) {
+      const dragged = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > 5;
+      const ranges = { ...current.ranges };
+      const ends = [down, up];
+      if (!isBox) {
+        const axis = Math.max(0, Math.min(Math.round(x(down)), meta.columns.length - 1));
+        const values = ends.map((end) => along(meta.limits[axis], y(end)));
+        dragged ? Object.assign(ranges, brushed(meta, axis, values)) : delete ranges[meta.columns[axis]];
+      } else if (dragged) {
+        Object.assign(ranges, brushed(meta, 0, ends.map(x)), brushed(meta, 1, ends.map(y)));
+      }
+      dash.selection.dragged = dragged;
+      change({ ranges });
+    }
+
+    const mark = document.body.appendChild(Object.assign(document.createElement("div"), { className: "brush" }));
     const drag = new AbortController();
     const during = (name, act) => document.addEventListener(name, act, { signal: drag.signal });
-    const end = () => (drag.abort(), bar.remove());
-    during("pointermove", ({ clientY }) => {
-      bar.style.top = `${Math.min(clientY, down.clientY)}px`;
-      bar.style.height = `${Math.abs(clientY - down.clientY)}px`;
+    const stop = () => (drag.abort(), mark.remove());
+    during("pointermove", ({ clientX, clientY }) => {
+      const across = isBox ? [clientX, down.clientX] : [down.clientX - 4, down.clientX + 4];
+      mark.style.cssText = `left: ${Math.min(...across)}px; width: ${Math.abs(across[0] - across[1])}px;
+        top: ${Math.min(clientY, down.clientY)}px; height: ${Math.abs(clientY - down.clientY)}px`;
     });
-    during("pointercancel", end);
-    during("pointerup", (up) => {
-      end();
-      const { [meta.columns[axis]]: _, ...others } = current.ranges;
-      const dragged = Math.abs(up.clientY - down.clientY) > 3;
-      change({ ranges: { ...others, ...(dragged && brushed(meta, axis, [value(down), value(up)])) } });
-    });
+    during("pointercancel", stop);
+    during("pointerup", (up) => (stop(), finish(up)));
   });
 
   document.addEventListener("click", ({ target }) => {

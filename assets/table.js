@@ -104,7 +104,7 @@
       api?.setGridOption("datasource", { getRows });
     },
     // For plots whose marks carry an ID.
-    visit: (click) => void visit(click?.points[0]?.customdata),
+    visit: (click) => void (dash.selection.dragged || visit(click?.points[0]?.customdata)),
   };
 
   document.addEventListener(

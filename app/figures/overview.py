@@ -69,11 +69,13 @@ def volcano(rows: pd.DataFrame, selected: np.ndarray, x: str, y: str, ranges: Ra
             at = at[np.sort(np.unique(cells[at], return_index=True)[1])]
         if len(at):
             drawn.append(_dots(rows[["id", "name"]].iloc[at], places[at], beyond[at], name, marker))
+    # assets/selection.js turns a drag into values by these ranges and the margin.
+    across, up = (limits + span[:, None] * [[-0.07, 0.07], [-0.05, 0.12]]).tolist()
     figure = style.figure(
         drawn,
-        x=TITLES[x],
-        y=TITLES[y],
-        dragmode="select",
+        xaxis=style.axis(TITLES[x], range=across),
+        yaxis=style.axis(TITLES[y], range=up),
+        dragmode=False,
         showlegend=True,
         margin={"l": 56, "r": 14, "t": 28, "b": 44, "autoexpand": False},
         annotations=_names(rows, places, np.flatnonzero(selected & known), span),

@@ -75,12 +75,6 @@ for _plot in ("volcano", "small-curves"):
     clientside_callback(
         ClientsideFunction("table", "visit"), Input(_plot, "clickData"), prevent_initial_call=True
     )
-clientside_callback(
-    ClientsideFunction("selection", "box"),
-    Input("volcano", "selectedData"),
-    State("volcano", "figure"),
-    prevent_initial_call=True,
-)
 
 
 @callback(
