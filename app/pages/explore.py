@@ -67,7 +67,7 @@ def layout(run: Run, query: Query) -> html.Div:
 
 def _panel(title: str, hint: str, id: str, tool: Any = None) -> html.Section:
     head = ui.row(html.H2(title), html.Span(hint, className="hint"), tool)
-    config = {"staticPlot": id == "parallel"}
+    config = {"staticPlot": id == "parallel", "displayModeBar": False}
     return ui.card(None, head, ui.graph(None, title, height="auto", id=id, config=config))
 
 
