@@ -19,7 +19,7 @@ MOST_DIRECTIONS = 16
 LENGTHSCALE, NOISE = 1 / 7, 5e-4
 ROUNDS = 4
 # Whitening in full would magnify the flat end of a curve, where its slope is least well known.
-WHITENING = 0.7
+WHITENING = 0.6
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from meltscope.model.stats.moderated.directions import Departures
 from meltscope.model.stats.moderated.prior import GRID, SHAPES, SHIFTS, Likelihoods, Prior
 
 IDS_PER_CLASS, MOST_CLASSES = 150, 6
-NARROWEST = 0.4  # A class must span several points of the grid.
+NARROWEST = 0.45  # A class must span several points of the grid.
 GROUP_CURVES = 1500
 STEPS = 60
 

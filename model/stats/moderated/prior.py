@@ -19,7 +19,7 @@ from meltscope.model.stats.moderated.sides import Design
 GRID = np.linspace(-5.25, 8.25, 19)  # Log variances, from the typical one of each band.
 # What adds to the variance between conditions without an effect: nothing; a multiple of itself;
 # or a share of the squared shift, since a chance shift never lies along one direction exactly.
-EXCESS = ((0.0, 0.0), (1.5, 0.0), (0.0, 0.025))
+EXCESS = ((0.0, 0.0), (1.5, 0.0), (0.0, 0.03))
 SHIFTS = ((-6.0, 3.0), (-2.0, 0.8), (-1.0, 0.4), (1.0, 0.4), (2.0, 0.8), (6.0, 3.0))  # mean, SD; °C
 SHAPES = (0.03, 0.08, 0.2, 0.5)  # SDs along each other direction, on values of order one
 
