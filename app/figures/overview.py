@@ -23,8 +23,8 @@ TITLES = {
 }
 _NAMED = 5
 _LONGEST_NAME = 18
-_CELLS = (80, 36)  # About one dot each.
-_CROWD = 300
+_CELLS = (64, 28)  # About one dot each.
+_CROWD = 150
 Ranges = Mapping[str, Sequence[Sequence[float]]]
 
 

@@ -23,7 +23,7 @@ AXES = {
     "log_noise": "Noise SD",
     "points": "Points",
 }
-MOST_LINES = 200  # Of each kind.
+MOST_LINES = 120  # Of each kind.
 _MOST_TICKS = 5
 
 
@@ -99,7 +99,7 @@ def _texts(ticks: list[tuple[int, np.ndarray, str]]) -> Trace:
         "y": numbers([y for _, y, _ in ticks]),
         "text": [text for _, _, text in ticks],
         "textposition": "middle right",
-        "textfont": {"size": 10, "color": style.INK, "shadow": "0 0 2px #fff, 0 0 2px #fff"},
+        "textfont": {"size": 10, "color": style.INK, "shadow": "1px 1px #fff, -1px -1px #fff"},
     }
 
 

@@ -21,6 +21,7 @@ LEARNING_CURVES = 24_000
 PILOT_CURVES = 8_000  # Enough for the few numbers that describe noise and days.
 NULL_CURVES = (4_000, 12_000)  # Per null sample. The pool needs this many, whatever the IDs.
 BATCH_CURVES = 1_500
+CACHED_CURVES = 400  # The grids of this many stay in a core's own cache.
 
 
 @dataclass(frozen=True)
@@ -102,9 +103,15 @@ def _judging_batch(batch: tuple[Arrays, Sides, int, list[int]]) -> Arrays:
     learned, random = Learned.of(lesson), np.random.default_rng(seed)
     data, prior = learned.departures(sides), learned.prior
     chosen = np.resize(random.permutation(len(data.design)), draws)
-    groups = np.array_split(chosen, data.design.sizes[chosen].sum() // BATCH_CURVES + 1)
-    null = [prior.log_bayes_factors(draw(prior, data.take(x), random)) for x in groups if len(x)]
-    return {"statistic": prior.log_bayes_factors(data), "null": np.hstack(null)}
+    groups = np.array_split(chosen, min(draws, data.design.sizes[chosen].sum() // BATCH_CURVES + 1))
+    null = [_log_bayes_factors(prior, draw(prior, data.take(group), random)) for group in groups]
+    return {"statistic": _log_bayes_factors(prior, data), "null": np.hstack(null)}
+
+
+def _log_bayes_factors(prior: Prior, data: Departures) -> np.ndarray:
+    tests = len(data.design)
+    groups = np.array_split(np.arange(tests), min(tests, len(data.values) // CACHED_CURVES + 1))
+    return np.hstack([prior.log_bayes_factors(data.take(group)) for group in groups])
 
 
 def _parts(sides: Sides) -> list[np.ndarray]:
