@@ -1,9 +1,10 @@
 """The fit: its speed against GPyTorch, its optima, its outliers, and its growth with the curves."""
 
-import resource
+import re
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import pandas as pd
 import torch
@@ -79,21 +80,25 @@ def outlier_rows(seeds=range(3)):
     )
 
 
+def kilobytes(name):
+    return int(re.search(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
 def growth(curves):
     """CPU seconds, and the megabytes by which the peak of a new process rises."""
     torch.set_num_threads(1)
     timed_fit(api.simulate(1).table)
     tables = [api.simulate(1, replicates=curves // 2, seed=seed).table for seed in range(5)]
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    before = kilobytes("VmRSS")
     seconds = sum(timed_fit(table)[1] for table in tables) / len(tables)
-    return seconds, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+    return seconds, (kilobytes("VmHWM") - before) / 1000
 
 
 def growth_rows():
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         small, large = pool.map(growth, (100, 1000))
     for name, unit, few, many in zip(("time", "memory"), ("s", "MB"), small, large, strict=True):
-        found = f"{many:.2f} / {few:.2f} {unit} = {many / max(few, 0.01):.1f}"
+        found = f"{many:.2f} / {few:.2f} {unit} = {many / few:.1f}"
         yield f"1,000 curves against 100, {name}", found, "at most 12"
 
 

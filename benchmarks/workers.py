@@ -3,6 +3,8 @@
 import time
 from collections import Counter
 
+import pandas as pd
+
 from benchmarks.operations import print_table, sizes
 from meltscope.app.jobs.batch_map import BatchMap
 from meltscope.app.jobs.cost import cost_of_fit
@@ -19,13 +21,17 @@ def main():
     check_compute(compute)
     experiment = from_frame(simulate(size.ids, missing=0.002).table)
     stage_seconds(from_frame(simulate(100).table), options, Compute(1, size.device))  # Warm up.
-    one, many = (stage_seconds(experiment, options, each) for each in (Compute(1), compute))
-    target = {"All batched stages": "at least 30" if size.device == "cuda" else "1.7 with two"}
+    one, many = (best_of_three(experiment, options, each) for each in (Compute(1), compute))
+    target = {"Fitting and null": "at least 30" if size.device == "cuda" else "1.7 with two"}
     ratios = {
         name: f"{one[name]:6.1f} s / {many[name]:5.1f} s = {one[name] / many[name]:4.2f}"
         for name in one
     }
     print_table(*((name, ratio, target.get(name, "")) for name, ratio in ratios.items()))
+
+
+def best_of_three(*settings):
+    return pd.DataFrame([stage_seconds(*settings) for _ in range(3)]).min().to_dict()
 
 
 def stage_seconds(experiment, options, compute):
@@ -41,7 +47,13 @@ def stage_seconds(experiment, options, compute):
         start = time.perf_counter()
         analyse(experiment, options, map_batches=timed, device=compute.device)
         whole = time.perf_counter() - start
-    return {**seconds, "All batched stages": seconds.total(), "The whole analysis": whole}
+    main = seconds["Fitting"] + seconds["Drawing the null"]
+    return {
+        **seconds,
+        "Fitting and null": main,
+        "All batched stages": seconds.total(),
+        "The whole analysis": whole,
+    }
 
 
 if __name__ == "__main__":

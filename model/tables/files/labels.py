@@ -67,8 +67,13 @@ def group_numbers(*columns: np.ndarray) -> np.ndarray:
             numbers, size = pd.factorize(numbers)[0], len(numbers)
         numbers *= width
         numbers += codes
+        numbers += 1  # A missing label has the code -1.
         size *= width
-    return np.asarray(pd.factorize(numbers)[0], np.int32)
+    if size > 4 * len(numbers):
+        return np.asarray(pd.factorize(numbers)[0], np.int32)
+    # Looking up by position stays fast where a hash table of millions has left the cache.
+    firsts = first_rows(numbers)[numbers]
+    return np.cumsum(firsts == np.arange(len(firsts)), dtype=np.int32)[firsts] - 1
 
 
 def first_rows(numbers: np.ndarray) -> np.ndarray:
