@@ -1,5 +1,6 @@
 """The fit: its speed against GPyTorch, its optima, its outliers, and its growth with the curves."""
 
+import ctypes
 import re
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -89,6 +90,8 @@ def growth(curves):
     torch.set_num_threads(1)
     timed_fit(api.simulate(1).table)
     tables = [api.simulate(1, replicates=curves // 2, seed=seed).table for seed in range(5)]
+    ctypes.CDLL(None).malloc_trim(0)  # Or the small fit would live on memory freed earlier.
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = kilobytes("VmRSS")
     seconds = sum(timed_fit(table)[1] for table in tables) / len(tables)
     return seconds, (kilobytes("VmHWM") - before) / 1000
