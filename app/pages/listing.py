@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures.style import SMALLEST_SCALE
-from meltscope.model.result import HIT_Q_VALUE, Result
+from meltscope.model.result import COMPARISON_COLUMNS, HIT_Q_VALUE, Result
 
 Pair = tuple[str, str]
 _SMALLEST = 1e-300
@@ -18,20 +18,7 @@ _LOGGED = (
     "output_scale_replicate",
     "noise",
 )
-_TEST_COLUMNS = (
-    "statistic",
-    "p_value",
-    "q_value",
-    "abc",
-    "abc_absolute",
-    "tm_condition",
-    "tm_control",
-    "delta_tm",
-    "delta_tm_low",
-    "delta_tm_high",
-    "abundance_ratio",
-    "rests_on_one_replicate",
-)
+_TEST_COLUMNS = tuple(name for name in COMPARISON_COLUMNS if not name.startswith("curves_"))
 _listings: dict[int, dict[Pair | None, pd.DataFrame]] = {}
 
 

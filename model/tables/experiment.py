@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from meltscope.model.tables.curves import extra_levels
+
 COUNT_COLUMNS = ("peptides", "spectra")
 LEFT_OUT_COLUMNS = ("file", "row", "id", "reason")
 DESIGN_COLUMNS = ("file", "column", "run", "condition", "replicate", "temperature")
@@ -42,4 +44,4 @@ class Experiment:
 
     @property
     def extra_levels(self) -> list[str]:
-        return [level for level in self.levels if level not in ("condition", "replicate")]
+        return extra_levels(self.levels)
