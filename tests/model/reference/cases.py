@@ -1,0 +1,53 @@
+"""Seeded simulations whose results are pinned: python -m tests.model.reference.cases
+
+Run that after a change that moves the numbers on purpose, and read the difference.
+"""
+
+from pathlib import Path
+
+from meltscope.model import api
+
+FOLDER = Path(__file__).parent
+SHIFTED = {"shifted": 0.15, "noise_growth": 0.5}
+
+# The simulation, and the options that it is analysed with.
+CASES = {
+    "tidy": ({"ids": 60, "outliers": 0.02, "seed": 1}, {}),
+    "gaps": (
+        {"ids": 64, "conditions": ("vehicle", "low", "high"), "missing": 0.05, "seed": 2},
+        {"lengthscales": 2},
+    ),
+    "days": ({"ids": 60, "replicates": 3, "day_effect": 1, "seed": 3}, {"scaling": "log"}),
+    "peptides": ({"ids": 52, "peptides": 2, "seed": 4}, {"peptides": "keep"}),
+    "few": ({"ids": 12, "seed": 5}, {"output_scales": "shared"}),
+    "gpmelt": ({"ids": 30, "seed": 6}, {"method": "gpmelt", "null_samples": 5}),
+}
+PINNED = {
+    "fits": ["log_marginal_likelihood", "lengthscale_1", "noise_variance", "outliers"],
+    "comparisons": [
+        "statistic",
+        "p_value",
+        "abc",
+        "delta_tm",
+        "delta_tm_low",
+        "delta_tm_high",
+        "abundance_ratio",
+    ],
+}
+
+
+def pinned_tables(case):
+    simulation, options = CASES[case]
+    result = api.fit(api.simulate(**SHIFTED, **simulation).table, **options)
+    names = {"fits": ["id"], "comparisons": ["id", *result.extra_levels, "condition"]}
+    return {table: getattr(result, table)[names[table] + PINNED[table]] for table in PINNED}
+
+
+def path_of(case, table):
+    return FOLDER / f"simulated-{case}-{table}.csv"
+
+
+if __name__ == "__main__":
+    for case in CASES:
+        for table, rows in pinned_tables(case).items():
+            rows.to_csv(path_of(case, table), index=False, float_format="%.6g")
