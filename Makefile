@@ -16,6 +16,7 @@ test: .venv/installed-dev browser
 lint: .venv/installed-dev meltscope
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	MYPYPATH=. $(BIN)/mypy
 
 # On Linux, plain torch is a CUDA build of several GB. pip's own sources go first, for mirrors.
@@ -41,6 +42,6 @@ browser: .venv/installed-dev
 		apt-get update -qq && apt-get install -qq --no-install-recommends chromium fonts-dejavu-core; \
 	else $(BIN)/playwright install chromium; fi
 
-# mypy cannot follow setuptools' package-dir, so it gets the package as three links.
+# mypy and import-linter cannot follow setuptools' package-dir, so they get the package as three links.
 meltscope:
 	mkdir $@ && ln -s ../app ../assets ../model $@

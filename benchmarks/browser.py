@@ -10,7 +10,7 @@ import pandas as pd
 from playwright.sync_api import sync_playwright
 
 from meltscope.model.simulate import simulate
-from tests.app.browser import live
+from tests.app.pages import live
 
 # Finished means: no request is open, and nothing has been drawn for a while. The time runs from
 # the user's event to the frame after the last change to a plot, a table or a text.
@@ -54,8 +54,8 @@ def sort(page):
     page.mouse.move(0, 0)  # A tooltip would appear later, and count as part of the answer.
 
 
-def protein_actions(page, run):
-    page.goto(live.address(run))
+def protein_actions(page, analysis):
+    page.goto(live.address(analysis))
     live.plotted(page, "curves", "mean = 1")
     yield "Next protein", 200, lambda _: page.keyboard.press("ArrowDown")
 
@@ -69,10 +69,10 @@ def protein_actions(page, run):
     yield "A toggle's refit", 1000, toggle
 
 
-def explorer_actions(page, run):
-    page.goto(live.address(run, "explore"))
+def explorer_actions(page, analysis):
+    page.goto(live.address(analysis, "explore"))
     live.plotted(page, "parallel", "Noise SD")
-    ids = run.result.fits["id"]
+    ids = analysis.result.fits["id"]
     target = 300 if len(ids) <= 6000 else 600
 
     def afresh(action):
@@ -116,9 +116,9 @@ def explorer_actions(page, run):
 
 def stored_run(server, name, table, *, simulated=True):
     for dataset in server.workspace.datasets():
-        if dataset.name == name and dataset.runs():
-            return dataset.runs()[0]
-    return server.add_run(server.add_dataset(table(), name, simulated=simulated))
+        if dataset.name == name and dataset.analyses():
+            return dataset.analyses()[0]
+    return server.add_analysis(server.add_dataset(table(), name, simulated=simulated))
 
 
 def cases(server, sizes):
@@ -127,8 +127,8 @@ def cases(server, sizes):
 
     if folder := os.environ.get("MELTSCOPE_TEST_DATA"):
         path = Path(folder, "staurosporine", "staurosporine.csv")
-        run = stored_run(server, "staurosporine", lambda: pd.read_csv(path), simulated=False)
-        yield protein_actions, run
+        analysis = stored_run(server, "staurosporine", lambda: pd.read_csv(path), simulated=False)
+        yield protein_actions, analysis
     else:
         yield protein_actions, simulated(7299)
     for ids in sizes:
@@ -148,12 +148,17 @@ def main():
     ):
         browser = live.launch_browser(playwright)
         print(f"{'ms':<22}{'IDs':>8}{'median':>8}{'best':>8}{'worst':>8}{'target':>8}")
-        for actions, run in cases(server, arguments.ids):
+        for actions, analysis in cases(server, arguments.ids):
             with live.watched_page(browser, server.url) as page:
                 page.add_init_script(STOPWATCH)
-                for name, target, action in actions(page, run):
+                for name, target, action in actions(page, analysis):
                     times = timed(page, action, arguments.repeats)
-                    row = (len(run.result.fits), statistics.median(times), min(times), max(times))
+                    row = (
+                        len(analysis.result.fits),
+                        statistics.median(times),
+                        min(times),
+                        max(times),
+                    )
                     cells = "".join(f"{cell:>8,.0f}" for cell in (*row, target))
                     print(f"{name:<22}{cells}", flush=True)
 

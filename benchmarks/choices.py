@@ -10,8 +10,8 @@ import pandas as pd
 import torch
 
 from meltscope.model import api
+from meltscope.model.explore.advice import MODELS
 from meltscope.model.simulate import TEMPERATURES
-from meltscope.model.stats.advice import MODELS
 
 
 def drawn_from(lengthscales, output_scales, seed, ids=200):

@@ -41,7 +41,7 @@ def main():
         finally:
             stop.set()
         errors = [error for user in users if (error := user.exception())]
-        states = [run.record["state"] for run in workspace.dataset(dataset).runs()]
+        states = [analysis.record["state"] for analysis in workspace.dataset(dataset).analyses()]
     print_table(
         ("Median protein view, one user, no fits", f"{np.median(alone):.2f} s", ""),
         (f"Views by {size.users} users, each {size.pause:g} s apart on average", len(views), ""),

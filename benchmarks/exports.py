@@ -15,10 +15,10 @@ def rows(ids):
     result = api.fit(experiment)
     yield f"Analysis of {ids:,} IDs", None
 
+    from meltscope.app.export.finished import FinishedAnalysis
     from meltscope.app.export.report import report
-    from meltscope.app.export.subject import Subject
 
-    subject = Subject(experiment, result, "", "Benchmark", simulated=True)
+    subject = FinishedAnalysis(experiment, result, "", "Benchmark", simulated=True)
     yield f"Report of {len(result.hits):,} hits, with its imports", len(report(subject))
 
     from meltscope.app.export import tables

@@ -10,14 +10,14 @@ import psutil
 
 from benchmarks.operations import QUIET, print_table, scratch_workspace, sizes
 from benchmarks.visitor import Visitor, run_at
-from meltscope.app import storage
+from meltscope.app.store import storage
 from meltscope.model.simulate import simulate
 from tests.app.running import assert_same_tables, csv_bytes, is_gone, running_server, wait_until
 
 
 def main():
     size = sizes(__doc__, kills=20, ids=2000, seed=0)
-    chance, killed, runs, damaged = random.Random(size.seed), Counter(), [], 0
+    chance, killed, analyses, damaged = random.Random(size.seed), Counter(), [], 0
     with scratch_workspace() as workspace:
 
         def serving():
@@ -37,7 +37,7 @@ def main():
                 visitor, victim = Visitor(server.url), None
                 while victim != "server" and killed.total() < size.kills:
                     while len(workspace.unfinished_jobs()) < 2:
-                        runs.append(run_at(workspace, visitor.submit(dataset)))
+                        analyses.append(run_at(workspace, visitor.submit(dataset)))
                     wait_until(server.job_processes)
                     time.sleep(chance.uniform(0, seconds / 2))
                     if victim := kill_one(server, chance):
@@ -46,14 +46,18 @@ def main():
 
         with serving():
             wait_until(lambda: not workspace.unfinished_jobs(), 900)
-        done = [run for run in runs if run.record["state"] == "done"]
+        done = [analysis for analysis in analyses if analysis.record["state"] == "done"]
         litter = [path for path in workspace.path.rglob("*") if path.name[0] == "."]
         print_table(
             *((f"Kills of a {victim}", count, "") for victim, count in sorted(killed.items())),
-            (f"Jobs lost, of {len(runs)}", len(runs) - len(done), "0"),
+            (f"Jobs lost, of {len(analyses)}", len(analyses) - len(done), "0"),
             ("Damaged files", damaged + count_damaged(workspace), "0"),
             ("Half-written files left", len(litter), "0"),
-            ("Results that differ in any bit", sum(differs(run, calm) for run in done), "0"),
+            (
+                "Results that differ in any bit",
+                sum(differs(analysis, calm) for analysis in done),
+                "0",
+            ),
         )
 
 
@@ -87,11 +91,11 @@ def count_damaged(workspace):
     return damaged
 
 
-def differs(run, calm):
+def differs(analysis, calm):
     try:
-        assert_same_tables(run.result, calm.result)
+        assert_same_tables(analysis.result, calm.result)
     except AssertionError as error:
-        print(f"{run.name} differs: {error}")
+        print(f"{analysis.name} differs: {error}")
         return True
     return False
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from meltscope.app.workspace import Workspace
+from meltscope.app.store.workspace import Workspace
 
 
 def sizes(description, **defaults):

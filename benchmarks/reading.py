@@ -16,9 +16,9 @@ import pyarrow.csv
 
 from benchmarks.operations import QUIET, print_table, sizes
 from benchmarks.visitor import Visitor
-from meltscope.model.tables.limits import LIMITS
+from meltscope.model.read.files.limits import LIMITS
 from tests.app.running import running_server
-from tests.model.reading import exports
+from tests.model.read import exports
 
 
 def main():

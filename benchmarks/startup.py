@@ -8,7 +8,7 @@ from statistics import median
 from playwright.sync_api import sync_playwright
 
 from benchmarks.operations import QUIET, print_table, scratch_workspace, sizes
-from tests.app.browser.live import launch_browser
+from tests.app.pages.live import launch_browser
 from tests.app.running import MELTSCOPE, new_session, running_server
 
 

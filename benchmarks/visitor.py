@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict
 
-from meltscope.model.options import Options
+from meltscope.model.core.options import Options
 from tests.app.running import new_session
 
 
@@ -94,5 +94,5 @@ class Visitor:
 
 
 def run_at(workspace, address):
-    _, _, dataset, _, run, *_ = address.split("/")
-    return workspace.dataset(dataset).run(run)
+    _, _, dataset, _, analysis, *_ = address.split("/")
+    return workspace.dataset(dataset).analysis(analysis)

@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from tests.app.browser import live
+from tests.app.pages import live
 
 IMAGES = Path(__file__).parent / "images"
 PATIENCE = 600_000
@@ -37,12 +37,12 @@ def walk_through(page, workspace):
     page.locator("#fit").click()
     expect(page.locator("#protein-test")).to_contain_text("q-value", timeout=PATIENCE)
 
-    run = workspace.demo_dataset().runs()[0]
-    flagged = run.result.fits.query("outliers == 1").sort_values("noise_variance")
+    analysis = workspace.demo_dataset().analyses()[0]
+    flagged = analysis.result.fits.query("outliers == 1").sort_values("noise_variance")
     spoiled = flagged[flagged["description"].str.contains("spoiled")]
-    stabilised = run.result.hits.query("abc > 0.98 * abc_absolute")
+    stabilised = analysis.result.hits.query("abc > 0.98 * abc_absolute")
     for name, proteins in (("outlier", spoiled), ("protein", stabilised)):
-        page.goto(f"{live.address(run)}?protein={proteins['id'].iloc[0]}")
+        page.goto(f"{live.address(analysis)}?protein={proteins['id'].iloc[0]}")
         live.plotted(page, "curves", "mean = 1")
         capture(page, name)
     for tab, text in (("Difference", "joint model"), ("Replicates", "combined")):

@@ -1,1 +1,1 @@
-"""The science: tables, Gaussian processes and statistics. Scripts start at `api`."""
+"""The science, from files to results. Scripts start at `api`, readers at `analysis`."""

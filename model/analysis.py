@@ -3,22 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from meltscope.model.batches import MapBatches, in_this_process
+from meltscope.model.compute.batches import MapBatches, in_this_process
+from meltscope.model.core.conditions import compared_pairs
+from meltscope.model.core.curves import Curves
+from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.options import Options
+from meltscope.model.core.result import Result
 from meltscope.model.gp.fit import check_levels
 from meltscope.model.gp.trees import Runner
-from meltscope.model.options import Options
-from meltscope.model.prepare import prepare, select
-from meltscope.model.result import Result
-from meltscope.model.stats.comparisons import comparison_table
-from meltscope.model.stats.effects import melting_points
-from meltscope.model.stats.outliers import with_outlier_rule
-from meltscope.model.stats.views import Pair
-from meltscope.model.study import Study
-from meltscope.model.summary import summarise
-from meltscope.model.tables.control import compared_pairs
-from meltscope.model.tables.curves import Curves
-from meltscope.model.tables.experiment import Experiment
-from meltscope.model.tables.selection import is_fitted
+from meltscope.model.melting.comparisons import comparison_table
+from meltscope.model.melting.effects import melting_points
+from meltscope.model.melting.hierarchies import Pair
+from meltscope.model.melting.outliers import with_outlier_rule
+from meltscope.model.melting.study import Study
+from meltscope.model.melting.summary import summarise
+from meltscope.model.prepare.preparation import prepare, select
+from meltscope.model.prepare.selection import is_fitted
 
 
 def analyse(

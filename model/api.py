@@ -9,18 +9,18 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from meltscope.model.analysis import analyse
-from meltscope.model.errors import InputError
-from meltscope.model.options import Options
-from meltscope.model.posteriors import posterior_curves
-from meltscope.model.protein import Protein
-from meltscope.model.result import Result
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.options import Options
+from meltscope.model.core.result import Result
+from meltscope.model.explore import advice
+from meltscope.model.explore.changes import hit_changes
+from meltscope.model.explore.groupings import groupings
+from meltscope.model.explore.posteriors import posterior_curves
+from meltscope.model.explore.protein import Protein
+from meltscope.model.melting.outliers import with_outlier_rule
+from meltscope.model.read.load import from_frame, read_experiment
 from meltscope.model.simulate import simulate
-from meltscope.model.stats import advice
-from meltscope.model.stats.changes import hit_changes
-from meltscope.model.stats.groupings import groupings
-from meltscope.model.stats.outliers import with_outlier_rule
-from meltscope.model.tables.experiment import Experiment
-from meltscope.model.tables.read import from_frame, read_experiment
 
 __all__ = [
     "Experiment",

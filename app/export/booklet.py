@@ -10,32 +10,32 @@ from matplotlib.figure import Figure as Sheet
 from matplotlib.transforms import Bbox
 
 from meltscope.app.export.drawing import draw, new_sheet
-from meltscope.app.export.subject import Subject
+from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
 from meltscope.app.figures.style import number
-from meltscope.app.pages.listing import listing, pairs
-from meltscope.model.protein import Protein
-from meltscope.model.result import Result
+from meltscope.model.core.result import Result
+from meltscope.model.explore.listing import listing, pairs
+from meltscope.model.explore.protein import Protein
 
 _A4 = (842, 595)
 _MOST_VERDICTS = 4
 _LEFT, _LINE = 40, 135  # The margin in points, and the characters that fit on a line.
 
 
-def booklet(subject: Subject, ids: Sequence[str]) -> bytes:
+def booklet(finished: FinishedAnalysis, ids: Sequence[str]) -> bytes:
     """The pages are in the order given."""
-    result, colours, file = subject.result, subject.colours, io.BytesIO()
+    result, colours, file = finished.result, finished.colours, io.BytesIO()
     # With peptides, every level at once would hide the conditions.
     shown = ("id", "condition") if result.extra_levels else None
-    with PdfPages(file, metadata={"Title": subject.caption}) as document:
+    with PdfPages(file, metadata={"Title": finished.caption}) as document:
         for page, id in enumerate(ids, start=1):
             sheet, row, verdicts = new_sheet(*_A4), listing(result).loc[id], _verdicts(result, id)
             _write(sheet, row["name"][:70], 555, size=17, weight="bold", color=style.INK)
             _write(sheet, f"{id * (id != row['name'])} {row['description']}".strip(), 538)
             for line, verdict in enumerate(verdicts):
                 _write(sheet, verdict, 520 - 15 * line, color=style.INK)
-            _write(sheet, f"{subject.caption[-110:]} · page {page} of {len(ids)}", 22, size=9)
+            _write(sheet, f"{finished.caption[-110:]} · page {page} of {len(ids)}", 22, size=9)
             figure = figures.curves(Protein.from_result(result, id), colours, shown=shown)
             draw(figure, sheet, Bbox.from_extents(_LEFT, 40, _A4[0] - 30, 515 - 15 * len(verdicts)))
             document.savefig(sheet)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from meltscope.app.export.subject import Subject
-from meltscope.model.options import Options
-from meltscope.model.result import HIT_Q_VALUE, Result
+from meltscope.app.export.finished import FinishedAnalysis
+from meltscope.model.core.options import Options
+from meltscope.model.core.result import HIT_Q_VALUE, Result
 
 REFERENCES = {
     "[gpmelt]": "Le Sueur, Rattray and Savitski (2024). "
@@ -35,8 +35,8 @@ class Methods:
     references: list[str]
 
 
-def paragraph(subject: Subject) -> Methods:
-    result = subject.result
+def paragraph(finished: FinishedAnalysis) -> Methods:
+    result = finished.result
     steps = [
         f"Melting curves were analysed with Meltscope {version('meltscope')}.",
         *_selection(result.options),

@@ -10,20 +10,20 @@ import orjson
 import pandas as pd
 
 from meltscope.app.export import methods
-from meltscope.app.export.subject import Subject, versions
+from meltscope.app.export.finished import FinishedAnalysis, versions
 from meltscope.app.figures import checks, gallery, overview, quality, style
 from meltscope.app.figures.protein import VALUE_TITLES
 from meltscope.app.figures.style import Figure, number
-from meltscope.app.pages.listing import Pair, has, listing, pairs, whole_id_rows
-from meltscope.model.result import HIT_Q_VALUE, Result
-from meltscope.model.tables.findings import findings
-from meltscope.model.tables.quality import Quality
+from meltscope.model.core.profiles import RunProfiles
+from meltscope.model.core.result import HIT_Q_VALUE, Result
+from meltscope.model.explore.listing import Pair, has, listing, pairs, whole_id_rows
+from meltscope.model.quality.findings import findings
 
 MOST_CURVES = 200
 _RANKED = 20
 
 
-def report(subject: Subject) -> str:
+def report(finished: FinishedAnalysis) -> str:
     figures: list[Figure] = []
 
     def placed(figure: Figure) -> int:
@@ -35,7 +35,7 @@ def report(subject: Subject) -> str:
         text = orjson.dumps(figures, option=orjson.OPT_SERIALIZE_NUMPY).decode()
         return text.replace("<", "\\u003c")
 
-    result = subject.result
+    result = finished.result
     comparisons = [_comparison(result, at, pair) for at, pair in enumerate(pairs(result))]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
@@ -44,14 +44,14 @@ def report(subject: Subject) -> str:
     )
     environment.filters |= {"number": number, "placed": placed}
     return environment.get_template("report.html").render(
-        subject=subject,
+        finished=finished,
         today=date.today().isoformat(),
         threshold=HIT_Q_VALUE,
-        design=_design(subject),
-        quality=_quality(subject),
+        design=_design(finished),
+        quality=_quality(finished),
         comparisons=comparisons,
-        curves=_curves(subject, comparisons),
-        methods=methods.paragraph(subject),
+        curves=_curves(finished, comparisons),
+        methods=methods.paragraph(finished),
         versions=versions(),
         figures_as_json=figures_as_json,
         config=style.CONFIG | {"displayModeBar": False, "responsive": True},
@@ -59,12 +59,12 @@ def report(subject: Subject) -> str:
     )
 
 
-def _design(subject: Subject) -> list[dict[Any, Any]]:
-    runs = subject.experiment.measurements.groupby(["condition", "replicate"], observed=True)
+def _design(finished: FinishedAnalysis) -> list[dict[Any, Any]]:
+    runs = finished.experiment.measurements.groupby(["condition", "replicate"], observed=True)
     temperatures = (
         runs["temperature"].unique().map(lambda own: ", ".join(f"{x:g}" for x in sorted(own)))
     )
-    flagged = subject.result.replicates.groupby(["condition", "replicate"], observed=True)[
+    flagged = finished.result.replicates.groupby(["condition", "replicate"], observed=True)[
         "outlier"
     ]
     table = pd.DataFrame(
@@ -73,17 +73,17 @@ def _design(subject: Subject) -> list[dict[Any, Any]]:
     return table.assign(outliers=flagged.sum()).reset_index().to_dict("records")
 
 
-def _quality(subject: Subject) -> dict[str, Any]:
-    result, runs = subject.result, Quality(subject.experiment)
+def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
+    result, runs = finished.result, RunProfiles(finished.experiment)
     figures = {
-        "Missing values in each run.": quality.missing(runs.samples(), subject.colours),
+        "Missing values in each run.": quality.missing(runs.samples(), finished.colours),
         "The typical gap between the curves of two runs.": quality.agreement(
             runs.runs, runs.distances
         ),
     }
     if not result.normalisation.empty:
         caption = "The median curve of each run, before and after normalisation."
-        figures[caption] = checks.normalisation(result.normalisation, subject.colours)
+        figures[caption] = checks.normalisation(result.normalisation, finished.colours)
     if result.replicates["outlier"].notna().any():
         caption = "How far replicates stray from their siblings, with the outlier cut."
         figures[caption] = checks.output_scale_spread(
@@ -92,13 +92,13 @@ def _quality(subject: Subject) -> dict[str, Any]:
     if (p_values := whole_id_rows(result)["p_value"]).count():
         figures["The p-values. Real shifts make a peak near zero."] = checks.p_values(p_values)
     statuses = result.fits["status"].value_counts()
-    reasons = subject.experiment.left_out["reason"].value_counts()
+    reasons = finished.experiment.left_out["reason"].value_counts()
     return {
         "fitted": statuses.get("fitted", 0),
         "figures": figures,
         "warnings": [finding.text for finding in findings(runs)],
         "notes": [
-            *subject.experiment.notes,
+            *finished.experiment.notes,
             *(f"Rows left out, {count:,}: {why}" for why, count in reasons.items() if count),
             *result.notes,
             *(f"IDs {why}: {count:,}" for why, count in statuses.items() if why != "fitted"),
@@ -123,22 +123,22 @@ def _comparison(result: Result, position: int, pair: Pair) -> dict[str, Any]:
     }
 
 
-def _curves(subject: Subject, comparisons: list[dict[str, Any]]) -> dict[str, Any]:
+def _curves(finished: FinishedAnalysis, comparisons: list[dict[str, Any]]) -> dict[str, Any]:
     """The curves of the IDs that are listed, the strongest of each comparison first."""
-    from meltscope.model.posteriors import compared_curves  # It imports torch.
+    from meltscope.model.explore.posteriors import compared_curves  # It imports torch.
 
     lists = [each["rows"] for each in comparisons]
-    lists = lists or [listing(subject.result).head(_RANKED).to_dict("records")]
+    lists = lists or [listing(finished.result).head(_RANKED).to_dict("records")]
     ranked = sorted(
         (rank, row["id"], row["name"]) for rows in lists for rank, row in enumerate(rows)
     )
     names = {id: name for _, id, name in ranked}
     ids = list(names)[:MOST_CURVES]
-    points = gallery.flagged_points(subject.result, ids)
-    drawn = gallery.gallery(points, compared_curves(subject.result, ids), subject.colours)
+    points = gallery.flagged_points(finished.result, ids)
+    drawn = gallery.gallery(points, compared_curves(finished.result, ids), finished.colours)
     return {
         "figures": [(names[id], drawn[id]) for id in ids if id in drawn],
         "more": len(names) - len(ids),
-        "legend": gallery.legend(points, subject.colours),
-        "unit": VALUE_TITLES[subject.result.options.scaling],
+        "legend": gallery.legend(points, finished.colours),
+        "unit": VALUE_TITLES[finished.result.options.scaling],
     }

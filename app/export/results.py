@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from meltscope.app.export import tables
+from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.report import report
 from meltscope.app.export.spreadsheets import csv_for_scripts
-from meltscope.app.export.subject import Subject
-from meltscope.model.errors import InputError
+from meltscope.model.core.errors import InputError
 
 # The tables come first, so that they are safe whatever happens to the report.
 _USUAL_FILES = (
@@ -22,11 +22,11 @@ _USUAL_FILES = (
 _SLOWER_FILES = {"curves": "curves.csv", "workbook": "results.xlsx", "pdf": "hits.pdf"}
 
 
-def write_results(subject: Subject, out: Path, also: Collection[str] = ()) -> None:
+def write_results(finished: FinishedAnalysis, out: Path, also: Collection[str] = ()) -> None:
     """`also` may hold "curves", "workbook" and "pdf"."""
     for name in _names(also):
         with (out / name).open("wb") as file:
-            file.writelines(_content(subject, name))
+            file.writelines(_content(finished, name))
 
 
 def check_inputs_are_safe(inputs: Collection[Path], out: Path, also: Collection[str]) -> None:
@@ -39,31 +39,31 @@ def _names(also: Collection[str]) -> list[str]:
     return [*_USUAL_FILES, *(_SLOWER_FILES[name] for name in also)]
 
 
-def _content(subject: Subject, name: str) -> Iterator[bytes]:
+def _content(finished: FinishedAnalysis, name: str) -> Iterator[bytes]:
     match name:
         case "left_out.csv":
-            yield csv_for_scripts(subject.experiment.left_out)
+            yield csv_for_scripts(finished.experiment.left_out)
         case "options.json":
-            yield json.dumps(subject.provenance, indent=1).encode()
+            yield json.dumps(finished.provenance, indent=1).encode()
         case "report.html":
-            yield report(subject).encode()
+            yield report(finished).encode()
         case "results.xlsx":
-            yield tables.workbook(subject)
+            yield tables.workbook(finished)
         case "hits.pdf":
             from meltscope.app.export.booklet import booklet  # It imports matplotlib.
 
-            yield booklet(subject, list(subject.result.hits["id"].unique()))
+            yield booklet(finished, list(finished.result.hits["id"].unique()))
         case _:
-            for at, part in enumerate(tables.in_parts(subject.result, name.removesuffix(".csv"))):
+            for at, part in enumerate(tables.in_parts(finished.result, name.removesuffix(".csv"))):
                 yield csv_for_scripts(part, header=not at)
 
 
-def zipped_results(subject: Subject) -> bytes:
+def zipped_results(finished: FinishedAnalysis) -> bytes:
     """With the design file, which the command that repeats the run may name."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
         for name in _USUAL_FILES:
-            bundle.writestr(name, b"".join(_content(subject, name)))
-        if len(design := subject.experiment.design):
+            bundle.writestr(name, b"".join(_content(finished, name)))
+        if len(design := finished.experiment.design):
             bundle.writestr("design.csv", csv_for_scripts(design))
     return file.getvalue()

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from meltscope.model.errors import InputError
+from meltscope.model.core.errors import InputError
 
 MOST_ROWS = 1_048_575  # Excel's own limit, less the header.
 MOST_CELLS = 3_000_000

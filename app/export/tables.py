@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from meltscope.app.export import spreadsheets
-from meltscope.app.export.subject import Subject
-from meltscope.model.result import Result
+from meltscope.app.export.finished import FinishedAnalysis
+from meltscope.model.core.result import Result
 
 TABLES = {
     "comparisons": "Statistic, p, q, area and melting-point shift of each ID and comparison",
@@ -17,6 +17,7 @@ TABLES = {
     "curves": "Posterior mean and 95% band of every level, on a fine grid",
 }
 SUMMARIES = ("comparisons", "fits", "replicates", "melting_points")
+MOST_PAGES = 300  # of a PDF of proteins
 MOST_DETAILED_CURVES = 1000  # Beyond this a workbook of everything leaves out points and curves.
 _CURVES_AT_ONCE = 4000
 Ids = Sequence[str] | None
@@ -24,7 +25,7 @@ Ids = Sequence[str] | None
 
 def table(result: Result, name: str, ids: Ids = None) -> pd.DataFrame:
     if name == "curves":
-        from meltscope.model.posteriors import posterior_curves  # It imports torch.
+        from meltscope.model.explore.posteriors import posterior_curves  # It imports torch.
 
         return posterior_curves(result, ids)
     rows: pd.DataFrame = getattr(result, name)
@@ -56,18 +57,18 @@ def sheet(result: Result, name: str, ids: Ids = None) -> bytes:
     return spreadsheets.workbook({name: pd.concat(parts)})
 
 
-def workbook(subject: Subject, ids: Ids = None) -> bytes:
+def workbook(finished: FinishedAnalysis, ids: Ids = None) -> bytes:
     """Every table as a sheet, and a last one that says where they came from."""
-    detailed = len(table(subject.result, "replicates", ids)) <= MOST_DETAILED_CURVES
+    detailed = len(table(finished.result, "replicates", ids)) <= MOST_DETAILED_CURVES
     names = TABLES if detailed else SUMMARIES
-    about = {"title": subject.caption, **{name: TABLES[name] for name in names}}
+    about = {"title": finished.caption, **{name: TABLES[name] for name in names}}
     if not detailed:
         about["left out"] = (
             f"Points and posterior curves, which are included up to {MOST_DETAILED_CURVES:,} "
             "measured curves. Choose fewer IDs, or take those two tables as CSV."
         )
-    about |= {name: str(value) for name, value in subject.provenance.items()}
-    sheets = {name: table(subject.result, name, ids) for name in names}
+    about |= {name: str(value) for name, value in finished.provenance.items()}
+    sheets = {name: table(finished.result, name, ids) for name in names}
     return spreadsheets.workbook(
         sheets | {"about": pd.DataFrame(about.items(), columns=["item", "value"])}
     )

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.style import SMALLEST_SCALE, Figure, Trace, numbers
+from meltscope.app.figures.style import Figure, Trace, numbers
+from meltscope.model.core.result import SMALLEST_SCALE
 
 _P_EDGES = np.linspace(0, 1, 21)
 _MOST_FACTORS = 4

@@ -20,7 +20,7 @@ from meltscope.app.figures.protein import (
 from meltscope.app.figures.style import Figure, Trace
 
 if TYPE_CHECKING:
-    from meltscope.model.protein import Protein
+    from meltscope.model.explore.protein import Protein
 
 DASHES = ("dash", "dot", "dashdot", "longdash", "longdashdot")
 

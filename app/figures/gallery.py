@@ -8,7 +8,7 @@ import pandas as pd
 from meltscope.app.figures import style, traces
 from meltscope.app.figures.protein import point_keys
 from meltscope.app.figures.style import Figure, Trace
-from meltscope.model.result import Result
+from meltscope.model.core.result import Result
 
 _MARGIN = {"l": 40, "r": 8, "t": 6, "b": 36}
 

@@ -12,7 +12,7 @@ from meltscope.app.figures import style, traces
 from meltscope.app.figures.style import Figure, Trace, escape
 
 if TYPE_CHECKING:
-    from meltscope.model.protein import Protein
+    from meltscope.model.explore.protein import Protein
 
 # Past this many nodes on a level, bands would hide each other: only the means are drawn.
 MOST_BANDS = 16

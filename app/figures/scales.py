@@ -11,9 +11,10 @@ import pandas as pd
 from meltscope.app.figures import style, traces
 from meltscope.app.figures.protein import MOST_LABELS, MOST_RUNS, curve_name
 from meltscope.app.figures.style import Figure, escape, numbers
+from meltscope.model.core.result import SMALLEST_SCALE
 
 if TYPE_CHECKING:
-    from meltscope.model.protein import Protein
+    from meltscope.model.explore.protein import Protein
 
 
 def output_scales(
@@ -34,11 +35,11 @@ def output_scales(
     outlier = rows["outlier"].fillna(False).to_numpy(dtype=bool)
     cut, scales = protein.outlier_cut, rows["output_scale"].to_numpy(dtype=float)
     has_cut = cut is not None and 0 < cut < np.inf
-    span = np.log10(np.r_[scales, [cut] if has_cut else []].clip(style.SMALLEST_SCALE))
+    span = np.log10(np.r_[scales, [cut] if has_cut else []].clip(SMALLEST_SCALE))
     dots = {
         "type": "scatter",
         "mode": "markers+text",
-        "x": numbers(scales.clip(style.SMALLEST_SCALE)),
+        "x": numbers(scales.clip(SMALLEST_SCALE)),
         "y": numbers(offsets + [position[name] for name in names]),
         "text": ["outlier" if flag and outlier.sum() <= MOST_LABELS else "" for flag in outlier],
         "textposition": "middle right",

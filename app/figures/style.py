@@ -25,7 +25,6 @@ OUTLIER = "#c2410c"
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#332288", "#999933", "#882255")
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
 # Output-scales below this are all zero for practical purposes, and are drawn here.
-SMALLEST_SCALE = 1e-8
 TEMPERATURE = "Temperature (°C)"
 
 CONFIG = {

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from meltscope.model.batches import MapBatches
-from meltscope.model.options import Options
-from meltscope.model.tables.experiment import Experiment
+from meltscope.model.compute.batches import MapBatches
+from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.options import Options
 
 
 def advice(experiment: Experiment, map_batches: MapBatches, options: dict[str, Any]) -> dict:
-    from meltscope.model.stats.advice import advise  # It imports torch.
+    from meltscope.model.explore.advice import advise  # It imports torch.
 
     found = asdict(advise(experiment, Options(**options), map_batches=map_batches))
     return {

@@ -18,7 +18,7 @@ from typing import Any
 import diskcache
 from dash import DiskcacheManager
 
-from meltscope.model.errors import InputError
+from meltscope.model.core.errors import InputError
 
 # Browsers slow the timers of hidden tabs to one tick a minute.
 _SILENCE_SECONDS = 150

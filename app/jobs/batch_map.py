@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from meltscope.app import storage
-from meltscope.app.jobs.pool import Function, Workers
-from meltscope.model.batches import Arrays
+from meltscope.app.store import storage
+from meltscope.model.compute.batches import Arrays
+from meltscope.model.compute.pool import Function, Workers
 
 
 @dataclass(frozen=True)

@@ -6,30 +6,30 @@ from typing import Any
 
 from flask import current_app
 
-from meltscope.app.dataset import Dataset
 from meltscope.app.jobs.background import abandoned
 from meltscope.app.jobs.cost import cost_of_fit
 from meltscope.app.jobs.queue import Queue
 from meltscope.app.jobs.status import Status
-from meltscope.app.run import Job, Run, Task
-from meltscope.app.workspace import current_workspace
-from meltscope.model.errors import InputError
-from meltscope.model.options import Options
+from meltscope.app.store.analysis import Analysis, Job, Task
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.workspace import current_workspace
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.options import Options
 
 _STORED_BYTES_PER_POINT = 60
 
 
 def submit_fit(
-    dataset: Dataset, options: Options, name: str | None = None, *, like: Run | None = None
-) -> Run:
+    dataset: Dataset, options: Options, name: str | None = None, *, like: Analysis | None = None
+) -> Analysis:
     """`like` fits the experiment of that run, even if the design has changed since."""
     points, allowed = dataset.summary.get("points", 0), current_workspace().limits.job_cost
     if allowed is not None and cost_of_fit(points, options) > allowed:
         raise InputError("This fit is too large for the demo. Use fewer IDs or null samples.")
     _check_room(points * _STORED_BYTES_PER_POINT)
-    run = dataset.new_run(options, name, like)
-    _queue().add(run)
-    return run
+    analysis = dataset.new_analysis(options, name, like)
+    _queue().add(analysis)
+    return analysis
 
 
 def submit_task(dataset: Dataset, function: Callable[..., Any], **arguments: Any) -> Task:

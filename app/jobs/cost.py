@@ -1,7 +1,7 @@
 """A rough size for a job, in measured points fitted once."""
 
-from meltscope.app.run import Job, Run
-from meltscope.model.options import Options
+from meltscope.app.store.analysis import Analysis, Job
+from meltscope.model.core.options import Options
 
 # The moderated null makes the same number of draws for any number of IDs.
 _MODERATED_NULL_SAMPLE = 20_000
@@ -18,6 +18,6 @@ def cost_of_fit(points: int, options: Options) -> int:
 
 def cost_of(job: Job) -> int:
     points: int = job.record["points"]
-    if isinstance(job, Run):
+    if isinstance(job, Analysis):
         return cost_of_fit(points, job.options)
     return _TASK_FITS * min(points, _TASK_POINTS)

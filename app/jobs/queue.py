@@ -17,14 +17,14 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from meltscope.app import storage
 from meltscope.app.jobs.cost import cost_of
-from meltscope.app.jobs.pool import FORKS
 from meltscope.app.jobs.runner import run_job
-from meltscope.app.jobs.status import FINISHED, Status
-from meltscope.app.jobs.workers import Compute
-from meltscope.app.run import Job
-from meltscope.model.errors import InputError
+from meltscope.app.jobs.status import Status
+from meltscope.app.store import storage
+from meltscope.app.store.analysis import FINISHED, Job
+from meltscope.model.compute.pool import FORKS
+from meltscope.model.compute.workers import Compute
+from meltscope.model.core.errors import InputError
 
 SMALL_COST = 1_000_000  # About one proteome with the default options.
 SMALLER_BY = 4

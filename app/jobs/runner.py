@@ -6,14 +6,14 @@ import pkgutil
 from importlib.metadata import version
 from multiprocessing.connection import Connection
 
-from meltscope.app import storage
 from meltscope.app.jobs.batch_map import BatchMap
 from meltscope.app.jobs.cost import cost_of
-from meltscope.app.jobs.pool import WorkerLost, start_child
 from meltscope.app.jobs.status import Progress, Status
-from meltscope.app.jobs.workers import Compute, open_workers
-from meltscope.app.run import Job, Run, Task
-from meltscope.model.errors import InputError
+from meltscope.app.store import storage
+from meltscope.app.store.analysis import Analysis, Job, Task
+from meltscope.model.compute.pool import WorkerLost, start_child
+from meltscope.model.compute.workers import Compute, open_workers
+from meltscope.model.core.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def _work(job: Job, compute: Compute, server: Connection) -> None:
         checkpoints.parent.mkdir(exist_ok=True)
         checkpoints.mkdir(exist_ok=True)
     with open_workers(compute, cost_of(job)) as workers:
-        if isinstance(job, Run):
+        if isinstance(job, Analysis):
             from meltscope.model.analysis import analyse, stage_shares
 
             progress = Progress(stage_shares(job.options), server.send)

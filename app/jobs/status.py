@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-FINISHED = ("done", "failed", "cancelled")
+from meltscope.app.store.analysis import FINISHED
 
 
 @dataclass(frozen=True)

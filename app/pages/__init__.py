@@ -1,1 +1,1 @@
-"""Layout and thin callbacks."""
+"""A module or a folder for each page, and the shell that chooses among them."""

@@ -5,19 +5,19 @@ from typing import Any
 
 from dash import Input, Output, State, callback, dcc, html, no_update
 
-from meltscope.app.dataset import Dataset
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
 from meltscope.app.jobs import client as jobs
 from meltscope.app.jobs.advice import advice
 from meltscope.app.jobs.status import Status
-from meltscope.app.pages import components as ui
-from meltscope.app.pages.open_protein import open_protein
-from meltscope.app.pages.options_form import choice_label
-from meltscope.app.pages.place import Place, Query, dataset_url, open_dataset, refresh
-from meltscope.app.run import Task
-from meltscope.model.options import Options
-from meltscope.model.tables.control import guess_control
+from meltscope.app.store.analysis import Task
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.navigation import Place, Query, dataset_url, open_dataset, refresh
+from meltscope.app.ui.open_protein import open_protein
+from meltscope.app.ui.options_form import choice_label
+from meltscope.model.core.conditions import guess_control
+from meltscope.model.core.options import Options
 
 Found = dict[str, Any]
 _SIDES = ("simpler", "freer")
@@ -43,7 +43,7 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
 
 def _options(dataset: Dataset, like: str | None) -> Options:
     """Without what cannot change the advice, so that one answer serves all such runs."""
-    given = dataset.run(like).options if like else Options()
+    given = dataset.analysis(like).options if like else Options()
     return Options(**{name: getattr(given, name) for name in _PREPARING})
 
 
@@ -150,7 +150,7 @@ def show_example(
 ) -> list[style.Figure]:
     dataset = open_dataset(place)
     conditions = dataset.experiment.conditions
-    control = like and dataset.run(like).options.control
+    control = like and dataset.analysis(like).options.control
     colours = style.condition_colours(conditions, control or guess_control(conditions))
     plain = replace(_options(dataset, like), method="gpmelt")  # The advice's fits use no priors.
     chosen = (

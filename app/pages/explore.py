@@ -17,24 +17,24 @@ from dash import (
 
 from meltscope.app.figures import overview
 from meltscope.app.figures.parallel import parallel
-from meltscope.app.pages import components as ui
-from meltscope.app.pages import filters, id_table
-from meltscope.app.pages.listing import has, listing
-from meltscope.app.pages.place import Place, Query, open_run, result_of, run_colours
-from meltscope.app.pages.selection import Selection
-from meltscope.app.run import Run
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.ui import components as ui
+from meltscope.app.ui import filters, id_table
+from meltscope.app.ui.navigation import Place, Query, analysis_colours, open_analysis, result_of
+from meltscope.app.ui.selection import Selection
+from meltscope.model.explore.listing import has, listing
 
 _GRID = (3, 4)
 _PER_PAGE = _GRID[0] * _GRID[1]
 _MOST_UNKNOWN = 8
 
 
-def layout(run: Run, query: Query) -> html.Div:
-    selection = filters.selection_for(run, query)
-    rows = listing(result_of(run), selection.comparison)
+def layout(analysis: Analysis, query: Query) -> html.Div:
+    selection = filters.selection_for(analysis, query)
+    rows = listing(result_of(analysis), selection.comparison)
     names = dcc.Textarea(selection.names, id="select-names", placeholder="Paste genes", rows=1)
     bar = ui.row(
-        *filters.controls(run, selection),
+        *filters.controls(analysis, selection),
         ui.unlabelled("Paste a list of genes or IDs", names, "filter-names"),
         filters.count_line(),
         html.Span(id="names-unknown", className="hint clip", role="status"),
@@ -57,7 +57,7 @@ def layout(run: Run, query: Query) -> html.Div:
         _panel(
             "Parallel coordinates", "Drag along an axis to select; click it to clear.", "parallel"
         ),
-        ui.card(None, id_table.layout(run, selection), className="table-panel"),
+        ui.card(None, id_table.layout(analysis, selection), className="table-panel"),
         _panel("Measured curves", "Click one to open it.", "small-curves", pager),
     ]
     return html.Div(
@@ -86,9 +86,9 @@ for _plot in ("volcano", "small-curves"):
     State("place", "data"),
 )
 def show_selection(stored: dict[str, Any], effect: str, place: Place) -> tuple[Any, Any, str]:
-    run = open_run(place)
-    selection = Selection.of(run, stored)
-    rows = listing(result_of(run), selection.comparison)
+    analysis = open_analysis(place)
+    selection = Selection.of(analysis, stored)
+    rows = listing(result_of(analysis), selection.comparison)
     selected, ranges = selection.mask(rows), selection.ranges
     volcano = overview.volcano(rows, selected, *_axes(rows, effect), ranges)
     return volcano, parallel(rows, selected, ranges), _unknown(selection.not_found(rows))
@@ -119,8 +119,8 @@ def _unknown(names: list[str]) -> str:
 def show_curves(
     stored: dict[str, Any], sort: Any, _back: int, _on: int, page: int, place: Place
 ) -> tuple[Any, str, int]:
-    run = open_run(place)
-    result, selection = result_of(run), Selection.of(run, stored | {"sort": sort})
+    analysis = open_analysis(place)
+    result, selection = result_of(analysis), Selection.of(analysis, stored | {"sort": sort})
     rows = listing(result, selection.comparison)
     positions = selection.positions(rows)
     page = {"curves-previous": page - 1, "curves-next": page + 1}.get(str(ctx.triggered_id), 0)
@@ -128,5 +128,5 @@ def show_curves(
     first = page * _PER_PAGE
     rows = rows.iloc[positions[first : first + _PER_PAGE]]
     points = result.measurements[result.measurements["id"].isin(rows.index)]
-    figure = overview.small_curves(rows, points, run_colours(run), _GRID)
+    figure = overview.small_curves(rows, points, analysis_colours(analysis), _GRID)
     return figure, f"{first + 1:,}–{first + len(rows):,}" if len(rows) else "", page

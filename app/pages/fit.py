@@ -6,17 +6,18 @@ from typing import Any
 import pandas as pd
 from dash import Input, Output, State, callback, html
 
-from meltscope.app.dataset import Dataset
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
-from meltscope.app.pages import components as ui
-from meltscope.app.pages import options_form, summary
-from meltscope.app.pages.open_protein import open_protein
-from meltscope.app.pages.options_form import OPTIONS
-from meltscope.app.pages.place import Place, Query, dataset_url, launch_fit, open_dataset
-from meltscope.model.errors import InputError
-from meltscope.model.options import Options
-from meltscope.model.tables.control import guess_control
+from meltscope.app.pages import summary
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.ui import components as ui
+from meltscope.app.ui import options_form
+from meltscope.app.ui.navigation import Place, Query, dataset_url, launch_fit, open_dataset
+from meltscope.app.ui.open_protein import open_protein
+from meltscope.app.ui.options_form import OPTIONS
+from meltscope.model.core.conditions import guess_control
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.options import Options
 
 _SUGGESTIONS = 50
 
@@ -24,7 +25,7 @@ _SUGGESTIONS = 50
 def layout(dataset: Dataset, query: Query) -> html.Div:
     """The query may set the toggles, and with `like` name a run whose options to start from."""
     experiment = dataset.experiment
-    options = dataset.run(query["like"]).options if "like" in query else Options()
+    options = dataset.analysis(query["like"]).options if "like" in query else Options()
     asked = {name: query[name] for name in options_form.TOGGLES if name in query}
     options = replace(options, **{name: getattr(options_form.read(asked), name) for name in asked})
     guess = guess_control(experiment.conditions)

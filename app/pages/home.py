@@ -5,16 +5,16 @@ from typing import Any
 from dash import Input, callback, dcc, html
 from flask import current_app
 
-from meltscope.app.dataset import Dataset
 from meltscope.app.jobs import client as jobs
-from meltscope.app.limits import in_words
-from meltscope.app.links import link
-from meltscope.app.pages import components as ui
-from meltscope.app.pages.options_form import in_brief
-from meltscope.app.pages.place import dataset_url, navigate, refresh, run_url
-from meltscope.app.run import Run
-from meltscope.app.stored import Stored
-from meltscope.app.workspace import current_workspace
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.limits import in_words
+from meltscope.app.store.stored import Stored
+from meltscope.app.store.workspace import current_workspace
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.links import link
+from meltscope.app.ui.navigation import analysis_url, dataset_url, navigate, refresh
+from meltscope.app.ui.options_form import in_brief
 
 SOURCES = (
     "Proteome Discoverer, MaxQuant, FragPipe, DIA-NN, Spectronaut, isobarQuant or any table, as "
@@ -92,18 +92,25 @@ def _dataset(dataset: Dataset) -> html.Section:
         ),
     ]
     return ui.card(
-        None, html.Div(head, className="entry"), *map(_run, dataset.runs()), className="stored"
+        None, html.Div(head, className="entry"), *map(_run, dataset.analyses()), className="stored"
     )
 
 
-def _run(run: Run) -> html.Div:
-    state = jobs.status(run).state
+def _run(analysis: Analysis) -> html.Div:
+    state = jobs.status(analysis).state
     kind = "warning" if state in ("failed", "cancelled") else "hit"
     parts = [
-        dcc.Link(run.name, href=run_url(run.dataset_id, run.id), className="clip"),
+        dcc.Link(
+            analysis.name, href=analysis_url(analysis.dataset_id, analysis.id), className="clip"
+        ),
         None if state == "done" else html.Span(state, className=f"badge {kind}"),
-        html.Span(f"{in_brief(run.options)} · {run.created:%d %b, %H:%M}", className="hint clip"),
-        html.Span(_manage(run, {"dataset": run.dataset_id, "run": run.id}), className="push"),
+        html.Span(
+            f"{in_brief(analysis.options)} · {analysis.created:%d %b, %H:%M}", className="hint clip"
+        ),
+        html.Span(
+            _manage(analysis, {"dataset": analysis.dataset_id, "run": analysis.id}),
+            className="push",
+        ),
     ]
     return html.Div(parts, className="entry run")
 
@@ -129,7 +136,7 @@ def _manage(item: Stored, place: dict[str, str], with_it: str = "") -> list[html
 def manage(clicked: dict[str, Any]) -> None:
     place = clicked["value"]
     dataset = current_workspace().dataset(place["dataset"])
-    item = dataset.run(place["run"]) if "run" in place else dataset
+    item = dataset.analysis(place["run"]) if "run" in place else dataset
     if place["do"] == "rename":
         item.rename(clicked["answer"])
     else:

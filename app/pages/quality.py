@@ -4,23 +4,23 @@ from typing import Any
 
 from dash import Input, State, callback, dcc, html
 
-from meltscope.app.dataset import Dataset
 from meltscope.app.figures import quality as figures
 from meltscope.app.figures import style
-from meltscope.app.pages import components as ui
 from meltscope.app.pages import summary
-from meltscope.app.pages.place import Place, Query, dataset_url, open_dataset, refresh
-from meltscope.model.tables.control import guess_control
-from meltscope.model.tables.design.plan import with_run_reversed
-from meltscope.model.tables.findings import Finding, findings
-from meltscope.model.tables.quality import MOST_RUNS, Quality
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.navigation import Place, Query, dataset_url, open_dataset, refresh
+from meltscope.model.core.conditions import guess_control
+from meltscope.model.core.profiles import MOST_RUNS, RunProfiles
+from meltscope.model.quality.findings import Finding, findings
+from meltscope.model.read.design.plan import with_run_reversed
 
 _ALL_WELL = "No reversed run, mislabelled replicate, failed sample or carrier channel was found."
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
     experiment = dataset.experiment
-    quality = Quality(experiment)
+    quality = RunProfiles(experiment)
     colours = style.condition_colours(experiment.conditions, guess_control(experiment.conditions))
     samples = quality.samples()
     notices = [_finding(each) for each in findings(quality)] or [ui.notice(_ALL_WELL, kind="good")]

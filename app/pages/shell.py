@@ -7,22 +7,23 @@ from urllib.parse import parse_qsl
 from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
 from flask import current_app
 
-from meltscope.app.dataset import Dataset
-from meltscope.app.links import link
-from meltscope.app.pages import components as ui
-from meltscope.app.pages import home, job_bar, tour
-from meltscope.app.pages.place import Query, dataset_url, home_url, run_url
-from meltscope.app.pages.views import DATASET_VIEWS, RUN_VIEWS
-from meltscope.app.run import Run
-from meltscope.app.storage import NotFound
-from meltscope.app.workspace import current_workspace
-from meltscope.model.errors import InputError
+from meltscope.app.pages import home, tour
+from meltscope.app.pages.tabs import ANALYSIS_TABS, DATASET_TABS
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.storage import NotFound
+from meltscope.app.store.workspace import current_workspace
+from meltscope.app.ui import components as ui
+from meltscope.app.ui import job_bar
+from meltscope.app.ui.links import link
+from meltscope.app.ui.navigation import Query, analysis_url, dataset_url, home_url
+from meltscope.model.core.errors import InputError
 
 
 @dataclass(frozen=True)
 class Address:
     dataset: Dataset | None = None
-    run: Run | None = None
+    analysis: Analysis | None = None
     view: str = ""
     tour: str | None = None
 
@@ -66,14 +67,14 @@ def show_page(visit: dict[str, Any], order: dict[str, Any] | None) -> tuple[Any,
     try:
         address = resolve(visit["path"])
         # Before the page is built: a run that ends in between is then noticed.
-        job_bar.watch(address.run, order)
+        job_bar.watch(address.analysis, order)
         content = _content(address, query)
     except InputError as error:
         address, way_out = Address(), ui.link_button("See all data sets", home_url(), "primary")
         content = ui.empty_state("This page cannot be shown", str(error), way_out)
     place = {
         "dataset": address.dataset and address.dataset.id,
-        "run": address.run and address.run.id,
+        "run": address.analysis and address.analysis.id,
     }
     # A new key makes React start afresh instead of carrying one page's state into the next.
     return html.Div(content, key=str(visit["at"]), className="view"), _top_bar(address), place
@@ -83,14 +84,16 @@ def resolve(path: str) -> Address:
     workspace = current_workspace()
     match [part for part in path.removeprefix(link().rstrip("/")).split("/") if part]:
         case [] if current_app.config["DEMO"]:
-            finished = [(d, r) for d in workspace.datasets() if d.simulated for r in d.runs()]
+            finished = [(d, r) for d in workspace.datasets() if d.simulated for r in d.analyses()]
             return Address(*finished[-1], "proteins", tour="1") if finished else Address()
         case [] | ["data"]:
             return Address()
-        case ["data", id, "run", run, *rest] if (view := "/".join(rest) or "proteins") in RUN_VIEWS:
+        case ["data", id, "run", analysis, *rest] if (
+            view := "/".join(rest) or "proteins"
+        ) in ANALYSIS_TABS:
             dataset = workspace.dataset(id)
-            return Address(dataset, dataset.run(run), view)
-        case ["data", id, *rest] if (view := "/".join(rest) or "fit") in DATASET_VIEWS:
+            return Address(dataset, dataset.analysis(analysis), view)
+        case ["data", id, *rest] if (view := "/".join(rest) or "fit") in DATASET_TABS:
             dataset = workspace.dataset(id)
             is_settled = dataset.ready and (rest or not dataset.experiment.guessed)
             return Address(dataset, None, view if is_settled else "design")
@@ -100,12 +103,12 @@ def resolve(path: str) -> Address:
 def _content(address: Address, query: Query) -> Any:
     if address.dataset is None:
         return home.layout()
-    if address.run is None:
-        return DATASET_VIEWS[address.view][1](address.dataset, query)
-    if address.run.result is None:
-        return job_bar.waiting_page(address.run)
-    view = RUN_VIEWS[address.view][1](address.run, query)
-    return [view, tour.layout(address.run, query.get("tour", address.tour))]
+    if address.analysis is None:
+        return DATASET_TABS[address.view][1](address.dataset, query)
+    if address.analysis.result is None:
+        return job_bar.waiting_page(address.analysis)
+    view = ANALYSIS_TABS[address.view][1](address.analysis, query)
+    return [view, tour.layout(address.analysis, query.get("tour", address.tour))]
 
 
 def _top_bar(address: Address) -> list[Any]:
@@ -115,17 +118,24 @@ def _top_bar(address: Address) -> list[Any]:
     bar.append(html.Span(dataset.name, className="crumb clip", title=dataset.name))
     if dataset.simulated:
         bar.append(html.Span("simulated data", className="badge"))
-    views = DATASET_VIEWS if dataset.ready else {"design": DATASET_VIEWS["design"]}
+    views = DATASET_TABS if dataset.ready else {"design": DATASET_TABS["design"]}
     steps = {view: (label, dataset_url(dataset.id, view)) for view, (label, _) in views.items()}
-    bar.append(_tabs("Data set", steps, None if address.run else address.view))
-    runs = dataset.runs()
-    if run := address.run or next((run for run in runs if not run.options.swap), None):
-        view = address.view if address.run else "proteins"
-        others = [dcc.Link(each.name, href=run_url(dataset.id, each.id, view)) for each in runs]
-        menu = [html.Summary(run.name, className="clip", title="Switch run"), html.Div(others)]
-        tabs = {v: (label, run_url(dataset.id, run.id, v)) for v, (label, _) in RUN_VIEWS.items()}
-        bar.append(html.Details(menu, className="menu push", key=f"{run.id}/{address.view}"))
-        bar.append(_tabs("Results", tabs, address.view if address.run else None))
+    bar.append(_tabs("Data set", steps, None if address.analysis else address.view))
+    analyses = dataset.analyses()
+    if analysis := address.analysis or next(
+        (analysis for analysis in analyses if not analysis.options.swap), None
+    ):
+        view = address.view if address.analysis else "proteins"
+        others = [
+            dcc.Link(each.name, href=analysis_url(dataset.id, each.id, view)) for each in analyses
+        ]
+        menu = [html.Summary(analysis.name, className="clip", title="Switch run"), html.Div(others)]
+        tabs = {
+            v: (label, analysis_url(dataset.id, analysis.id, v))
+            for v, (label, _) in ANALYSIS_TABS.items()
+        }
+        bar.append(html.Details(menu, className="menu push", key=f"{analysis.id}/{address.view}"))
+        bar.append(_tabs("Results", tabs, address.view if address.analysis else None))
     return bar
 
 

@@ -5,15 +5,15 @@ import pandas as pd
 from dash import html
 from flask import Blueprint, Response
 
-from meltscope.app.dataset import Dataset
 from meltscope.app.export.spreadsheets import csv_for_spreadsheets
-from meltscope.app.links import link
-from meltscope.app.pages import components as ui
-from meltscope.app.pages.place import Query, dataset_url, open_dataset
-from meltscope.model.errors import InputError
-from meltscope.model.tables.experiment import Experiment
-from meltscope.model.tables.names import listed
-from meltscope.model.tables.quality import MOST_RUNS
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.links import link
+from meltscope.app.ui.navigation import Query, dataset_url, open_dataset
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.names import listed
+from meltscope.model.core.profiles import MOST_RUNS
 
 routes = Blueprint("summary", __name__)
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from dash import dcc, html
 
-from meltscope.app.pages import components as ui
-from meltscope.app.pages.place import home_url, run_url
-from meltscope.app.run import Run
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.navigation import analysis_url, home_url
 
 # The view, its query, and what to say there.
 _STEPS: list[tuple[str, dict[str, str], str]] = [
@@ -40,7 +40,7 @@ _STEPS: list[tuple[str, dict[str, str], str]] = [
 ]
 
 
-def layout(run: Run, step: str | None) -> html.Aside | None:
+def layout(analysis: Analysis, step: str | None) -> html.Aside | None:
     """`step` counts from 1; anything else gives no card."""
     if step not in [str(number + 1) for number in range(len(_STEPS))]:
         return None
@@ -48,7 +48,7 @@ def layout(run: Run, step: str | None) -> html.Aside | None:
     onward: Any = dcc.Link("Try your own data", href=home_url(), className="button primary small")
     if number < len(_STEPS):
         view, query, _ = _STEPS[number]
-        url = run_url(run.dataset_id, run.id, view, tour=str(number + 1), **query)
+        url = analysis_url(analysis.dataset_id, analysis.id, view, tour=str(number + 1), **query)
         onward = ui.link_button("Next", url, "primary small")
     return html.Aside(
         [

@@ -8,15 +8,15 @@ import torch
 from scipy.stats import trim_mean
 from torch import Tensor
 
-from meltscope.model.batches import Arrays
-from meltscope.model.errors import InputError
+from meltscope.model.compute.batches import Arrays
+from meltscope.model.core.curves import Curves
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.options import Options
 from meltscope.model.gp.forest import Forest, Parameters
 from meltscope.model.gp.optimiser import minimise
 from meltscope.model.gp.search import Freedom, Search
 from meltscope.model.gp.starts import starts
 from meltscope.model.gp.trees import Runner, Trees, arrays, parameter_columns
-from meltscope.model.options import Options
-from meltscope.model.tables.curves import Curves
 
 AGREEMENT = 0.5  # Starts that end this close in log likelihood found the same fit.
 PILOT_CURVES = 500

@@ -8,10 +8,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from meltscope.model.core.curves import Curves
 from meltscope.model.gp.joint import joint_model
 from meltscope.model.gp.posterior import Posterior
 from meltscope.model.gp.trees import Trees
-from meltscope.model.tables.curves import Curves
 
 GRID_POINTS = 61
 

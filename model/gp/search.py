@@ -12,10 +12,10 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from meltscope.model.core.options import Options
 from meltscope.model.gp.blocks import RUNG, TOP_RUNG, DiagonalBlocks, FullBlocks
 from meltscope.model.gp.forest import Forest, Parameters
 from meltscope.model.gp.solver import likelihood_and_gradient
-from meltscope.model.options import Options
 
 NOISE_FLOOR = 1e-4
 BEND = 1e-3

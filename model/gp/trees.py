@@ -10,9 +10,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from meltscope.model.batches import Arrays, MapBatches, in_this_process
+from meltscope.model.compute.batches import Arrays, MapBatches, in_this_process
+from meltscope.model.core.curves import Curves, group_sum
 from meltscope.model.gp.forest import Forest, Parameters
-from meltscope.model.tables.curves import Curves, group_sum
 
 # Numbers in one layer of the solver's blocks. A CPU batch stays in cache; a GPU needs many more.
 BATCH_CELLS = {"cpu": 24_000, "cuda": 4_000_000}

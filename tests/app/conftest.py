@@ -6,10 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from meltscope.app.access import Access
+from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.jobs.queue import Queue
-from meltscope.app.jobs.workers import Compute
-from meltscope.app.workspace import Workspace
+from meltscope.app.server.access import Access
+from meltscope.app.store.workspace import Workspace
+from meltscope.model import api
+from meltscope.model.compute.workers import Compute
+
+# Names that would trouble a spreadsheet, a browser or a typesetter.
+AWKWARD = ["=1+1", "SEPT2", "</script><img src=x>", "$\\frac$ & <b>"]
 
 
 @pytest.fixture
@@ -21,7 +26,7 @@ def workspace(tmp_path):
 @pytest.fixture
 def stored(workspace):
     """The workspace's one data set: six simulated proteins, a finished run and a waiting one."""
-    source = Path(__file__).with_name("stored") / "format-1"
+    source = Path(__file__).parent / "store" / "workspaces" / "format-1"
     shutil.copytree(source, workspace.path, dirs_exist_ok=True)
     return workspace.datasets()[0]
 
@@ -34,7 +39,7 @@ def queue():
 
 @pytest.fixture
 def make_app(workspace, queue):
-    from meltscope.app.server import create_app
+    from meltscope.app.server.application import create_app
 
     return lambda access=None, visitors=None: create_app(
         workspace.path, queue, access or Access(), visitors
@@ -44,3 +49,25 @@ def make_app(workspace, queue):
 @pytest.fixture
 def client(make_app):
     return make_app().test_client()
+
+
+@pytest.fixture(scope="session")
+def awkward():
+    return AWKWARD
+
+
+@pytest.fixture(scope="session")
+def uploaded():
+    """The awkward names are those of shifted proteins, so that they are listed as hits."""
+    made = api.simulate(100, shifted=0.2, shift=6, noise=0.03, jitter=0.2, outliers=0.02)
+    names = dict(zip(made.truth["id"], AWKWARD, strict=False))
+    return made.table.assign(protein=made.table["protein"].astype(str).replace(names))
+
+
+@pytest.fixture(scope="session")
+def finished(uploaded):
+    experiment = api.read(uploaded)
+    result = api.fit(experiment, null_samples=2)
+    return FinishedAnalysis(
+        experiment, result, "meltscope fit table.csv --out results", "Trial", True
+    )

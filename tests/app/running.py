@@ -13,7 +13,7 @@ import pandas as pd
 import psutil
 import requests
 
-from meltscope.model.options import Options
+from meltscope.model.core.options import Options
 
 MELTSCOPE = [sys.executable, "-m", "meltscope.app"]
 
@@ -91,14 +91,14 @@ def add_dataset(workspace, table, name="Simulated", *, simulated=True, **choices
     return dataset
 
 
-def add_run(dataset, options=None, name=None):
+def add_analysis(dataset, options=None, name=None):
     """Store a finished run, fitted in this process."""
     from meltscope.model.analysis import analyse
 
-    run = dataset.new_run(options or Options(), name)
-    run.save_result(analyse(dataset.experiment, run.options))
-    run.update(state="done")
-    return run
+    analysis = dataset.new_analysis(options or Options(), name)
+    analysis.save_result(analyse(dataset.experiment, analysis.options))
+    analysis.update(state="done")
+    return analysis
 
 
 def assert_same_tables(first, second):

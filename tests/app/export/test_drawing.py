@@ -24,8 +24,8 @@ def pages(pdf):
         return [page.get_textpage().get_text_bounded() for page in document]
 
 
-def test_svg_and_pdf_are_vectors_with_their_text(subject):
-    figure = figures.curves(api.Protein.from_result(subject.result, "SEPT2"), subject.colours)
+def test_svg_and_pdf_are_vectors_with_their_text(finished):
+    figure = figures.curves(api.Protein.from_result(finished.result, "SEPT2"), finished.colours)
     svg, pdf = image(figure, "svg"), image(figure, "pdf")
     assert {"Temperature (°C)", "vehicle", "drug"} <= set(texts(svg))
     assert b"<image" not in svg
@@ -76,11 +76,11 @@ def test_no_label_can_make_the_picture_huge():
     assert max(Image.open(io.BytesIO(image(figure, "png", 200, 200))).size) < 3000
 
 
-def test_the_pdf_has_a_page_for_each_protein_in_order(subject, awkward):
-    found = pages(booklet(subject, awkward))
-    tests = subject.result.comparisons.set_index("id")
+def test_the_pdf_has_a_page_for_each_protein_in_order(finished, awkward):
+    found = pages(booklet(finished, awkward))
+    tests = finished.result.comparisons.set_index("id")
     for id, text in zip(awkward, found, strict=True):
         assert id in text
         assert f"drug against vehicle: q = {style.number(tests['q_value'][id], '.2g')}" in text
         assert "Trial (simulated data)" in text
-    assert "no proteins" in pages(booklet(subject, []))[0]
+    assert "no proteins" in pages(booklet(finished, []))[0]

@@ -1,4 +1,4 @@
-"""The report and its methods paragraph. A browser opens it in browser/test_export.py."""
+"""The report and its methods paragraph. A browser opens it in pages/test_export.py."""
 
 import html
 import json
@@ -7,31 +7,31 @@ import re
 import pytest
 
 from meltscope.app.export import methods
+from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.report import report
 from meltscope.app.export.results import write_results
-from meltscope.app.export.subject import Subject
 from meltscope.model import api
 
 
-def body(subject):
-    return report(subject).partition("<main>")[2].partition("</main>")[0]
+def body(finished):
+    return report(finished).partition("<main>")[2].partition("</main>")[0]
 
 
 def analysed(table, **options):
     experiment = api.read(table, **({"peptides": "keep"} if "peptide" in table else {}))
-    return Subject(experiment, api.fit(experiment, **options), "command", "Title")
+    return FinishedAnalysis(experiment, api.fit(experiment, **options), "command", "Title")
 
 
-def test_it_lists_and_draws_every_hit_by_its_own_name(subject, awkward):
-    text, hits = body(subject), set(subject.result.hits["id"])
+def test_it_lists_and_draws_every_hit_by_its_own_name(finished, awkward):
+    text, hits = body(finished), set(finished.result.hits["id"])
     assert hits >= set(awkward)
     assert set(map(html.unescape, re.findall('<td title="(.*?)">', text))) == hits
     assert set(map(html.unescape, re.findall('aria-label="Curves of (.*?)"', text))) == hits
-    assert subject.command in text
+    assert finished.command in text
 
 
-def test_no_name_becomes_markup(subject):
-    text = report(subject)
+def test_no_name_becomes_markup(finished):
+    text = report(finished)
     assert "<img src=x>" not in text
     assert text.count("</script>") == 2
 
@@ -60,10 +60,10 @@ def test_other_designs_get_a_report_with_curves(design, said):
     assert text.count("Curves of SIM") == 8
 
 
-def test_the_methods_say_what_was_done(subject):
+def test_the_methods_say_what_was_done(finished):
     changes = {"lengthscales": 2, "scaling": "median", "exclude": [("drug", "2", "SIM2")]}
     table = api.simulate(3).table
-    usual = methods.paragraph(subject).text
+    usual = methods.paragraph(finished).text
     changed = methods.paragraph(analysed(table, method="gpmelt", null_samples=7, **changes))
     assert "Bayes factor" in usual
     assert "Bayes factor" not in changed.text
@@ -92,11 +92,11 @@ def test_the_methods_say_whether_runs_were_normalised(loading, said):
     assert f"Runs {said}" in methods.paragraph(analysed(table, null_samples=0)).text
 
 
-def test_the_files_of_the_command_line(subject, tmp_path):
-    write_results(subject, tmp_path, also=["curves"])
+def test_the_files_of_the_command_line(finished, tmp_path):
+    write_results(finished, tmp_path, also=["curves"])
     assert {"fits.csv", "curves.csv", "report.html"} <= {path.name for path in tmp_path.iterdir()}
     options = json.loads((tmp_path / "options.json").read_text())
-    assert (options["command"], options["control"]) == (subject.command, "vehicle")
+    assert (options["command"], options["control"]) == (finished.command, "vehicle")
     fits = (tmp_path / "fits.csv").read_text()
     assert '"SEPT2"' in fits
     assert '"\'=1+1"' in fits

@@ -67,35 +67,35 @@ def test_xlsx_keeps_every_name_exact_and_holds_no_formula(drawn):
     assert not re.search(rb"<(f|hyperlink)\b", sheet)
 
 
-def test_the_workbook_holds_every_table_for_the_chosen_ids(subject, awkward):
-    read = sheets(tables.workbook(subject, awkward))
+def test_the_workbook_holds_every_table_for_the_chosen_ids(finished, awkward):
+    read = sheets(tables.workbook(finished, awkward))
     assert list(read) == [*tables.TABLES, "about"]
     for name in tables.TABLES:
         assert set(read[name]["id"]) == set(awkward), name
-    assert subject.command in set(read["about"]["value"])
+    assert finished.command in set(read["about"]["value"])
 
     curves = read["curves"].query("id == 'SEPT2' and level == 'condition'")
-    own = api.Protein.from_result(subject.result, "SEPT2").posteriors()
+    own = api.Protein.from_result(finished.result, "SEPT2").posteriors()
     assert curves["mean"].tolist() == pytest.approx(own.query("level == 'condition'")["mean"])
 
 
-def test_a_large_workbook_says_what_it_leaves_out(subject, monkeypatch):
+def test_a_large_workbook_says_what_it_leaves_out(finished, monkeypatch):
     monkeypatch.setattr(tables, "MOST_DETAILED_CURVES", 10)
-    read = sheets(tables.workbook(subject))
+    read = sheets(tables.workbook(finished))
     assert "curves" not in read
     assert "left out" in set(read["about"]["item"])
 
 
-def test_a_table_beyond_a_workbook_is_refused_not_cut(subject, monkeypatch):
+def test_a_table_beyond_a_workbook_is_refused_not_cut(finished, monkeypatch):
     monkeypatch.setattr(spreadsheets, "MOST_ROWS", 1000)
     with pytest.raises(api.InputError, match="take it as CSV"):
-        tables.sheet(subject.result, "curves")
+        tables.sheet(finished.result, "curves")
 
 
-def test_curves_in_parts_are_the_whole_table(subject, monkeypatch):
+def test_curves_in_parts_are_the_whole_table(finished, monkeypatch):
     monkeypatch.setattr(tables, "_CURVES_AT_ONCE", 150)
-    parts = list(tables.in_parts(subject.result, "curves"))
-    whole = api.posterior_curves(subject.result)
+    parts = list(tables.in_parts(finished.result, "curves"))
+    whole = api.posterior_curves(finished.result)
     assert len(parts) == 3
     assert pd.concat(parts)["id"].tolist() == whole["id"].tolist()
     np.testing.assert_allclose(pd.concat(parts)["mean"], whole["mean"], atol=1e-9)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from meltscope.app import storage
-from meltscope.model.errors import InputError
+from meltscope.app.store import storage
+from meltscope.model.core.errors import InputError
 from tests.app.running import wait_until
 
 

@@ -8,15 +8,15 @@ from contextlib import ExitStack
 
 import pytest
 
-from meltscope.app.jobs import cluster
 from meltscope.app.jobs.batch_map import BatchMap
-from meltscope.app.jobs.workers import Compute, open_workers
 from meltscope.model.analysis import analyse
-from meltscope.model.errors import InputError
+from meltscope.model.compute import cluster
+from meltscope.model.compute.workers import Compute, open_workers
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.options import Options
 from meltscope.model.gp import trees
-from meltscope.model.options import Options
+from meltscope.model.read.load import from_frame
 from meltscope.model.simulate import simulate
-from meltscope.model.tables.read import from_frame
 from tests.app.running import assert_same_tables, free_port, wait_until
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from meltscope.app.jobs.queue import Queue
-from meltscope.app.jobs.workers import Compute
+from meltscope.model.compute.workers import Compute
 from tests.app.jobs.chores import fail, runners, squares
 from tests.app.running import is_gone, wait_until
 
@@ -68,7 +68,7 @@ def test_a_killed_job_resumes_from_its_last_batch(queue, held, points):
 
 
 def test_a_new_queue_takes_up_the_old_ones_line(workspace, stored, held):
-    stored.runs()[0].delete()
+    stored.analyses()[0].delete()
     (first, a), (second, _) = held("a"), held("b")
     with closing(Queue(Compute(), workspace.unfinished_jobs())):
         wait_until(lambda: runners(a, 2))

@@ -1,0 +1,1 @@
+"""The `meltscope` command."""

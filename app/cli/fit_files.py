@@ -1,0 +1,89 @@
+"""`meltscope fit`: from files to a folder of results, with a progress bar."""
+
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from tqdm import tqdm
+
+from meltscope.app.export.command import fit_command
+from meltscope.app.export.finished import FinishedAnalysis
+from meltscope.app.export.results import check_inputs_are_safe, write_results
+from meltscope.app.jobs.batch_map import BatchMap
+from meltscope.app.jobs.cost import cost_of_fit
+from meltscope.app.jobs.status import Progress, Status
+from meltscope.model.compute.pool import WorkerLost
+from meltscope.model.compute.workers import Compute, check_compute, open_workers
+from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.options import Options
+from meltscope.model.core.result import HIT_Q_VALUE, Result
+from meltscope.model.read.choices import Reading
+from meltscope.model.read.load import read_experiment
+
+_BAR = "{desc:<28} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+
+
+def fit_files(
+    files: Sequence[Path],
+    design: Path | None,
+    out: Path,
+    reading: Reading,
+    options: Options,
+    compute: Compute,
+    also: Sequence[str] = (),
+) -> None:
+    check_inputs_are_safe([*files, design] if design else files, out, also)
+    check_compute(compute)
+    experiment = read_experiment(files, design=design, **asdict(reading))
+    _say(*_what_was_read(experiment))
+    out.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=out).close()  # Fail now, not after the fit.
+    try:
+        result = _analyse(experiment, options, compute)
+    except WorkerLost:
+        sys.exit("meltscope: A worker was killed, most likely for lack of memory. Use --workers 1.")
+    design_name = str(design) if design else None
+    command = fit_command(list(map(str, files)), result.options, reading, design_name)
+    title = files[0].name + f" and {len(files) - 1} more" * (len(files) > 1)
+    write_results(FinishedAnalysis(experiment, result, command, title), out, also)
+    _say(*result.notes, *_what_was_found(result), f"The results are in {out}.")
+
+
+def _analyse(experiment: Experiment, options: Options, compute: Compute) -> Result:
+    from meltscope.model.analysis import analyse, stage_shares
+
+    def show(status: Status) -> None:
+        bar.set_description_str(status.stage, refresh=False)
+        bar.update(status.fraction - bar.n)
+
+    with (
+        open_workers(compute, cost_of_fit(len(experiment.measurements), options)) as workers,
+        tqdm(total=1, bar_format=_BAR, leave=False, disable=None, miniters=0, smoothing=0) as bar,
+    ):
+        map_batches = BatchMap(workers, Progress(stage_shares(options), show))
+        return analyse(experiment, options, map_batches=map_batches, device=compute.device)
+
+
+def _what_was_read(experiment: Experiment) -> list[str]:
+    reasons = experiment.left_out["reason"].value_counts()
+    return [
+        f"Read {len(experiment.annotations):,} IDs in {', '.join(experiment.conditions)}.",
+        *experiment.notes,
+        *(f"Rows left out, {count:,}: {reason}" for reason, count in reasons.items() if count),
+    ]
+
+
+def _what_was_found(result: Result) -> list[str]:
+    fitted, outliers = (result.fits["status"] == "fitted").sum(), result.replicates["outlier"].sum()
+    lines = [f"Fitted {fitted:,} of {len(result.fits):,} IDs. Outlier replicates: {outliers:,}."]
+    tested = result.comparisons.dropna(subset="q_value")
+    for (condition, control), rows in tested.groupby(["condition", "control"], observed=True):
+        hits = rows.loc[rows["q_value"] <= HIT_Q_VALUE, "id"].nunique()
+        lines.append(f"{condition} against {control}, IDs with q <= {HIT_Q_VALUE}: {hits:,}.")
+    return lines
+
+
+def _say(*lines: str) -> None:
+    print(*lines, sep="\n", file=sys.stderr)

@@ -1,0 +1,131 @@
+"""The command line. Heavy imports wait until a command needs them, so that --help is instant."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from meltscope.app.cli.flags import add_flags, values_of
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.options import Options
+from meltscope.model.read.choices import Reading
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
+        words.insert(0, "serve")
+    arguments = build_parser().parse_args(words)
+    try:
+        arguments.command(arguments)
+    except InputError as error:
+        print(f"meltscope: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"meltscope: {where}{error.strerror or error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="meltscope",
+        description="Hierarchical Gaussian processes for thermal proteome profiling. "
+        "Without a command, it serves the dashboard.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _add_serve(commands.add_parser("serve", help="serve the dashboard"))
+    _add_fit(commands.add_parser("fit", help="analyse files and write tables and a report"))
+    return parser
+
+
+def _add_serve(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(command=_serve)
+    add = parser.add_argument
+    add("--host", default="127.0.0.1", help="Any address but loopback turns the token on.")
+    add("--port", type=_port, default=8050, help="Default: 8050.")
+    add(
+        "--data-dir",
+        type=Path,
+        default=Path("~/meltscope-data"),
+        metavar="DIR",
+        help="Where data sets and runs are kept. Default: ~/meltscope-data.",
+    )
+    add("--public-url", metavar="URL", help="The address behind a proxy; turns the token on.")
+    add("--demo", action="store_true", help="Give each visitor a private, expiring workspace.")
+    _add_compute(parser)
+
+
+def _add_fit(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(command=_fit)
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="The tables of one experiment.")
+    add("--out", required=True, type=Path, metavar="DIR", help="Where to write the results.")
+    add("--design", type=Path, metavar="FILE", help="What each quantity column holds.")
+    add(
+        "--also",
+        action="append",
+        default=[],
+        choices=("workbook", "curves", "pdf"),
+        help="Also write results.xlsx, every posterior in curves.csv, or a page for each hit in "
+        "hits.pdf. Can be repeated.",
+    )
+    add_flags(parser, "analysis", Options)
+    add_flags(parser, "reading", Reading)
+    _add_compute(parser)
+
+
+def _add_compute(parser: argparse.ArgumentParser) -> None:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    add = parser.add_argument_group("computing").add_argument
+    add("--workers", type=_count, default=cores or 1, metavar="N", help="Default: every core.")
+    add("--device", choices=("cpu", "cuda"), default="cpu", help="Default: cpu.")
+    add("--scheduler", metavar="ADDRESS", help="Send the batches to this Dask cluster.")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"must be a whole number up to 65535, not {text!r}")
+    return int(text)
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"meltscope {version('meltscope')}")
+        parser.exit()
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    # Arrow's own allocator keeps freed memory for each thread. It reads this when first imported.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    from meltscope.app.server.serving import serve
+    from meltscope.model.compute.workers import Compute
+
+    compute = Compute(arguments.workers, arguments.device, arguments.scheduler)
+    data_dir = arguments.data_dir.expanduser().resolve()
+    serve(arguments.host, arguments.port, data_dir, compute, arguments.public_url, arguments.demo)
+
+
+def _fit(arguments: argparse.Namespace) -> None:
+    options = Options(**values_of(Options, arguments))
+    reading = Reading(**values_of(Reading, arguments))
+    from meltscope.app.cli.fit_files import fit_files
+    from meltscope.model.compute.workers import Compute
+
+    compute = Compute(arguments.workers, arguments.device, arguments.scheduler)
+    files, design, out = arguments.files, arguments.design, arguments.out
+    fit_files(files, design, out, reading, options, compute, arguments.also)

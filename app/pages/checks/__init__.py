@@ -1,0 +1,1 @@
+"""Whether an analysis can be trusted."""

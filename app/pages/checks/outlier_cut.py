@@ -1,0 +1,84 @@
+"""The spread of all replicates' output-scales, with the cut that makes outliers of some."""
+
+import math
+from typing import Any
+
+from dash import Input, Output, State, callback, ctx, dcc, html, no_update
+
+from meltscope.app.figures import checks as figures
+from meltscope.app.jobs import client as jobs
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.navigation import Place, analysis_url, open_analysis, result_of
+from meltscope.app.ui.options_form import OPTIONS
+from meltscope.model.core.result import Result
+from meltscope.model.melting.outliers import with_outlier_rule
+
+_TITLE = "Which replicates are outliers?"
+_RULES = {"otsu": "Otsu", "paper": "the paper’s rule", "own": "own cut"}
+_POWERS = range(-5, 2)
+
+
+def layout(analysis: Analysis) -> html.Section:
+    result = result_of(analysis)
+    if not result.replicates["outlier"].count():
+        why = "None can be judged: that takes replicates, and one output-scale for each."
+        return ui.card(_TITLE, hint=why)
+    figure, count, rule, power = _state(analysis, result)
+    marks: Any = {each: format(10.0**each, f".{max(-each, 0)}f") for each in _POWERS}
+    slider = dcc.Slider(
+        _POWERS[0], _POWERS[-1], 0.05, marks, power, id="outlier-cut", allow_direct_input=False
+    )
+    # While the run is being written, a change would be overwritten.
+    controls = html.Div(
+        [
+            ui.unlabelled("Outlier rule", ui.segmented("outlier-rule", _RULES, rule)),
+            ui.unlabelled("Outlier cut, as a power of ten", slider, "cut"),
+        ],
+        className="beside",
+        hidden=not jobs.status(analysis).finished,
+    )
+    return ui.card(
+        _TITLE,
+        ui.graph(figure, "Histogram of output-scales", height=240, id="outlier-spread"),
+        controls,
+        html.P(count, id="outlier-count", role="status"),
+        hint=f"{OPTIONS['outlier_rule'].metadata['help']} Flags do not change the fit.",
+    )
+
+
+def _state(analysis: Analysis, result: Result) -> tuple[Any, list[Any], str, float]:
+    flags, cut, options = result.replicates["outlier"], result.state["outlier_cut"], result.options
+    count = [
+        f"{flags.sum():,} of {flags.count():,} replicates ({flags.mean():.1%}) are flagged. ",
+        dcc.Link(
+            "See their proteins",
+            href=analysis_url(analysis.dataset_id, analysis.id, show="outliers"),
+        ),
+    ]
+    rule = options.outlier_rule if options.outlier_cut is None else "own"
+    power = math.log10(max(cut or 0, 10.0 ** _POWERS[0]))
+    return figures.output_scale_spread(result.replicates, cut), count, rule, power
+
+
+@callback(
+    Output("outlier-spread", "figure"),
+    Output("outlier-count", "children"),
+    Output("outlier-rule", "value"),
+    Output("outlier-cut", "value"),
+    Input("outlier-rule", "value"),
+    Input("outlier-cut", "value"),
+    State("place", "data"),
+    prevent_initial_call=True,
+)
+def move_cut(rule: str, power: float, place: Place) -> tuple[Any, ...]:
+    """The new flags are stored, so that the table, the plots and the downloads all agree."""
+    analysis = open_analysis(place)
+    result, own = result_of(analysis), ctx.triggered_id == "outlier-cut" or rule == "own"
+    if own:
+        result = with_outlier_rule(result, result.options.outlier_rule, float(f"{10**power:.2g}"))
+    else:
+        result = with_outlier_rule(result, rule)
+    analysis.save_result(result)
+    figure, count, rule, power = _state(analysis, result)
+    return figure, count, rule, no_update if own else power

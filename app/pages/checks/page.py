@@ -1,0 +1,78 @@
+"""Can this run be trusted? Its notes, p-values, the swap, outliers, normalisation and factors."""
+
+from typing import Any
+
+from dash import html
+
+from meltscope.app.figures import checks as figures
+from meltscope.app.pages.checks import outlier_cut, swap_check
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.navigation import Query, analysis_colours, dataset_url, result_of
+from meltscope.app.ui.options_form import in_brief
+from meltscope.model.core.result import HIT_Q_VALUE, Result
+from meltscope.model.explore.listing import whole_id_rows
+
+
+def layout(analysis: Analysis, query: Query) -> html.Div:
+    result, colours = result_of(analysis), analysis_colours(analysis)
+    again = ui.link_button(
+        "Fit again with other options", dataset_url(analysis.dataset_id, like=analysis.id)
+    )
+    return ui.page(
+        "Can this run be trusted?",
+        _summary(result),
+        ui.columns(swap_check.layout(analysis), outlier_cut.layout(analysis)),
+        ui.columns(_normalisation(result, colours), _factors(result, colours)),
+        lead=f"{analysis.name}, with {in_brief(result.options)}.",
+        actions=again,
+    )
+
+
+def _summary(result: Result) -> html.Section:
+    statuses = result.fits["status"].astype("str").value_counts()
+    tests = whole_id_rows(result)
+    stats = [ui.stat(int(statuses.get("fitted", 0)), f"of {len(result.fits):,} IDs fitted")]
+    if tested := int(tests["p_value"].count()):
+        hits = tests[tests["q_value"] <= HIT_Q_VALUE]
+        stats += [
+            ui.stat(tested, "tests"),
+            ui.stat(len(hits), f"hits at q ≤ {HIT_Q_VALUE}"),
+            ui.stat(int(hits["rests_on_one_replicate"].sum()), "rest on one replicate"),
+        ]
+    unfitted = statuses.drop("fitted", errors="ignore")
+    notes = [*result.notes, *(f"Not fitted, {n:,}: {why}." for why, n in unfitted.items())]
+    listed = html.Ul([html.Li(note) for note in notes], className="hint", id="run-notes")
+    return ui.card(None, html.Div(stats, className="stats"), listed, className="run-summary")
+
+
+def _normalisation(result: Result, colours: dict[str, str]) -> html.Section:
+    medians = result.normalisation
+    if medians.empty:
+        return ui.card("Normalisation", hint="The values were fitted as uploaded.")
+    hint = "The median curve of each run. Most proteins do not shift, so the runs should agree."
+    if medians["before"].equals(medians["after"]):
+        hint += " Nothing was changed."
+    figure = figures.normalisation(medians, colours)
+    plot = ui.graph(figure, "Median curves before and after", id="normalisation")
+    return ui.card("Normalisation", plot, hint=hint)
+
+
+def _factors(result: Result, colours: dict[str, str]) -> html.Section:
+    if result.factors.empty:
+        return ui.card("Hidden factors", hint="None was estimated in this run.")
+    factors = result.factors.drop_duplicates("factor").to_dict("records")
+    rows: list[list[Any]] = [
+        [
+            f"Factor {each['factor']}",
+            ui.number(each["variance_share"], ".1%"),
+            "Removed" if each["removed"] else "Left in: it cannot be told from the treatment",
+        ]
+        for each in factors
+    ]
+    return ui.card(
+        "Hidden factors",
+        ui.graph(figures.factors(result.factors, colours), "Scores of the factors", height=240),
+        ui.table(["Factor", "Share of variance", "In the fit"], rows),
+        hint="Patterns that many proteins share, such as a day’s or a heating block’s effect.",
+    )

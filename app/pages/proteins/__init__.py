@@ -1,0 +1,1 @@
+"""The table of IDs beside one protein."""

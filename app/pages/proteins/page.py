@@ -1,0 +1,188 @@
+"""A run's main page: the table of IDs beside one protein's curves, test and fitted values."""
+
+from dataclasses import replace
+from typing import Any
+
+from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
+
+from meltscope.app.figures import protein as figures
+from meltscope.app.figures import style
+from meltscope.app.figures.scales import output_scales
+from meltscope.app.pages.proteins import level_tree
+from meltscope.app.pages.proteins import numbers as protein_facts
+from meltscope.app.pages.proteins import tabs as protein_tabs
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.ui import components as ui
+from meltscope.app.ui import filters, id_table
+from meltscope.app.ui.navigation import (
+    Place,
+    Query,
+    analysis_colours,
+    launch_fit,
+    open_analysis,
+    result_of,
+)
+from meltscope.app.ui.open_protein import OpenProtein, open_protein
+from meltscope.app.ui.options_form import TOGGLES, control
+from meltscope.model.core.errors import InputError
+from meltscope.model.explore.listing import listing, pair_at, pairs
+
+_TOGGLED = {name: Input(f"toggle-{name}", "value") for name in TOGGLES}
+
+
+def layout(analysis: Analysis, query: Query) -> html.Div:
+    """The query may name the `protein` and the `tab`."""
+    result, selection = result_of(analysis), filters.selection_for(analysis, query)
+    rows = listing(result, selection.comparison)
+    id = query.get("protein") or rows.index[[*selection.positions(rows)[:1], 0][0]]
+    if id not in rows.index:
+        raise InputError(f"This run has no protein named “{id}”.")
+    chooser = ui.card(
+        None,
+        *filters.controls(analysis, selection),
+        filters.count_line("↑ ↓ to step"),
+        id_table.layout(analysis, selection, protein=id),
+        className="chooser",
+    )
+    stores = [
+        dcc.Store("protein", data=id),
+        dcc.Store("protein-comparison", data=selection.comparison),
+        dcc.Store("node"),
+        dcc.Store("exclude"),
+    ]
+    middle = html.Div([_plot(analysis, query.get("tab")), _toggles(analysis)], className="stack")
+    return html.Div([chooser, middle, _side(), *stores], className="proteins-page")
+
+
+def _plot(analysis: Analysis, tab: str | None) -> html.Section:
+    result = result_of(analysis)
+    tabs = protein_tabs.labels(
+        tested=bool(pairs(result)), conditions=len(analysis_colours(analysis))
+    )
+    levels = ["id", *result.levels]
+    shown = figures.legible_levels(result.replicates, result.levels)
+    switches: list[Any] = [{"label": figures.level_name(each), "value": each} for each in levels]
+    tools = [
+        ui.unlabelled("Levels", dcc.Checklist(switches, shown, id="levels", className="switches")),
+        ui.unlabelled("Panels", ui.segmented("panels", {0: "together", 1: "by level"}, 0), "push"),
+        ui.unlabelled("Values", ui.segmented("values", {0: "as fitted", 1: "as uploaded"}, 0)),
+    ]
+    choice = ui.segmented("tab", tabs, tab if tab in tabs else "curves")
+    return ui.card(
+        None,
+        html.Div([html.Div(id="protein-title"), ui.unlabelled("View", choice)], className="head"),
+        ui.row(*tools, id="curve-tools"),
+        ui.graph(style.message("Loading…"), "The protein’s curves", height="auto", id="curves"),
+        html.Div(id="protein-below", className="below", tabIndex=0),
+        className="plot",
+    )
+
+
+def _toggles(analysis: Analysis) -> html.Section:
+    options, experiment = result_of(analysis).options, analysis.experiment
+    toggles = [
+        control(f"toggle-{name}", name, getattr(options, name), experiment) for name in TOGGLES
+    ]
+    refit = ui.button("Fit all like this", "refit", "primary small push", hidden=True)
+    tip = html.Span("Try another model on this protein.", className="hint push")
+    return ui.card(None, *toggles, refit, tip, className="toggles")
+
+
+def _side() -> html.Section:
+    return ui.card(
+        None,
+        html.Div(id="protein-test", className="stack"),
+        html.Div(id="protein-tree", className="stack"),
+        html.Div(
+            [
+                html.H2("How far each replicate strays"),
+                ui.graph(None, "Output-scales against the outlier cut", height=170, id="scales"),
+            ],
+            id="protein-scales",
+        ),
+        html.Div(id="protein-values", className="stack"),
+        className="side",
+        tabIndex=0,
+        **ui.aria(label="About this protein"),
+    )
+
+
+clientside_callback(
+    ClientsideFunction("shell", "tab"), Output("curve-tools", "hidden"), Input("tab", "value")
+)
+
+
+@callback(
+    output={
+        "title": Output("protein-title", "children"),
+        "figure": Output("curves", "figure"),
+        "below": Output("protein-below", "children"),
+        "test": Output("protein-test", "children"),
+        "tree": Output("protein-tree", "children"),
+        "scales": Output("scales", "figure"),
+        "no_scales": Output("protein-scales", "hidden"),
+        "values": Output("protein-values", "children"),
+        "as_run": Output("refit", "hidden"),
+    },
+    inputs={
+        "id": Input("protein", "data"),
+        "comparison": Input("protein-comparison", "data"),
+        "opened": Input("node", "data"),
+        "tab": Input("tab", "value"),
+        "look": {
+            "shown": Input("levels", "value"),
+            "apart": Input("panels", "value"),
+            "uploaded": Input("values", "value"),
+        },
+        "toggled": _TOGGLED,
+    },
+    state={"place": State("place", "data")},
+)
+def show_protein(
+    id: str,
+    comparison: int,
+    opened: dict[str, Any] | None,
+    tab: str,
+    look: dict[str, Any],
+    toggled: dict[str, Any],
+    place: Place,
+) -> dict[str, Any]:
+    analysis = open_analysis(place)
+    result = result_of(analysis)
+    protein = open_protein(analysis, id, replace(result.options, **toggled))
+    row = listing(result, comparison).loc[id].to_dict()
+    node = level_tree.opened_node(opened, id)
+    shown = OpenProtein(
+        analysis, protein, row, pair_at(result, comparison), node, analysis_colours(analysis)
+    )
+    figure, below = protein_tabs.content(tab, shown, look)
+    return {
+        "title": protein_facts.title(shown),
+        "figure": figure,
+        "below": below,
+        "test": protein_facts.test(shown),
+        "tree": level_tree.layout(shown),
+        "scales": output_scales(protein, shown.colours, node),
+        "no_scales": not shown.fitted,
+        "values": protein_facts.fitted_values(shown),
+        "as_run": not shown.previewed,
+    }
+
+
+@callback(
+    inputs={"_clicks": Input("refit", "n_clicks")},
+    state={
+        "toggled": {name: State(f"toggle-{name}", "value") for name in TOGGLES},
+        "id": State("protein", "data"),
+        "place": State("place", "data"),
+    },
+    prevent_initial_call=True,
+)
+def refit(_clicks: int, toggled: dict[str, Any], id: str, place: Place) -> None:
+    analysis = open_analysis(place)
+    launch_fit(
+        analysis.dataset_id,
+        replace(result_of(analysis).options, **toggled),
+        like=analysis.id,
+        protein=id,
+    )

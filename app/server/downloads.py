@@ -1,0 +1,103 @@
+"""The downloads. A request may name the `ids` wanted (all, hits, selected) and the `selection`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from flask import Blueprint, Response, request
+from werkzeug.exceptions import NotFound as UnknownFile
+
+from meltscope.app.export import tables
+from meltscope.app.export.command import stored_command
+from meltscope.app.export.finished import FinishedAnalysis
+from meltscope.app.export.report import report
+from meltscope.app.export.results import zipped_results
+from meltscope.app.export.spreadsheets import csv_for_spreadsheets
+from meltscope.app.export.tables import MOST_PAGES
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.storage import NotFound
+from meltscope.app.ui.navigation import open_analysis, result_of
+from meltscope.app.ui.selection import chosen_ids, selected_ids
+from meltscope.model.core.errors import InputError
+
+routes = Blueprint("export", __name__)
+_FIGURE_BYTES = 20_000_000
+_SIDES = (100, 3000)
+_TYPES = {
+    "csv": "text/csv",
+    "html": "text/html",
+    "pdf": "application/pdf",
+    "png": "image/png",
+    "svg": "image/svg+xml",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "zip": "application/zip",
+}
+
+
+@routes.errorhandler(InputError)
+def refuse(error: InputError) -> tuple[dict[str, str], int]:
+    return {"error": str(error)}, 404 if isinstance(error, NotFound) else 400
+
+
+@routes.post("/export/figure.<any(svg, pdf, png):format>")
+def figure(format: str) -> Response:
+    """Takes {"figure", "width", "height"}: the plot as it stands in the browser, zoom included."""
+    from meltscope.app.export.drawing import image  # It imports matplotlib.
+
+    request.max_content_length = _FIGURE_BYTES
+    asked = request.get_json()
+    try:
+        size = (min(max(asked[side], _SIDES[0]), _SIDES[1]) for side in ("width", "height"))
+        return _attachment(image(asked["figure"], format, *size), f"figure.{format}")
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"This figure cannot be drawn ({error!r}).") from error
+
+
+@routes.route("/export/<dataset>/<run>/<name>", methods=["GET", "POST"])
+def download(dataset: str, analysis: str, name: str) -> Response:
+    opened = open_analysis({"dataset": dataset, "run": analysis})
+    asked = request.get_json() if request.is_json else request.args
+    scope = asked.get("ids", "all")
+    return _attachment(_content(opened, name, scope, asked.get("selection")), name)
+
+
+def _content(analysis: Analysis, name: str, scope: str, selection: Any) -> bytes | Iterator[bytes]:
+    finished, ids = _finished(analysis), chosen_ids(analysis, scope, selection)
+    match name.split("."):
+        case ["report", "html"]:
+            return report(finished).encode()
+        case ["results", "zip"]:
+            return zipped_results(finished)
+        case ["results", "xlsx"]:
+            return tables.workbook(finished, ids)
+        case ["proteins", "pdf"]:
+            from meltscope.app.export.booklet import booklet  # It imports matplotlib.
+
+            ids = selected_ids(analysis, None) if ids is None else ids
+            if len(ids) > MOST_PAGES:
+                raise InputError(
+                    f"A PDF takes {MOST_PAGES} proteins, and these are {len(ids):,}. "
+                    "Choose the hits, or select fewer under Explore."
+                )
+            return booklet(finished, ids)
+        case [table, "xlsx"] if table in tables.TABLES:
+            return tables.sheet(finished.result, table, ids)
+        case [table, "csv"] if table in tables.TABLES:
+            parts = enumerate(tables.in_parts(finished.result, table, ids))
+            return (csv_for_spreadsheets(part, header=not at) for at, part in parts)
+        case _:
+            raise UnknownFile
+
+
+def _finished(analysis: Analysis) -> FinishedAnalysis:
+    dataset = Dataset(analysis.path.parents[1])
+    title = f"{dataset.name}, {analysis.name}"
+    return FinishedAnalysis(
+        analysis.experiment, result_of(analysis), stored_command(analysis), title, dataset.simulated
+    )
+
+
+def _attachment(content: bytes | Iterator[bytes], name: str) -> Response:
+    """The name is one of ours. The browser puts the user's own words in front of it."""
+    headers = {"Content-Disposition": f"attachment; filename={name}"}
+    return Response(content, mimetype=_TYPES[name.rpartition(".")[2]], headers=headers)

@@ -1,0 +1,115 @@
+"""`meltscope serve`: start the server on a data folder, and stop it cleanly."""
+
+import importlib
+import logging
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from cheroot import wsgi
+from filelock import FileLock, Timeout
+
+from meltscope.app.jobs.queue import Queue, warm_up
+from meltscope.app.server.access import Access
+from meltscope.app.server.application import create_app
+from meltscope.app.server.public_url import PublicUrl
+from meltscope.app.server.visitors import Visitors
+from meltscope.app.store import storage
+from meltscope.app.store.workspace import Workspace
+from meltscope.model.compute.pool import use_one_thread
+from meltscope.model.compute.workers import Compute, check_compute
+from meltscope.model.core.errors import InputError
+
+_THREADS = 24
+_FIRST_PAGE_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+def serve(
+    host: str, port: int, data_dir: Path, compute: Compute, public_url: str | None, demo: bool
+) -> None:
+    public = PublicUrl.parse(public_url) if public_url else None
+    check_compute(compute)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("meltscope").setLevel(logging.INFO)
+    stop = threading.Event()
+    with ExitStack() as stack:
+        stack.enter_context(_owning(data_dir))
+        stack.callback(stop.set)
+        access = Access.for_server(host, public, data_dir)
+        visitors = Visitors(data_dir, access) if demo else None
+        workspaces = visitors.workspaces() if visitors else [Workspace(data_dir)]
+        unfinished = [job for workspace in workspaces for job in workspace.unfinished_jobs()]
+        queue = stack.enter_context(closing(Queue(compute, unfinished)))
+        if visitors:
+            log.info("Preparing the demo")
+            visitors.prepare_example(queue)
+            threading.Thread(target=visitors.expire_until, args=(stop,), daemon=True).start()
+        app = create_app(data_dir, queue, access, visitors)
+        server = wsgi.Server(
+            (host, port), app, _THREADS, "Meltscope", request_queue_size=256, timeout=30
+        )
+        stack.enter_context(_listening(server))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stop.set())
+        print(f"Meltscope is at {_first_link(host, server.bind_addr[1], access)}", flush=True)
+        if not stop.wait(_FIRST_PAGE_SECONDS):
+            _load_the_solver()
+        while not stop.wait(1):  # On Windows, an endless wait would be deaf to Ctrl-C.
+            pass
+        log.info("Stopping. Unfinished jobs resume at the next start.")
+
+
+@contextmanager
+def _owning(data_dir: Path) -> Iterator[None]:
+    """Two servers on one folder would each run every job."""
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        lock = FileLock(data_dir / "server.lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"Another Meltscope is using {data_dir}. Stop it, or choose another --data-dir."
+        ) from None
+    with lock:
+        for name in ("datasets", "demo"):
+            storage.sweep(data_dir / name)
+        yield
+
+
+@contextmanager
+def _listening(server: wsgi.Server) -> Iterator[None]:
+    server.keep_alive_conn_limit = 200
+    try:
+        server.prepare()
+    except OSError as error:
+        host, port = server.bind_addr
+        cause = str(error).rpartition("] ")[2].rstrip(")")
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
+        ) from error
+    threading.Thread(target=server.serve, daemon=True).start()
+    try:
+        yield
+    finally:
+        server.stop()
+
+
+def _first_link(host: str, port: int, access: Access) -> str:
+    if access.public:
+        root = access.public.origin + access.public.prefix
+    else:
+        name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        root = f"http://{name}:{port}"
+    return f"{root}/?token={access.token}" if access.token else f"{root}/"
+
+
+def _load_the_solver() -> None:
+    """For previews and for jobs, so that neither has to wait for torch."""
+    jobs = threading.Thread(target=warm_up)
+    jobs.start()
+    importlib.import_module("meltscope.model.explore.protein")
+    use_one_thread()
+    jobs.join()

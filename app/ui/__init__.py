@@ -1,0 +1,1 @@
+"""What pages share: navigation, components, forms and the selection."""

@@ -1,0 +1,162 @@
+"""The table of all IDs. The browser holds only the rows in sight, and asks `rows` for more."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import pandas as pd
+from dash import ClientsideFunction, Input, Output, clientside_callback, dcc, html
+from flask import Blueprint, request
+
+from meltscope.app.jobs import client as jobs
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.links import link
+from meltscope.app.ui.navigation import analysis_url, open_analysis, result_of
+from meltscope.app.ui.open_protein import open_protein
+from meltscope.app.ui.selection import Selection
+from meltscope.model.core.errors import InputError
+from meltscope.model.explore.listing import has, listing
+
+routes = Blueprint("id_table", __name__)
+ROWS_AT_ONCE = 100
+
+
+class Column(NamedTuple):
+    header: str
+    meaning: str
+    format: str = ""
+    width: int = 76
+
+
+COLUMNS = {
+    "name": Column("Protein", "The gene, or else the ID", width=120),
+    "q_value": Column("q", "False discovery rate at which this is a hit", ".2g", 72),
+    "delta_tm": Column("ΔTm", "Shift of the melting point (°C)", "+z.1f", 62),
+    "abc": Column("Area", "Signed area between the curves; positive is more stable", "+z.2f", 64),
+    "abc_absolute": Column("|Area|", "Absolute area between the curves", ".2f", 68),
+    "tm": Column("Tm", "Melting point (°C)", ".1f", 62),
+    "part_hits": Column("Peptide hits", "Its peptides that are hits on their own", ".0f", 100),
+    "peptides": Column("Peptides", "Unique peptides", ".0f", 82),
+    "spectra": Column("Spectra", "Spectrum matches", ".0f"),
+    "outliers": Column("Outliers", "Replicates flagged as outliers", ".0f"),
+    "p_value": Column("p", "p-value", ".2g"),
+    "statistic": Column("Statistic", "Evidence for two curves against one", ".3g", 82),
+    "tm_control": Column("Tm control", "Melting point of the control (°C)", ".1f", 96),
+    "tm_condition": Column("Tm treated", "Melting point of the condition (°C)", ".1f", 96),
+    "abundance_ratio": Column("Abundance", "Ratio at the lowest temperature", ".2f", 98),
+    "noise": Column("Noise", "Standard deviation of the noise", ".2g", 68),
+    "curves": Column("Curves", "Measured curves", ".0f", 72),
+    "points": Column("Points", "Measured points", ".0f", 68),
+    "id": Column("ID", "As in the uploaded files", width=150),
+    "description": Column("Description", "As in the uploaded files", width=260),
+    "status": Column("Status", "Whether it was fitted, or why not", width=200),
+}
+_OPTIONS = {
+    "cacheBlockSize": ROWS_AT_ONCE,
+    "maxBlocksInCache": 10,
+    "maxConcurrentDatasourceRequests": -1,
+    "rowBuffer": 1,
+    "rowSelection": {"mode": "singleRow", "checkboxes": False},
+    "suppressMultiSort": True,
+    "suppressMovableColumns": True,
+    "tooltipShowDelay": 400,
+}
+
+
+def layout(analysis: Analysis, selection: Selection, *, protein: str | None = None) -> html.Div:
+    """With a `protein` on screen the table is narrow and steps; without, a row opens its page."""
+    rows = listing(result_of(analysis), selection.comparison)
+    names = [name for name in COLUMNS if has(rows, name)]
+    if protein is not None:
+        brief = [name for name in ("q_value", "delta_tm", "abc_absolute", "tm") if name in names]
+        names = ["name", *[*brief, "curves", "noise"][:2]]
+    order = {each["colId"]: each["sort"] for each in selection.sort}
+    definitions = [_definition(name, order.get(name), protein is not None) for name in names]
+    setup = {
+        "rows": link("rows", analysis.dataset_id, analysis.id),
+        "page": analysis_url(analysis.dataset_id, analysis.id),
+        "protein": protein,
+        # Until the tests are in, the first row is no choice worth keeping in the address.
+        "settled": jobs.status(analysis).finished,
+        "selection": asdict(selection),
+    }
+    grid = ui.grid("ids", definitions, height="100%", options=_OPTIONS, rowModelType="infinite")
+    stores = [dcc.Store("ids-setup", data=setup), dcc.Store("ids-sort")]
+    return html.Div([grid, *stores], className="id-table")
+
+
+def _definition(name: str, sort: str | None, narrow: bool) -> dict[str, Any]:
+    column = COLUMNS[name]
+    definition: dict[str, Any] = {
+        "field": name,
+        "headerName": column.header,
+        "headerTooltip": column.meaning,
+        "width": column.width,
+        "sort": sort,
+        "cellDataType": False,
+    }
+    if name == "name":
+        marks = {"has-outlier": _when("outlier"), "is-fragile": _when("fragile")}
+        definition |= {"cellClassRules": marks, "tooltipField": "about"}
+        return definition | ({"flex": 1} if narrow else {"pinned": "left", "width": 170})
+    if name == "q_value":
+        definition["cellClassRules"] = {"is-hit": _when("hit")}
+    return definition | ({"type": "rightAligned"} if column.format else {})
+
+
+def _when(mark: str) -> str:
+    return f"params.data && params.data.{mark}"
+
+
+clientside_callback(
+    ClientsideFunction("table", "start"), Output("ids-sort", "data"), Input("ids-setup", "data")
+)
+
+
+@routes.post("/rows/<dataset>/<run>")
+def rows(dataset: str, analysis: str) -> dict[str, Any] | tuple[dict[str, str], int]:
+    """Takes {"selection", "start", "protein"}; says also where that protein stands."""
+    asked = request.get_json()
+    try:
+        opened = open_analysis({"dataset": dataset, "run": analysis})
+        selection = Selection.of(opened, asked["selection"])
+        table = listing(result_of(opened), selection.comparison)
+    except InputError as error:
+        return {"error": str(error)}, 404
+    positions = selection.positions(table)
+    block = table.iloc[positions[asked["start"] : asked["start"] + ROWS_AT_ONCE]]
+    at = (positions == table.index.get_indexer([asked["protein"] or ""])[0]).nonzero()[0]
+    return {
+        "rows": _records(block),
+        "count": len(positions),
+        "total": len(table),
+        "hits": int(table["hit"].iloc[positions].sum()) if has(table, "q_value") else None,
+        "position": int(at[0]) if len(at) else None,
+    }
+
+
+@routes.post("/rows/<dataset>/<run>/ahead")
+def read_ahead(dataset: str, analysis: str) -> tuple[str, int]:
+    """Takes {"protein"}: the next in the table, computed while the user looks at this one."""
+    with suppress(InputError):
+        opened = open_analysis({"dataset": dataset, "run": analysis})
+        open_protein(opened, request.get_json()["protein"], result_of(opened).options).posteriors()
+    return "", 204
+
+
+def _records(block: pd.DataFrame) -> list[dict[str, Any]]:
+    cells = {
+        name: _texts(block[name].tolist(), column.format)
+        for name, column in COLUMNS.items()
+        if name in block
+    }
+    cells["about"] = (block["id"] + " " + block["description"]).tolist()
+    marks = {"hit": block["hit"], "fragile": block["fragile"], "outlier": block["outliers"] > 0}
+    cells |= {name: values.fillna(False).tolist() for name, values in marks.items()}
+    return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+
+
+def _texts(values: Sequence[Any], format: str) -> list[Any]:
+    return [ui.number(value, format, "") if format else value for value in values]

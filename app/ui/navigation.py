@@ -1,0 +1,84 @@
+"""Where the user is and how to send them elsewhere.
+
+Addresses are /data/DATASET/VIEW and /data/DATASET/run/RUN/VIEW?protein=ID. Every page can read
+State("place", "data"), which is {"dataset": ID, "run": ID or None}.
+"""
+
+import time
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from dash import set_props
+
+from meltscope.app.figures.style import condition_colours
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.workspace import current_workspace
+from meltscope.app.ui.links import link
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.options import Options
+from meltscope.model.core.result import Result
+
+Place = Mapping[str, Any]
+# The query of the address, such as `protein`, and the `selection` that the browser remembers.
+Query = Mapping[str, Any]
+
+
+def open_dataset(place: Place) -> Dataset:
+    return current_workspace().dataset(place["dataset"])
+
+
+def open_analysis(place: Place) -> Analysis:
+    return open_dataset(place).analysis(place["run"])
+
+
+def result_of(analysis: Analysis) -> Result:
+    result = analysis.result
+    if result is None:
+        raise InputError("This run has no fits yet.")
+    return result
+
+
+def analysis_colours(analysis: Analysis) -> dict[str, str]:
+    return condition_colours(analysis.experiment.conditions, result_of(analysis).options.control)
+
+
+def home_url() -> str:
+    return link("data")
+
+
+def dataset_url(dataset_id: str, view: str = "fit", **query: str | None) -> str:
+    return link("data", dataset_id, view, **query)
+
+
+def analysis_url(
+    dataset_id: str, analysis_id: str, view: str = "proteins", **query: str | None
+) -> str:
+    return link("data", dataset_id, "run", analysis_id, view, **query)
+
+
+def navigate(url: str) -> None:
+    """From a callback: open another page without reloading."""
+    set_props("go-to", {"data": {"url": url, "at": time.time()}})
+
+
+def refresh() -> None:
+    """From a callback: build the current page again."""
+    set_props("go-to", {"data": {"at": time.time()}})
+
+
+def notify(message: str) -> None:
+    """From a callback: show a message over the page. An InputError does the same."""
+    set_props("toast", {"hidden": False})
+    set_props("toast-text", {"children": message})
+
+
+def launch_fit(dataset_id: str, options: Options, **details: Any) -> None:
+    """From a callback: fit everything and open the new run.
+
+    `details` may hold a `name`, the `protein` to open, `like` (the ID of a run whose experiment
+    to fit) and `stay` (true to remain on this page).
+    """
+    order = {"dataset": dataset_id, "options": asdict(options), "at": time.time(), **details}
+    set_props("job-order", {"data": order})

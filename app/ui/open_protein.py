@@ -1,0 +1,76 @@
+"""Get one protein for a page: its stored fit, or a refit under other options."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from meltscope.app.figures.traces import within
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.ui.navigation import result_of
+from meltscope.model.core.options import Options
+from meltscope.model.core.result import Result
+
+if TYPE_CHECKING:
+    from meltscope.model.explore.protein import Protein
+
+
+@dataclass(frozen=True)
+class OpenProtein:
+    """The protein on screen.
+
+    row: its row of the run's listing. pair: the (condition, control) that the user is looking at.
+    node: the labels of the open node of its tree, from the top.
+    """
+
+    analysis: Analysis
+    protein: Protein
+    row: dict[Any, Any]
+    pair: tuple[str, str] | None
+    node: dict[str, str]
+    colours: dict[str, str]
+
+    @property
+    def result(self) -> Result:
+        return result_of(self.analysis)
+
+    @property
+    def fitted(self) -> bool:
+        return self.protein.status == "fitted"
+
+    @property
+    def previewed(self) -> bool:
+        return self.protein.options != self.result.options
+
+    @property
+    def within(self) -> dict[str, str]:
+        """The part of the open node that holds both conditions, such as its peptide."""
+        return {key: name for key, name in self.node.items() if key in self.result.extra_levels}
+
+    @property
+    def compared(self) -> bool:
+        """Whether both conditions of the pair have curves here."""
+        present = set(within(self.protein.points, self.within)["condition"])
+        return self.pair is not None and present.issuperset(self.pair)
+
+
+def open_protein(source: Dataset | Analysis, id: str, options: Options) -> Protein:
+    """Remembered, so that switching levels or views computes nothing again."""
+    if isinstance(source, Dataset):
+        return _opened(source, source.record["experiment"], id, options)
+    # A stored result changes when its tests arrive and when its outlier cut is moved.
+    result = result_of(source)
+    return _opened(source, (result.melting_points.empty, result.options), id, options)
+
+
+@lru_cache(maxsize=32)
+def _opened(source: Dataset | Analysis, _version: object, id: str, options: Options) -> Protein:
+    # Here and not at the top: it imports torch, which the first page must not wait for.
+    from meltscope.model.explore.protein import Protein
+
+    result = source.result if isinstance(source, Analysis) else None
+    if result and result.options == options:
+        return Protein.from_result(result, id)
+    return Protein.preview(source.experiment, options, id, result)

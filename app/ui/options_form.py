@@ -1,0 +1,109 @@
+"""Controls for the analysis options, generated from their one definition in model/options.py."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import Field, fields
+from itertools import permutations
+from typing import Any
+
+from dash import dcc, html
+
+from meltscope.app.ui import components as ui
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.options import Options
+
+OPTIONS: dict[str, Field[Any]] = {option.name: option for option in fields(Options)}
+# The everyday choices of model, which a single protein can preview.
+TOGGLES = tuple(
+    name
+    for name, option in OPTIONS.items()
+    if "choices" in option.metadata and not option.metadata.get("expert")
+)
+_MOST_SEGMENTS = 3
+
+
+def choice_label(choice: object) -> str:
+    return str(choice).replace("-", " ")
+
+
+def in_brief(options: Options) -> str:
+    """How these options differ from the defaults."""
+    changes = []
+    for name, option in OPTIONS.items():
+        value, label = getattr(options, name), option.metadata["label"]
+        label = label[0].lower() + label[1:]
+        if name == "control" or value == option.default:
+            continue
+        if option.metadata.get("many"):
+            value = ", ".join(_item_label(name, item) for item in value)
+        changes.append(label if value is True else f"{label}: {value}")
+    return "; ".join(changes) or "default options"
+
+
+def control(id: str, name: str, value: Any, experiment: Experiment) -> html.Div:
+    """One option's label, control and sentence of help."""
+    about = OPTIONS[name].metadata
+    choices = {choice: choice_label(choice) for choice in about.get("choices", ())}
+    widget: Any
+    if about["kind"] is bool:
+        widget = ui.segmented(id, {0: "off", 1: "on"}, int(value))
+    elif 0 < len(choices) <= _MOST_SEGMENTS:
+        widget = ui.segmented(id, choices, value)
+    elif choices:
+        widget = ui.dropdown(id, choices, value)
+    elif "limits" in about:
+        # Read as text, so that a number out of range gets a message instead of being dropped.
+        text = "" if value is None else str(value)
+        widget = dcc.Input(text, id=id, inputMode="numeric", debounce=True)
+    elif about.get("many"):
+        items = dict.fromkeys([*_candidates(name, experiment), *value])
+        labels = {json.dumps(item): _item_label(name, item) for item in items}
+        chosen = [json.dumps(item) for item in value]
+        widget = ui.dropdown(id, labels, chosen, multi=True, placeholder="None")
+    else:
+        conditions = {condition: condition for condition in experiment.conditions}
+        widget = ui.dropdown(id, conditions, value, placeholder="Choose the control")
+    return ui.field(about["label"], widget, about["help"])
+
+
+def applies(name: str, experiment: Experiment) -> bool:
+    counts = {"min_peptides": "peptides", "min_spectra": "spectra"}
+    if name in counts:
+        return counts[name] in experiment.measurements
+    return len(experiment.conditions) >= {"control": 2, "swap": 2, "pairs": 3}.get(name, 0)
+
+
+def read(values: Mapping[str, Any]) -> Options:
+    """The options that the controls hold. Raises InputError on a value out of its limits."""
+    return Options(**{name: _parse(OPTIONS[name], value) for name, value in values.items()})
+
+
+def _parse(option: Field[Any], value: Any) -> Any:
+    about = option.metadata
+    if about.get("many"):
+        return [json.loads(item) for item in value or ()]
+    if value is None or value == "":
+        return option.default
+    try:
+        return about["kind"](value)
+    except ValueError:
+        number = "a whole number" if about["kind"] is int else "a number such as 0.5"
+        raise InputError(f"{about['label']} must be {number}, not {value!r}.") from None
+
+
+def _candidates(name: str, experiment: Experiment) -> list[Any]:
+    if name == "pairs":
+        return list(permutations(experiment.conditions, 2))
+    if name == "exclude":
+        runs = experiment.measurements.groupby(["condition", "replicate"], observed=True).size()
+        return list(runs.index)
+    return list(experiment.levels[:-1])
+
+
+def _item_label(name: str, item: Any) -> str:
+    if isinstance(item, str):
+        return item
+    if name == "pairs":
+        return " against ".join(item)
+    return " in ".join([f"{item[0]} · {item[1]}", *item[2:]])

@@ -1,0 +1,1 @@
+"""The map over batches: in this process, on local workers or on Dask."""

@@ -1,0 +1,1 @@
+"""What every step shares: options, errors, the experiment, curves and the result."""

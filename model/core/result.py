@@ -1,0 +1,82 @@
+"""What an analysis yields: tables and a small state. Opening one does not import torch."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from meltscope.model.core.curves import extra_levels
+from meltscope.model.core.options import Options
+
+HIT_Q_VALUE = 0.05
+SMALLEST_SCALE = 1e-8  # An output-scale below this counts as zero.
+COMPARISON_COLUMNS = (
+    "statistic",
+    "p_value",
+    "q_value",
+    "abc",
+    "abc_absolute",
+    "tm_condition",
+    "tm_control",
+    "delta_tm",
+    "delta_tm_low",
+    "delta_tm_high",
+    "abundance_ratio",
+    "curves_condition",
+    "curves_control",
+    "rests_on_one_replicate",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """Every field but `options`, `notes` and `state` is a DataFrame with a plain index.
+
+    options: as used, with a guessed control filled in.
+    fits: per input ID: id, status ("fitted", or why not), log_marginal_likelihood, lengthscale_1,
+        lengthscale_2, noise_variance, output_scale_id, output_scale_condition,
+        output_scale_replicate (the largest on each level), start_agreement (the share of starts
+        that reached the best fit), curves, points, outliers, then peptides and spectra where
+        known, then the annotations.
+    replicates: per measured curve: id, the levels, status, points, output_scale,
+        relative_output_scale (what the outlier cut applies to), outlier (nullable boolean),
+        wild_temperature (a single wild point of a flagged curve), and output_scale_LEVEL for each
+        node above the curve.
+    comparisons: per ID and comparison: id, the extra levels (empty on whole-ID rows), condition,
+        control and COMPARISON_COLUMNS.
+    melting_points: per ID and condition: id, condition, tm.
+    measurements: per point: id, the levels, temperature, uploaded, normalised (in the same units)
+        and value (normalised, then scaled; empty if the point was not fitted).
+    normalisation: per run and temperature: condition, replicate, temperature and the median
+        fold change `before` and `after`.
+    factors: per hidden factor and sample: factor, condition, replicate, temperature, score,
+        variance_share, removed.
+    notes: sentences on what the analysis chose, such as a fallback.
+    state: what the whole-data steps learned, as JSON values.
+    """
+
+    options: Options
+    fits: pd.DataFrame
+    replicates: pd.DataFrame
+    comparisons: pd.DataFrame
+    melting_points: pd.DataFrame
+    measurements: pd.DataFrame
+    normalisation: pd.DataFrame
+    factors: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    state: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The levels below the ID, from the top."""
+        columns = list(self.measurements.columns)
+        return tuple(columns[1 : columns.index("temperature")])
+
+    @property
+    def extra_levels(self) -> list[str]:
+        return extra_levels(self.levels)
+
+    @property
+    def hits(self) -> pd.DataFrame:
+        """The comparisons with q <= 0.05, strongest first."""
+        return self.comparisons[self.comparisons["q_value"] <= HIT_Q_VALUE].sort_values("p_value")

@@ -1,0 +1,1 @@
+"""Questions put to a result: one protein, previews, advice, listings and changes."""

@@ -1,0 +1,180 @@
+"""Which lengthscales and output-scales do the data ask for?
+
+More freedom always fits better. Its penalty is therefore what it gains by chance: on values drawn
+from the fitted model that lacks it. Starting from the simplest model, a freedom is added only if
+it gains clearly more than that. A modest gain must also leave the fit findable from most starts.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from meltscope.model.compute.batches import Arrays, MapBatches, in_this_process
+from meltscope.model.core.curves import Curves
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.options import Options
+from meltscope.model.gp.fit import check_levels, fit_curves, fit_forest, median_step
+from meltscope.model.gp.search import Freedom
+from meltscope.model.gp.trees import Runner, Trees, arrays
+from meltscope.model.melting.gpmelt import draw
+from meltscope.model.prepare.preparation import prepare, select
+
+SAMPLE_IDS = 200
+SAMPLE_CURVES = 3000  # Deep designs get fewer IDs.
+FEWEST_IDS = 30
+NEEDED_Z = 4.0  # Wide, because draws from fitted values understate chance a little.
+MOST_DISAGREEMENT = 0.25
+DECISIVE_GAIN = 5.0  # Per ID. It outweighs what a poor local optimum usually costs.
+_EXAMPLES = 5
+
+# (lengthscales, output_scales), the simplest first. A step frees one of the two.
+MODELS = list(product((1, 2), ("shared", "per-replicate")))
+_PER_REPLICATE, _SECOND = "an output-scale per replicate", "a second lengthscale"
+_STEPS = [(0, 1, _PER_REPLICATE), (0, 2, _SECOND), (1, 3, _SECOND), (2, 3, _PER_REPLICATE)]
+_FINDINGS = {
+    _PER_REPLICATE: "some replicates stray much further than their siblings",
+    _SECOND: "replicates wiggle on another scale than the trend that they share",
+}
+
+
+@dataclass(frozen=True)
+class Advice:
+    """lengthscales, output_scales: the recommended options. ids: how many were looked at.
+
+    models: a row for each of MODELS: lengthscales, output_scales, gain (log likelihood per ID over
+        the simplest), penalised (less what chance gains), starts_disagree (the share of IDs where
+        at most half of the starts reach the best fit).
+    steps: freedom, the rows `simpler` and `freer` of models, gain, chance, and z (by how many
+        standard errors the gain exceeds chance).
+    examples: id, gain and the rows `simpler` and `freer`: the IDs that show the difference best.
+    """
+
+    lengthscales: int
+    output_scales: str
+    sentence: str
+    ids: int
+    models: pd.DataFrame
+    steps: pd.DataFrame
+    examples: pd.DataFrame
+
+
+def advise(
+    experiment: Experiment, options: Options, *, map_batches: MapBatches = in_this_process
+) -> Advice:
+    """`options` say how the data are filtered and scaled. The fits use no priors."""
+    check_levels(experiment.levels, options)
+    curves, runner = _sample(experiment, options), Runner(map_batches)
+    above = tuple(level for level in options.per_node_levels if level != "replicate")
+    freedoms = [
+        Freedom.of(
+            Options(lengthscales=lengths, output_scales=scales, per_node_levels=above),
+            curves.levels,
+            median_step(curves),
+        )
+        for lengths, scales in MODELS
+    ]
+    fits = [
+        fit_curves(curves, freedom, runner, f"Fitting model {at + 1} of {len(MODELS)}")
+        for at, freedom in enumerate(freedoms)
+    ]
+    per_id = pd.DataFrame([fit.firsts["log_marginal_likelihood"] for fit in fits], range(4)).T
+    per_id = per_id.set_axis(curves.firsts["id"].astype(str)).replace(-np.inf, np.nan).dropna()
+    steps = pd.DataFrame(
+        _step(at, per_id, fits, freedoms, runner, options.seed) for at in range(len(_STEPS))
+    )
+    models = pd.DataFrame(MODELS, columns=["lengthscales", "output_scales"])
+    models["gain"] = per_id.mean() - per_id[0].mean()
+    # Two paths lead to the freest model.
+    models["penalised"] = models["gain"] - [0, *steps["chance"][:2], steps["chance"].sum() / 2]
+    models["starts_disagree"] = [(fit.firsts["start_agreement"] <= 0.5).mean() for fit in fits]
+
+    best, reasons = _climb(steps, models)
+    freer = best or len(MODELS) - 1
+    gains = (per_id[freer] - per_id[0]).nlargest(_EXAMPLES).rename("gain")
+    examples = gains.reset_index().assign(simpler=0, freer=freer)
+    sentence = f"Use {describe(*MODELS[best])}: {'; '.join(reasons)}."
+    if len(per_id) < FEWEST_IDS:
+        sentence += f" Only {len(per_id)} IDs have replicates, so a small gain would go unseen."
+    return Advice(*MODELS[best], sentence, len(per_id), models, steps, examples)
+
+
+def describe(lengthscales: int, output_scales: str) -> str:
+    lengths = "one lengthscale" if lengthscales == 1 else "two lengthscales"
+    return (
+        f"{lengths} and {'a shared output-scale' if output_scales == 'shared' else _PER_REPLICATE}"
+    )
+
+
+def _sample(experiment: Experiment, options: Options) -> Curves:
+    selected = select(experiment.measurements, experiment.levels, options)
+    curves = prepare(selected, replace(options, swap=False), []).curves(options.scaling)
+    if not curves.has_siblings.any():
+        raise InputError(
+            "The four models differ only in how replicates stray, and these data have no "
+            "replicates. Keep the default options."
+        )
+    curves = curves.take(curves.has_siblings)
+    affordable = SAMPLE_CURVES * len(curves.firsts) // len(curves)
+    return curves.sample(int(np.clip(affordable, FEWEST_IDS, SAMPLE_IDS)))
+
+
+def _step(
+    at: int,
+    per_id: pd.DataFrame,
+    fits: list[Curves],
+    freedoms: list[Freedom],
+    runner: Runner,
+    seed: int,
+) -> dict[str, Any]:
+    simpler, freer, name = _STEPS[at]
+    source = fits[simpler].take(fits[simpler].keys["id"].isin(per_id.index).to_numpy())
+    draws = max(1, round(min(SAMPLE_IDS / len(per_id), SAMPLE_CURVES / len(source))))
+    batch = partial(_chance_batch, freedoms[simpler], freedoms[freer], draws, (seed, at))
+    stage = f"Measuring chance, step {at + 1} of {len(_STEPS)}"
+    chance = runner(stage, batch, source.with_facts(seed=source.owners), 2 * draws)["gain"]
+    chance, gain = chance[np.isfinite(chance)], (per_id[freer] - per_id[simpler]).mean()
+    # Gains of a hundredth are the optimiser's rounding, however steady they are.
+    error = max(chance.std() * np.sqrt(1 / len(per_id) + 1 / len(chance)), 0.01)
+    found = {"gain": gain, "chance": chance.mean(), "z": (gain - chance.mean()) / error}
+    return {"freedom": name, "simpler": simpler, "freer": freer, **found}
+
+
+def _chance_batch(
+    simpler: Freedom, freer: Freedom, draws: int, seeds: tuple[int, int], trees: Trees
+) -> Arrays:
+    forest = trees.forest
+    generators = [np.random.default_rng([*seeds, own]) for own in trees.fact("seed", 0).tolist()]
+    copies, origins = forest.take(torch.arange(len(forest)).repeat(draws))
+    copies = replace(copies, values=draw(forest, trees.parameters, generators, draws).flatten(0, 1))
+    without, within = (
+        fit_forest(copies, x, trees.fact("unit", 0)[origins[0]])[1] for x in (simpler, freer)
+    )
+    return arrays(gain=(within - without).view(draws, -1).T)
+
+
+def _climb(steps: pd.DataFrame, models: pd.DataFrame) -> tuple[int, list[str]]:
+    """The model that is reached from the simplest, and the reasons."""
+    best, reasons = 0, []
+    while len(onward := steps[steps["simpler"] == best].sort_values("z", ascending=False)):
+        disagree = models["starts_disagree"].to_numpy()[onward["freer"]]
+        steady = disagree <= max(MOST_DISAGREEMENT, models["starts_disagree"][best])
+        steady |= (onward["gain"] - onward["chance"]).to_numpy() > DECISIVE_GAIN
+        asked = onward["z"].to_numpy() > NEEDED_Z
+        if not (asked & steady).any():
+            reasons += [
+                f"{name} fits better, but then the starts disagree in {share:.0%} of IDs"
+                for name, share in zip(onward["freedom"][asked], disagree[asked], strict=True)
+            ]
+            if idle := " or ".join(onward["freedom"][~asked]):
+                reasons.append(f"adding {idle} gains no more than chance could")
+            break
+        step = onward[asked & steady].iloc[0]
+        best = int(step["freer"])
+        reasons.append(_FINDINGS[step["freedom"]])
+    return best, reasons

@@ -1,0 +1,115 @@
+"""A run as one row per ID, which the table and the explorer's plots all draw from."""
+
+import weakref
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.core.result import COMPARISON_COLUMNS, HIT_Q_VALUE, SMALLEST_SCALE, Result
+
+Pair = tuple[str, str]
+_SMALLEST = 1e-300
+# Positive quantities that span decades get a twin, `log_NAME`, to plot and brush.
+_LOGGED = (
+    "lengthscale_1",
+    "lengthscale_2",
+    "output_scale_condition",
+    "output_scale_replicate",
+    "noise",
+)
+_TEST_COLUMNS = tuple(name for name in COMPARISON_COLUMNS if not name.startswith("curves_"))
+_listings: dict[int, dict[Pair | None, pd.DataFrame]] = {}
+
+
+def whole_id_rows(result: Result) -> pd.DataFrame:
+    """The comparisons of whole IDs, without those of their peptides."""
+    tests = result.comparisons
+    extra = [level for level in result.extra_levels if level in tests]
+    return tests[tests[extra].isna().all(axis=1)] if extra else tests
+
+
+def pairs(result: Result) -> list[Pair]:
+    """Each (condition, control) that was compared."""
+    return [pair for pair in _all_listings(result) if pair]
+
+
+def pair_at(result: Result, position: int) -> Pair | None:
+    compared = pairs(result)
+    return compared[position % len(compared)] if compared else None
+
+
+def listing(result: Result, comparison: int = 0) -> pd.DataFrame:
+    """Indexed by ID, the strongest change first. Shared between requests: do not change it."""
+    return _all_listings(result)[pair_at(result, comparison)]
+
+
+def has(rows: pd.DataFrame, column: str) -> bool:
+    return column in rows and bool(rows[column].notna().any())
+
+
+def _all_listings(result: Result) -> dict[Pair | None, pd.DataFrame]:
+    """Kept for as long as the workspace keeps the result in memory."""
+    if id(result) not in _listings:
+        fits, tests = _fits(result), whole_id_rows(result)
+        made: dict[Pair | None, pd.DataFrame] = {}
+        if tests.empty:
+            made[None] = _with_melting_points(fits, result.melting_points)
+        else:
+            for (condition, control), rows in tests.groupby(["condition", "control"], sort=False):
+                pair = str(condition), str(control)
+                made[pair] = _with_tests(fits, rows).assign(part_hits=_part_hits(result, pair))
+        _listings[id(result)] = made
+        weakref.finalize(result, _listings.pop, id(result), None)
+    return _listings[id(result)]
+
+
+def _by_id(table: pd.DataFrame) -> pd.DataFrame:
+    return table.set_index(table["id"].astype("str").rename(None))
+
+
+def _fits(result: Result) -> pd.DataFrame:
+    fits = _by_id(result.fits)
+    text = fits.reindex(columns=["id", "gene", "description"]).astype("str").fillna("")
+    # A pasted name may be a gene, an ID or a part of one, as in P1;P2 or GENE_IPI1.
+    members = (text["id"] + " " + text["gene"]).str.lower().str.replace("[;,]", " ", regex=True)
+    fits = fits.assign(
+        **text,
+        spellings=members + " " + members.str.replace("[_|]", " ", regex=True),
+        name=text["gene"].where(text["gene"] != "", text["id"]),
+        words=(text["id"] + " " + text["gene"] + " " + text["description"]).str.lower(),
+        noise=np.sqrt(fits["noise_variance"]),
+        hit=False,
+        fragile=False,
+        part_hits=np.nan,
+    )
+    if result.options.lengthscales == 1:
+        fits = fits.drop(columns="lengthscale_2")
+    logged = fits[[name for name in _LOGGED if name in fits]].astype(float)
+    return fits.join(np.log10(logged.clip(lower=SMALLEST_SCALE)).add_prefix("log_"))
+
+
+def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    tests = _by_id(tests).reindex(columns=_TEST_COLUMNS)
+    rows = fits.drop(columns=list(_TEST_COLUMNS), errors="ignore").join(tests)
+    rows = rows.assign(
+        hit=rows["q_value"] <= HIT_Q_VALUE,
+        fragile=rows["rests_on_one_replicate"].astype("boolean").fillna(False).astype(bool),
+        significance=-np.log10(rows["p_value"].astype(float).clip(lower=_SMALLEST)),
+    )
+    order = ["p_value", "abc_absolute"]
+    return rows.sort_values(order, ascending=[True, False], kind="stable")
+
+
+def _part_hits(result: Result, pair: Pair) -> pd.Series:
+    """For each ID whose peptides were tested on their own, how many of them are hits."""
+    tests = result.comparisons
+    parts = tests[list(result.extra_levels)].notna().any(axis=1) & tests["q_value"].notna()
+    tests = tests[parts & (tests["condition"] == pair[0]) & (tests["control"] == pair[1])]
+    return (tests["q_value"] <= HIT_Q_VALUE).groupby(tests["id"].astype("str")).sum().astype(float)
+
+
+def _with_melting_points(fits: pd.DataFrame, melting_points: pd.DataFrame) -> pd.DataFrame:
+    """With several conditions and no test, an ID's melting point is their mean."""
+    if not melting_points.empty:
+        fits = fits.assign(tm=_by_id(melting_points)["tm"].groupby(level=0).mean())
+    return fits.sort_values("points", ascending=False, kind="stable")

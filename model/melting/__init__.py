@@ -1,0 +1,1 @@
+"""Fits, outliers, tests and effect sizes of temperature ranges."""

@@ -1,0 +1,111 @@
+"""The curves that one pair of conditions is tested on, as plain arrays on one temperature grid."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from meltscope.model.core.curves import Curves, group_sum
+from meltscope.model.core.experiment import COUNT_COLUMNS
+
+FEWEST_TEMPERATURES = 3
+
+
+@dataclass(frozen=True)
+class Design:
+    """Per curve: its test (from zero, in order), its side (1 or -1), and its replicate's name as
+    a number, since replicates of one name may share a day."""
+
+    tests: np.ndarray
+    sides: np.ndarray
+    replicates: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.tests)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return self.sizes.cumsum() - self.sizes
+
+    @cached_property
+    def nodes(self) -> np.ndarray:
+        """Each curve's condition: two to a test."""
+        return 2 * self.tests + (self.sides > 0)
+
+    @cached_property
+    def days(self) -> np.ndarray:
+        codes = self.tests * (self.replicates.max() + 1) + self.replicates
+        return np.unique(codes, return_inverse=True)[1]
+
+    def take(self, chosen: np.ndarray) -> tuple["Design", np.ndarray]:
+        """The tests with these numbers, repeats allowed, and the rows of their curves."""
+        sizes = self.sizes[chosen]
+        tests = np.repeat(np.arange(len(chosen)), sizes)
+        rows = np.arange(len(tests)) + (self.starts[chosen] + sizes - sizes.cumsum())[tests]
+        return Design(tests, self.sides[rows], self.replicates[rows]), rows
+
+
+@dataclass(frozen=True)
+class Sides:
+    """values: (curves, T), of order one, and NaN where either side of the test has no value.
+    counts: (curves, COUNT_COLUMNS), as logs, NaN where unknown."""
+
+    design: Design
+    temperatures: np.ndarray
+    values: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, tests: Curves, grid: np.ndarray) -> "Sides":
+        tests = tests.take(tests.keys["side"].to_numpy() != 0)
+        keys = tests.keys
+        design = Design(tests.owners, keys["side"].to_numpy(), tests.paths[:, -1])
+        values = _on_grid(tests, grid) / keys[["unit"]].to_numpy()
+        shared = (
+            group_sum(~np.isnan(values), design.nodes).reshape(len(design), 2, -1).min(axis=1) > 0
+        )
+        counts = keys.reindex(columns=list(COUNT_COLUMNS)).to_numpy(float)
+        values = np.where(shared[design.tests], values, np.nan)
+        return cls(design, grid, values, np.log(counts.clip(1)))
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        """(tests, T)."""
+        return group_sum(~np.isnan(self.values), self.design.tests) > 0
+
+    @property
+    def testable(self) -> np.ndarray:
+        return np.flatnonzero(self.seen.sum(axis=1) >= FEWEST_TEMPERATURES)
+
+    def take(self, chosen: np.ndarray) -> "Sides":
+        design, rows = self.design.take(chosen)
+        return Sides(design, self.temperatures, self.values[rows], self.counts[rows])
+
+
+def common_grid(tests: Curves) -> np.ndarray:
+    """The temperatures of the compared run that has the most."""
+    compared = tests.observed & (tests.keys[["side"]].to_numpy() != 0)
+    offered = group_sum(compared, tests.groups("condition", "replicate")) > 0
+    return tests.temperatures[offered[offered.sum(axis=1).argmax()]]
+
+
+def _on_grid(curves: Curves, grid: np.ndarray) -> np.ndarray:
+    """A curve measured at other temperatures is interpolated, but not across its gaps."""
+    values = np.full((len(curves), len(grid)), np.nan)
+    on_grid = np.isin(curves.temperatures, grid)
+    values[:, np.isin(grid, curves.temperatures)] = curves.values[:, on_grid]
+    elsewhere = np.flatnonzero(curves.observed[:, ~on_grid].any(axis=1))
+    patterns, kinds = np.unique(curves.observed[elsewhere], axis=0, return_inverse=True)
+    for kind, pattern in enumerate(patterns):
+        rows, own = elsewhere[kinds == kind], curves.temperatures[pattern]
+        curve = CubicSpline(
+            own, curves.values[rows][:, pattern], axis=1, bc_type="natural", extrapolate=False
+        )
+        near = np.abs(np.subtract.outer(grid, own)).min(axis=1) <= 0.6 * np.median(np.diff(own))
+        values[rows] = np.where(near, curve(grid), np.nan)
+    return values

@@ -1,0 +1,1 @@
+"""From measurements to the curves that are fitted. It starts at `preparation`."""

@@ -1,0 +1,126 @@
+"""Even out differences between runs: one factor for each run and temperature."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc
+
+from meltscope.model.core.curves import (
+    Curves,
+    extra_levels,
+    group_mean,
+    positive_log,
+    ratio,
+    row_mean,
+    row_median,
+)
+
+FEWEST_IDS = 50
+FEWEST_VALUES = 10
+ROUNDS = 8
+SMALLEST_OFFSET = 0.02
+# A shift of a whole condition is real at this many °C and this p-value against its replicates.
+# Heating blocks and timing differ by less than the first.
+GLOBAL_SHIFTS = ((1.5, 0.05), (0.4, 0.001))
+
+
+def normalise(curves: Curves) -> tuple[Curves, list[str]]:
+    """The curves, normalised if they need it, and sentences on what was done."""
+    runs = curves.groups("condition", "replicate")
+    if not runs.any():
+        return curves, []
+    if curves.owners[-1] + 1 < FEWEST_IDS:
+        return curves, [f"Runs were not normalised: that takes at least {FEWEST_IDS} IDs."]
+    if not can_be_normalised(curves):
+        return curves, ["Runs were not normalised: too many values are zero or negative."]
+    offsets, errors, typical = _offsets(curves, runs)
+    conditions = group_mean(curves.groups("condition"), runs).astype(int)
+    shared, notes = _global_shift(offsets, conditions, typical, curves.temperatures)
+    offsets = np.nan_to_num(offsets - shared)
+    if not (np.abs(offsets) > np.maximum(SMALLEST_OFFSET, 4 * errors)).any():
+        return curves, [*notes, "The runs agree, so they were not normalised."]
+    largest = np.exp(np.abs(offsets).max())
+    notes.append(f"Runs were normalised to each other, by factors of up to {largest:.2f}.")
+    return curves.with_values(curves.values * np.exp(-offsets[runs])), notes
+
+
+def can_be_normalised(curves: Curves) -> bool:
+    """Factors mean nothing for values that lie about zero."""
+    return bool((curves.values <= 0).sum() <= 0.25 * curves.observed.sum())
+
+
+def _offsets(curves: Curves, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Log offsets (runs, T), their standard errors, and the log curve that they were learned on.
+
+    A median polish on the half of the IDs that differ least between conditions, chosen anew in
+    each round: a treatment that moves many IDs would drag a plain median along.
+    """
+    logs = positive_log(curves.values)
+    parts = curves.groups("id", *extra_levels(curves.levels))
+    sides = curves.groups("id", *extra_levels(curves.levels), "condition")
+    company = np.bincount(parts)[parts]
+    compared = np.bincount(sides)[sides] < company
+    informative = compared if compared.mean() > 0.5 else company > 1
+    offsets, stable = np.zeros((runs.max() + 1, logs.shape[1])), informative
+    for _ in range(ROUNDS):
+        adjusted = logs - np.nan_to_num(offsets)[runs]
+        levels = row_median(adjusted - group_mean(adjusted, parts)[parts])[:, None]
+        shapes = group_mean(adjusted - levels, parts)[parts]
+        residuals = adjusted - levels - shapes
+        offsets = np.nan_to_num(offsets) + _run_medians(residuals, runs, stable)
+        offsets += np.nan_to_num(_run_medians(levels, runs, stable))
+        offsets -= row_mean(offsets.T)
+        if compared.mean() > 0.5:
+            gaps = row_mean(group_mean(residuals, sides)[sides] ** 2)
+            gaps = group_mean(gaps, parts)[parts]
+            stable = informative & (gaps <= row_median(gaps[informative]))
+    counts = np.bincount(runs, stable)[:, None].clip(1)
+    errors = 2 * _run_medians(np.abs(residuals), runs, informative) / np.sqrt(counts)
+    return offsets, errors, _run_medians(shapes - row_mean(shapes)[:, None], 0 * runs, stable)[0]
+
+
+def _run_medians(values: np.ndarray, runs: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    medians = np.full((runs.max() + 1, values.shape[1]), np.nan)
+    for run in np.unique(runs[chosen]):
+        own = values[chosen & (runs == run)].T
+        medians[run] = np.where(np.isfinite(own).sum(1) >= FEWEST_VALUES, row_median(own), np.nan)
+    return medians
+
+
+def _global_shift(
+    offsets: np.ndarray, conditions: np.ndarray, typical: np.ndarray, temperatures: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """The part of the offsets that is a large shift in temperature of a whole condition."""
+    nothing = np.zeros_like(offsets)
+    known = np.isfinite(typical) & np.isfinite(offsets).all(axis=0)
+    between, within = conditions.max(), len(conditions) - conditions.max() - 1
+    if known.sum() < 5 or not between or not within:
+        return nothing, []
+    slope = np.gradient(typical[known], temperatures[known])
+    basis = np.c_[slope, np.gradient(slope, temperatures[known]), np.ones(known.sum())]
+    weights = np.linalg.lstsq(basis, offsets[:, known].T)[0].T
+    means = group_mean(weights, conditions)[conditions]
+    spread = means[:, 0].var() / between, ((weights - means)[:, 0].var() + 1e-12) / within
+    size, p_value = np.ptp(means[:, 0]), fdtrc(between, within, spread[0] / spread[1])
+    if not any(size >= least and p_value <= most for least, most in GLOBAL_SHIFTS):
+        return nothing, []
+    nothing[:, known] = means[:, :2] @ basis[:, :2].T
+    return nothing, [
+        "Most IDs melt at another temperature in one condition, in all of its replicates. This "
+        "was kept as an effect of the treatment, and not normalised away."
+    ]
+
+
+def median_curves(before: Curves, after: Curves) -> pd.DataFrame:
+    """Each run's median fold change from its lowest temperature, before and after."""
+    tables = []
+    for (condition, replicate), rows in before.keys.groupby(
+        ["condition", "replicate"], observed=True
+    ).indices.items():
+        measured = before.observed[rows].any(axis=0)
+        table = {"condition": condition, "replicate": replicate}
+        table["temperature"] = before.temperatures[measured]
+        for name, curves in (("before", before), ("after", after)):
+            values = curves.values[rows][:, measured]
+            table[name] = row_median(ratio(values, values[:, :1]).T)
+        tables.append(pd.DataFrame(table))
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,47 @@
+"""Which curves go into the fit. A curve that stays out keeps its row and says why."""
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.core.conditions import find
+from meltscope.model.core.curves import Curves
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import COUNT_COLUMNS
+from meltscope.model.core.options import Options
+
+FITTED = "fitted"
+
+
+def with_counts(curves: Curves, points: pd.DataFrame) -> Curves:
+    """Give each curve the most peptides and spectra that any of its points has."""
+    starts = np.r_[0, curves.observed.sum(axis=1).cumsum()][:-1]
+    counts = {
+        name: np.fmax.reduceat(points[name].to_numpy(float, na_value=np.nan), starts)
+        for name in COUNT_COLUMNS
+        if name in points
+    }
+    return curves.with_facts(**counts)
+
+
+def statuses(curves: Curves, options: Options) -> np.ndarray:
+    """Per curve, FITTED or the reason for leaving it out."""
+    status = np.full(len(curves), FITTED, dtype=object)
+    status[curves.observed.sum(axis=1) < options.min_points] = (
+        f"fewer than {options.min_points} points"
+    )
+    for name, least in (("spectra", options.min_spectra), ("peptides", options.min_peptides)):
+        if least and name not in curves.keys:
+            raise InputError(f"These data give no number of {name}, so none can be required.")
+        if least:
+            status[curves.keys[name] < least] = f"fewer than {least} {name}"
+    for labels in options.exclude:
+        named = [
+            curves.keys[level] == find(label, list(curves.keys[level].cat.categories), level)
+            for level, label in zip(("condition", "replicate", "id"), labels, strict=False)
+        ]
+        status[np.logical_and.reduce(named)] = "excluded"
+    return status
+
+
+def is_fitted(table: pd.DataFrame) -> np.ndarray:
+    return (table["status"] == FITTED).to_numpy()

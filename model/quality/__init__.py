@@ -1,0 +1,1 @@
+"""What is wrong with an experiment, before any fit."""

@@ -1,0 +1,1 @@
+"""From files to one experiment. It starts at `load`."""

@@ -1,0 +1,89 @@
+"""Every choice in reading files, with its name, default and help text, for all interfaces."""
+
+from dataclasses import dataclass, fields
+
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.options import check_option, option
+
+ROLES = {
+    "id": "ID",
+    "condition": "Condition",
+    "replicate": "Replicate",
+    "temperature": "Temperature",
+    "value": "Value",
+    "run": "Sample or run",
+    "channel": "TMT channel",
+    "peptide": "Peptide",
+    "gene": "Gene",
+    "description": "Description",
+    "peptides": "Unique peptides",
+    "spectra": "Spectra",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read files. The fields are the keyword arguments of `read_experiment`."""
+
+    levels: tuple[str, ...] = option(
+        (),
+        "Levels",
+        "For a deeper design, name the columns of the levels from the ID down to the replicate.",
+        many=True,
+    )
+    compare: str | None = option(
+        None,
+        "Compared level",
+        "Name the level whose nodes are compared, if it is neither condition nor the second level.",
+    )
+    peptides: str = option(
+        "sum",
+        "Peptides",
+        "Sum them to proteins, or keep them as a level to test each peptide on its own.",
+        choices=("sum", "keep"),
+    )
+    quantity: str | None = option(
+        None,
+        "Quantity",
+        "Name another family of columns if the files hold several, such as raw and normalised.",
+    )
+    log: str = option(
+        "auto",
+        "Logarithm",
+        "Say which logarithm the values are on if auto gets it wrong; they are then un-logged.",
+        choices=("auto", "none", "log2", "log10", "ln"),
+    )
+    columns: tuple[tuple[str, str], ...] = option(
+        (),
+        "Columns",
+        f"Give (role, column) to point at a column that is not recognised: {', '.join(ROLES)}.",
+        tuple,
+        many=True,
+    )
+    leave_out: tuple[tuple[str, str, str], ...] = option(
+        (),
+        "Samples left out",
+        "Give (condition, replicate, temperature) to leave out a failed sample.",
+        tuple,
+        many=True,
+    )
+    carrier: str = option(
+        "auto",
+        "Carrier channel",
+        "Auto leaves out a temperature far too abundant to be one; keep it if it is no carrier.",
+        choices=("auto", "keep"),
+    )
+
+    def __post_init__(self) -> None:
+        for choice in fields(self):
+            check_option(choice, getattr(self, choice.name))
+        levels = self.levels.split(",") if isinstance(self.levels, str) else self.levels or ()
+        object.__setattr__(self, "levels", tuple(level.strip() for level in levels))
+        pairs = self.columns.items() if isinstance(self.columns, dict) else self.columns
+        for name, items, size in (("columns", pairs, 2), ("leave_out", self.leave_out, 3)):
+            if any(isinstance(item, str) or len(item) != size for item in items):
+                raise InputError(self.__dataclass_fields__[name].metadata["help"])
+            object.__setattr__(self, name, tuple(tuple(map(str, item)) for item in items))
+        for role, _ in self.columns:
+            if role not in ROLES:
+                raise InputError(f"A column's role is one of {', '.join(ROLES)}, not {role!r}.")

@@ -1,0 +1,101 @@
+"""Temperatures as people write them, in cells and inside names. None is ever made up."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import median
+
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.names import quoted
+from meltscope.model.read.files.numbers import MISSING
+
+SUPPORTED = (
+    "Meltscope fits melting curves measured over a range of temperatures (TPP-TR, MS-CETSA). "
+    "Dose-response, PISA and 2D-TPP experiments are not supported."
+)
+NO_SAMPLE = re.compile(
+    r"(?<![a-z])(ref|reference|carrier|boost(er)?|empty|blank|bridge|pool(ed)?|unused|norm)(?![a-z])",
+    re.IGNORECASE,
+)
+_UNIT = r"\s*(?:[°º˚o]\s*C?|℃|deg(?:rees?)?\s*C?|\.?C(?:elsius)?)(?![a-z])"
+_CELL = re.compile(rf"[TX]?\s*(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?)(?:{_UNIT})?", re.IGNORECASE)
+# 37.5 is tried as a decimal first, then as 37 and 5, and last 37_5 as a decimal.
+_NUMBERS = (r"\d+(?:[.,p]\d+)?", r"\d+", r"(?<!\d)\d\d(?:[.,p_-]\d(?!\d))?(?!\d)")
+HOTTEST = 125
+
+Found = list[re.Match[str] | None]
+
+
+def parse_temperature(cell: str) -> str:
+    """As a plain number in text; empty for no temperature, or for a reference or carrier."""
+    match = _CELL.fullmatch(cell)
+    if match is None and (cell in MISSING or NO_SAMPLE.search(cell)):
+        return ""
+    if match is None:
+        raise InputError(f"the temperature is {quoted(cell)}, which is not a number of °C.")
+    degrees = float(match[1].replace(",", "."))
+    if degrees > HOTTEST:
+        raise InputError(
+            f"the temperature is {quoted(cell)}, but they are in °C, up to {HOTTEST}. {SUPPORTED}"
+        )
+    return f"{degrees:.6g}"
+
+
+def temperatures_in(names: Sequence[str], files: Sequence[str]) -> list[tuple[str, str]] | None:
+    """Each name's temperature and what is left of it, if one number runs over a melting range."""
+    for number in _NUMBERS:
+        pattern = re.compile(rf"(?:(?<![a-z])(?:temp_?|T|X))?({number})({_UNIT})?", re.IGNORECASE)
+        readings = []
+        for found in _slots([list(pattern.finditer(name)) for name in names]):
+            reading = [_cut(name, match) for name, match in zip(names, found, strict=True)]
+            if _is_series(found, reading, files) and reading not in readings:
+                readings.append(reading)
+        if readings:
+            fewest = min(sum(not degrees for degrees, _ in each) for each in readings)
+            best = [each for each in readings if sum(not degrees for degrees, _ in each) == fewest]
+            return best[0] if len(best) == 1 else None
+    return None
+
+
+def _slots(numbers: list[list[re.Match[str]]]) -> Iterator[Found]:
+    """The number with a unit, the number after a T, and each one counted from either end."""
+    yield [next((match for match in row if match[2]), None) for row in numbers]
+    yield [next((match for match in row if match[0][0] in "Tt"), None) for row in numbers]
+    most = min(max(map(len, numbers), default=0), 12)
+    for slot in range(-most, most):
+        matches = [row[slot] if -len(row) <= slot < len(row) else None for row in numbers]
+        yield [None if match and _is_other(match) else match for match in matches]
+
+
+def _is_other(match: re.Match[str]) -> bool:
+    """A dose or a time, or the number of a reference."""
+    unit = re.match(r"[ _]?([mµμunp]M|[mµμun]g|min|h|hr)(?![a-z])", match.string[match.end() :])
+    return bool(unit or (NO_SAMPLE.search(match.string) and _degrees(match) < 20))
+
+
+def _degrees(match: re.Match[str]) -> float:
+    return float(re.sub(r"\D", ".", match[1]))
+
+
+def _cut(name: str, match: re.Match[str] | None) -> tuple[str, str]:
+    if match is None:
+        return "", name
+    return f"{_degrees(match):.6g}", f"{name[: match.start()]} {name[match.end() :]}"
+
+
+def _is_series(found: Found, reading: list[tuple[str, str]], files: Sequence[str]) -> bool:
+    """Without a unit, sample numbers could pass for temperatures, so more is asked."""
+    matches = [match for match in found if match]
+    values = sorted({_degrees(match) for match in matches})
+    if len(values) < 3 or not 40 <= values[-1] <= 110:
+        return False
+    if all(match[2] for match in matches):
+        return True
+    curves = defaultdict(set)
+    for (degrees, rest), file in zip(reading, files, strict=True):
+        if degrees:
+            curves[file, re.sub(r"\d{3,}", "", rest)].add(degrees)
+    steps = [b - a for a, b in pairwise(values)]
+    in_range = values[0] <= 50 and values[1] >= 20 and median(steps) > 1
+    return in_range and median(map(len, curves.values())) >= 3

@@ -1,0 +1,148 @@
+"""Open files by what they hold, not by their extension."""
+
+import bz2
+import gzip
+import io
+import lzma
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+
+from meltscope.model.core.errors import InputError
+from meltscope.model.read.files.limits import InputLimits
+from meltscope.model.read.files.sheet import HEAD_ROWS, Sheet
+from meltscope.model.read.files.text import text_sheet
+from meltscope.model.read.files.workbook import check_packed_size, workbook_sheets
+
+_PACKINGS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+
+
+def open_sheets(files: Sequence[Path], limits: InputLimits) -> list[Sheet]:
+    """Files with the same name, from different folders, are named after those folders too."""
+    size, sheets, names = 0, [], [path.name for path in files]
+    if len({path.resolve() for path in files}) < len(files):
+        raise InputError("The same file is given twice.")
+    for path in files:
+        name = path.name if names.count(path.name) == 1 else f"{path.parent.name} {path.name}"
+        with _explaining_damage(name):
+            opener = _opener(path)
+            size = _add_size(size, path, opener, limits)
+            with opener(path, "rb") as file:
+                sheets += _sheets(name, file.read(), limits)
+    return sheets
+
+
+@contextmanager
+def _explaining_damage(name: str) -> Iterator[None]:
+    """Each format's library has errors of its own for a damaged file, and none documents all."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"{error.filename} cannot be opened: {error.strerror}.") from None
+    except Exception as error:
+        raise InputError(
+            f"{name} is damaged, cut off or locked with a password. Copy or export it again."
+        ) from error
+
+
+def _opener(path: Path) -> Callable[..., Any]:
+    with path.open("rb") as file:
+        start = file.read(8)
+    return next((opener for mark, opener in _PACKINGS.items() if start.startswith(mark)), open)
+
+
+def _add_size(size: int, path: Path, opener: Callable[..., Any], limits: InputLimits) -> int:
+    """A packed file is first unpacked into nothing, so that a refusal needs no memory."""
+    where = f"With {path.name}, the input" if size else path.name
+    if opener is open:
+        size += path.stat().st_size
+    else:
+        with opener(path, "rb") as file:
+            while size <= limits.unpacked_bytes and (chunk := file.read(1 << 20)):
+                size += len(chunk)
+    limits.check("unpacked_bytes", size, where, "Export fewer columns.")
+    return size
+
+
+def _sheets(name: str, content: bytes, limits: InputLimits) -> list[Sheet]:
+    if content.startswith(b"PK\x03\x04"):
+        check_packed_size(name, content, limits)
+        return workbook_sheets(name, content)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        return workbook_sheets(name, content)
+    if content.startswith(b"PAR1"):
+        return [_parquet_sheet(name, content, limits)]
+    if content.startswith((b"RDX2\n", b"RDX3\n", b"X\n\0\0\0")):
+        return _r_sheets(name, content, limits)
+    return [text_sheet(name, content, limits)]
+
+
+def _parquet_sheet(name: str, content: bytes, limits: InputLimits) -> Sheet:
+    schema = pyarrow.parquet.read_schema(pa.BufferReader(content))
+    names = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    # As dictionaries, a long text that fills a column is unpacked once and not for every row.
+    file = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=names)
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    limits.check("rows", file.metadata.num_rows, name)
+    limits.check("columns", len(names), name)
+    limits.check("unpacked_bytes", sum(group.total_byte_size for group in groups), name)
+    start = next(file.iter_batches(HEAD_ROWS, columns=names), None)
+
+    def fetch(skip: int, positions: list[int]) -> list[pa.ChunkedArray]:
+        limits.check("values", file.metadata.num_rows * len(positions), name)
+        with _explaining_damage(name):
+            return file.read([names[position] for position in positions]).slice(skip - 1).columns
+
+    rows = [] if start is None else [list(row.values()) for row in start.to_pylist()]
+    return Sheet(name, _head(names, rows), 0, fetch)
+
+
+def _r_sheets(name: str, content: bytes, limits: InputLimits) -> list[Sheet]:
+    import rdata  # It takes a second to import.
+
+    limits.check("workbook_bytes", len(content), name, "Write it out as CSV.")
+    with warnings.catch_warnings(action="ignore"):
+        found = rdata.conversion.convert(rdata.parser.parse_file(io.BytesIO(content)))
+    objects = found if isinstance(found, dict) else {"": found}
+    frames = {key: item for key, item in objects.items() if isinstance(item, pd.DataFrame)}
+    if not frames:
+        raise InputError(f"{name} holds no data frame.")
+    several = len(frames) > 1
+    return [
+        frame_sheet(f"{name} [{key}]" if several else name, frame, limits, several)
+        for key, frame in frames.items()
+    ]
+
+
+def frame_sheet(
+    name: str, frame: pd.DataFrame, limits: InputLimits, optional: bool = False
+) -> Sheet:
+    limits.check("rows", len(frame), name)
+    limits.check("columns", frame.shape[1], name)
+    if any(frame.index.names) or not pd.api.types.is_numeric_dtype(frame.index):
+        frame = frame.reset_index(allow_duplicates=True)
+
+    def fetch(skip: int, positions: list[int]) -> list[pa.ChunkedArray]:
+        columns = (frame.iloc[skip - 1 :, position] for position in positions)
+        typed = (column.astype("str") if column.dtype == object else column for column in columns)
+        return [pa.table({"cells": pa.array(column)})["cells"] for column in typed]
+
+    start = frame.head(HEAD_ROWS).astype(object)
+    rows = start.where(start.notna(), None).to_numpy().tolist()
+    return Sheet(name, _head(list(frame.columns), rows), 0, fetch, optional)
+
+
+def _head(names: list[Any], rows: list[list[Any]]) -> list[list[str]]:
+    return [["" if cell is None else str(cell) for cell in row] for row in [names, *rows]]

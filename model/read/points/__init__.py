@@ -1,0 +1,1 @@
+"""From rows and their design to one sorted table of measured points."""

@@ -1,0 +1,114 @@
+"""What repeated rows mean: peptides of one protein, unnumbered replicates, or rivals."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import COUNT_COLUMNS
+from meltscope.model.core.names import quoted
+from meltscope.model.read.columns.rows import Rows
+from meltscope.model.read.files.labels import first_rows, group_numbers, merge_spellings
+from meltscope.model.read.points.left_out import Ledger
+
+
+def repeats_one_value(values: np.ndarray, keys: np.ndarray) -> bool:
+    """Whether many keys have several rows, and those rows never differ."""
+    sizes = np.bincount(keys)
+    if not len(keys) or 4 * np.count_nonzero(sizes > 1) < len(sizes):
+        return False
+    firsts = first_rows(keys)[keys]
+    return all(np.array_equal(column, column[firsts], equal_nan=True) for column in values.T)
+
+
+def with_numbered_replicates(rows: Rows) -> Rows | None:
+    """None unless the table has no replicates of its own and repeats its measurements regularly."""
+    labels, layout = rows.labels, rows.layout
+    is_long = "temperature" in labels
+    has_parts = "peptide" in labels and ("peptide" not in layout.levels or not is_long)
+    if {"replicate", "run"} & set(labels) or has_parts or (rows.counts and not is_long):
+        return None
+    merged = rows
+    if "condition" in labels:
+        conditions, _ = merge_spellings(labels["condition"], "condition")
+        merged = replace(rows, labels=labels.assign(condition=conditions.astype("category")))
+    curves = merged.groups("id", *layout.levels)
+    keys = merged.groups("id", *layout.levels, "temperature", "channel")
+    sizes = np.bincount(keys)
+    if 2 * np.count_nonzero(sizes > 1) <= len(sizes) or repeats_one_value(rows.values, keys):
+        return None
+    named = ~labels["id"].isin(["", "NA"]).to_numpy()
+    # In a wide table a row is a whole curve, so only the other IDs can show a regularity.
+    usual = sizes[keys[first_rows(curves)]][curves] if is_long else np.median(sizes)
+    if (irregular := named & (sizes[keys] != usual)).any():
+        if not is_long:
+            return None
+        position = int(irregular.argmax())
+        raise InputError(
+            f"{rows.place(position)}: {quoted(labels['id'].iloc[position])} is repeated more often "
+            "at some temperatures than at others, so the repeats cannot be numbered. Add a "
+            "column named replicate."
+        )
+    numbers = pd.Series(keys).groupby(keys).cumcount().to_numpy() * named
+    names = pd.Index([str(number + 1) for number in range(numbers.max() + 1)])
+    return replace(rows, labels=labels.assign(replicate=pd.Categorical.from_codes(numbers, names)))
+
+
+def settle_repeats(rows: Rows, values: np.ndarray, cells: np.ndarray, ledger: Ledger) -> bool:
+    """Leave only rows that may be added up. Returns whether they repeated a protein's quantity."""
+    labels, per_protein = rows.labels, rows.family.per_protein
+    if per_protein and "peptide" in rows.layout.levels:
+        raise InputError(
+            f"{quoted(rows.family.name)} in {rows.file} is the protein’s quantity, so there are no "
+            "peptides to keep. Export a quantity of peptides or precursors."
+        )
+    at = ledger.remaining()
+    keys = group_numbers(cells[at], rows.groups("run")[at])
+    if len(at) <= keys.max(initial=0) + 1:
+        return False
+    if per_protein or (per_protein is None and repeats_one_value(values[at], keys)):
+        ledger.add("Repeats its protein’s quantity", np.delete(at, first_rows(keys)))
+        return True
+    if "peptide" not in labels:
+        ledger.add("Its ID has a row with more spectra or peptides", _outranked(rows, at, keys))
+    elif "temperature" in labels and not ("run" in labels or rows.layout.sheet.find(".*charge")):
+        # A tidy table of peptides, unlike a search engine's report, has each of them once.
+        keys = group_numbers(keys, labels["peptide"].array.codes[at])
+        ledger.add("Its peptide has a row with more spectra", _outranked(rows, at, keys))
+    return False
+
+
+def _outranked(rows: Rows, at: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Of the rows `at`, those that lose to one with the same key and more spectra or peptides."""
+    rivals = np.bincount(keys)[keys] > 1
+    at, keys = at[rivals], keys[rivals]
+    if not len(at):
+        return at
+    counts = [rows.counts[role][at] for role in COUNT_COLUMNS if role in rows.counts]
+    ranks = [-np.nansum(each, axis=1) for each in counts]
+    order = np.lexsort([*ranks, keys])
+    at, keys, ranks = at[order], keys[order], [rank[order] for rank in ranks]
+    loses = np.r_[False, keys[1:] == keys[:-1]]
+    # Between whole curves a tie goes to the first; between single points it is a mistake.
+    if not ranks or rows.values.shape[1] == 1:
+        equals = group_numbers(keys, *(pd.factorize(rank)[0] for rank in ranks))
+        ties = np.flatnonzero(~loses[:-1] & (equals[1:] == equals[:-1]))
+        if len(ties):
+            tie = ties[at[ties + 1].argmin()]
+            raise _given_twice(rows, at[tie], at[tie + 1])
+    return at[loses]
+
+
+def _given_twice(rows: Rows, first: int, second: int) -> InputError:
+    row = rows.labels.iloc[second]
+    roles = [role for role in (*rows.layout.levels, "run", "channel", "temperature") if role in row]
+    where = f" for {', '.join(f'{role} {quoted(row[role])}' for role in roles)}" if roles else ""
+    lacking = [role for role in ("condition", "replicate") if role not in row]
+    advice = "Remove one, or add a column of spectra or peptides to choose by."
+    if "temperature" in row and lacking:
+        advice = f"The table has no column named {' or '.join(lacking)} to tell them apart."
+    return InputError(
+        f"{rows.place(second)}: {quoted(row['id'])} is given twice{where}; it is a duplicate of "
+        f"row {rows.labels.index[first]}. {advice}"
+    )

@@ -1,0 +1,54 @@
+"""A wide table whose header is several rows, named condition, temperature and replicate."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate
+
+from meltscope.model.core.names import squeezed
+from meltscope.model.read.columns.layout import Family, Layout, Quantity
+from meltscope.model.read.columns.wide import numeric_columns
+from meltscope.model.read.files.numbers import is_number
+from meltscope.model.read.files.sheet import Sheet
+from meltscope.model.read.vendors.generic import PATTERNS, common_roles
+
+_FIELDS = ("condition", "replicate", "temperature")
+
+
+def read(sheet: Sheet) -> Layout | None:
+    rows: dict[str, tuple[int, int]] = {}
+    for number, row in enumerate(sheet.head[: sheet.header_at + 8]):
+        start = next((i for i, cell in enumerate(row) if cell.strip()), 0)
+        for name in _FIELDS:
+            if row and re.fullmatch(PATTERNS[name].replace(" ", "|"), squeezed(row[start])):
+                rows.setdefault(name, (number, start))
+    if "temperature" not in rows or len(rows) < 2:
+        return None
+    last, start = max(rows.values())
+    width = len(sheet.head[sheet.header_at])
+    padded = [(row + [""] * width)[:width] for row in sheet.head]
+    # A further row without numbers may name the columns on the left.
+    below = next((i for i in range(last + 1, len(padded)) if any(padded[i])), last)
+    has_names = not any(map(is_number, padded[below][start + 1 :]))
+    names = padded[below][: start + 1] if has_names else [""] * (start + 1)
+    stated = {name: _cells(padded[number][start + 1 :], name) for name, (number, _) in rows.items()}
+    samples = [
+        dict(zip(stated, cells, strict=True)) for cells in zip(*stated.values(), strict=True)
+    ]
+    names += [" / ".join(sample[name] for name in _FIELDS if name in sample) for sample in samples]
+    at = below if has_names else last
+    sheet = replace(sheet, head=[*padded[:at], names, *padded[at + 1 :]], header_at=at)
+    quantities = [
+        Quantity(column, column, stated=sample)
+        for column, sample in zip(sheet.header[start + 1 :], samples, strict=True)
+        if sample["temperature"] and numeric_columns(sheet, [column])
+    ]
+    found = {"id": sheet.header[0], **common_roles(sheet, ("id", "gene", "description"))}
+    return Layout("a table with several header rows", sheet, found, [Family("Values", quantities)])
+
+
+def _cells(row: list[str], name: str) -> list[str]:
+    """A merged cell is written once, at its left end."""
+    cells = [cell.strip() for cell in row]
+    filled: Iterator[str] = accumulate(cells, lambda before, cell: cell or before)
+    return cells if name == "temperature" else list(filled)

@@ -1,1 +1,0 @@
-"""Tests, effect sizes, outliers and hidden factors."""

@@ -1,1 +1,0 @@
-"""From files to one tidy table with its hierarchy; scaling and normalisation."""

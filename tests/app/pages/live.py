@@ -1,0 +1,139 @@
+"""Drive a real server with a real browser, for tests, benchmarks and the guide's pictures."""
+
+import shutil
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from meltscope.app.store.workspace import Workspace
+from meltscope.model.core.options import Options
+from tests.app.running import add_analysis, add_dataset, running_server
+
+LAPTOP = {"width": 1366, "height": 768}
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    workspace: Workspace
+
+    add_analysis = staticmethod(add_analysis)
+
+    def add_small_run(self, table, **choices):
+        """With few IDs, the default method would draw thousands of null samples."""
+        return add_analysis(
+            self.add_dataset(table, **choices), Options(method="gpmelt", null_samples=1)
+        )
+
+    def add_dataset(self, *arguments, **choices):
+        return add_dataset(self.workspace, *arguments, **choices)
+
+
+def address(analysis, view="proteins"):
+    return f"/data/{analysis.dataset_id}/run/{analysis.id}/{view}"
+
+
+@contextmanager
+def live_server(data_dir, *arguments):
+    with running_server(data_dir, *arguments) as running:
+        yield Server(running.url, Workspace(data_dir))
+
+
+def launch_browser(playwright):
+    """The system's Chromium if there is one, else Playwright's own."""
+    found = shutil.which("chromium") or shutil.which("chromium-browser")
+    return playwright.chromium.launch(executable_path=found)
+
+
+@contextmanager
+def watched_page(browser, url, **settings):
+    """A page whose console errors, script errors and outside requests end in an AssertionError.
+
+    A test that provokes an error on purpose removes it from `page.problems`.
+    """
+    context = browser.new_context(base_url=url, viewport=LAPTOP, **settings)
+    page = context.new_page()
+    page.problems = problems = []
+    own = (f"{url}/", f"blob:{url}/", "data:")
+
+    def on_console(message):
+        if message.type == "error":
+            problems.append(f"console: {message.text}")
+
+    def on_request(request):
+        if not request.url.startswith(own):
+            problems.append(f"outside request: {request.url}")
+
+    page.on("console", on_console)
+    page.on("pageerror", lambda error: problems.append(f"script: {error}"))
+    context.on("request", on_request)
+    try:
+        yield page
+        if "error of its own" in page.content():
+            problems.append("a callback failed: see the server's log")
+    finally:
+        context.close()
+    assert not problems, problems
+
+
+def assert_accessible(page):
+    """No serious or critical finding by axe-core on the page as it stands."""
+    # A grid draws its rows before their cells, which axe would take for a fault.
+    expect(page.locator(".id-table:not(:has(.ag-header-cell))")).to_have_count(0)
+    findings = [
+        f"{finding['id']}: {[node['html'][:160] for node in finding['nodes'][:3]]}"
+        for finding in Axe().analysis(page).response["violations"]
+        if finding["impact"] in ("serious", "critical")
+    ]
+    assert not findings, "\n".join(findings)
+
+
+def title(page):
+    return page.locator("#protein-title h1")
+
+
+def plotted(page, id, text):
+    """Wait until a plot has this text in a title, a label or its legend."""
+    expect(page.locator(f"#{id}")).to_contain_text(text, timeout=60_000)
+
+
+def traces(page, id):
+    """A plot's traces by name; of several with one name, the last."""
+    drawn = page.locator(f"#{id} .js-plotly-plot").evaluate("plot => plot.data")
+    return {trace.get("name"): trace for trace in drawn}
+
+
+def choose(page, id, text):
+    """Press one segment of a bar of choices."""
+    page.locator(f"#{id} label").filter(has=page.get_by_text(text, exact=True)).click()
+
+
+def pick(page, id, text):
+    """Pick from a dropdown."""
+    page.locator(f"#{id}").click()
+    page.locator(".dash-dropdown-content").get_by_text(text, exact=True).click()
+
+
+def drag(page, element, start, end, *, release=True):
+    """Between two places, each given as shares of the element's width and height."""
+    box = element.bounding_box()
+    start, end = (
+        (box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)
+    )
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=3)
+    if release:
+        page.mouse.up()
+
+
+def brush(page, axis, top, bottom, **settings):
+    """Drag down an axis of the parallel coordinates."""
+    plot, name = (
+        page.locator(each) for each in ("#parallel", f"#parallel .xtick:has-text('{axis}')")
+    )
+    whole, tick = plot.bounding_box(), name.bounding_box()
+    x = (tick["x"] + tick["width"] / 2 - whole["x"]) / whole["width"]
+    drag(page, plot, (x, top), (x, bottom), **settings)

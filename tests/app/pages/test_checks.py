@@ -1,0 +1,53 @@
+"""The checks of a whole run: the balanced swap and the outlier cut."""
+
+from playwright.sync_api import expect
+
+from meltscope.model.simulate import simulate
+from tests.app.pages.live import address, assert_accessible, choose, plotted
+
+
+def test_one_click_shows_how_many_hits_chance_gives(page, server, finished):
+    page.goto(address(finished.analysis, "checks"))
+    page.get_by_role("button", name="Run the balanced swap").click()
+    expect(page.locator("main")).to_contain_text("after the swap", timeout=120_000)
+    swap = server.workspace.dataset(finished.analysis.dataset_id).analyses()[0]
+    assert swap.options.swap
+    outcome = page.locator(".notice", has_text="The swap gives")
+    expect(outcome).to_contain_text(f"gives {len(swap.result.hits)} hit")
+    expect(outcome).to_contain_text(f"against {len(finished.analysis.result.hits)}.")
+    assert_accessible(page)
+
+
+def test_normalisation_and_hidden_factors_are_shown(page, server):
+    table = simulate(150, day_effect=1.5, jitter=0.1, noise=0.02).table
+    table.loc[(table["replicate"] == "2") & (table["temperature"] == 50), "value"] *= 1.5
+    analysis = server.add_analysis(server.add_dataset(table))
+    page.goto(address(analysis, "checks"))
+    plotted(page, "normalisation", "BeforeAfter")
+    before, after = (
+        dict(zip(trace["x"], trace["y"], strict=True))[50]
+        for trace in page.locator("#normalisation .js-plotly-plot").evaluate("plot => plot.data")
+        if trace["name"] == "drug · 2"
+    )
+    assert before > 1.1 * after
+    share = analysis.result.factors["variance_share"].max()
+    expect(page.locator("tr", has_text="Factor 1")).to_contain_text(f"{share:.1%}Removed")
+
+
+def test_moving_the_cut_changes_the_flags_everywhere(page, server):
+    analysis = server.add_small_run(simulate(30, outliers=0.05).table)
+    scales = analysis.result.replicates.set_index("id")["relative_output_scale"]
+    page.goto(address(analysis, "checks"))
+    count = page.locator("#outlier-count")
+
+    choose(page, "outlier-rule", "the paper’s rule")
+    low, high = scales.quantile([0.25, 0.75])
+    expect(count).to_contain_text(f"{(scales > high + 1.5 * (high - low)).sum()} of 120")
+
+    page.get_by_role("slider").press("Home")
+    plotted(page, "outlier-spread", "cut 1e-05")
+    expect(count).to_contain_text(f"{(scales > 1e-5).sum()} of 120")
+    expect(page.locator("#outlier-rule label:has(:checked)")).to_have_text("own cut")
+    page.get_by_role("link", name="See their proteins").click()
+    expect(page.locator("#ids-count")).to_contain_text(f"{scales[scales > 1e-5].index.nunique()} ")
+    expect(page.locator("#select-show")).to_contain_text("With an outlier")

@@ -1,0 +1,78 @@
+"""Is this the right model? The advice, two runs side by side, and groups of conditions."""
+
+import re
+
+from playwright.sync_api import expect
+
+from meltscope.model.core.options import Options
+from meltscope.model.simulate import simulate
+from tests.app.pages.live import address, assert_accessible, choose, pick, plotted, traces
+
+
+def test_advice_leads_to_the_options_of_its_model(page, server):
+    made = simulate(40, replicates=3, outliers=0.06, jitter=0.1)
+    page.goto(f"/data/{server.add_dataset(made.table).id}/advice")
+    page.get_by_role("button", name="Get advice").click()
+    expect(page.locator("#advice-progress")).to_be_visible()
+    page.reload()  # The queue holds the work.
+    sentence = page.locator(".advice-sentence")
+    expect(sentence).to_contain_text("an output-scale per replicate:", timeout=180_000)
+    plotted(page, "advice-freer", "outlier")
+    plotted(page, "advice-simpler", "Temperature")
+    assert_accessible(page)
+
+    lengthscales = "2" if "Use two" in sentence.inner_text() else "1"
+    page.get_by_role("link", name="Use this model").click()
+    expect(page.locator("#option-lengthscales label:has(:checked)")).to_have_text(lengthscales)
+
+
+def test_two_runs_show_the_hits_gained_and_lost(page, server, finished):
+    lost = finished.analysis.result.hits["id"].iloc[0]
+    dataset = server.add_dataset(finished.table[finished.table["protein"] != lost], "Trimmed")
+    analysis = server.add_analysis(dataset, Options(output_scales="shared"))
+    before, after = (set(each.result.hits["id"]) for each in (finished.analysis, analysis))
+    page.goto(address(analysis, "compare"))
+    page.get_by_text("a run of another data set").click()
+    page.locator(f".no-other-run a[href$='{finished.analysis.id}']").click()
+    counts = [str(len(ids)) for ids in (after - before, before - after, before & after)]
+    expect(page.locator("#compare-counts strong")).to_have_text(counts)
+    page.get_by_role("gridcell", name=lost).click()
+    plotted(page, "curves-after", "not in this run")
+    assert_accessible(page)
+
+    choose(page, "compare-show", "Kept")
+    kept = min(before & after)
+    page.locator("#compare-search").fill(kept.lower())
+    expect(page.locator("#compare-title")).to_have_text(kept)
+    expect(page.locator("#test-before")).to_contain_text("q, a hit")
+    plotted(page, "curves-after", "vehicle")
+    for side, each in (("before", finished.analysis), ("after", analysis)):
+        points = each.result.measurements.query("id == @kept and condition == 'drug'")
+        drawn = [y for name in "12" for y in _points(page, side, name)]
+        assert drawn == points["value"].tolist()
+
+    pick(page, "compare-run", analysis.name)
+    expect(page.locator("#compare-counts strong")).to_have_text(["0", "0", str(len(after))])
+
+
+def _points(page, side, replicate):
+    drawn = traces(page, f"curves-{side}")
+    return drawn.get(f"drug · {replicate} (outlier)", drawn[f"drug · {replicate}"])["y"]
+
+
+def test_nine_conditions_are_grouped_with_the_trace_folded(page, server):
+    conditions = ["vehicle", *"ABCDEFGH"]
+    made = simulate(2, conditions=conditions, replicates=3, shifted=1, shift=7, jitter=0)
+    analysis = server.add_analysis(server.add_dataset(made.table), Options(null_samples=0))
+    id, shifted = made.truth.iloc[0][["id", "condition"]]
+    page.goto(f"{address(analysis)}?protein={id}")
+    choose(page, "tab", "Groups")
+    groups = page.locator("#best-grouping .group")
+    expect(groups).to_have_count(2)
+    expect(groups.filter(has_text=re.compile(f"^{shifted}$"))).to_have_count(1)
+    plotted(page, "curves", "share one curve")
+    trace = page.get_by_role("figure", name="Trace of the search")
+    expect(trace).to_be_hidden()
+    page.get_by_text("The search’s trace").click()
+    expect(trace).to_contain_text("from all apart")
+    assert_accessible(page)

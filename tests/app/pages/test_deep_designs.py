@@ -1,0 +1,69 @@
+"""Designs other than two by two: peptides, many conditions, one condition, no replicates."""
+
+import pytest
+from playwright.sync_api import expect
+
+from meltscope.model.simulate import simulate
+from tests.app.pages.live import address, assert_accessible, choose, pick, plotted, traces
+
+
+def test_the_peptide_tree_opens_and_closes(page, server):
+    table = simulate(2, peptides=20).table
+    analysis = server.add_small_run(table, peptides="keep")
+    page.goto(f"{address(analysis)}?protein=SIM2")
+    nodes = page.locator(".node")
+    expect(nodes).to_have_count(20)
+
+    peptide = nodes.get_by_text("peptide 3", exact=True)
+    tests = analysis.result.comparisons
+    own = tests[(tests["id"] == "SIM2") & (tests["peptide"] == "peptide 3")].iloc[0]
+    assert f"{abs(own['delta_tm']):.1f}" in peptide.get_attribute("data-numbers")
+    peptide.click()
+    expect(nodes).to_have_count(22)
+    expect(page.locator("#curves .point")).to_have_count(4 * 10)
+    assert "drug peptide" in traces(page, "curves")
+    assert_accessible(page)
+    choose(page, "tab", "Difference")
+    plotted(page, "curves", "joint model")
+    choose(page, "tab", "Replicates")
+    expect(page.locator("#protein-below tbody tr")).to_have_count(4)
+    peptide.click()
+    expect(nodes).to_have_count(20)
+
+
+def test_each_condition_is_compared_and_keeps_its_colour(page, server):
+    conditions = ("vehicle", "low", "high")
+    page.goto(address(server.add_small_run(simulate(12, conditions=conditions).table)))
+    plotted(page, "curves", "low")
+    colours = {name: traces(page, "curves")[name]["line"]["color"] for name in conditions}
+    assert len(set(colours.values())) == 3
+    choose(page, "tab", "Difference")
+    pick(page, "select-comparison", "low against vehicle")
+    expect(page.locator("#protein-test")).to_contain_text("low against vehicle")
+    expect(page.locator("#protein-test tbody")).to_contain_text("high against vehicle")
+    plotted(page, "curves", "low − vehicle")
+    assert traces(page, "curves")["low"]["line"]["color"] == colours["low"]
+
+
+def test_a_chosen_pair_is_compared_instead_of_the_control(page, server):
+    dataset = server.add_dataset(simulate(6, conditions=("vehicle", "low", "high")).table)
+    page.goto(f"/data/{dataset.id}")
+    page.get_by_text("Expert options").click()
+    choose(page, "option-method", "gpmelt")
+    pick(page, "option-pairs", "high against low")
+    page.keyboard.press("Escape")
+    page.locator("#fit").click()
+    expect(page.locator("#protein-test h2")).to_have_text("high against low", timeout=120_000)
+    assert dataset.analyses()[0].options.pairs == (("high", "low"),)
+
+
+@pytest.mark.parametrize("design", [{"conditions": ("cells",)}, {"replicates": 1}])
+def test_every_page_works_on_a_minimal_design(page, server, design):
+    page.goto(address(server.add_small_run(simulate(6, **design).table)))
+    plotted(page, "curves", "mean = 1")
+    choose(page, "tab", "Replicates")
+    plotted(page, "curves", "combined")
+    page.get_by_role("link", name="Explore").click()
+    expect(page.locator("#volcano .point")).to_have_count(6)
+    page.get_by_role("link", name="Checks").click()
+    expect(page.locator(".run-summary")).to_contain_text("of 6 IDs fitted")

@@ -1,0 +1,71 @@
+"""Taking results away: a selection's files, every plot's Save menu, and the offline report."""
+
+import pandas as pd
+import pypdfium2
+from playwright.sync_api import expect
+from python_calamine import CalamineWorkbook
+
+from meltscope.app.export.command import stored_command
+from tests.app.pages.live import address, assert_accessible, plotted
+
+
+def download(page, button, folder):
+    with page.expect_download() as started:
+        button.click()
+    path = folder / started.value.suggested_filename
+    started.value.save_as(path)
+    return path
+
+
+def test_pasted_genes_come_out_as_a_pdf_and_as_tables(page, finished, tmp_path):
+    ids = finished.truth["id"].tolist()[:2]
+    page.goto(address(finished.analysis, "explore"))
+    page.locator("#select-names").fill(" ".join(ids))
+    expect(page.locator("#ids-count")).to_contain_text("2 of")
+    page.get_by_role("link", name="Export").click()
+    expect(page.locator("#export-ids label:has(:checked)")).to_have_text("2 selected")
+    assert_accessible(page)
+
+    def fetch(name):
+        return download(page, page.get_by_role("button", name=name), tmp_path)
+
+    with pypdfium2.PdfDocument(fetch("Proteins as PDF")) as document:
+        assert len(document) == 2
+    assert set(pd.read_csv(fetch("Curves as CSV"))["id"]) == set(ids)
+    with CalamineWorkbook.from_path(fetch("All tables as xlsx")) as book:
+        _, *rows = book.get_sheet_by_name("comparisons", load_merged_cells=False).to_python()
+    assert {row[0] for row in rows} == set(ids)
+
+
+def test_every_plot_can_be_saved_with_the_titles_that_it_shows(page, finished, tmp_path):
+    views = [address(finished.analysis, view) for view in ("proteins", "explore", "checks")]
+    for view in [f"/data/{finished.analysis.dataset_id}/quality", *views]:
+        page.goto(view)
+        expect(page.locator(".graph .xtitle").first).to_be_visible()
+        for plot in page.locator(".graph:visible").all():
+            expect(plot.locator(".trace, .hm").first).to_be_attached()
+            plot.get_by_text("Save").click()
+            svg = download(page, plot.get_by_role("button", name="SVG"), tmp_path).read_text()
+            assert "<image" not in svg
+            for title in plot.locator(".xtitle").all_text_contents():
+                assert title in svg
+    for format, start in (("PDF", b"%PDF"), ("PNG", b"\x89PNG")):
+        plot.get_by_text("Save").click()
+        path = download(page, plot.get_by_role("button", name=format), tmp_path)
+        assert path.read_bytes().startswith(start)
+
+
+def test_the_report_opens_offline_and_draws_its_curves(page, finished, tmp_path):
+    page.goto(address(finished.analysis, "export"))
+    path = download(page, page.get_by_role("button", name="Download the report"), tmp_path)
+    page.goto("about:blank")
+    page.context.set_offline(True)
+    page.goto(path.as_uri())
+    page.problems.remove(f"outside request: {path.as_uri()}")  # The file itself.
+    plotted(page, "quality ~ .grid >> nth=0", "Temperature")
+    best = finished.analysis.result.hits["id"].iloc[0]
+    curves = page.get_by_role("figure", name=f"Curves of {best}")
+    curves.scroll_into_view_if_needed()
+    expect(curves.locator(".point")).to_have_count(40)
+    expect(page.locator("pre")).to_have_text(stored_command(finished.analysis))
+    assert_accessible(page)

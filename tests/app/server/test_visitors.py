@@ -1,0 +1,93 @@
+import gzip
+import os
+import shutil
+from importlib.metadata import version
+
+import pytest
+
+from meltscope.app.jobs import client as jobs
+from meltscope.app.server import visitors as module
+from meltscope.app.server.access import Access
+from meltscope.app.server.visitors import Visitors
+from meltscope.app.store.limits import VISITOR
+from meltscope.app.store.workspace import current_workspace
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.options import Options
+from tests.app.server.test_uploads import CONTENT, begin, upload
+
+
+@pytest.fixture
+def visitors(workspace, stored):
+    example = workspace.path / "demo" / f"example-{version('meltscope')}"
+    shutil.copytree(stored.path, example / "datasets" / ("e" * 24))
+    return Visitors(workspace.path, Access())
+
+
+@pytest.fixture
+def arrive(make_app, visitors):
+    app = make_app(visitors=visitors)
+
+    def arrive():
+        client = app.test_client()
+        client.get("/")
+        return client
+
+    return arrive
+
+
+def sees(client, id):
+    return client.head(f"/archive/{id}").status_code == 200
+
+
+def test_uploads_are_private_and_the_labs_data_is_hidden(arrive, stored):
+    first, second = arrive(), arrive()
+    id = upload(first, "mine.csv", CONTENT)["dataset"]
+    assert sees(first, id) and not sees(second, id)
+    assert second.put(f"/upload/{id}/theirs.csv", data=b"x").status_code == 404
+    assert not sees(first, stored.id)
+
+
+def test_each_visitor_changes_only_their_own_example(arrive, visitors):
+    assert sees(arrive(), "e" * 24) and sees(arrive(), "e" * 24)
+    (mine,), (theirs,) = (workspace.datasets() for workspace in visitors.workspaces())
+    name = theirs.name
+    mine.rename("Mine")
+    mine.analyses()[1].delete()
+    assert theirs.name == name and theirs.analyses()[1].result is not None
+
+
+def test_uploads_and_fits_are_capped(arrive):
+    client = arrive()
+    assert "limit is 25 MB" in begin(client, ("a.csv", VISITOR.upload_bytes + 1)).json["error"]
+    answers = [begin(client, ("a.csv", 1)).json for _ in range(VISITOR.datasets)]
+    assert ["error" in answer for answer in answers] == [False] * 4 + [True]
+    with client:
+        client.get("/_dash-layout")
+        example = current_workspace().dataset("e" * 24)
+        with pytest.raises(InputError, match="too large for the demo"):
+            jobs.submit_fit(example, Options(null_samples=10_000))
+
+
+def test_a_small_file_may_not_unpack_to_a_huge_one(arrive):
+    packed = gzip.compress(CONTENT + b"\n" * VISITOR.reading.unpacked_bytes, 1)
+    assert "100,000,000 bytes when unpacked" in upload(arrive(), "a.csv.gz", packed)["problem"]
+
+
+def test_only_idle_workspaces_expire(arrive, visitors):
+    idle, active = arrive(), arrive()
+    ids = [upload(client, "a.csv", CONTENT)["dataset"] for client in (idle, active)]
+    for workspace in visitors.workspaces():
+        os.utime(workspace.path, (0, 0))
+    active.get("/")
+    visitors.expire()
+    assert not sees(idle, ids[0]) and sees(idle, "e" * 24)
+    assert sees(active, ids[1])
+
+
+def test_crawlers_take_no_room_and_a_full_demo_says_so(arrive, visitors, monkeypatch):
+    monkeypatch.setattr(module, "MOST_VISITORS", 1)
+    first, second = arrive(), arrive()
+    assert first.application.test_client().post("/upload").status_code == 403
+    assert visitors.workspaces() == []
+    assert first.get("/").status_code == 200
+    assert "The demo is full" in second.get("/").text

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+import torch
+from scipy.stats import false_discovery_control
+
+from meltscope.model import api
+from meltscope.model.gp.exact import HierarchicalGP
+from meltscope.model.melting import gpmelt
+from tests.model.gp.random_trees import random_forest
+
+
+def test_draws_have_the_models_covariance_and_gaps():
+    forest, parameters = random_forest(5, temperatures=4)
+    values = gpmelt.draw(forest, parameters, [np.random.default_rng(0)], 40_000)
+    model = HierarchicalGP(forest, parameters)
+    expected = model.likelihood(model(*model.train_inputs)).covariance_matrix.detach()
+    found = values[:, forest.observed].T.cov()
+    torch.testing.assert_close(found, expected, rtol=0, atol=0.03 * expected.max().item())
+    assert not values[:, ~forest.observed].any()
+
+
+def test_p_values_count_the_draws_of_a_pool():
+    null, observed = np.array([[0, 1], [2, 3], [0, 9.0]]), np.array([2, 5, 0.0])
+    assert gpmelt.p_values(observed, null, np.array([0, 0, 1])) == pytest.approx([3 / 5, 1 / 5, 1])
+
+
+@pytest.mark.parametrize(("pool", "draws"), [("design", 400), ("dataset", 400), ("id", 10)])
+def test_the_published_test_finds_planted_shifts(pool, draws):
+    made = api.simulate(40, shifted=0.2, shift=7, replicates=3)
+    found = api.fit(made.table, method="gpmelt", null_pool=pool, null_samples=10).comparisons
+    assert set(found.nlargest(8, "statistic")["id"]) == set(made.truth["id"])
+    assert found["p_value"].min() == pytest.approx(1 / (1 + draws))
+    np.testing.assert_allclose(found["q_value"], false_discovery_control(found["p_value"]))

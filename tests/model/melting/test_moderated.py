@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.linalg import null_space
+from scipy.stats import norm
+
+from meltscope.model import api
+from meltscope.model.melting.moderated.contrasts import BANDS, STRAYS, Contrasts
+from meltscope.model.melting.moderated.directions import Departures
+from meltscope.model.melting.moderated.method import Learned
+from meltscope.model.melting.moderated.null import draw, tail
+from meltscope.model.melting.moderated.paired import Design
+
+
+@given(st.integers(0, 10**6), st.integers(1, 4), st.integers(2, 4), st.floats(0, 5))
+def test_the_sums_are_those_of_dense_least_squares(seed, treated, untreated, day_ratio):
+    random, count = np.random.default_rng(seed), treated + untreated
+    sides, days = np.r_[[1] * treated, [-1] * untreated], np.r_[:treated, :untreated]
+    values, precisions = random.normal(size=(count, 1)), random.lognormal(size=(count, 1))
+    data = Departures(Design(np.zeros(count, int), sides, days), values, precisions, np.ones(1))
+    sums = Contrasts.of(data, np.full(BANDS, day_ratio))
+    contrasts, log_dets = null_space(np.ones((1, count))), []
+    for curve, stray in np.ndindex(count, len(STRAYS)):
+        own = np.where(np.arange(count) == curve, STRAYS[stray], 1) / precisions[:, 0]
+        covariance = (
+            contrasts.T @ (np.diag(own) + day_ratio * np.equal.outer(days, days)) @ contrasts
+        )
+        precision = contrasts @ np.linalg.solve(covariance, contrasts.T)
+        x, half, at = values[:, 0], sides / 2, (0, curve, stray)
+        score = half @ precision @ x / np.sqrt(half @ precision @ half)
+        assert sums.score[at[1:]] == pytest.approx(score, abs=1e-5)
+        assert sums.within[at] == pytest.approx(x @ precision @ x - score**2, abs=1e-4)
+        log_dets.append(sums.log_det[at] - np.linalg.slogdet(covariance)[1])
+    assert np.ptp(log_dets) < 1e-4
+
+
+def test_the_draws_follow_the_model_that_the_bayes_factor_assumes():
+    state = api.fit(api.simulate(300, day_effect=1, outliers=0.03).table, null_samples=1).state
+    prior = Learned.of(next(iter(state["full"]["pairs"].values()))["prior"]).prior
+    design = Design(np.zeros(4, int), np.array([1, 1, -1, -1]), np.array([0, 1, 0, 1]))
+    like = Departures(design, np.zeros((4, 9)), np.ones((4, 9)), np.full(1, 0.1))
+    draws = prior.log_bayes_factors(
+        draw(prior, like.take(np.zeros(8000, int)), np.random.default_rng(0))
+    )
+    assert np.mean(2 / (1 + np.exp(draws.clip(max=50)))) == pytest.approx(1, abs=0.035)
+
+
+def test_weighted_draws_give_a_known_tail():
+    random = np.random.default_rng(0)
+    z = random.normal(4 * random.integers(2, size=20_000))
+    table = tail(4 * z - 8)
+    for cut in (1, 3, 5.5):
+        found = np.interp(4 * cut - 8, table["statistic"], table["log_p_value"])
+        assert found == pytest.approx(norm.logsf(cut), abs=0.15)
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        {"tail_freedom": 3, "noise_growth": 0.5},
+        {"day_effect": 1, "replicates": 3},
+        {"missing": 0.1, "outliers": 0.02, "replicates": 4},
+    ],
+)
+def test_planted_shifts_are_found_and_the_rest_is_calibrated(trouble):
+    made = api.simulate(800, shifted=0.1, **trouble)
+    found = api.fit(made.table, null_samples=2).comparisons.dropna(subset="p_value")
+    moved, hit = found["id"].isin(made.truth["id"]), found["q_value"] <= 0.05
+    assert hit[moved].mean() > 0.85 and (~moved[hit]).mean() <= 0.1
+    assert (found["p_value"][~moved] < 0.05).mean() < 0.08
+
+
+def test_runs_on_different_temperatures_are_compared():
+    fine = api.simulate(400, shifted=0.1, temperatures=np.arange(37, 68, 1.5))
+    table = fine.table[(fine.table["temperature"] % 3 == 1) == (fine.table["condition"] == "drug")]
+    hits = api.fit(table, null_samples=1).hits["id"].isin(fine.truth["id"])
+    assert hits.sum() >= 34 and (~hits).sum() <= 4
+
+
+def test_few_ids_fall_back_to_gpmelts_test_and_say_so():
+    made = api.simulate(12, shifted=0.1, shift=6, replicates=3)
+    result = api.fit(made.table)
+    assert any("GPMelt's test" in note for note in result.notes)
+    assert result.hits["id"].tolist() == made.truth["id"].tolist()

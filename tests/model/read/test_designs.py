@@ -1,0 +1,152 @@
+"""Designs that are guessed, given, or not to be had."""
+
+import pandas as pd
+import pytest
+
+from meltscope.model.core.errors import InputError
+from meltscope.model.read.choices import Reading
+from meltscope.model.read.draft import make_draft
+from meltscope.model.simulate import TEMPERATURES
+from tests.model.read import exports
+from tests.model.read.exports import BY_CHANNEL, points, read, truth, wide, write
+
+TABLE = truth()
+BY_RUN = {f"{run}.csv": wide(own, "{channel}").reset_index() for run, own in exports.runs(TABLE)}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "{condition}_{replicate}_{temperature:g}",
+        "{temperature:g}_{condition}_rep{replicate}",
+        "{condition}{replicate} {temperature:g} °C",
+        "20260131_HeLa_{condition}_T{temperature:g}_R{replicate}.raw",
+        "{condition}.{temperature:.1f}.{replicate}",
+        "Intensity {condition}-{temperature:g}C-{replicate}",
+        "{condition}_{replicate}_{channel}_{temperature:g}C",
+    ],
+)
+def test_a_design_is_guessed_from_names(name, tmp_path):
+    experiment = read(tmp_path, wide(TABLE, name).reset_index())
+    assert points(experiment) == points(TABLE)
+    assert experiment.guessed
+    assert any("guessed" in note for note in experiment.notes)
+
+
+@pytest.mark.parametrize(
+    "name", ["Sample {number}", "{run}_{step}", "{run}_{channel}", "run_0{number}_A"]
+)
+def test_temperatures_are_never_invented(name, tmp_path):
+    table = truth(replicates=3)
+    table = table.assign(number=pd.factorize(exports.labelled(table)["sample"])[0] + 1)
+    files = write(tmp_path, {"t.csv": wide(table, name).reset_index()})
+    draft = make_draft(files, None, Reading())
+    assert list(draft.design["temperature"]) == [""] * 60
+    assert "Enter the temperatures" in draft.problem
+
+
+def test_a_draft_marks_its_guesses_and_outlives_a_wrong_design(tmp_path):
+    files = write(tmp_path, BY_RUN)
+    draft = make_draft(files, BY_CHANNEL, Reading())
+    assert draft.problem is None
+    assert set(map(tuple, draft.design["guessed"])) == {("condition", "replicate")}
+    wrong = make_draft(files, BY_CHANNEL.replace("126", "134C"), Reading())
+    assert "134C" in wrong.problem
+    assert len(wrong.design) == 40
+
+
+def test_an_empty_temperature_or_no_row_leaves_a_column_out(tmp_path):
+    design = BY_CHANNEL.assign(temperature=[None, *TEMPERATURES[1:]]).iloc[:-1]
+    experiment = read(tmp_path, BY_RUN, design=design)
+    assert points(experiment) == points(TABLE[TABLE["temperature"].between(38, 66)])
+    assert any("8 columns" in note for note in experiment.notes)
+
+
+def test_a_row_for_one_file_overrides_a_row_for_all(tmp_path):
+    special = pd.DataFrame({"file": ["drug_2"], "column": "126", "temperature": 36})
+    measured = read(tmp_path, BY_RUN, design=pd.concat([special, BY_CHANNEL])).measurements
+    assert list(measured.groupby(["condition", "replicate"])["temperature"].min()) == [
+        37,
+        37,
+        37,
+        36,
+    ]
+
+
+def test_runs_select_rows_and_the_same_sample_twice_is_two_fractions(tmp_path):
+    spectra = exports.discoverer_spectra(TABLE)["psms.txt"]
+    runs = pd.DataFrame({"run": spectra["Spectrum File"].unique()})
+    runs = runs.assign(condition=runs["run"].str.split("_").str[2], replicate=runs["run"].str[-8])
+    design = runs.merge(BY_CHANNEL, how="cross")
+    assert points(read(tmp_path, spectra, design=design)) == points(TABLE)
+    half = read(tmp_path, spectra, design=design[design["run"].str.endswith("_01.raw")])
+    assert points(half) == points(TABLE.assign(value=TABLE["value"] / 2))
+    assert exports.reasons(half) == {"Its sample is left out": len(spectra) // 2}
+
+
+def test_a_long_table_with_a_sample_sheet(tmp_path):
+    rows = exports.labelled(TABLE).assign(sample=lambda x: pd.factorize(x["sample"])[0] + 101)
+    sheet = rows[["sample", *exports.KEYS[1:]]].drop_duplicates()
+    files = {"long.csv": rows[["protein", "sample", "value"]], "sheet.csv": sheet}
+    assert points(read(tmp_path, files)) == points(TABLE)
+
+
+def test_the_tpp_layout_keeps_two_drugs_apart(tmp_path):
+    table = pd.concat(
+        [TABLE, TABLE.query("condition == 'drug'").assign(condition="other")], ignore_index=True
+    )
+    files = exports.isobarquant(table)
+    files["config.csv"]["Condition"] = ["Vehicle"] * 2 + ["Treatment"] * 4
+    assert read(tmp_path, files).conditions == ["drug", "other", "Vehicle"]
+
+
+def test_the_tpp_layout_names_an_experiment_whose_file_is_missing(tmp_path):
+    files = {
+        name: table for name, table in exports.isobarquant(TABLE).items() if "drug_2" not in name
+    }
+    with pytest.raises(InputError, match=r"config\.csv, row 5: .* named “drug_2”"):
+        read(tmp_path, files)
+
+
+def test_a_sample_can_be_left_out(tmp_path):
+    experiment = read(tmp_path, TABLE, leave_out=[("dmso", "2", "41.0")])
+    assert points(experiment) == {
+        k: v for k, v in points(TABLE).items() if k[1:] != ("DMSO", "2", 41)
+    }
+    assert exports.reasons(experiment) == {"Its sample is left out": 4}
+    with pytest.raises(InputError, match="no sample DMSO 2 at 42 °C"):
+        read(tmp_path, TABLE, leave_out=[("DMSO", "2", "42")])
+
+
+DOSES = [0, 0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30, 100]
+ONE_RUN = exports.labelled(TABLE.query("condition == 'DMSO' and replicate == '1'"))
+DOSED = ONE_RUN.assign(dose=[DOSES[step] for step in ONE_RUN["step"]])
+OTHER_ASSAYS = {
+    "doses in a column": {"t.csv": DOSED[["protein", "dose", "value"]]},
+    "doses in names": {"t.csv": wide(DOSED, "drug_{dose:g}uM").reset_index()},
+    "doses in a config": {
+        "a_1.txt": wide(ONE_RUN, "rel_fc_{channel}").rename_axis("gene_name").reset_index(),
+        "config.csv": pd.DataFrame([["a_1", *DOSES]], columns=["Experiment", *exports.CHANNELS]),
+    },
+    "PISA": {"t.csv": "Protein,DMSO_1,DMSO_2,drug_1,drug_2\nA,900,910,700,720\n"},
+    "one temperature": {"t.csv": TABLE.query("temperature == 53")},
+    "2D, long": {
+        "t.csv": pd.concat(
+            ONE_RUN[["protein", "temperature", "value"]].assign(conc=c) for c in DOSES[:5]
+        )
+    },
+    "2D, wide": {"t.csv": wide(ONE_RUN, "rel_fc_{channel}").reset_index().assign(temperature=42)},
+}
+
+
+@pytest.mark.parametrize("assay", OTHER_ASSAYS)
+def test_other_assays_are_told_what_is_supported(assay, tmp_path):
+    with pytest.raises(InputError, match="Dose-response, PISA and 2D-TPP experiments are not"):
+        read(tmp_path, OTHER_ASSAYS[assay])
+
+
+def test_columns_of_the_same_name_are_replicates(tmp_path):
+    spread = wide(TABLE, "{condition}_{temperature:g}_{replicate}")
+    assert points(
+        read(tmp_path, spread.rename(columns=lambda name: name[:-2]).reset_index())
+    ) == points(TABLE)
