@@ -108,7 +108,7 @@ def _run(analysis: Analysis) -> html.Div:
             f"{in_brief(analysis.options)} · {analysis.created:%d %b, %H:%M}", className="hint clip"
         ),
         html.Span(
-            _manage(analysis, {"dataset": analysis.dataset_id, "run": analysis.id}),
+            _manage(analysis, {"dataset": analysis.dataset_id, "analysis": analysis.id}),
             className="push",
         ),
     ]
@@ -136,7 +136,7 @@ def _manage(item: Stored, place: dict[str, str], with_it: str = "") -> list[html
 def manage(clicked: dict[str, Any]) -> None:
     place = clicked["value"]
     dataset = current_workspace().dataset(place["dataset"])
-    item = dataset.analysis(place["run"]) if "run" in place else dataset
+    item = dataset.analysis(place["analysis"]) if "analysis" in place else dataset
     if place["do"] == "rename":
         item.rename(clicked["answer"])
     else:

@@ -74,7 +74,7 @@ def show_page(visit: dict[str, Any], order: dict[str, Any] | None) -> tuple[Any,
         content = ui.empty_state("This page cannot be shown", str(error), way_out)
     place = {
         "dataset": address.dataset and address.dataset.id,
-        "run": address.analysis and address.analysis.id,
+        "analysis": address.analysis and address.analysis.id,
     }
     # A new key makes React start afresh instead of carrying one page's state into the next.
     return html.Div(content, key=str(visit["at"]), className="view"), _top_bar(address), place

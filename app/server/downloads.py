@@ -53,9 +53,9 @@ def figure(format: str) -> Response:
         raise InputError(f"This figure cannot be drawn ({error!r}).") from error
 
 
-@routes.route("/export/<dataset>/<run>/<name>", methods=["GET", "POST"])
+@routes.route("/export/<dataset>/<analysis>/<name>", methods=["GET", "POST"])
 def download(dataset: str, analysis: str, name: str) -> Response:
-    opened = open_analysis({"dataset": dataset, "run": analysis})
+    opened = open_analysis({"dataset": dataset, "analysis": analysis})
     asked = request.get_json() if request.is_json else request.args
     scope = asked.get("ids", "all")
     return _attachment(_content(opened, name, scope, asked.get("selection")), name)

@@ -115,12 +115,12 @@ clientside_callback(
 )
 
 
-@routes.post("/rows/<dataset>/<run>")
+@routes.post("/rows/<dataset>/<analysis>")
 def rows(dataset: str, analysis: str) -> dict[str, Any] | tuple[dict[str, str], int]:
     """Takes {"selection", "start", "protein"}; says also where that protein stands."""
     asked = request.get_json()
     try:
-        opened = open_analysis({"dataset": dataset, "run": analysis})
+        opened = open_analysis({"dataset": dataset, "analysis": analysis})
         selection = Selection.of(opened, asked["selection"])
         table = listing(result_of(opened), selection.comparison)
     except InputError as error:
@@ -137,11 +137,11 @@ def rows(dataset: str, analysis: str) -> dict[str, Any] | tuple[dict[str, str], 
     }
 
 
-@routes.post("/rows/<dataset>/<run>/ahead")
+@routes.post("/rows/<dataset>/<analysis>/ahead")
 def read_ahead(dataset: str, analysis: str) -> tuple[str, int]:
     """Takes {"protein"}: the next in the table, computed while the user looks at this one."""
     with suppress(InputError):
-        opened = open_analysis({"dataset": dataset, "run": analysis})
+        opened = open_analysis({"dataset": dataset, "analysis": analysis})
         open_protein(opened, request.get_json()["protein"], result_of(opened).options).posteriors()
     return "", 204
 

@@ -58,7 +58,12 @@ def watch(analysis: Analysis | None, order: Order | None) -> None:
     busy = next((each for each in candidates if each and not jobs.status(each).finished), None)
     if busy:
         waiting = busy == analysis and busy.result is None
-        order = {"dataset": busy.dataset_id, "run": busy.id, "waiting": waiting, "at": time.time()}
+        order = {
+            "dataset": busy.dataset_id,
+            "analysis": busy.id,
+            "waiting": waiting,
+            "at": time.time(),
+        }
         set_props("job-order", {"data": order})
         set_props("job-text", {"children": describe(busy, jobs.status(busy))})
     elif order:
@@ -81,10 +86,10 @@ def submit_and_follow(set_progress: Callable[[Any], None], order: Order | None) 
     if not order:
         return
     try:
-        analysis = open_analysis(order) if "run" in order else _submit(order)
+        analysis = open_analysis(order) if "analysis" in order else _submit(order)
         for status in jobs.follow(analysis):
             set_progress((describe(analysis, status), str(status.fraction)))
-            if "run" in order and (status.finished or (order["waiting"] and analysis.result)):
+            if "analysis" in order and (status.finished or (order["waiting"] and analysis.result)):
                 refresh()
                 return
     except InputError as error:
@@ -148,7 +153,7 @@ def _ways_on(analysis: Analysis, size: str = "") -> list[Any]:
 
 @callback(Input("job-cancel", "n_clicks"), State("job-order", "data"), prevent_initial_call=True)
 def cancel(_: int, order: Order | None) -> None:
-    if order and "run" in order:
+    if order and "analysis" in order:
         jobs.cancel(open_analysis(order))
 
 

@@ -1,7 +1,7 @@
 """Where the user is and how to send them elsewhere.
 
 Addresses are /data/DATASET/VIEW and /data/DATASET/run/RUN/VIEW?protein=ID. Every page can read
-State("place", "data"), which is {"dataset": ID, "run": ID or None}.
+State("place", "data"), which is {"dataset": ID, "analysis": ID or None}.
 """
 
 import time
@@ -30,7 +30,7 @@ def open_dataset(place: Place) -> Dataset:
 
 
 def open_analysis(place: Place) -> Analysis:
-    return open_dataset(place).analysis(place["run"])
+    return open_dataset(place).analysis(place["analysis"])
 
 
 def result_of(analysis: Analysis) -> Result:

@@ -50,7 +50,7 @@ class Selection:
     @classmethod
     def of(cls, analysis: Analysis, stored: Mapping[str, Any] | None) -> Self:
         """What the browser remembers counts only if it is about this run."""
-        if not stored or stored.get("run") != analysis.id:
+        if not stored or stored.get("analysis") != analysis.id:
             return cls(analysis.id)
         return cls(
             **{each.name: stored[each.name] for each in fields(cls) if stored.get(each.name)}

@@ -24,7 +24,7 @@ class Side:
     def of(cls, key: str) -> Self:
         dataset, analysis, comparison = [*key.split(".", 2), "", ""][:3]
         position = int(comparison) if comparison.isdecimal() else 0
-        return cls(open_analysis({"dataset": dataset, "run": analysis}), position)
+        return cls(open_analysis({"dataset": dataset, "analysis": analysis}), position)
 
     @property
     def key(self) -> str:

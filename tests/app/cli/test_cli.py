@@ -85,7 +85,7 @@ def test_the_printed_command_repeats_the_analysis(options, reading):
     assert Reading(**values_of(Reading, arguments)) == reading
 
 
-@pytest.mark.parametrize(("module", "heavy"), [("cli", "numpy"), ("serving", "torch")])
+@pytest.mark.parametrize(("module", "heavy"), [("cli.main", "numpy"), ("server.serving", "torch")])
 def test_heavy_imports_wait(module, heavy):
     check = f"import sys, meltscope.app.{module}; assert {heavy!r} not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -33,7 +33,7 @@ def ids_in(response):
 def test_a_table_holds_the_ids_that_were_asked_for(get, analysis):
     assert ids_in(get("fits.csv")) == set(analysis.result.fits["id"])
     assert ids_in(get("curves.csv", ids="hits")) == set(analysis.result.hits["id"])
-    selection = {"run": analysis.id, "names": "sept2"}
+    selection = {"analysis": analysis.id, "names": "sept2"}
     assert ids_in(get("comparisons.csv", ids="selected", selection=selection)) == {"SEPT2"}
 
 
