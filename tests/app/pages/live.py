@@ -84,7 +84,7 @@ def assert_accessible(page):
     expect(page.locator(".id-table:not(:has(.ag-header-cell))")).to_have_count(0)
     findings = [
         f"{finding['id']}: {[node['html'][:160] for node in finding['nodes'][:3]]}"
-        for finding in Axe().analysis(page).response["violations"]
+        for finding in Axe().run(page).response["violations"]
         if finding["impact"] in ("serious", "critical")
     ]
     assert not findings, "\n".join(findings)
