@@ -4,21 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from meltscope.model.compute.batches import MapBatches, in_this_process
-from meltscope.model.core.conditions import compared_pairs
+from meltscope.model.core.conditions import Pair, compared_pairs
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import Result
+from meltscope.model.core.result import Result, is_fitted
 from meltscope.model.gp.fit import check_levels
 from meltscope.model.gp.trees import Runner
 from meltscope.model.melting.comparisons import comparison_table
 from meltscope.model.melting.effects import melting_points
-from meltscope.model.melting.hierarchies import Pair
 from meltscope.model.melting.outliers import with_outlier_rule
 from meltscope.model.melting.study import Study
 from meltscope.model.melting.summary import summarise
 from meltscope.model.prepare.preparation import prepare, select
-from meltscope.model.prepare.selection import is_fitted
 
 
 def analyse(

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 
+Pair = tuple[str, str]  # A comparison: (condition, control).
+
 _CONTROL_WORDS = re.compile(
     r"(?<![a-z])(vehicle|veh|dmso|control|ctrl|ctl|untreated|mock|wt|wild.?type|placebo|"
     r"baseline|buffer|pbs|water|solvent|uninfected|unstimulated|no.?drug)(?![a-z])"
@@ -32,7 +34,7 @@ def guess_control(conditions: Sequence[str]) -> str | None:
     return None
 
 
-def compared_pairs(conditions: Sequence[str], options: Options) -> list[tuple[str, str]]:
+def compared_pairs(conditions: Sequence[str], options: Options) -> list[Pair]:
     """Each (condition, control), spelled as in the data. Without tests, no control is needed."""
     if options.pairs:
         pairs = [(find(one, conditions), find(other, conditions)) for one, other in options.pairs]

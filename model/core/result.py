@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.options import Options
 
+FITTED = "fitted"  # Any other status says why not.
+WHOLE_ID = "id"  # In the column `tested`, where a peptide's row has the name of its level.
 HIT_Q_VALUE = 0.05
 SMALLEST_SCALE = 1e-8  # An output-scale below this counts as zero.
 COMPARISON_COLUMNS = (
@@ -43,7 +46,7 @@ class Result:
         wild_temperature (a single wild point of a flagged curve), and output_scale_LEVEL for each
         node above the curve.
     comparisons: per ID and comparison: id, the extra levels (empty on whole-ID rows), condition,
-        control and COMPARISON_COLUMNS.
+        control, tested ("id", or the level of the part that was tested) and COMPARISON_COLUMNS.
     melting_points: per ID and condition: id, condition, tm.
     measurements: per point: id, the levels, temperature, uploaded, normalised (in the same units)
         and value (normalised, then scaled; empty if the point was not fitted).
@@ -78,5 +81,29 @@ class Result:
 
     @property
     def hits(self) -> pd.DataFrame:
-        """The comparisons with q <= 0.05, strongest first."""
-        return self.comparisons[self.comparisons["q_value"] <= HIT_Q_VALUE].sort_values("p_value")
+        """The comparisons with q <= 0.05, strongest first, of whole IDs and of their parts."""
+        return self.comparisons[is_hit(self.comparisons)].sort_values("p_value")
+
+    @property
+    def id_hits(self) -> pd.DataFrame:
+        """What is called a hit everywhere: an ID with q <= 0.05 in a comparison."""
+        return whole_ids(self.hits)
+
+    @property
+    def part_hits(self) -> pd.DataFrame:
+        """The hits of peptides, or of whatever else the IDs are made of."""
+        hits = self.hits
+        return hits[hits["tested"] != WHOLE_ID]
+
+
+def is_fitted(table: pd.DataFrame) -> np.ndarray:
+    return (table["status"] == FITTED).to_numpy()
+
+
+def is_hit(comparisons: pd.DataFrame) -> np.ndarray:
+    return (comparisons["q_value"] <= HIT_Q_VALUE).to_numpy()
+
+
+def whole_ids(comparisons: pd.DataFrame) -> pd.DataFrame:
+    """Without the rows of peptides."""
+    return comparisons[comparisons["tested"] == WHOLE_ID]

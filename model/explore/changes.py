@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.result import HIT_Q_VALUE, Result
-from meltscope.model.melting.hierarchies import Pair
 
 _NUMBERS = ["p_value", "q_value", "abc", "delta_tm"]
 

@@ -10,14 +10,13 @@ import torch
 
 from meltscope.model.compute.batches import Arrays
 from meltscope.model.core.curves import Curves
-from meltscope.model.core.result import Result
-from meltscope.model.gp.node_tables import GRID_POINTS
+from meltscope.model.core.intervals import GRID_POINTS, Z_95
+from meltscope.model.core.result import Result, is_fitted
 from meltscope.model.gp.posterior import Posterior
 from meltscope.model.gp.trees import Runner, Trees, arrays
-from meltscope.model.melting.effects import Z_95, open_to_shifts
+from meltscope.model.melting.effects import open_to_shifts
 from meltscope.model.melting.study import Study
 from meltscope.model.melting.summary import fitted_curves
-from meltscope.model.prepare.selection import is_fitted
 
 _MOMENTS = ["temperature", "mean", "variance", "low", "high"]
 

@@ -13,7 +13,7 @@ from meltscope.model.core.curves import Curves
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import Result
+from meltscope.model.core.result import FITTED, Result
 from meltscope.model.explore.preview import preview, rows_of
 from meltscope.model.gp.node_tables import NodeTables
 from meltscope.model.melting.comparisons import Tester
@@ -21,7 +21,6 @@ from meltscope.model.melting.effects import open_to_shifts
 from meltscope.model.melting.hierarchies import PLAIN, stack_pairs
 from meltscope.model.melting.study import Study
 from meltscope.model.melting.summary import fitted_curves
-from meltscope.model.prepare.selection import FITTED
 
 if TYPE_CHECKING:
     from meltscope.model.gp.exact import HierarchicalGP

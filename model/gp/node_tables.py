@@ -9,11 +9,10 @@ import torch
 from torch import Tensor
 
 from meltscope.model.core.curves import Curves
+from meltscope.model.core.intervals import GRID_POINTS
 from meltscope.model.gp.joint import joint_model
 from meltscope.model.gp.posterior import Posterior
 from meltscope.model.gp.trees import Trees
-
-GRID_POINTS = 61
 
 
 class NodeTables:

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control
 
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.curves import Curves, group_mean, group_sum
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import COMPARISON_COLUMNS, HIT_Q_VALUE
+from meltscope.model.core.result import COMPARISON_COLUMNS, HIT_Q_VALUE, WHOLE_ID
 from meltscope.model.gp.fit import fit_curves
 from meltscope.model.gp.search import Freedom
 from meltscope.model.gp.trees import Runner
 from meltscope.model.melting import gpmelt
 from meltscope.model.melting.effects import effect_sizes
-from meltscope.model.melting.hierarchies import Pair, drop_each_run, stack_pairs
+from meltscope.model.melting.hierarchies import drop_each_run, stack_pairs
 from meltscope.model.melting.moderated.method import (
     FEWEST_IDS,
     Learned,
@@ -135,8 +136,10 @@ def comparison_table(
     """Every fitted ID gets a row for every pair, empty where it lacks one of the two."""
     whole, *others = parts
     every = ids.to_frame("id").merge(pd.DataFrame(pairs, columns=["condition", "control"]), "cross")
-    table = pd.concat([every.merge(whole, how="left"), *others], ignore_index=True)
-    names = ["id", *labels, "condition", "control"]
+    tables = [every.merge(whole, how="left").assign(tested=WHOLE_ID)]
+    tables += [part.assign(tested=labels[-1]) for part in others]
+    table = pd.concat(tables, ignore_index=True)
+    names = ["id", *labels, "condition", "control", "tested"]
     kinds = dict.fromkeys(names, "str") | dict.fromkeys(COMPARISON_COLUMNS, "float")
     kinds |= {"curves_condition": "Int64", "curves_control": "Int64"}
     return table.reindex(columns=list(kinds)).astype(kinds | {"rests_on_one_replicate": "boolean"})

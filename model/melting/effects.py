@@ -11,13 +11,12 @@ from torch import Tensor
 
 from meltscope.model.compute.batches import Arrays
 from meltscope.model.core.curves import Curves, row_median
+from meltscope.model.core.intervals import GRID_POINTS, Z_95
 from meltscope.model.core.options import Options
 from meltscope.model.gp.posterior import Posterior
 from meltscope.model.gp.trees import Runner, Trees, arrays
 
-GRID_POINTS = 61
 LOWEST_START = 0.1  # Of a curve's peak. Fractions of a value that may be zero mean nothing.
-Z_95 = 1.959964
 # Most IDs' own estimate of the conditions' output-scale is zero, which would report a shift of
 # exactly zero with an empty interval. This one leaves a shift of a few degrees nearly unshrunk.
 OPEN_SCALE = 0.1

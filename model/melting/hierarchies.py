@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.curves import Curves, extra_levels, group_mean, group_sum
 
 PLAIN = ("condition", "replicate")
-Pair = tuple[str, str]
 
 
 def is_crossed(curves: Curves) -> bool:

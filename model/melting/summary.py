@@ -6,11 +6,10 @@ import pandas as pd
 from meltscope.model.core.curves import Curves, extra_levels
 from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import COMPARISON_COLUMNS, Result
+from meltscope.model.core.result import COMPARISON_COLUMNS, FITTED, Result, is_fitted
 from meltscope.model.gp.trees import parameter_columns
 from meltscope.model.prepare.preparation import Prepared
 from meltscope.model.prepare.scaling import units
-from meltscope.model.prepare.selection import FITTED, is_fitted
 from meltscope.model.prepare.swap import UNBALANCED
 
 _PER_ID = ["log_marginal_likelihood", "lengthscale_1", "lengthscale_2", "noise_variance"]
@@ -28,7 +27,7 @@ def summarise(
     failed = prepared.usable & ~np.isfinite(keys[values]).all(axis=1)
     keys.loc[failed, values], keys.loc[failed, "status"] = np.nan, _OVERFLOW
     keys["points"] = np.isfinite(prepared.scaled).sum(axis=1) * ~failed
-    compared = ["id", *extra_levels(levels), "condition", "control", *COMPARISON_COLUMNS]
+    compared = ["id", *extra_levels(levels), "condition", "control", "tested", *COMPARISON_COLUMNS]
     return Result(
         options=options,
         fits=_fits(keys, levels, annotations, options),

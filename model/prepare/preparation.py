@@ -8,10 +8,11 @@ import pandas as pd
 from meltscope.model.core.curves import Curves, positive_log
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
+from meltscope.model.core.result import is_fitted
 from meltscope.model.prepare.factors import NO_FACTORS, remove_hidden_factors
 from meltscope.model.prepare.normalisation import median_curves, normalise
 from meltscope.model.prepare.scaling import scale, units
-from meltscope.model.prepare.selection import is_fitted, statuses, with_counts
+from meltscope.model.prepare.selection import statuses, with_counts
 from meltscope.model.prepare.swap import balanced_swap
 
 

@@ -8,8 +8,7 @@ from meltscope.model.core.curves import Curves
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.options import Options
-
-FITTED = "fitted"
+from meltscope.model.core.result import FITTED
 
 
 def with_counts(curves: Curves, points: pd.DataFrame) -> Curves:
@@ -41,7 +40,3 @@ def statuses(curves: Curves, options: Options) -> np.ndarray:
         ]
         status[np.logical_and.reduce(named)] = "excluded"
     return status
-
-
-def is_fitted(table: pd.DataFrame) -> np.ndarray:
-    return (table["status"] == FITTED).to_numpy()
