@@ -23,7 +23,7 @@ def main():
         host = Visitor(server.url)
         dataset = host.upload(csv_bytes(simulate(size.ids, outliers=0.02).table))
         address = host.submit(dataset)
-        wait_until(lambda: run_at(workspace, address).record["state"] == "done", 900)
+        wait_until(lambda: run_at(workspace, address).record.state == "done", 900)
         host.open(address)
         alone = [timed(host.view, id) for id in host.table()[:30]]
 
@@ -41,7 +41,7 @@ def main():
         finally:
             stop.set()
         errors = [error for user in users if (error := user.exception())]
-        states = [analysis.record["state"] for analysis in workspace.dataset(dataset).analyses()]
+        states = [analysis.record.state for analysis in workspace.dataset(dataset).analyses()]
     print_table(
         ("Median protein view, one user, no fits", f"{np.median(alone):.2f} s", ""),
         (f"Views by {size.users} users, each {size.pause:g} s apart on average", len(views), ""),

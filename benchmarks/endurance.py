@@ -47,8 +47,8 @@ def fit_and_view(visitor, workspace, table):
     # The quickest test: the server does the same whatever a job computes.
     address = visitor.submit(visitor.upload(csv_bytes(table)), method="gpmelt", null_samples=1)
     analysis = run_at(workspace, address)
-    wait_until(lambda: analysis.record["state"] != "queued")
-    assert analysis.record["state"] == "done", analysis.record["error"]
+    wait_until(lambda: analysis.record.state != "queued")
+    assert analysis.record.state == "done", analysis.record.error
     visitor.open(address)
     visitor.view(visitor.table()[0])
 

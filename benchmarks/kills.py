@@ -1,5 +1,6 @@
 """Kill the server, a job or a worker at random moments, and compare the results with calm ones."""
 
+import json
 import random
 import time
 import zipfile
@@ -10,7 +11,6 @@ import psutil
 
 from benchmarks.operations import QUIET, print_table, scratch_workspace, sizes
 from benchmarks.visitor import Visitor, run_at
-from meltscope.app.store import storage
 from meltscope.model.simulate import simulate
 from tests.app.running import assert_same_tables, csv_bytes, is_gone, running_server, wait_until
 
@@ -46,7 +46,7 @@ def main():
 
         with serving():
             wait_until(lambda: not workspace.unfinished_jobs(), 900)
-        done = [analysis for analysis in analyses if analysis.record["state"] == "done"]
+        done = [analysis for analysis in analyses if analysis.record.state == "done"]
         litter = [path for path in workspace.path.rglob("*") if path.name[0] == "."]
         print_table(
             *((f"Kills of a {victim}", count, "") for victim, count in sorted(killed.items())),
@@ -82,7 +82,7 @@ def count_damaged(workspace):
     for path in workspace.path.rglob("[!.]*"):
         try:
             if path.suffix == ".json":
-                storage.read_record(path)
+                json.loads(path.read_bytes())
             elif path.suffix in (".zip", ".npz"):
                 with zipfile.ZipFile(path) as bundle:
                     damaged += bundle.testzip() is not None

@@ -55,7 +55,7 @@ def _add_serve(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default=Path("~/meltscope-data"),
         metavar="DIR",
-        help="Where data sets and runs are kept. Default: ~/meltscope-data.",
+        help="Where data sets and analyses are kept. Default: ~/meltscope-data.",
     )
     add("--public-url", metavar="URL", help="The address behind a proxy; turns the token on.")
     add("--demo", action="store_true", help="Give each visitor a private, expiring workspace.")

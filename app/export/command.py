@@ -15,7 +15,7 @@ def stored_command(analysis: Analysis) -> str:
     """Its design.csv is the experiment's design."""
     design = None if analysis.design is None else "design.csv"
     options = result.options if (result := analysis.result) else analysis.options
-    return fit_command(analysis.record["files"], options, Reading(**analysis.choices), design)
+    return fit_command(analysis.record.files, options, Reading(**analysis.choices), design)
 
 
 def fit_command(

@@ -1,1 +1,1 @@
-"""The job queue and the processes that run the analysis."""
+"""The job queue and the processes that do its jobs."""

@@ -1,7 +1,7 @@
 """The queue as pages use it, from a request or a background callback."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from flask import current_app
@@ -13,6 +13,7 @@ from meltscope.app.jobs.status import Status
 from meltscope.app.store.analysis import Analysis, Job, Task
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.workspace import current_workspace
+from meltscope.model.compute.fingerprint import FINGERPRINT
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 
@@ -20,43 +21,53 @@ _STORED_BYTES_PER_POINT = 60
 
 
 def submit_fit(
-    dataset: Dataset, options: Options, name: str | None = None, *, like: Analysis | None = None
+    dataset: Dataset,
+    options: Options,
+    name: str | None = None,
+    *,
+    like: Analysis | None = None,
+    key: str | None = None,
 ) -> Analysis:
-    """`like` fits the experiment of that run, even if the design has changed since."""
-    points, allowed = dataset.summary.get("points", 0), current_workspace().limits.job_cost
+    """`like` fits the experiment of that analysis, even if the design has changed since.
+
+    A page draws one `key` when it is laid out, so that a double click or a retry fits only once.
+    """
+    points, allowed = dataset.summary.points, current_workspace().limits.job_cost
     if allowed is not None and cost_of_fit(points, options) > allowed:
         raise InputError("This fit is too large for the demo. Use fewer IDs or null samples.")
     _check_room(points * _STORED_BYTES_PER_POINT)
-    analysis = dataset.new_analysis(options, name, like)
+    analysis = dataset.new_analysis(options, name, like, key)
     _queue().add(analysis)
     return analysis
 
 
-def submit_task(dataset: Dataset, function: Callable[..., Any], **arguments: Any) -> Task:
-    """Queue `function(experiment, map_batches, **arguments)`, unless it was asked for before.
-
-    The function is defined at the top of a module, and takes and returns JSON values.
-    """
-    if task := find_task(dataset, function, **arguments):
+def submit_task(owner: Dataset | Analysis, name: str, **arguments: Any) -> Task:
+    """Queue one of `tasks.TASKS`, unless today's method has answered the same question."""
+    if task := find_task(owner, name, **arguments):
         retry(task)
         return task
     _check_room(0)
-    task = dataset.new_task(function, arguments)
+    task = owner.new_task(name, arguments)
     _queue().add(task)
     return task
 
 
-def find_task(dataset: Dataset, function: Callable[..., Any], **arguments: Any) -> Task | None:
-    path = dataset.path / "tasks" / dataset.task_id(function, arguments)
-    return Task(path) if path.exists() else None
+def find_task(owner: Dataset | Analysis, name: str, **arguments: Any) -> Task | None:
+    return owner.find_task(name, arguments)
+
+
+def is_outdated(task: Task) -> bool:
+    """Whether its output comes from another version of the method. Show it, but say so."""
+    return task.record.fingerprint != FINGERPRINT and task.output is not None
 
 
 def retry(job: Job) -> None:
-    """Put a failed or cancelled job at the end of the line."""
-    if status(job).state in ("failed", "cancelled"):
+    """Put a failed or cancelled job, or an outdated task, at the end of the line."""
+    state = status(job).state
+    outdated = state == "done" and isinstance(job, Task) and is_outdated(job)
+    if outdated or state in ("failed", "cancelled"):
         _check_room(0)
-        job.update(state="queued", error=None, submitted=time.time())
-        _queue().add(job)
+        _queue().add_again(job)
 
 
 def status(job: Job) -> Status:

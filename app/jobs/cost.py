@@ -17,7 +17,7 @@ def cost_of_fit(points: int, options: Options) -> int:
 
 
 def cost_of(job: Job) -> int:
-    points: int = job.record["points"]
+    points = job.record.points
     if isinstance(job, Analysis):
         return cost_of_fit(points, job.options)
     return _TASK_FITS * min(points, _TASK_POINTS)

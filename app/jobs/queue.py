@@ -20,8 +20,10 @@ from typing import Any
 from meltscope.app.jobs.cost import cost_of
 from meltscope.app.jobs.runner import run_job
 from meltscope.app.jobs.status import Status
+from meltscope.app.jobs.tasks import TASKS, TaskFunctions
 from meltscope.app.store import storage
 from meltscope.app.store.analysis import FINISHED, Job
+from meltscope.model.compute.fingerprint import FINGERPRINT
 from meltscope.model.compute.pool import FORKS
 from meltscope.model.compute.workers import Compute
 from meltscope.model.core.errors import InputError
@@ -52,23 +54,34 @@ class _Entry:
 
 
 class Queue:
-    def __init__(self, compute: Compute, unfinished: Iterable[Job] = ()) -> None:
+    def __init__(
+        self, compute: Compute, unfinished: Iterable[Job] = (), tasks: TaskFunctions = TASKS
+    ) -> None:
         self._compute = compute
+        self._tasks = tasks
         self._line: dict[Job, _Entry] = {}
         self._unrecorded: dict[Job, Status] = {}  # Endings that a full disk had no room for.
         self._lock = threading.RLock()
         self._wake = threading.Event()
         self._closed = False
-        for job in sorted(unfinished, key=lambda job: job.record["submitted"]):
+        for job in sorted(unfinished, key=lambda job: job.record.submitted):
             self.add(job)
         self._thread = threading.Thread(target=self._dispatch, name="queue", daemon=True)
         self._thread.start()
 
     def add(self, job: Job) -> None:
+        """A job that is in the line already, or has ended, is left as it is."""
         with self._lock:
-            self._unrecorded.pop(job, None)
-            self._line.setdefault(job, _Entry(job, cost_of(job)))
+            if job.record.state == "queued" and job not in self._unrecorded:
+                self._line.setdefault(job, _Entry(job, cost_of(job)))
         self._wake.set()
+
+    def add_again(self, job: Job) -> None:
+        with self._lock:
+            if job not in self._line:
+                job.update(state="queued", error=None, submitted=time.time())
+                self._unrecorded.pop(job, None)
+                self.add(job)
 
     def jobs(self) -> list[Job]:
         with self._lock:
@@ -84,8 +97,7 @@ class Queue:
             if job in self._unrecorded:
                 return self._unrecorded[job]
             record = job.record
-        state = record["state"]
-        return Status(state, fraction=float(state == "done"), error=record.get("error"))
+        return Status(record.state, fraction=float(record.state == "done"), error=record.error)
 
     def cancel(self, job: Job) -> None:
         with self._lock:
@@ -133,7 +145,8 @@ class Queue:
         alone = entry.beside or entry.crashes >= CRASHES_BEFORE_ONE_WORKER
         compute = replace(self._compute, workers=1) if alone else self._compute
         pipe, childs_end = multiprocessing.Pipe(duplex=False)
-        process = _context().Process(target=run_job, args=(entry.job, compute, childs_end))
+        arguments = (entry.job, compute, self._tasks, childs_end)
+        process = _context().Process(target=run_job, args=arguments)
         with childs_end:
             process.start()
         log.info("Job %s started", entry.job.id)
@@ -174,9 +187,10 @@ class Queue:
         shutil.rmtree(job.path / "batches", ignore_errors=True)
         storage.sweep(job.path)
         log.info("Job %s %s. %s", job.id, status.state, status.error or "")
+        made_by = {"fingerprint": FINGERPRINT} if status.state == "done" else {}
         try:
             with suppress(storage.NotFound):
-                job.update(state=status.state, error=status.error, finished=time.time())
+                job.update(state=status.state, error=status.error, finished=time.time(), **made_by)
         except (InputError, OSError):
             self._unrecorded[job] = status
         self._wake.set()

@@ -2,15 +2,15 @@
 
 import logging
 import os
-import pkgutil
-from importlib.metadata import version
 from multiprocessing.connection import Connection
 
 from meltscope.app.jobs.batch_map import BatchMap
 from meltscope.app.jobs.cost import cost_of
 from meltscope.app.jobs.status import Progress, Status
+from meltscope.app.jobs.tasks import TaskFunctions
 from meltscope.app.store import storage
-from meltscope.app.store.analysis import Analysis, Job, Task
+from meltscope.app.store.analysis import Analysis, Job
+from meltscope.model.compute.fingerprint import FINGERPRINT
 from meltscope.model.compute.pool import WorkerLost, start_child
 from meltscope.model.compute.workers import Compute, open_workers
 from meltscope.model.core.errors import InputError
@@ -18,13 +18,13 @@ from meltscope.model.core.errors import InputError
 log = logging.getLogger(__name__)
 
 
-def run_job(job: Job, compute: Compute, server: Connection) -> None:
+def run_job(job: Job, compute: Compute, tasks: TaskFunctions, server: Connection) -> None:
     """Send statuses to the server. Ending without a finished one counts as a crash."""
     start_child()
     if hasattr(os, "nice"):
         os.nice(10)  # Pages and previews come first.
     try:
-        _work(job, compute, server)
+        _work(job, compute, tasks, server)
         server.send(Status("done", fraction=1.0))
     except WorkerLost:
         return
@@ -36,9 +36,9 @@ def run_job(job: Job, compute: Compute, server: Connection) -> None:
         server.send(Status("failed", error=f"{reason} The server's log has the details."))
 
 
-def _work(job: Job, compute: Compute, server: Connection) -> None:
-    # Another release or device may cut the batches differently.
-    checkpoints = job.path / "batches" / f"{version('meltscope')}-{compute.device}"
+def _work(job: Job, compute: Compute, tasks: TaskFunctions, server: Connection) -> None:
+    # Another method or device may cut the batches differently, or give other numbers.
+    checkpoints = job.path / "batches" / f"{FINGERPRINT}-{compute.device}"
     with storage.explaining_full_disk():
         checkpoints.parent.mkdir(exist_ok=True)
         checkpoints.mkdir(exist_ok=True)
@@ -55,7 +55,6 @@ def _work(job: Job, compute: Compute, server: Connection) -> None:
                 on_fits=job.save_result,
             )
             job.save_result(result)
-        elif isinstance(job, Task):
-            function = pkgutil.resolve_name(job.record["function"])
+        else:
             map_batches = BatchMap(workers, Progress({}, server.send), checkpoints)
-            job.save_output(function(job.experiment, map_batches, **job.record["arguments"]))
+            job.save_output(tasks[job.name](job, map_batches, **job.record.arguments))

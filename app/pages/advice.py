@@ -3,12 +3,12 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+import pandas as pd
 from dash import Input, Output, State, callback, dcc, html, no_update
 
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
 from meltscope.app.jobs import client as jobs
-from meltscope.app.jobs.advice import advice
 from meltscope.app.jobs.status import Status
 from meltscope.app.store.analysis import Task
 from meltscope.app.store.dataset import Dataset
@@ -29,10 +29,13 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
     """`like` in the query names a run whose scaling and filters to use."""
     like = query.get("like")
     task = _task(dataset, like)
-    if task and task.output:
-        content = _answer(dataset, like, task.output)
+    status = jobs.status(task) if task else None
+    if task and task.output and status and status.finished:
+        content = _answer(dataset, like, _with_rows(task.output))
+        if jobs.is_outdated(task):
+            content.insert(0, _outdated(status))
     else:
-        content = [_question(jobs.status(task) if task else None)]
+        content = [_question(status)]
     return ui.page(
         "Which model suits these data?",
         *content,
@@ -48,7 +51,7 @@ def _options(dataset: Dataset, like: str | None) -> Options:
 
 
 def _task(dataset: Dataset, like: str | None) -> Task | None:
-    return jobs.find_task(dataset, advice, options=asdict(_options(dataset, like)))
+    return jobs.find_task(dataset, "advice", options=asdict(_options(dataset, like)))
 
 
 def _question(status: Status | None) -> html.Div:
@@ -69,6 +72,22 @@ def _question(status: Status | None) -> html.Div:
         "This takes some seconds, or a few minutes with peptides as a level.",
         ui.button("Get advice", "advice-start", "primary"),
     )
+
+
+def _outdated(status: Status) -> html.Div:
+    return ui.notice(
+        f"This advice is from an earlier version of Meltscope. {status.error or ''}",
+        ui.button("Ask again", "advice-start", "small"),
+        kind="warning",
+    )
+
+
+def _with_rows(output: Found) -> Found:
+    """With each table as a list of rows, which the page can keep in the browser."""
+    return {
+        name: value.to_dict("records") if isinstance(value, pd.DataFrame) else value
+        for name, value in output.items()
+    }
 
 
 def _progress(status: Status) -> str:
@@ -167,7 +186,7 @@ _ASKED = (State("advice-like", "data"), State("place", "data"))
 @callback(Input("advice-start", "n_clicks"), *_ASKED, prevent_initial_call=True)
 def start(_: int, like: str | None, place: Place) -> None:
     dataset = open_dataset(place)
-    jobs.submit_task(dataset, advice, options=asdict(_options(dataset, like)))
+    jobs.submit_task(dataset, "advice", options=asdict(_options(dataset, like)))
     refresh()
 
 

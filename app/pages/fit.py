@@ -158,7 +158,7 @@ def preview(id: str, values: dict[str, Any], place: Place) -> style.Figure:
 )
 def fit(_clicks: int, values: dict[str, Any], place: Place) -> None:
     dataset, options = open_dataset(place), options_form.read(values)
-    tested = len(dataset.summary["conditions"]) > 1 and options.null_samples > 0
+    tested = len(dataset.summary.conditions) > 1 and options.null_samples > 0
     if tested and options.control is None and not options.pairs:
         raise InputError("Choose the control first: the other conditions are compared with it.")
     launch_fit(dataset.id, options)

@@ -9,7 +9,6 @@ from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.limits import in_words
-from meltscope.app.store.stored import Stored
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
@@ -80,7 +79,7 @@ def _dataset(dataset: Dataset) -> html.Section:
     summary = dataset.summary
     facts = "Its design needs your attention"
     if dataset.ready:
-        facts = f"{summary['ids']:,} IDs · {', '.join(summary['conditions'])}"
+        facts = f"{summary.ids:,} IDs · {', '.join(summary.conditions)}"
     export = ui.link_button("Export", link("archive", dataset.id), "quiet small", download=True)
     head = [
         dcc.Link(dataset.name, href=link("data", dataset.id), className="name clip"),
@@ -115,7 +114,9 @@ def _run(analysis: Analysis) -> html.Div:
     return html.Div(parts, className="entry run")
 
 
-def _manage(item: Stored, place: dict[str, str], with_it: str = "") -> list[html.Button]:
+def _manage(
+    item: Dataset | Analysis, place: dict[str, str], with_it: str = ""
+) -> list[html.Button]:
     name = item.name
     ask = ui.data(ask="New name", answer=name) | ui.aria(label=f"Rename {name}")
     confirm = ui.data(confirm=f"Delete “{name}”{with_it}? This cannot be undone.")

@@ -4,7 +4,6 @@ import os
 import shutil
 import threading
 import time
-from importlib.metadata import version
 from pathlib import Path
 
 from flask import Response, abort, after_this_request, request
@@ -14,6 +13,7 @@ from meltscope.app.server.access import Access
 from meltscope.app.store import storage
 from meltscope.app.store.limits import MOST_VISITORS, VISITOR, VISITOR_SECONDS
 from meltscope.app.store.workspace import Workspace
+from meltscope.model.compute.fingerprint import FINGERPRINT
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 
@@ -23,17 +23,20 @@ _COOKIE = "meltscope-visitor"
 class Visitors:
     def __init__(self, data_dir: Path, access: Access) -> None:
         self._folder = data_dir / "demo" / "visitors"
-        self._example = Workspace(data_dir / "demo" / f"example-{version('meltscope')}")
+        self._example = Workspace(data_dir / "demo" / f"example-{FINGERPRINT}")
         self._access = access
         self._lock = threading.Lock()
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def prepare_example(self, queue: Queue) -> None:
-        """Fit the simulated data set, unless an earlier start has."""
+        """Fit the simulated data set, unless an earlier start with the same method has."""
+        for path in self._folder.parent.glob("example-*"):
+            if path != self._example.path:
+                storage.remove_folder(path)
         dataset = self._example.demo_dataset()
         analysis = next(iter(dataset.analyses()), None) or dataset.new_analysis(Options())
-        if analysis.record["state"] != "done":
-            queue.add(analysis)
+        if analysis.record.state != "done":
+            queue.add_again(analysis)
             while not (status := queue.status(analysis)).finished:
                 time.sleep(0.1)
             if status.state != "done":

@@ -1,58 +1,132 @@
-"""Work that goes through the queue, as it is stored: runs of the analysis, and smaller tasks."""
+"""Work that goes through the queue, as it is stored: analyses, and smaller tasks."""
 
+import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
-from meltscope.app.store import storage
-from meltscope.app.store.stored import Stored
+from meltscope.app.store import formats, storage
+from meltscope.app.store.records import AnalysisRecord, JobRecord, TaskRecord
+from meltscope.app.store.stored import SomeRecord, Stored
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
 
 FINISHED = ("done", "failed", "cancelled")
+ANALYSES_FOLDER = "runs"
 
-
-class Job(Stored):
-    """The record's `state` is queued until the job is done, failed or cancelled."""
-
-    @property
-    def experiment(self) -> Experiment:
-        """The data as they were read at submission, whatever the design has become since."""
-        path = experiment_path(self.path.parents[1], self.record["experiment"])
-        experiment: Experiment = storage.read_tables(path, Experiment)
-        return experiment
+SomeJobRecord = TypeVar("SomeJobRecord", bound=JobRecord)
 
 
 def experiment_path(dataset_path: Path, version: str) -> Path:
     return dataset_path / "experiments" / f"{version}.zip"
 
 
-class Analysis(Job):
+class _Queued(Stored[SomeJobRecord]):
+    """The record's `state` is queued until the job is done, failed or cancelled."""
+
+    @property
+    def dataset_path(self) -> Path:
+        return self.path.parents[1]
+
     @property
     def dataset_id(self) -> str:
-        return self.path.parents[1].name
+        return self.dataset_path.name
+
+    @property
+    def experiment(self) -> Experiment:
+        """The data as they were read at submission, whatever the design has become since."""
+        path = experiment_path(self.dataset_path, self.record.experiment)
+        experiment: Experiment = formats.read_bundle(path, Experiment)
+        return experiment
+
+
+class Task(_Queued[TaskRecord]):
+    """A question put to a data set or to one analysis. It is deleted with its owner."""
+
+    schema = TaskRecord
+
+    @property
+    def analysis(self) -> "Analysis | None":
+        """The owner, unless that is the data set."""
+        owner = self.path.parents[1]
+        return Analysis(owner) if owner.parent.name == ANALYSES_FOLDER else None
+
+    @property
+    def dataset_path(self) -> Path:
+        return self.analysis.dataset_path if self.analysis else super().dataset_path
+
+    @property
+    def output(self) -> dict[str, Any] | None:
+        """The tables and JSON values that the task returned, or None until it has been done."""
+        if (path := self.path / "output.zip").exists():
+            output: dict[str, Any] = formats.read_bundle(path, dict)
+            return output
+        path = self.path / "output.json"  # Format 1.
+        return formats.read_record(path, dict) if path.exists() else None
+
+    def save_output(self, output: dict[str, Any]) -> None:
+        formats.write_bundle(self.path / "output.zip", output)
+
+
+class TaskOwner(Stored[SomeRecord]):
+    def tasks(self) -> list[Task]:
+        return Task.listed(self.path / "tasks")
+
+    def find_task(self, name: str, arguments: dict[str, Any]) -> Task | None:
+        """The task that put the same question about the same experiment."""
+        question = (name, self._job_fields()["experiment"], _plain(arguments))
+        for task in self.tasks():
+            record = task.record
+            if (record.name, record.experiment, _plain(record.arguments)) == question:
+                return task
+        return None
+
+    def new_task(self, name: str, arguments: dict[str, Any]) -> Task:
+        """Or the one that exists already."""
+        with self._locked():
+            record = TaskRecord(name=name, arguments=arguments, **self._job_fields())
+            path = self.path / "tasks" / storage.new_id()
+            return self.find_task(name, arguments) or Task.create(path, record)
+
+    def _job_fields(self) -> dict[str, Any]:
+        """What a new job inherits: the experiment, its size, and how it was read."""
+        raise NotImplementedError
+
+
+def _plain(arguments: dict[str, Any]) -> Any:
+    """With lists for tuples, as after a trip to the disk."""
+    return json.loads(formats.as_json(arguments))
+
+
+class Analysis(_Queued[AnalysisRecord], TaskOwner[AnalysisRecord]):
+    schema = AnalysisRecord
 
     @property
     def options(self) -> Options:
         """As submitted. `result.options` has the guessed control filled in."""
-        return Options(**self.record["options"])
+        return self.record.options
 
     @property
     def result(self) -> Result | None:
-        """None until the fits exist; without comparisons until the run is done."""
+        """None until the fits exist; without comparisons until the analysis is done."""
         path = self.path / "result.zip"
-        return storage.read_tables(path, Result) if path.exists() else None
+        return formats.read_bundle(path, Result) if path.exists() else None
 
     def save_result(self, result: Result) -> None:
-        storage.write_tables(self.path / "result.zip", result)
+        formats.write_bundle(self.path / "result.zip", result)
+
+    def change_result(self, change: Callable[[Result], Result]) -> Result:
+        """Changes are applied one at a time, each to what the last one stored."""
+        with self._locked():
+            result = change(formats.read_bundle(self.path / "result.zip", Result))
+            self.save_result(result)
+        return result
+
+    def _job_fields(self) -> dict[str, Any]:
+        record = self.record
+        inherited = ("experiment", "design", "choices", "files", "points")
+        return {name: getattr(record, name) for name in inherited}
 
 
-class Task(Job):
-    @property
-    def output(self) -> Any:
-        """What the task's function returned, or None until it is done."""
-        path = self.path / "output.json"
-        return storage.read_record(path)["output"] if path.exists() else None
-
-    def save_output(self, output: Any) -> None:
-        storage.write_record(self.path / "output.json", {"output": output})
+Job: TypeAlias = Analysis | Task

@@ -1,7 +1,7 @@
-"""A data set with its runs as one zip file, to move it to another server.
+"""A data set with its analyses as one zip file, to move it to another server.
 
 An archive is an upload like any other, so only known members are unpacked and every record is
-built anew. Tasks stay behind: their records name functions to call.
+checked and written anew. Tasks stay behind: they can be asked for again.
 """
 
 import io
@@ -9,27 +9,26 @@ import re
 import shutil
 import zipfile
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from meltscope.app.store import storage
+from meltscope.app.store import formats, storage
 from meltscope.app.store.analysis import FINISHED, Analysis
-from meltscope.app.store.dataset import Dataset, is_file_name, summary_of
+from meltscope.app.store.dataset import Dataset, is_file_name
 from meltscope.app.store.limits import in_words
-from meltscope.app.store.stored import Stored, checked_name, design_record
+from meltscope.app.store.records import ID_PATTERN, Summary
+from meltscope.app.store.stored import Stored, checked_name
 from meltscope.app.store.workspace import Workspace
 from meltscope.model.core.errors import InputError
 from meltscope.model.read.choices import Reading
 
 SUFFIX = ".meltscope"
-_ID = "[0-9a-f]{24}"
 _MEMBER = re.compile(
-    rf"record\.json|uploads/(?P<upload>.+)|experiments/{_ID}\.zip"
-    rf"|runs/{_ID}/(record\.json|result\.zip)"
+    rf"record\.json|uploads/(?P<upload>.+)|experiments/{ID_PATTERN}\.zip"
+    rf"|runs/{ID_PATTERN}/(record\.json|result\.zip)"
 )
 _LARGEST_RECORD = 20_000_000
 _MOST_MEMBERS = 10_000
@@ -62,13 +61,18 @@ def imported(workspace: Workspace, stream: IO[bytes]) -> Dataset:
             packed.unlink()
             _rebuild_dataset(Dataset(scratch))
         except Exception as error:  # Damage can surface as almost any error.
-            explained = isinstance(error, InputError) and not isinstance(error, storage.NotFound)
-            if explained or storage.is_full_disk(error):
+            if _is_explained(error):
                 raise
             raise InputError(
                 "This is not a data set exported by Meltscope, or it is damaged."
             ) from error
     return Dataset(path)
+
+
+def _is_explained(error: Exception) -> bool:
+    if isinstance(error, storage.NotFound | formats.Unreadable):
+        return isinstance(error, formats.NewerFormat)
+    return isinstance(error, InputError) or storage.is_full_disk(error)
 
 
 class _Sink(io.RawIOBase):
@@ -121,43 +125,22 @@ def _size_in_memory(path: Path) -> int:
 
 
 def _rebuild_dataset(dataset: Dataset) -> None:
-    record = _shared_fields(dataset)
-    _require(record["experiment"] is None or storage.is_id(record["experiment"]))
-    record |= {
-        "simulated": dataset.simulated,
-        "problem": dataset.problem and str(dataset.problem),
-        "summary": summary_of(dataset.experiment) if dataset.ready else {},
-    }
-    storage.write_record(dataset.path / "record.json", record)
+    _rebuild(dataset, summary=Summary.of(dataset.experiment) if dataset.ready else Summary())
     for path in dataset.path.glob("runs/*"):
         _rebuild_analysis(Analysis(path))
 
 
 def _rebuild_analysis(analysis: Analysis) -> None:
-    """A run that was unfinished arrives as cancelled, to be run again with one click."""
-    given, record = analysis.record, _shared_fields(analysis)
-    _require(storage.is_id(record["experiment"]))
-    _require(analysis.result is not None or given["state"] != "done")
-    record |= {
-        "files": [str(name) for name in given["files"]],
-        "options": asdict(analysis.options),
-        "points": len(analysis.experiment.measurements),
-        "state": given["state"] if given["state"] in FINISHED else "cancelled",
-        "error": given.get("error") and str(given["error"]),
-        "submitted": record["created"],
-    }
-    storage.write_record(analysis.path / "record.json", record)
+    """An analysis that was unfinished arrives as cancelled, to be fitted again with one click."""
+    state = analysis.record.state
+    _require(analysis.result is not None or state != "done")
+    points = len(analysis.experiment.measurements)
+    _rebuild(analysis, points=points, state=state if state in FINISHED else "cancelled")
 
 
-def _shared_fields(item: Stored) -> dict[str, Any]:
+def _rebuild(item: Stored[Any], **changes: Any) -> None:
     Reading(**item.choices)  # Raises if they are not valid.
-    return {
-        "name": checked_name(item.name),
-        "created": item.created.timestamp(),
-        "experiment": item.record["experiment"],
-        "design": design_record(item.design),
-        "choices": item.choices,
-    }
+    item.update(name=checked_name(item.name), **changes)
 
 
 def _require(condition: bool) -> None:

@@ -1,31 +1,32 @@
-"""A stored data set: the uploaded files, how they were read, and the runs on them."""
+"""A stored data set: the uploaded files, how they were read, and the analyses of them."""
 
-import hashlib
-import json
 import shutil
 import threading
-import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
 
-from meltscope.app.store import storage
-from meltscope.app.store.analysis import Analysis, Job, Task, experiment_path
-from meltscope.app.store.stored import Stored, checked_name, design_record
+from meltscope.app.store import formats, storage
+from meltscope.app.store.analysis import ANALYSES_FOLDER, Analysis, Job, TaskOwner, experiment_path
+from meltscope.app.store.records import AnalysisRecord, DatasetRecord, DesignTable, Summary
+from meltscope.app.store.stored import checked_name
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.read.files.limits import LIMITS, InputLimits
 
-_READ_AS = ("experiment", "design", "choices")
+DesignAndChoices = tuple[pd.DataFrame | None, dict[str, Any]]
+
 _reading = threading.BoundedSemaphore(2)  # A large file takes gigabytes while it is read.
 
 
 @dataclass(frozen=True)
-class Dataset(Stored):
+class Dataset(TaskOwner[DatasetRecord]):
+    schema = DatasetRecord
     limits: InputLimits = field(default=LIMITS, compare=False)
 
     @property
@@ -40,34 +41,27 @@ class Dataset(Stored):
 
     @property
     def simulated(self) -> bool:
-        return bool(self.record["simulated"])
+        return self.record.simulated
 
     @property
     def ready(self) -> bool:
-        return self.record["experiment"] is not None
+        return self.record.experiment is not None
 
     @property
     def problem(self) -> str | None:
         """Why the files could not be read, while the data set is not ready."""
-        problem: str | None = self.record["problem"]
-        return problem
+        return self.record.problem
 
     @property
-    def summary(self) -> dict[str, Any]:
-        """ids, points and conditions, without loading the tables. Empty until ready."""
-        return dict(self.record["summary"])
+    def summary(self) -> Summary:
+        """Empty until ready."""
+        return self.record.summary
 
     @property
     def experiment(self) -> Experiment:
-        experiment: Experiment = storage.read_tables(
-            experiment_path(self.path, self._version()), Experiment
-        )
+        path = experiment_path(self.path, self._job_fields()["experiment"])
+        experiment: Experiment = formats.read_bundle(path, Experiment)
         return experiment
-
-    def _version(self) -> str:
-        if not self.ready:
-            raise InputError(self.problem or "This data set has not been read yet.")
-        return str(self.record["experiment"])
 
     def read(self, design: pd.DataFrame | None = None, **choices: Any) -> None:
         """Read the files, and keep the experiment with the design and choices that made it.
@@ -76,7 +70,7 @@ class Dataset(Stored):
         """
         from meltscope.model.read.load import read_experiment
 
-        stored = design_record(design)
+        stored = DesignTable.of(design)
         try:
             with _reading:
                 experiment = read_experiment(
@@ -88,67 +82,78 @@ class Dataset(Stored):
             raise
         self.save_experiment(experiment, design=stored, choices=choices)
 
+    def change_reading(self, change: Callable[[], DesignAndChoices]) -> None:
+        """Read again as `change` says. It sees the design and choices that the last one stored."""
+        with self._locked():
+            design, choices = change()
+            self.read(design, **choices)
+
     def save_experiment(self, experiment: Experiment, **changes: Any) -> None:
-        """Runs made earlier keep the experiment that they were fitted to."""
-        earlier, version = self.record["experiment"], storage.new_id()
-        storage.write_tables(experiment_path(self.path, version), experiment)
-        self.update(experiment=version, summary=summary_of(experiment), problem=None, **changes)
-        if earlier and all(job.record["experiment"] != earlier for job in self.jobs()):
-            experiment_path(self.path, earlier).unlink(missing_ok=True)
+        """Analyses made earlier keep the experiment that they were fitted to."""
+        version = storage.new_id()
+        formats.write_bundle(experiment_path(self.path, version), experiment)
+        with self._locked():
+            earlier = self.record.experiment
+            self.update(experiment=version, summary=Summary.of(experiment), problem=None, **changes)
+            if earlier and all(job.record.experiment != earlier for job in self.jobs()):
+                experiment_path(self.path, earlier).unlink(missing_ok=True)
 
     def analyses(self) -> list[Analysis]:
         """Newest first."""
-        return Analysis.listed(self.path / "runs")
-
-    def jobs(self) -> list[Job]:
-        return [*self.analyses(), *Task.listed(self.path / "tasks")]
+        return Analysis.listed(self.path / ANALYSES_FOLDER)
 
     def analysis(self, id: str) -> Analysis:
-        return Analysis.opened(self.path / "runs", id)
+        return Analysis.opened(self.path / ANALYSES_FOLDER, id)
 
-    def task(self, id: str) -> Task:
-        return Task.opened(self.path / "tasks", id)
+    def jobs(self) -> list[Job]:
+        analyses = self.analyses()
+        return [*analyses, *self.tasks(), *(task for each in analyses for task in each.tasks())]
 
     def new_analysis(
-        self, options: Options, name: str | None = None, like: Analysis | None = None
+        self,
+        options: Options,
+        name: str | None = None,
+        like: Analysis | None = None,
+        key: str | None = None,
     ) -> Analysis:
-        """`like` takes the experiment of that run instead of the current one."""
-        record = self._job_record(checked_name(name or f"Run {len(self.analyses()) + 1}"))
-        if like:
-            record |= {key: like.record[key] for key in (*_READ_AS, "files", "points")}
-        path = self.path / "runs" / storage.new_id()
-        return Analysis.create(path, record | {"options": asdict(options)})
+        """`like` takes the experiment of that analysis instead of the current one.
 
-    def task_id(self, function: Callable[..., Any], arguments: dict[str, Any]) -> str:
-        """The same question about the same experiment has the same ID."""
-        question = json.dumps([self._version(), _name_of(function), arguments], sort_keys=True)
-        return hashlib.sha256(question.encode()).hexdigest()[:24]
+        Asked again with the same `key`, options and experiment, it returns the first analysis.
+        """
+        with self._locked():
+            inherited = (like or self)._job_fields()
+            if key and (first := self._submitted(key, options, inherited["experiment"])):
+                return first
+            name = checked_name(name or self._take_default_name())
+            record = AnalysisRecord(name=name, options=options, submission_key=key, **inherited)
+            return Analysis.create(self.path / ANALYSES_FOLDER / storage.new_id(), record)
 
-    def new_task(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Task:
-        path = self.path / "tasks" / self.task_id(function, arguments)
-        if path.exists():
-            return Task(path)
-        record = self._job_record(function.__name__)
-        return Task.create(path, record | {"function": _name_of(function), "arguments": arguments})
+    def _submitted(self, key: str, options: Options, experiment: str) -> Analysis | None:
+        submission = (key, options, experiment)
+        for analysis in self.analyses():
+            record = analysis.record
+            if (record.submission_key, record.options, record.experiment) == submission:
+                return analysis
+        return None
 
-    def _job_record(self, name: str) -> dict[str, Any]:
-        self._version()  # Raises unless the files have been read.
+    def _take_default_name(self) -> str:
+        names = [analysis.name for analysis in self.analyses()]
+        numbers = count(max(self.record.last_analysis_number, len(names)) + 1)
+        number = next(number for number in numbers if f"Analysis {number}" not in names)
+        self.update(last_analysis_number=number)
+        return f"Analysis {number}"
+
+    def _job_fields(self) -> dict[str, Any]:
+        record = self.record
+        if record.experiment is None:
+            raise InputError(record.problem or "This data set has not been read yet.")
         return {
-            **{key: value for key, value in self.record.items() if key in _READ_AS},
-            "name": name,
-            "files": [file.name for file in self.files],
-            "points": self.summary["points"],
-            "state": "queued",
-            "submitted": time.time(),
+            "experiment": record.experiment,
+            "design": record.design,
+            "choices": record.choices,
+            "files": tuple(file.name for file in self.files),
+            "points": record.summary.points,
         }
-
-
-def summary_of(experiment: Experiment) -> dict[str, Any]:
-    return {
-        "ids": len(experiment.annotations),
-        "points": len(experiment.measurements),
-        "conditions": experiment.conditions,
-    }
 
 
 def is_file_name(name: str) -> bool:
@@ -159,7 +164,3 @@ def is_file_name(name: str) -> bool:
 def check_file_name(name: str) -> None:
     if not is_file_name(name):
         raise InputError(f"{name!r} cannot be used as a file name. Rename the file.")
-
-
-def _name_of(function: Callable[..., Any]) -> str:
-    return f"{function.__module__}:{function.__qualname__}"

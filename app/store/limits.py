@@ -13,7 +13,7 @@ VISITOR_SECONDS = 12 * 3600  # A visitor's workspace lasts this long after their
 @dataclass(frozen=True, kw_only=True)
 class Limits:
     upload_bytes: int  # All files of one data set together.
-    archive_bytes: int  # An exported data set with its runs, unpacked.
+    archive_bytes: int  # An exported data set with its analyses, unpacked.
     files: int
     datasets: int
     waiting_jobs: int

@@ -1,40 +1,27 @@
-"""How things are kept on disk: versioned JSON and Parquet, replaced atomically, never pickled."""
+"""Files and folders that appear whole or not at all, whenever their writer dies."""
 
 import errno
-import json
 import os
 import re
 import secrets
 import shutil
-import threading
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import pandas as pd
-import pyarrow as pa
-from cachetools import LRUCache, cached
-
+from meltscope.app.store.records import ID_PATTERN
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import Experiment
-from meltscope.model.core.options import Options
-from meltscope.model.core.result import Result
 
-FORMAT = 1
-DISK_FULL = "The disk is full. Delete data sets or runs that you no longer need, then try again."
+DISK_FULL = "The disk is full. Delete data sets or analyses that you do not need, then try again."
 _UNFINISHED = ".unfinished-"
-_RECORD = "record.json"
-_CACHE_BYTES = 1_200_000_000
 
 
 class NotFound(InputError):
-    """A data set, run or task that does not exist, or no longer does."""
+    """A data set, analysis or task that does not exist, or no longer does."""
 
     def __str__(self) -> str:
-        return "This data set or run does not exist. It may have been deleted."
+        return "This data set or analysis does not exist. It may have been deleted."
 
 
 def new_id() -> str:
@@ -43,7 +30,7 @@ def new_id() -> str:
 
 def is_id(text: object) -> bool:
     """IDs arrive in URLs and become folder names, so nothing else may pass for one."""
-    return isinstance(text, str) and re.fullmatch("[0-9a-f]{24}", text) is not None
+    return isinstance(text, str) and re.fullmatch(ID_PATTERN, text) is not None
 
 
 def scratch_path(folder: Path) -> Path:
@@ -110,72 +97,3 @@ def sweep(folder: Path) -> None:
 
 def bytes_in(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-
-
-def write_record(path: Path, record: dict[str, Any]) -> None:
-    with replacing(path) as file:
-        file.write(_encode(record))
-
-
-def read_record(path: Path) -> dict[str, Any]:
-    try:
-        return _decode(path.read_bytes())
-    except FileNotFoundError:
-        raise NotFound from None
-
-
-def _encode(record: dict[str, Any]) -> bytes:
-    return json.dumps({"format": FORMAT, **record}, indent=1).encode()
-
-
-def _decode(content: bytes) -> dict[str, Any]:
-    record: dict[str, Any] = json.loads(content)
-    if (found := record.pop("format")) != FORMAT:
-        raise InputError(
-            f"This was stored in format {found!r}, and this Meltscope reads format {FORMAT}. "
-            "Upgrade Meltscope to open it."
-        )
-    return record
-
-
-def write_tables(path: Path, value: Experiment | Result) -> None:
-    """One zip file: a Parquet member per table, and the other fields as JSON."""
-    record = {}
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as bundle:
-        for field in fields(value):
-            item = getattr(value, field.name)
-            if isinstance(item, pd.DataFrame):
-                bundle.writestr(f"{field.name}.parquet", item.to_parquet())
-            else:
-                record[field.name] = asdict(item) if isinstance(item, Options) else item
-        bundle.writestr(_RECORD, _encode(record))
-
-
-def _identity(path: Path, kind: type) -> tuple[int, int, int]:
-    """The same for links to one file, and new when a file is replaced."""
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        raise NotFound from None
-    return status.st_ino, status.st_mtime_ns, status.st_size
-
-
-def _weight(value: Experiment | Result) -> int:
-    """Bytes, bounded so that the cache holds from 4 large to 16 small values."""
-    tables = [item for item in vars(value).values() if isinstance(item, pd.DataFrame)]
-    size = sum(int(table.memory_usage().sum()) for table in tables)
-    return min(max(size, _CACHE_BYTES // 16), _CACHE_BYTES // 4)
-
-
-@cached(LRUCache(_CACHE_BYTES, _weight), key=_identity, condition=threading.Condition())
-def read_tables(path: Path, kind: type) -> Any:
-    """The result is shared between requests: copy a table before changing it."""
-    with zipfile.ZipFile(path) as bundle:
-        record = _decode(bundle.read(_RECORD))
-        values = {key: tuple(x) if isinstance(x, list) else x for key, x in record.items()}
-        for name in bundle.namelist():
-            if name != _RECORD:
-                values[Path(name).stem] = pd.read_parquet(pa.BufferReader(bundle.read(name)))
-    if kind is Result:
-        values["options"] = Options(**record["options"])
-    return kind(**values)

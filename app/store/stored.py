@@ -1,36 +1,43 @@
-"""What data sets, runs and tasks have in common: a folder with a record."""
+"""What data sets, analyses and tasks have in common: a folder with a record."""
 
-import json
 import logging
 import threading
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from weakref import WeakValueDictionary
 
 import pandas as pd
 
-from meltscope.app.store import storage
+from meltscope.app.store import formats, storage
+from meltscope.app.store.records import Record
 from meltscope.model.core.errors import InputError
 
 LONGEST_NAME = 200
-_updating = threading.RLock()
+
+SomeRecord = TypeVar("SomeRecord", bound=Record)
+
+# One server owns a workspace and only its threads change records, so thread locks are enough.
+_locks: "WeakValueDictionary[Path, threading.RLock]" = WeakValueDictionary()
+_finding_lock = threading.Lock()
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Stored:
+class Stored(Generic[SomeRecord]):
     """Properties read the disk, so an instance never goes stale."""
 
+    schema: ClassVar[type[Record]]
     path: Path
 
     @classmethod
-    def create(cls, path: Path, record: dict[str, Any], folders: Sequence[str] = ()) -> Self:
+    def create(cls, path: Path, record: SomeRecord, folders: Sequence[str] = ()) -> Self:
         with storage.creating_folder(path) as scratch:
-            storage.write_record(scratch / "record.json", record | {"created": time.time()})
+            formats.write_record(scratch / formats.RECORD, record)
             for folder in folders:
                 (scratch / folder).mkdir()
         return cls(path)
@@ -50,8 +57,8 @@ class Stored:
                 created[cls(path)] = cls(path).created
             except storage.NotFound:  # Deleted while we were listing.
                 continue
-            except json.JSONDecodeError:
-                log.warning("%s is left out: its record is damaged. Restore it.", path)
+            except formats.Unreadable as error:
+                log.warning("%s is left out. %s", path, error)
         return sorted(created, key=created.__getitem__, reverse=True)
 
     @property
@@ -59,31 +66,32 @@ class Stored:
         return self.path.name
 
     @property
-    def record(self) -> dict[str, Any]:
-        return storage.read_record(self.path / "record.json")
+    def record(self) -> SomeRecord:
+        return cast(SomeRecord, formats.read_record(self.path / formats.RECORD, self.schema))
 
     @property
     def name(self) -> str:
-        return str(self.record["name"])
+        return self.record.name
 
     @property
     def created(self) -> datetime:
-        return datetime.fromtimestamp(self.record["created"]).astimezone()
+        return datetime.fromtimestamp(self.record.created).astimezone()
 
     @property
     def design(self) -> pd.DataFrame | None:
         """The design that the files were read with, unless it was guessed."""
-        design = self.record["design"]
-        return None if design is None else pd.DataFrame(**design)
+        design = self.record.design
+        return None if design is None else design.frame()
 
     @property
     def choices(self) -> dict[str, Any]:
         """The fields of `Reading` that the files were read with."""
-        return dict(self.record["choices"])
+        return self.record.choices
 
     def update(self, **changes: Any) -> None:
-        with _updating:
-            storage.write_record(self.path / "record.json", self.record | changes)
+        """Set these fields of the record, and keep the others as they are at that moment."""
+        with self._locked():
+            formats.write_record(self.path / formats.RECORD, replace(self.record, **changes))
 
     def rename(self, name: str) -> None:
         self.update(name=checked_name(name))
@@ -92,12 +100,12 @@ class Stored:
         """The queue notices, and stops any work on it."""
         storage.remove_folder(self.path)
 
+    def _locked(self) -> AbstractContextManager[Any]:
+        with _finding_lock:
+            return _locks.setdefault(self.path, threading.RLock())
+
 
 def checked_name(name: str) -> str:
     if not name.strip():
         raise InputError("A name cannot be empty.")
     return " ".join(name.split())[:LONGEST_NAME]
-
-
-def design_record(design: pd.DataFrame | None) -> Any:
-    return None if design is None else json.loads(design.to_json(orient="split", index=False))

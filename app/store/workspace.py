@@ -3,8 +3,8 @@
 datasets/ID/record.json            name, design and reading choices
             uploads/               the files as they arrived
             experiments/ID.zip     what they were read into
-            runs/ID/               record.json (options, state) and result.zip
-            tasks/ID/              record.json and output.json
+            tasks/ID/              record.json and output.zip
+            runs/ID/               an analysis: record.json, result.zip and its own tasks/
 """
 
 import io
@@ -16,6 +16,7 @@ from meltscope.app.store import storage
 from meltscope.app.store.analysis import Job
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.limits import LAB, SPARE_DISK, Limits, in_words
+from meltscope.app.store.records import DatasetRecord
 from meltscope.app.store.stored import checked_name
 from meltscope.model.core.errors import InputError
 
@@ -39,7 +40,7 @@ class Workspace:
 
     def unfinished_jobs(self) -> list[Job]:
         jobs = [job for dataset in self.datasets() for job in dataset.jobs()]
-        return [job for job in jobs if job.record["state"] == "queued"]
+        return [job for job in jobs if job.record.state == "queued"]
 
     def new_dataset_path(self) -> Path:
         if len(self.datasets()) >= self.limits.datasets:
@@ -51,15 +52,7 @@ class Workspace:
         return self.path / "datasets" / storage.new_id()
 
     def create_dataset(self, name: str, *, simulated: bool = False) -> Dataset:
-        record = {
-            "name": checked_name(name),
-            "simulated": simulated,
-            "experiment": None,
-            "problem": None,
-            "summary": {},
-            "design": None,
-            "choices": {},
-        }
+        record = DatasetRecord(name=checked_name(name), simulated=simulated)
         folders = ("uploads", "experiments")
         return self._limited(Dataset.create(self.new_dataset_path(), record, folders))
 
@@ -80,7 +73,7 @@ class Workspace:
         allowed = self.limits.stored_bytes
         if allowed is not None and storage.bytes_in(self.path) + size > allowed:
             raise InputError(
-                f"There is room for {in_words(allowed)} here. Delete a data set or a run first."
+                f"There is room for {in_words(allowed)} here. Delete a data set or an analysis."
             )
         nearest = next(path for path in (self.path, *self.path.parents) if path.exists())
         if shutil.disk_usage(nearest).free < size + SPARE_DISK:

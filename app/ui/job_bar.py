@@ -47,9 +47,9 @@ def layout() -> html.Div:
 
 def swap_of(analysis: Analysis) -> Analysis | None:
     """The run that repeats this one with the balanced swap."""
-    wanted = (replace(analysis.options, swap=True), analysis.record["experiment"])
+    wanted = (replace(analysis.options, swap=True), analysis.record.experiment)
     others = (each for each in Dataset(analysis.path.parents[1]).analyses() if each != analysis)
-    return next((r for r in others if (r.options, r.record["experiment"]) == wanted), None)
+    return next((r for r in others if (r.options, r.record.experiment) == wanted), None)
 
 
 def watch(analysis: Analysis | None, order: Order | None) -> None:

@@ -59,7 +59,7 @@ class OpenProtein:
 def open_protein(source: Dataset | Analysis, id: str, options: Options) -> Protein:
     """Remembered, so that switching levels or views computes nothing again."""
     if isinstance(source, Dataset):
-        return _opened(source, source.record["experiment"], id, options)
+        return _opened(source, source.record.experiment, id, options)
     # A stored result changes when its tests arrive and when its outlier cut is moved.
     result = result_of(source)
     return _opened(source, (result.melting_points.empty, result.options), id, options)

@@ -12,6 +12,7 @@ from meltscope.app.server.access import Access
 from meltscope.app.store.workspace import Workspace
 from meltscope.model import api
 from meltscope.model.compute.workers import Compute
+from tests.app.jobs.chores import CHORES
 
 # Names that would trouble a spreadsheet, a browser or a typesetter.
 AWKWARD = ["=1+1", "SEPT2", "</script><img src=x>", "$\\frac$ & <b>"]
@@ -25,7 +26,7 @@ def workspace(tmp_path):
 
 @pytest.fixture
 def stored(workspace):
-    """The workspace's one data set: six simulated proteins, a finished run and a waiting one."""
+    """One data set: six simulated proteins, a finished analysis and a waiting one."""
     source = Path(__file__).parent / "store" / "workspaces" / "format-1"
     shutil.copytree(source, workspace.path, dirs_exist_ok=True)
     return workspace.datasets()[0]
@@ -33,7 +34,7 @@ def stored(workspace):
 
 @pytest.fixture
 def queue():
-    with closing(Queue(Compute(workers=2))) as queue:
+    with closing(Queue(Compute(workers=2), tasks=CHORES)) as queue:
         yield queue
 
 

@@ -92,7 +92,7 @@ def add_dataset(workspace, table, name="Simulated", *, simulated=True, **choices
 
 
 def add_analysis(dataset, options=None, name=None):
-    """Store a finished run, fitted in this process."""
+    """Store a finished analysis, fitted in this process."""
     from meltscope.model.analysis import analyse
 
     analysis = dataset.new_analysis(options or Options(), name)

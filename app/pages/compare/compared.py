@@ -62,7 +62,7 @@ def finished_runs(near: Analysis) -> dict[Analysis, str]:
         else f"{dataset.name}: {analysis.name}"
         for dataset in datasets
         for analysis in dataset.analyses()
-        if analysis == near or analysis.record["state"] == "done"
+        if analysis == near or analysis.record.state == "done"
     }
 
 

@@ -1,7 +1,6 @@
 """The design editor: a row per quantity column."""
 
 import base64
-import json
 import tempfile
 import threading
 from dataclasses import replace
@@ -18,7 +17,8 @@ from meltscope.app.pages.design import grid as design_grid
 from meltscope.app.pages.design.choices import OTHERS, SHAPING
 from meltscope.app.pages.design.grid import MOST_ROWS, Rows
 from meltscope.app.store.dataset import Dataset, check_file_name
-from meltscope.app.store.stored import design_record
+from meltscope.app.store.formats import as_json
+from meltscope.app.store.records import DesignTable
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Place, Query, dataset_url, navigate, open_dataset
 from meltscope.model.core.errors import InputError
@@ -40,9 +40,9 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
 
 @cached(
     LRUCache(8),
-    key=lambda dataset, design, choices: json.dumps(
+    key=lambda dataset, design, choices: as_json(
         [[str(file), file.stat().st_mtime_ns] for file in dataset.files]
-        + [design_record(design), choices]
+        + [DesignTable.of(design), choices]
     ),
     condition=threading.Condition(),
 )

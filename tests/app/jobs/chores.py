@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from meltscope.app.jobs.tasks import TASKS
 from meltscope.app.store import storage
 from meltscope.model.core.errors import InputError
 from tests.app.running import wait_until
 
 
-def squares(experiment, map_batches, folder, count=4):
+def squares(task, map_batches, folder, count=4):
     outputs = map_batches("Squaring", square, [(folder, number) for number in range(count)])
-    return [int(output["square"]) for output in outputs]
+    return {"squares": [int(output["square"]) for output in outputs]}
 
 
 def square(batch):
@@ -30,7 +31,7 @@ def runners(folder, number):
     return [int(path.name.split("-")[2]) for path in folder.glob(f"ran-{number}-*")]
 
 
-def fail(experiment, map_batches, how):
+def fail(task, map_batches, how):
     if how == "input":
         raise InputError("Name the control.")
     if how == "disk":
@@ -39,3 +40,11 @@ def fail(experiment, map_batches, how):
     if how == "killed":
         os.kill(os.getpid(), signal.SIGKILL)
     return 1 / 0
+
+
+def count_fits(task, map_batches):
+    fits = task.analysis.result.fits
+    return {"points": len(task.experiment.measurements), "ids": fits[["id", "curves"]]}
+
+
+CHORES = {**TASKS, "squares": squares, "fail": fail, "count fits": count_fits}

@@ -6,8 +6,10 @@ import pytest
 
 from meltscope.app.jobs.queue import Queue
 from meltscope.model.compute.workers import Compute
-from tests.app.jobs.chores import fail, runners, squares
+from tests.app.jobs.chores import CHORES, runners
 from tests.app.running import is_gone, wait_until
+
+SQUARES = {"squares": [0, 1, 4, 9]}
 
 
 @pytest.fixture
@@ -18,7 +20,7 @@ def held(stored, tmp_path):
         folder = tmp_path / name
         folder.mkdir()
         (folder / "hold-2").touch()
-        task = stored.new_task(squares, {"folder": str(folder)})
+        task = stored.new_task("squares", {"folder": str(folder)})
         task.update(points=points)
         return task, folder
 
@@ -38,9 +40,9 @@ def test_first_come_first_served(queue, held):
     assert [queue.status(job).place for job, _ in jobs] == [None, 1, 2]
     (a / "hold-2").unlink()
     wait_until(lambda: runners(b, 2))
-    assert (first.output, first.record["state"]) == ([0, 1, 4, 9], "done")
+    assert (first.output, first.record.state) == (SQUARES, "done")
     assert (queue.status(second).state, queue.status(third).place) == ("running", 1)
-    assert sorted(path.name for path in first.path.iterdir()) == ["output.json", "record.json"]
+    assert sorted(path.name for path in first.path.iterdir()) == ["output.zip", "record.json"]
 
 
 def test_a_small_job_passes_huge_ones(queue, held):
@@ -63,16 +65,16 @@ def test_a_killed_job_resumes_from_its_last_batch(queue, held, points):
     wait_until(lambda: len(runners(folder, 2)) == 2)
     (folder / "hold-2").unlink()
     assert finished(queue, task).state == "done"
-    assert task.output == [0, 1, 4, 9]
+    assert task.output == SQUARES
     assert all(len(runners(folder, number)) == 1 for number in saved)
 
 
 def test_a_new_queue_takes_up_the_old_ones_line(workspace, stored, held):
     stored.analyses()[0].delete()
     (first, a), (second, _) = held("a"), held("b")
-    with closing(Queue(Compute(), workspace.unfinished_jobs())):
+    with closing(Queue(Compute(), workspace.unfinished_jobs(), CHORES)):
         wait_until(lambda: runners(a, 2))
-    with closing(Queue(Compute(), workspace.unfinished_jobs())) as queue:
+    with closing(Queue(Compute(), workspace.unfinished_jobs(), CHORES)) as queue:
         wait_until(lambda: len(runners(a, 2)) == 2)
         assert (queue.status(first).state, queue.status(second).place) == ("running", 1)
     assert len(runners(a, 0)) == 1
@@ -85,7 +87,7 @@ def test_cancelling_or_deleting_stops_the_workers(queue, held, stored, deleted):
     (worker,) = wait_until(lambda: runners(folder, 2))
     stored.delete() if deleted else queue.cancel(task)
     wait_until(lambda: is_gone(worker) and not queue.jobs())
-    assert not task.path.exists() if deleted else task.record["state"] == "cancelled"
+    assert not task.path.exists() if deleted else task.record.state == "cancelled"
 
 
 @pytest.mark.parametrize(
@@ -98,8 +100,22 @@ def test_cancelling_or_deleting_stops_the_workers(queue, held, stored, deleted):
     ],
 )
 def test_a_failure_says_why(queue, stored, how, reason):
-    task = stored.new_task(fail, {"how": how})
+    task = stored.new_task("fail", {"how": how})
     queue.add(task)
     status = finished(queue, task)
-    assert status.state == task.record["state"] == "failed"
+    assert status.state == task.record.state == "failed"
     assert reason in status.error
+
+
+def test_a_task_of_an_analysis_keeps_tables_and_goes_with_it(queue, workspace, stored):
+    analysis = stored.analyses()[-1]
+    stored.read(leave_out=[["drug", "1", "37"]])
+    task = analysis.new_task("count fits", {})
+    assert task in workspace.unfinished_jobs()
+    queue.add(task)
+    assert finished(queue, task).state == "done"
+    assert task.output["points"] == len(analysis.experiment.measurements) > stored.summary.points
+    assert task.output["ids"].equals(analysis.result.fits[["id", "curves"]])
+    assert (analysis.find_task("count fits", {}), stored.tasks()) == (task, [])
+    analysis.delete()
+    assert task not in stored.jobs()

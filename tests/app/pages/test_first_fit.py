@@ -102,6 +102,6 @@ def test_export_delete_import_and_rename(page, server, tmp_path):
     expect(page.locator(".crumb")).to_have_text("Travels")
     page.go_back()
     page.once("dialog", lambda dialog: dialog.accept("<b>Mine</b>"))
-    card.get_by_role("button", name="Rename Run 1").click()
+    card.get_by_role("button", name="Rename Analysis 1").click()
     card.get_by_role("link", name="<b>Mine</b>").click()
     plotted(page, "curves", "mean = 1")

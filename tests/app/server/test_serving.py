@@ -28,13 +28,13 @@ def test_a_fit_survives_a_killed_server(workspace):
         orphans = server.descendants()
         server.process.kill()
     wait_until(lambda: all(is_gone(orphan.pid) for orphan in orphans))
-    assert analysis.record["state"] == "queued"
+    assert analysis.record.state == "queued"
 
     with running_server(workspace.path, "--workers", "1") as server, new_session() as session:
         use_one_thread()  # As jobs do: threads change the last bits of a sum.
         expected = dataset.new_analysis(analysis.options)
         expected.save_result(analyse(dataset.experiment, analysis.options))
-        wait_until(lambda: analysis.record["state"] == "done")
+        wait_until(lambda: analysis.record.state == "done")
 
         kept = session.put(f"{server.url}/upload/{dataset.id}/large.csv", data=bytes(40_000_000))
         assert kept.ok and dataset.files[0].stat().st_size == 40_000_000

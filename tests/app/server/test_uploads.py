@@ -27,7 +27,7 @@ def test_a_file_is_kept_as_sent_and_read(client, workspace):
     assert [(file.name, file.read_bytes()) for file in dataset.files] == [
         ("Größe #1 100%.csv", CONTENT)
     ]
-    assert (dataset.name, dataset.summary["ids"]) == ("Größe #1 100%", 3)
+    assert (dataset.name, dataset.summary.ids) == ("Größe #1 100%", 3)
 
 
 def test_an_unreadable_file_stays_with_its_problem(client, workspace):

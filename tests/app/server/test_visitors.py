@@ -1,7 +1,6 @@
 import gzip
 import os
 import shutil
-from importlib.metadata import version
 
 import pytest
 
@@ -10,7 +9,8 @@ from meltscope.app.server import visitors as module
 from meltscope.app.server.access import Access
 from meltscope.app.server.visitors import Visitors
 from meltscope.app.store.limits import VISITOR
-from meltscope.app.store.workspace import current_workspace
+from meltscope.app.store.workspace import DEMO_NAME, Workspace, current_workspace
+from meltscope.model.compute.fingerprint import FINGERPRINT
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 from tests.app.server.test_uploads import CONTENT, begin, upload
@@ -18,7 +18,7 @@ from tests.app.server.test_uploads import CONTENT, begin, upload
 
 @pytest.fixture
 def visitors(workspace, stored):
-    example = workspace.path / "demo" / f"example-{version('meltscope')}"
+    example = workspace.path / "demo" / f"example-{FINGERPRINT}"
     shutil.copytree(stored.path, example / "datasets" / ("e" * 24))
     return Visitors(workspace.path, Access())
 
@@ -91,3 +91,13 @@ def test_crawlers_take_no_room_and_a_full_demo_says_so(arrive, visitors, monkeyp
     assert visitors.workspaces() == []
     assert first.get("/").status_code == 200
     assert "The demo is full" in second.get("/").text
+
+
+def test_an_example_fitted_by_another_method_is_dropped(workspace, stored, visitors, queue):
+    example = workspace.path / "demo" / f"example-{FINGERPRINT}"
+    (dataset,) = Workspace(example).datasets()
+    dataset.rename(DEMO_NAME)
+    dataset.analyses()[0].delete()
+    shutil.copytree(example, example.with_name("example-0.1.0"))
+    visitors.prepare_example(queue)
+    assert list(example.parent.glob("example-*")) == [example]

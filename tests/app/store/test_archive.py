@@ -33,15 +33,15 @@ def pack(members):
     return content
 
 
-def test_a_data_set_moves_with_its_runs(client, stored, other):
+def test_a_data_set_moves_with_its_analyses(client, stored, other):
     stored.rename('a"; b/\\é')
-    stored.new_task(json.dumps, {})
+    stored.new_task("advice", {})
     answer = client.get(f"/archive/{stored.id}")
     assert answer.headers["Content-Disposition"] == "attachment; filename=a_b_e.meltscope"
     copy = archive.imported(other, io.BytesIO(answer.data))
     assert (copy.name, copy.summary, copy.simulated) == (stored.name, stored.summary, True)
     assert copy.files[0].read_bytes() == stored.files[0].read_bytes()
-    assert [job.record["state"] for job in copy.jobs()] == ["cancelled", "done"]
+    assert [job.record.state for job in copy.jobs()] == ["cancelled", "done"]
     assert_same_tables(copy.analyses()[1].result, stored.analyses()[1].result)
     assert stored_command(copy.analyses()[1]) == stored_command(stored.analyses()[1])
 

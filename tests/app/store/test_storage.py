@@ -1,43 +1,27 @@
 import errno
 import json
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from meltscope.app.export.command import stored_command
-from meltscope.app.store import storage
-from meltscope.app.store.workspace import Workspace
+from meltscope.app.store import formats, storage
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
-from meltscope.model.explore.protein import Protein
 from meltscope.model.read.load import from_frame
 from meltscope.model.simulate import simulate
 from tests.app.running import assert_same_tables
 
 
-@pytest.mark.parametrize("number", range(1, storage.FORMAT + 1))
-def test_a_workspace_of_each_format_opens(number):
-    (dataset,) = Workspace(Path(__file__).with_name("workspaces") / f"format-{number}").datasets()
-    uploaded = pd.read_csv(dataset.files[0])
-    waiting, finished = dataset.analyses()
-    assert (waiting.name, waiting.options.lengthscales, waiting.result) == ("Waiting", 2, None)
-    assert sorted(dataset.experiment.measurements["value"]) == sorted(uploaded["value"])
-    assert set(finished.result.comparisons["id"]) == set(uploaded["protein"])
-
-    protein = Protein.from_result(finished.result, uploaded["protein"][0])
-    curve = protein.posteriors().query("level == 'id'")
-    drawn = np.interp(protein.points["temperature"], curve["temperature"], curve["mean"])
-    assert np.corrcoef(drawn, protein.points["value"])[0, 1] > 0.9
-
-
 def test_tables_come_back_as_written(tmp_path):
     table = simulate(3, conditions=("007", "NA é"), peptides=2, missing=0.1).table
     experiment = from_frame(table, peptides="keep")
-    storage.write_tables(tmp_path / "tables.zip", experiment)
-    assert_same_tables(storage.read_tables(tmp_path / "tables.zip", Experiment), experiment)
+    formats.write_bundle(tmp_path / "tables.zip", experiment)
+    assert_same_tables(formats.read_bundle(tmp_path / "tables.zip", Experiment), experiment)
 
 
 def test_a_full_disk_is_explained_and_the_old_file_stays(tmp_path):
@@ -59,10 +43,28 @@ def test_what_a_killed_writer_left_is_unseen_and_swept(workspace, stored):
     assert sorted(workspace.path.rglob("*")) == before
 
 
-def test_a_newer_format_asks_for_an_upgrade(workspace, stored):
-    (stored.path / "record.json").write_text(json.dumps(stored.record | {"format": 99}))
+def test_a_newer_format_asks_for_an_upgrade(stored):
+    (stored.path / "record.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(InputError, match="Upgrade"):
-        workspace.datasets()
+        stored.rename("Mine")
+
+
+def test_fields_come_back_as_annotated(tmp_path, monkeypatch):
+    @dataclass(frozen=True)
+    class Prior:
+        weights: dict[str, list[float]]
+        notes: tuple[str, ...] | None = None
+
+    @dataclass(frozen=True)
+    class Fitted:
+        table: pd.DataFrame
+        priors: tuple[Prior, ...]
+
+    monkeypatch.setitem(formats._KINDS, Fitted, "fitted")
+    priors = (Prior({"a": [np.float64(0.1), np.float32(2), np.inf]}), Prior({}, ("b",)))
+    fitted = Fitted(pd.DataFrame({"x": [1.5]}), priors)
+    formats.write_bundle(tmp_path / "fitted.zip", fitted)
+    assert_same_tables(formats.read_bundle(tmp_path / "fitted.zip", Fitted), fitted)
 
 
 def test_one_damaged_record_does_not_hide_the_rest(stored):
@@ -79,14 +81,14 @@ def test_only_stored_ids_open(workspace, stored, id):
         stored.analysis(id)
 
 
-def test_a_run_keeps_how_its_files_were_read(stored):
+def test_an_analysis_keeps_how_its_files_were_read(stored):
     finished = stored.analyses()[-1]
     points = len(finished.experiment.measurements)
     stored.read(leave_out=[["drug", "1", "37"]])
     assert len(stored.experiment.measurements) == points - 6
     assert "--leave-out drug,1,37" in stored_command(stored.new_analysis(Options()))
     for analysis in (finished, stored.new_analysis(Options(), like=finished)):
-        assert len(analysis.experiment.measurements) == analysis.record["points"] == points
+        assert len(analysis.experiment.measurements) == analysis.record.points == points
         assert "--leave-out" not in stored_command(analysis)
 
 
@@ -104,3 +106,46 @@ def test_rename_and_delete(workspace, stored):
         stored.rename(" ")
     stored.delete()
     assert list((workspace.path / "datasets").iterdir()) == []
+
+
+def at_once(function, times=8):
+    with ThreadPoolExecutor(times) as threads:
+        return list(threads.map(function, range(times)))
+
+
+def test_a_default_name_is_never_given_twice(stored):
+    stored.analyses()[0].rename("Analysis 3")
+    first = stored.new_analysis(Options())
+    assert first.name == "Analysis 4"
+    first.delete()
+    names = at_once(lambda _: stored.new_analysis(Options()).name)
+    assert set(names) == {f"Analysis {number}" for number in range(5, 13)}
+
+
+def test_a_repeated_submission_makes_one_analysis(stored):
+    (first,) = set(at_once(lambda _: stored.new_analysis(Options(), key="a")))
+    others = {
+        stored.new_analysis(Options(), key="b"),
+        stored.new_analysis(Options(seed=1), key="a"),
+    }
+    assert len(others - {first}) == 2
+    assert len(stored.analyses()) == 5
+
+
+def test_changes_made_at_once_are_all_kept(stored):
+    analysis = stored.analyses()[-1]
+    notes = analysis.result.notes
+
+    def add_note(number):
+        analysis.change_result(lambda result: replace(result, notes=(*result.notes, str(number))))
+
+    def leave_out(number):
+        sample = ["drug", "1", ["37", "41", "44"][number]]
+        stored.change_reading(
+            lambda: (None, {"leave_out": [*stored.choices.get("leave_out", []), sample]})
+        )
+
+    at_once(add_note)
+    at_once(leave_out, 3)
+    assert sorted(analysis.result.notes) == sorted([*notes, *"01234567"])
+    assert stored.summary.points == 240 - 3 * 6

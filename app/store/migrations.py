@@ -1,0 +1,21 @@
+"""The chain of steps that brings a stored file of any earlier format to today's.
+
+Every file states its own format and is migrated in memory as it is read. Nothing is rewritten for
+the sake of a migration, so there is none to interrupt, and an imported archive takes the same path.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from meltscope.app.store import format_1_to_2
+
+Values = dict[str, Any]
+
+FORMAT = 2
+# For each earlier format and kind of file, the function that changes its values to the next.
+_STEPS: dict[int, Mapping[str, Callable[[Values], None]]] = {1: format_1_to_2.STEPS}
+
+
+def migrate(values: Values, kind: str, stored_format: int) -> None:
+    for number in range(stored_format, FORMAT):
+        _STEPS[number][kind](values)

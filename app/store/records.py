@@ -1,0 +1,95 @@
+"""The schemas of the JSON records. Each is checked against its annotations as it is read.
+
+The schemas of the two bundles of tables are `Experiment` and `Result` themselves.
+"""
+
+import json
+import time
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, Self
+
+import pandas as pd
+from msgspec import Meta
+
+from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.options import Options
+
+ID_PATTERN = "[0-9a-f]{24}"
+Id = Annotated[str, Meta(pattern=rf"\A{ID_PATTERN}\Z")]
+Timestamp = Annotated[float, Meta(ge=0, le=1e10)]  # Seconds since 1970.
+JobState = Literal["queued", "done", "failed", "cancelled"]
+
+
+@dataclass(frozen=True)
+class DesignTable:
+    columns: list[str]
+    data: list[list[Any]]
+
+    def __post_init__(self) -> None:
+        if any(len(row) != len(self.columns) for row in self.data):
+            raise ValueError("A row of the design does not match its columns.")
+
+    @classmethod
+    def of(cls, design: pd.DataFrame | None) -> Self | None:
+        if design is None:
+            return None
+        return cls(**json.loads(design.to_json(orient="split", index=False)))
+
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.data, columns=self.columns)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The size of an experiment, to show without loading its tables."""
+
+    ids: int = 0
+    points: int = 0
+    conditions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> Self:
+        ids, points = len(experiment.annotations), len(experiment.measurements)
+        return cls(ids, points, tuple(experiment.conditions))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    name: str
+    created: Timestamp = field(default_factory=time.time)
+    design: DesignTable | None = None  # None if it was guessed.
+    choices: dict[str, Any] = field(default_factory=dict)  # The fields of Reading that were given.
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetRecord(Record):
+    simulated: bool
+    experiment: Id | None = None  # None until the files have been read.
+    problem: str | None = None
+    summary: Summary = Summary()
+    last_analysis_number: int = 0  # Never falls, so that a default name is not given twice.
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobRecord(Record):
+    experiment: Id
+    files: tuple[str, ...]
+    points: int
+    state: JobState = "queued"
+    submitted: Timestamp = field(default_factory=time.time)
+    finished: Timestamp | None = None
+    error: str | None = None
+    fingerprint: str | None = None  # Of the method that finished the job. Format 1 kept none.
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisRecord(JobRecord):
+    options: Options
+    submission_key: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskRecord(JobRecord):
+    """Its `name` is a key of `jobs.tasks.TASKS`."""
+
+    arguments: dict[str, Any]

@@ -1,0 +1,150 @@
+"""What release 0.1.0 stored opens whole. workspaces/make_format_1.py says what is in it."""
+
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from meltscope.app.export.command import stored_command
+from meltscope.app.jobs import client as jobs
+from meltscope.app.pages import advice as advice_page
+from meltscope.app.store import archive
+from meltscope.app.store.migrations import FORMAT
+from meltscope.model import api
+from meltscope.model.core.options import Options
+from tests.app.running import assert_same_tables, wait_until
+
+FORMAT_1 = Path(__file__).with_name("workspaces") / "format-1-full"
+FINISHED = ["moderated", "peptides", "gpmelt"]
+
+
+@pytest.fixture
+def datasets(workspace):
+    shutil.copytree(FORMAT_1 / "workspace", workspace.path, dirs_exist_ok=True)
+    return {dataset.name: dataset for dataset in workspace.datasets()}
+
+
+@pytest.fixture
+def analyses(datasets):
+    return {each.name: each for dataset in datasets.values() for each in dataset.analyses()}
+
+
+@pytest.fixture
+def in_a_request(make_app):
+    app = make_app()
+    with app.test_request_context():
+        app.preprocess_request()
+        yield
+
+
+def assert_as_the_release_gave(analysis):
+    """Columns that were added since are not compared."""
+    result, stem = analysis.result, FORMAT_1 / "expected" / f"simulated-{analysis.name}"
+    comparisons = pd.read_csv(f"{stem}-comparisons.csv")
+    curves = pd.read_parquet(f"{stem}-curves.parquet")
+    ids = list(comparisons["id"].unique())
+    found = result.comparisons[result.comparisons["id"].isin(ids)]
+    assert_same_values(found, comparisons, tolerance=0)
+    assert_same_values(api.posterior_curves(result, ids).iloc[curves.index], curves, 1e-9)
+
+
+def assert_same_values(found, expected, tolerance):
+    for name, column in expected.items():
+        if pd.api.types.is_float_dtype(column):
+            values = found[name].astype(float)
+            np.testing.assert_allclose(values, column, tolerance, tolerance, err_msg=name)
+        else:
+            assert as_text(found[name]) == as_text(column), name
+
+
+def as_text(column):
+    return ["" if pd.isna(value) else str(value) for value in column]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", FINISHED)
+def test_an_analysis_keeps_its_own_curves_and_numbers(analyses, name):
+    assert_as_the_release_gave(analyses[name])
+
+
+@pytest.mark.parametrize("name", FINISHED)
+def test_it_keeps_them_when_stored_again(analyses, name):
+    analysis = analyses[name]
+    result = analysis.change_result(lambda result: result)
+    assert analysis.result is not result
+    assert_same_tables(analysis.result, result)
+
+
+def test_comparisons_say_what_was_tested(analyses):
+    assert set(analyses["moderated"].result.comparisons["tested"]) == {"id"}
+    comparisons = analyses["peptides"].result.comparisons
+    assert comparisons.groupby("tested")["peptide"].count().to_dict() == {"id": 0, "peptide": 10}
+
+
+def test_an_exported_data_set_keeps_them_too(workspace):
+    with (FORMAT_1 / "simulated.meltscope").open("rb") as file:
+        interrupted, gpmelt = archive.imported(workspace, file).analyses()
+    assert (interrupted.record.state, gpmelt.record.state) == ("cancelled", "done")
+    assert_as_the_release_gave(gpmelt)
+
+
+def test_data_sets_keep_how_they_were_read(datasets, analyses):
+    for dataset in datasets.values():
+        values = dataset.experiment.measurements["value"]
+        dataset.read(dataset.design, **dataset.choices)
+        assert dataset.experiment.measurements["value"].equals(values)
+    assert datasets["Designed"].summary.conditions == ("high", "low", "vehicle")
+    assert analyses["gpmelt"].options.exclude == (("high", "2"),)
+    assert "--leave-out low,1,37" in stored_command(analyses["gpmelt"])
+
+
+def test_opening_writes_nothing_and_formats_may_mix(workspace, datasets, analyses):
+    before = contents(workspace.path)
+    for job in (job for dataset in datasets.values() for job in dataset.jobs()):
+        assert len(job.experiment.measurements) == job.record.points
+    analyses["gpmelt"].rename("gpmelt")
+    changed = [
+        path for path, content in contents(workspace.path).items() if content != before[path]
+    ]
+    assert changed == [analyses["gpmelt"].path / "record.json"]
+    assert json.loads(changed[0].read_text())["format"] == FORMAT
+    assert_as_the_release_gave(analyses["gpmelt"])
+
+
+def test_unfinished_jobs_finish_without_the_old_checkpoints(workspace, analyses, queue):
+    interrupted = analyses["interrupted"]
+    (checkpoint,) = interrupted.path.rglob("*.npz")
+    checkpoint.write_bytes(b"A job that resumed from this would fail.")
+    analysis, task = workspace.unfinished_jobs()
+    assert (analysis, task.name) == (interrupted, "advice")
+    for job in (analysis, task):
+        queue.add(job)
+    wait_until(lambda: not queue.jobs())
+    assert (analysis.record.state, task.record.state) == ("done", "done")
+    assert analysis.result.comparisons["p_value"].notna().any()
+    assert len(task.output["models"]) == 4
+    assert not jobs.is_outdated(task)
+
+
+def test_old_advice_opens_marked_and_can_be_asked_for_again(datasets, queue, in_a_request):
+    dataset = datasets["Proteins"]
+    (task,) = dataset.tasks()
+    given = json.loads((task.path / "output.json").read_text())["output"]
+    assert task.output["models"].to_dict("records") == given["models"]
+    page = str(advice_page.layout(dataset, {}))
+    assert given["sentence"] in page
+    assert "earlier version" in page
+
+    assert jobs.submit_task(dataset, "advice", options=asdict(Options())) == task
+    assert jobs.status(task).finished is False
+    wait_until(lambda: not queue.jobs())
+    assert "earlier version" not in str(advice_page.layout(dataset, {}))
+    jobs.submit_task(dataset, "advice", options=asdict(Options()))
+    assert not queue.jobs()

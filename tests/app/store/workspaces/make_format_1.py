@@ -1,0 +1,87 @@
+"""Made `format-1-full` from simulated data. It needs a checkout of release 0.1.0:
+
+    cd RELEASE && python make_format_1.py FOLDER
+
+Beside the workspace it stores an exported data set, and the numbers that the release itself gave.
+"""
+
+import io
+import shutil
+import sys
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from types import SimpleNamespace
+
+from meltscope.app import archive
+from meltscope.app.jobs.advice import advice
+from meltscope.app.jobs.runner import _work
+from meltscope.app.jobs.workers import Compute
+from meltscope.app.workspace import Workspace
+from meltscope.model.api import Options, posterior_curves, simulate
+
+IDS_WITH_CURVES = 2
+ROWS_APART = 7
+
+
+def add_dataset(workspace, name, made, **choices):
+    table = made.table.round({"value": 0})
+    table["gene"] = "G" + table["protein"].astype(str)
+    dataset = workspace.create_dataset(name, simulated=True)
+    dataset.add_file("simulated.csv", io.BytesIO(table.to_csv(index=False).encode()))
+    dataset.read(**choices)
+    return dataset
+
+
+def finish(job):
+    _work(job, Compute(), SimpleNamespace(send=lambda status: None))
+    shutil.rmtree(job.path / "batches")
+    job.update(state="done", error=None, finished=job.record.submitted + 1)
+    return job
+
+
+def interrupt(job):
+    def stop_at_the_first_checkpoint(status):
+        if any(job.path.rglob("*.npz")):
+            raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt):
+        _work(job, Compute(), SimpleNamespace(send=stop_at_the_first_checkpoint))
+
+
+def keep_numbers(analysis, folder):
+    result = analysis.result
+    ids = list(result.comparisons.sort_values("p_value")["id"].unique()[:IDS_WITH_CURVES])
+    chosen = result.comparisons[result.comparisons["id"].isin(ids)]
+    chosen.to_csv(folder / f"simulated-{analysis.name}-comparisons.csv", index=False)
+    curves = posterior_curves(result, ids).iloc[::ROWS_APART]
+    curves.to_parquet(folder / f"simulated-{analysis.name}-curves.parquet", compression="zstd")
+
+
+def make(folder):
+    workspace = Workspace(folder / "workspace")
+    proteins = add_dataset(workspace, "Proteins", simulate(52, shifted=0.1, outliers=0.02, seed=1))
+    moderated = finish(proteins.new_run(Options(), "moderated"))
+
+    made = simulate(5, peptides=2, shifted=0.4, seed=2)
+    peptides = add_dataset(workspace, "Peptides", made, peptides="keep")
+    kept = finish(peptides.new_run(Options(null_samples=2), "peptides"))
+
+    made = simulate(5, conditions=("vehicle", "low", "high"), shifted=0.4, missing=0.05, seed=3)
+    designed = add_dataset(workspace, "Designed", made)
+    designed.read(designed.experiment.design, leave_out=[["low", "1", "37"]])
+    options = Options(method="gpmelt", lengthscales=2, null_samples=2, exclude=[("high", "2")])
+    gpmelt = finish(designed.new_run(options, "gpmelt"))
+    interrupt(designed.new_run(Options(null_samples=1), "interrupted"))
+
+    finish(proteins.new_task(advice, {"options": asdict(Options())}))
+    designed.new_task(advice, {"options": asdict(Options())})
+
+    (folder / "simulated.meltscope").write_bytes(b"".join(archive.exported(designed)))
+    (folder / "expected").mkdir()
+    for analysis in (moderated, kept, gpmelt):
+        keep_numbers(analysis, folder / "expected")
+
+
+if __name__ == "__main__":
+    make(Path(sys.argv[1]))
