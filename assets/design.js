@@ -77,16 +77,16 @@
     },
     // By channel where there is one, and otherwise in order.
     repeat() {
-      const runs = new Map();
+      const replicates = new Map();
       records().forEach((data, row) => {
         const key = JSON.stringify([data.condition, data.replicate]);
-        runs.set(key, [...(runs.get(key) ?? []), row]);
+        replicates.set(key, [...(replicates.get(key) ?? []), row]);
       });
-      const model = [...runs.values()].find((rows) => rows.some((row) => record(row).temperature));
-      if (!model) return window.dash_clientside.shell.notify("Enter one run’s temperatures first.");
+      const model = [...replicates.values()].find((rows) => rows.some((row) => record(row).temperature));
+      if (!model) return window.dash_clientside.shell.notify("Enter one replicate’s temperatures first.");
       const byChannel = new Map(model.map((row) => [record(row).channel, record(row)]));
       const twin = (row, i) => (record(row).channel ? byChannel.get(record(row).channel) : record(model[i]));
-      const cells = [...runs.values()].flatMap((rows) => rows.map((row, i) => [row, twin(row, i)]));
+      const cells = [...replicates.values()].flatMap((rows) => rows.map((row, i) => [row, twin(row, i)]));
       write(cells.filter(([, from]) => from).map(([row, from]) => [row, "temperature", from.temperature]));
     },
     reverse: () => write(eachSelected((field, rows, i) => record(rows.at(-1 - i))[field])),

@@ -1,4 +1,4 @@
-// The one selection that the table and the plots share; its fields are in pages/selection.py.
+// The one selection that the table and the plots share; its fields are in app/ui/selection.py.
 (() => {
   const dash = (window.dash_clientside ??= {});
   const CLEARED = { search: "", show: "all", peptides: 0, spectra: 0, names: "" };

@@ -114,7 +114,7 @@ def explorer_actions(page, analysis):
     yield "Paste 200 genes", target, afresh(paste)
 
 
-def stored_run(server, name, table, *, simulated=True):
+def stored_analysis(server, name, table, *, simulated=True):
     for dataset in server.workspace.datasets():
         if dataset.name == name and dataset.analyses():
             return dataset.analyses()[0]
@@ -123,11 +123,15 @@ def stored_run(server, name, table, *, simulated=True):
 
 def cases(server, sizes):
     def simulated(ids):
-        return stored_run(server, f"{ids} simulated", lambda: simulate(ids, outliers=0.02).table)
+        return stored_analysis(
+            server, f"{ids} simulated", lambda: simulate(ids, outliers=0.02).table
+        )
 
     if folder := os.environ.get("MELTSCOPE_TEST_DATA"):
         path = Path(folder, "staurosporine", "staurosporine.csv")
-        analysis = stored_run(server, "staurosporine", lambda: pd.read_csv(path), simulated=False)
+        analysis = stored_analysis(
+            server, "staurosporine", lambda: pd.read_csv(path), simulated=False
+        )
         yield protein_actions, analysis
     else:
         yield protein_actions, simulated(7299)

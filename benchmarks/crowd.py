@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from benchmarks.operations import print_table, scratch_workspace, sizes
-from benchmarks.visitor import Visitor, run_at
+from benchmarks.visitor import Visitor, analysis_at
 from meltscope.model.simulate import simulate
 from tests.app.running import csv_bytes, running_server, wait_until
 
@@ -23,7 +23,7 @@ def main():
         host = Visitor(server.url)
         dataset = host.upload(csv_bytes(simulate(size.ids, outliers=0.02).table))
         address = host.submit(dataset)
-        wait_until(lambda: run_at(workspace, address).record.state == "done", 900)
+        wait_until(lambda: analysis_at(workspace, address).record.state == "done", 900)
         host.open(address)
         alone = [timed(host.view, id) for id in host.table()[:30]]
 

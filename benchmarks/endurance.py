@@ -5,7 +5,7 @@ import time
 import psutil
 
 from benchmarks.operations import QUIET, print_table, scratch_workspace, sizes, total
-from benchmarks.visitor import Visitor, run_at
+from benchmarks.visitor import Visitor, analysis_at
 from meltscope.model.simulate import simulate
 from tests.app.running import csv_bytes, running_server, wait_until
 
@@ -46,7 +46,7 @@ def main():
 def fit_and_view(visitor, workspace, table):
     # The quickest test: the server does the same whatever a job computes.
     address = visitor.submit(visitor.upload(csv_bytes(table)), method="gpmelt", null_samples=1)
-    analysis = run_at(workspace, address)
+    analysis = analysis_at(workspace, address)
     wait_until(lambda: analysis.record.state != "queued")
     assert analysis.record.state == "done", analysis.record.error
     visitor.open(address)

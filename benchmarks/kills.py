@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 
 from benchmarks.operations import QUIET, print_table, scratch_workspace, sizes
-from benchmarks.visitor import Visitor, run_at
+from benchmarks.visitor import Visitor, analysis_at
 from meltscope.model.simulate import simulate
 from tests.app.running import assert_same_tables, csv_bytes, is_gone, running_server, wait_until
 
@@ -26,7 +26,7 @@ def main():
         with serving() as server:
             visitor = Visitor(server.url)
             dataset = visitor.upload(csv_bytes(simulate(size.ids, missing=0.002).table))
-            calm = run_at(workspace, visitor.submit(dataset))
+            calm = analysis_at(workspace, visitor.submit(dataset))
             wait_until(server.job_processes)
             started = time.monotonic()
             wait_until(lambda: not workspace.unfinished_jobs(), 900)
@@ -37,7 +37,7 @@ def main():
                 visitor, victim = Visitor(server.url), None
                 while victim != "server" and killed.total() < size.kills:
                     while len(workspace.unfinished_jobs()) < 2:
-                        analyses.append(run_at(workspace, visitor.submit(dataset)))
+                        analyses.append(analysis_at(workspace, visitor.submit(dataset)))
                     wait_until(server.job_processes)
                     time.sleep(chance.uniform(0, seconds / 2))
                     if victim := kill_one(server, chance):

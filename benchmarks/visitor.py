@@ -36,10 +36,10 @@ class Visitor:
         answer = self._call("page.children", {"address.data": visit})
         assert "This page cannot be shown" not in str(answer), answer
         self._remember(answer["response"])
-        self.values["place.data"] = answer["response"]["place"]["data"]
+        self.values["route.data"] = answer["response"]["route"]["data"]
 
     def table(self):
-        """The IDs on the first screen of the open run's table."""
+        """The IDs on the first screen of the open analysis's table."""
         setup = self.values["ids-setup.data"]
         asked = {"selection": setup["selection"], "start": 0, "protein": None}
         return [row["id"] for row in self.request("POST", setup["rows"], json=asked).json()["rows"]]
@@ -49,7 +49,7 @@ class Visitor:
         assert answer["response"]["curves"]["figure"]["data"], answer
 
     def submit(self, dataset, **options):
-        """Press Fit. The new run's address comes back, and the job is left to the queue."""
+        """Press Fit. The new analysis's address comes back, and the job is left to the queue."""
         order = {"dataset": dataset, "options": asdict(Options(**options)), "at": time.time()}
         changed = {"job-order.data": order}
         handles = self._call("job-ended.data", changed)
@@ -58,7 +58,7 @@ class Visitor:
             if moved := answer.get("sideUpdate", {}).get("go-to"):
                 self._call("job-ended.data", {"job-order.data": None}, {"oldJob": handles["job"]})
                 return moved["data"]["url"]
-            assert answer, "The callback ended without opening a run."
+            assert answer, "The callback ended without opening an analysis."
             time.sleep(0.05)
 
     def _call(self, output, changed, query=None):
@@ -93,6 +93,6 @@ class Visitor:
                 self._remember(each)
 
 
-def run_at(workspace, address):
+def analysis_at(workspace, address):
     _, _, dataset, _, analysis, *_ = address.split("/")
     return workspace.dataset(dataset).analysis(analysis)

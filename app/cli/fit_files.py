@@ -11,6 +11,7 @@ from tqdm import tqdm
 from meltscope.app.export.command import fit_command
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.results import check_inputs_are_safe, write_results
+from meltscope.app.figures.protein import level_name
 from meltscope.app.jobs.batch_map import BatchMap
 from meltscope.app.jobs.cost import cost_of_fit
 from meltscope.app.jobs.status import Progress, Status
@@ -18,7 +19,7 @@ from meltscope.model.compute.pool import WorkerLost
 from meltscope.model.compute.workers import Compute, check_compute, open_workers
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import HIT_Q_VALUE, Result
+from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted, is_hit, whole_ids
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.load import read_experiment
 
@@ -76,12 +77,15 @@ def _what_was_read(experiment: Experiment) -> list[str]:
 
 
 def _what_was_found(result: Result) -> list[str]:
-    fitted, outliers = (result.fits["status"] == "fitted").sum(), result.replicates["outlier"].sum()
+    fitted, outliers = is_fitted(result.fits).sum(), result.replicates["outlier"].sum()
     lines = [f"Fitted {fitted:,} of {len(result.fits):,} IDs. Outlier replicates: {outliers:,}."]
-    tested = result.comparisons.dropna(subset="q_value")
-    for (condition, control), rows in tested.groupby(["condition", "control"], observed=True):
-        hits = rows.loc[rows["q_value"] <= HIT_Q_VALUE, "id"].nunique()
-        lines.append(f"{condition} against {control}, IDs with q <= {HIT_Q_VALUE}: {hits:,}.")
+    tests = result.comparisons.dropna(subset="q_value")
+    for (condition, control), rows in tests.groupby(["condition", "control"], observed=True):
+        hits = is_hit(whole_ids(rows)).sum()
+        line = f"{condition} against {control}, IDs with q <= {HIT_Q_VALUE}: {hits:,}."
+        if result.extra_levels:
+            line += f" {level_name(result.extra_levels[-1])} hits: {is_hit(rows).sum() - hits:,}."
+        lines.append(line)
     return lines
 
 

@@ -13,10 +13,10 @@ from meltscope.app.export.lettering import font, plain, power_of_ten
 from meltscope.app.figures import style
 
 
-def set_axis(axis: Axis, settings: Mapping[str, Any], side: str) -> None:
-    axes, letter, logged = axis.axes, "x" if side == "bottom" else "y", axis.get_scale() == "log"
+def set_axis(axis: Axis, settings: Mapping[str, Any], spine: str) -> None:
+    axes, letter, logged = axis.axes, "x" if spine == "bottom" else "y", axis.get_scale() == "log"
     axis.set_visible(settings.get("visible", True))
-    axes.spines[side].set_visible(axis.get_visible() and settings.get("showline", False))
+    axes.spines[spine].set_visible(axis.get_visible() and settings.get("showline", False))
     title = settings.get("title", {})
     axis.set_label_text(plain(title.get("text", "")), **font(title.get("font")))
     ticks = font(settings.get("tickfont"))

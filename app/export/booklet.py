@@ -14,7 +14,7 @@ from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
 from meltscope.app.figures.style import number
-from meltscope.model.core.result import Result
+from meltscope.model.core.result import FITTED, Result
 from meltscope.model.explore.listing import listing, pairs
 from meltscope.model.explore.protein import Protein
 
@@ -27,7 +27,7 @@ def booklet(finished: FinishedAnalysis, ids: Sequence[str]) -> bytes:
     """The pages are in the order given."""
     result, colours, file = finished.result, finished.colours, io.BytesIO()
     # With peptides, every level at once would hide the conditions.
-    shown = ("id", "condition") if result.extra_levels else None
+    drawn_levels = ("id", "condition") if result.extra_levels else None
     with PdfPages(file, metadata={"Title": finished.caption}) as document:
         for page, id in enumerate(ids, start=1):
             sheet, row, verdicts = new_sheet(*_A4), listing(result).loc[id], _verdicts(result, id)
@@ -36,7 +36,9 @@ def booklet(finished: FinishedAnalysis, ids: Sequence[str]) -> bytes:
             for line, verdict in enumerate(verdicts):
                 _write(sheet, verdict, 520 - 15 * line, color=style.INK)
             _write(sheet, f"{finished.caption[-110:]} · page {page} of {len(ids)}", 22, size=9)
-            figure = figures.curves(Protein.from_result(result, id), colours, shown=shown)
+            figure = figures.curves(
+                Protein.from_result(result, id), colours, drawn_levels=drawn_levels
+            )
             draw(figure, sheet, Bbox.from_extents(_LEFT, 40, _A4[0] - 30, 515 - 15 * len(verdicts)))
             document.savefig(sheet)
         if not ids:
@@ -54,21 +56,21 @@ def _write(sheet: Sheet, text: str, height: float, **look: Any) -> None:
 
 def _verdicts(result: Result, id: str) -> list[str]:
     """A line for each comparison, the strongest first."""
-    if (status := listing(result).loc[id, "status"]) != "fitted":
+    if (status := listing(result).loc[id, "status"]) != FITTED:
         return [f"{str(status).capitalize()}."]
     rows = {pair: listing(result, at).loc[id] for at, pair in enumerate(pairs(result))}
     tests = pd.DataFrame(rows.values(), [" against ".join(pair) for pair in rows])
     if tests.empty:
         return []
     tests = tests.dropna(subset="abc").sort_values("p_value", kind="stable")
-    lines = [f"{name}: {_facts(row)}." for name, row in tests.head(_MOST_VERDICTS).iterrows()]
+    lines = [f"{name}: {_effects(row)}." for name, row in tests.head(_MOST_VERDICTS).iterrows()]
     return lines + [f"Other comparisons: {len(tests) - len(lines)}."] * (len(tests) > len(lines))
 
 
-def _facts(row: pd.Series) -> str:
-    facts = [f"q = {number(row['q_value'], '.2g')}"] if pd.notna(row["q_value"]) else []
-    facts.append(f"area {number(row['abc'], '+.2f')}")
+def _effects(row: pd.Series) -> str:
+    parts = [f"q = {number(row['q_value'], '.2g')}"] if pd.notna(row["q_value"]) else []
+    parts.append(f"area {number(row['abc'], '+.2f')}")
     if pd.notna(row["delta_tm"]):
         shift, low, high = (number(row[f"delta_tm{end}"], "+.1f") for end in ("", "_low", "_high"))
-        facts.append(f"ΔTm {shift} °C (95%: {low} to {high})")
-    return ", ".join(facts + ["rests on one replicate"] * bool(row["fragile"]))
+        parts.append(f"ΔTm {shift} °C (95%: {low} to {high})")
+    return ", ".join(parts + ["rests on one replicate"] * bool(row["fragile"]))

@@ -66,15 +66,15 @@ def draw(figure: Figure, sheet: Sheet, box: Bbox) -> None:
     inset = np.array([[margin["l"], margin["b"]], [-margin["r"], -margin["t"]]])
     paper = Bbox((box.get_points() + inset) / sheet.get_size_inches() / POINTS_PER_INCH)
     panels = _Panels(sheet, paper, layout)
-    shown = [trace for trace in figure["data"] if trace.get("visible", True) is True]
-    for trace in shown:
+    visible = [trace for trace in figure["data"] if trace.get("visible", True) is True]
+    for trace in visible:
         marks.DRAW[trace["type"]](panels.at(trace.get("xaxis", "x")), trace)
     for shape in layout.get("shapes", ()):
         _shape(panels, shape)
     panels.finish()
     for note in layout.get("annotations", ()):
         _annotation(panels, note)
-    named = [each for each in shown if each["type"] in ("scatter", "bar") and "name" in each]
+    named = [each for each in visible if each["type"] in ("scatter", "bar") and "name" in each]
     named = [each for each in named if each.get("showlegend", True)]
     if named and layout.get("showlegend", True):
         names = [plain(trace["name"]) for trace in named]
@@ -111,13 +111,13 @@ class _Panels:
                 raise ValueError(f"more than {_MOST_PANELS} panels")
             x, y = self._settings(number)
             corners = np.transpose([x.get("domain", (0, 1)), y.get("domain", (0, 1))])
-            place = Bbox(self._paper.p0 + corners * self._paper.size)
+            box = Bbox(self._paper.p0 + corners * self._paper.size)
             shared = {
                 f"share{a}": self.at(s["matches"])
                 for a, s in (("x", x), ("y", y))
                 if "matches" in s
             }
-            self._axes[number] = axes = self._sheet.add_axes(place.bounds, **shared)
+            self._axes[number] = axes = self._sheet.add_axes(box.bounds, **shared)
             axes.set(
                 **{f"{a}scale": "log" for a, s in (("x", x), ("y", y)) if s.get("type") == "log"}
             )
@@ -159,13 +159,15 @@ def _shape(panels: _Panels, shape: Settings) -> None:
 
 
 def _annotation(panels: _Panels, note: Settings) -> None:
-    axes, place = panels.owner(note), []
+    axes, position = panels.owner(note), []
     for letter, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         # On a log axis, Plotly places annotations by the exponent.
         in_data = note.get(f"{letter}ref", letter).rstrip("0123456789") == letter
-        place.append(10 ** note[letter] if in_data and axis.get_scale() == "log" else note[letter])
+        position.append(
+            10 ** note[letter] if in_data and axis.get_scale() == "log" else note[letter]
+        )
         low, high = sorted(axes.get_xlim() if letter == "x" else axes.get_ylim())
-        if in_data and not low <= place[-1] <= high:
+        if in_data and not low <= position[-1] <= high:
             return  # Zoomed out of sight.
     behind = (
         {"facecolor": colour(note["bgcolor"]), "linewidth": 0, "pad": 1}
@@ -174,7 +176,7 @@ def _annotation(panels: _Panels, note: Settings) -> None:
     )
     axes.annotate(
         plain(note["text"]),
-        (place[0], place[1]),
+        (position[0], position[1]),
         xytext=(note.get("xshift", 0), note.get("yshift", 0)),
         xycoords=panels.transform(note),
         textcoords="offset points",

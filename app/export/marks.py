@@ -94,8 +94,8 @@ def _scatter(axes: Axes, trace: Trace) -> None:
     if "text" in mode:
         beside = {"xytext": (8 * ("markers" in mode), 0), "textcoords": "offset points"}
         lettering: dict[str, Any] = font(trace.get("textfont")) | beside | {"va": "center"}
-        for text, *place in zip(trace["text"], x, y, strict=True):
-            axes.annotate(plain(text), tuple(place), **lettering)
+        for text, *position in zip(trace["text"], x, y, strict=True):
+            axes.annotate(plain(text), tuple(position), **lettering)
 
 
 def _bar(axes: Axes, trace: Trace) -> None:
@@ -119,8 +119,8 @@ def _heatmap(axes: Axes, trace: Trace) -> None:
     limits = Normalize(trace.get("zmin"), trace.get("zmax"))
     across, down = (np.arange(size) for size in reversed(cells.shape))
     mesh = axes.pcolormesh(across, down, cells, cmap=_colours(trace["colorscale"]), norm=limits)
-    for axis, places, names in ((axes.xaxis, across, "x"), (axes.yaxis, down, "y")):
-        axis.set_ticks(places, [plain(name) for name in trace[names]])
+    for axis, positions, names in ((axes.xaxis, across, "x"), (axes.yaxis, down, "y")):
+        axis.set_ticks(positions, [plain(name) for name in trace[names]])
     if "text" in trace:
         for (row, column), value in np.ndenumerate(cells):
             dark = sum(mesh.cmap(limits(value))[:3]) < 1.5 and np.isfinite(value)

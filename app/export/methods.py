@@ -1,11 +1,11 @@
-"""A methods paragraph that says what this run did, for a paper."""
+"""A methods paragraph that says what this analysis did, for a paper."""
 
 from dataclasses import dataclass
 from importlib.metadata import version
 
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import HIT_Q_VALUE, Result
+from meltscope.model.core.result import HIT_Q_VALUE, WHOLE_ID, Result
 
 REFERENCES = {
     "[gpmelt]": "Le Sueur, Rattray and Savitski (2024). "
@@ -48,8 +48,8 @@ def paragraph(finished: FinishedAnalysis) -> Methods:
     ]
     text = " ".join(steps)
     cited = sorted((key for key in REFERENCES if key in text), key=text.index)
-    for place, key in enumerate(cited, start=1):
-        text = text.replace(key, f"[{place}]")
+    for number, key in enumerate(cited, start=1):
+        text = text.replace(key, f"[{number}]")
     return Methods(text, [REFERENCES[key] for key in cited])
 
 
@@ -71,18 +71,22 @@ def _selection(options: Options) -> list[str]:
 
 def _preparation(result: Result) -> list[str]:
     factors = result.factors
-    steps = [
-        "Runs were normalised by one factor per run and temperature, from a median polish on the "
-        "proteins that differ least between conditions."
-        if any(note.startswith("Runs were normalised") for note in result.notes)
-        else "Runs were not normalised against each other."
-    ]
-    if removed := factors.loc[factors["removed"].astype(bool), "factor"].nunique():
-        steps.append(
+    removed = factors.loc[factors["removed"].astype(bool), "factor"].nunique()
+    how = (
+        "by one factor per replicate and temperature, from a median polish on the proteins that "
+        "differ least between conditions."
+    )
+    if removed:
+        steps = [
+            f"Replicates were normalised, if their overall levels differed, {how}",
             "Run effects were estimated from the curves’ shapes and by dual probabilistic PCA, "
             f"with the design kept in the model; {removed} hidden "
-            f"factor{' was' if removed == 1 else 's were'} removed."
-        )
+            f"factor{' was' if removed == 1 else 's were'} removed.",
+        ]
+    elif result.was_normalised:
+        steps = [f"Replicates were normalised {how}"]
+    else:
+        steps = ["Replicates were not normalised against each other."]
     return [*steps, _SCALINGS[result.options.scaling]]
 
 
@@ -128,7 +132,7 @@ def _test(result: Result) -> list[str]:
     learned = {key for view in result.state.values() if isinstance(view, dict) for key in view}
     if result.state.get("crossed") and "whole" in result.state:
         steps.append(
-            f"To test a protein, its {result.extra_levels[-1]}s were averaged in each run."
+            f"To test a protein, its {result.extra_levels[-1]}s were averaged in each replicate."
         )
     if "pairs" in learned:
         steps.append(
@@ -146,9 +150,9 @@ def _test(result: Result) -> list[str]:
             f"{'at least ' * fallback}{options.null_samples:,} draws per protein from the joint "
             f"model (seed {options.seed}), {_POOLS[options.null_pool]}."
         )
-    if len(result.comparisons.dropna(subset=result.extra_levels, how="all")):
+    if (result.comparisons["tested"] != WHOLE_ID).any():
         steps.append(
-            f"Each {result.extra_levels[-1]} was also tested on its own, as a separate family."
+            f"Each {result.extra_levels[-1]} was also tested on its own, and adjusted apart."
         )
     return [
         *steps,

@@ -14,9 +14,10 @@ from meltscope.app.export.finished import FinishedAnalysis, versions
 from meltscope.app.figures import checks, gallery, overview, quality, style
 from meltscope.app.figures.protein import VALUE_TITLES
 from meltscope.app.figures.style import Figure, number
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.profiles import RunProfiles
-from meltscope.model.core.result import HIT_Q_VALUE, Result
-from meltscope.model.explore.listing import Pair, has, listing, pairs, whole_id_rows
+from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
+from meltscope.model.explore.listing import has, listing, pairs
 from meltscope.model.quality.findings import findings
 
 MOST_CURVES = 200
@@ -60,48 +61,52 @@ def report(finished: FinishedAnalysis) -> str:
 
 
 def _design(finished: FinishedAnalysis) -> list[dict[Any, Any]]:
-    runs = finished.experiment.measurements.groupby(["condition", "replicate"], observed=True)
+    replicates = finished.experiment.measurements.groupby(["condition", "replicate"], observed=True)
     temperatures = (
-        runs["temperature"].unique().map(lambda own: ", ".join(f"{x:g}" for x in sorted(own)))
+        replicates["temperature"].unique().map(lambda own: ", ".join(f"{x:g}" for x in sorted(own)))
     )
     flagged = finished.result.replicates.groupby(["condition", "replicate"], observed=True)[
         "outlier"
     ]
     table = pd.DataFrame(
-        {"temperatures": temperatures, "ids": runs["id"].nunique(), "points": runs.size()}
+        {
+            "temperatures": temperatures,
+            "ids": replicates["id"].nunique(),
+            "points": replicates.size(),
+        }
     )
     return table.assign(outliers=flagged.sum()).reset_index().to_dict("records")
 
 
 def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
-    result, runs = finished.result, RunProfiles(finished.experiment)
+    result, profiles = finished.result, RunProfiles(finished.experiment)
     figures = {
-        "Missing values in each run.": quality.missing(runs.samples(), finished.colours),
-        "The typical gap between the curves of two runs.": quality.agreement(
-            runs.runs, runs.distances
+        "Missing values in each replicate.": quality.missing(profiles.samples(), finished.colours),
+        "The typical gap between the curves of two replicates.": quality.agreement(
+            profiles.runs, profiles.distances
         ),
     }
     if not result.normalisation.empty:
-        caption = "The median curve of each run, before and after normalisation."
+        caption = "The median curve of each replicate, before and after normalisation."
         figures[caption] = checks.normalisation(result.normalisation, finished.colours)
     if result.replicates["outlier"].notna().any():
         caption = "How far replicates stray from their siblings, with the outlier cut."
         figures[caption] = checks.output_scale_spread(
             result.replicates, result.state["outlier_cut"]
         )
-    if (p_values := whole_id_rows(result)["p_value"]).count():
+    if (p_values := whole_ids(result.comparisons)["p_value"]).count():
         figures["The p-values. Real shifts make a peak near zero."] = checks.p_values(p_values)
     statuses = result.fits["status"].value_counts()
     reasons = finished.experiment.left_out["reason"].value_counts()
     return {
-        "fitted": statuses.get("fitted", 0),
+        "fitted": statuses.get(FITTED, 0),
         "figures": figures,
-        "warnings": [finding.text for finding in findings(runs)],
+        "warnings": [finding.text for finding in findings(profiles)],
         "notes": [
             *finished.experiment.notes,
             *(f"Rows left out, {count:,}: {why}" for why, count in reasons.items() if count),
             *result.notes,
-            *(f"IDs {why}: {count:,}" for why, count in statuses.items() if why != "fitted"),
+            *(f"IDs {why}: {count:,}" for why, count in statuses.items() if why != FITTED),
         ],
     }
 
@@ -109,16 +114,16 @@ def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
 def _comparison(result: Result, position: int, pair: Pair) -> dict[str, Any]:
     rows = listing(result, position)
     tested = has(rows, "q_value")
-    shown = rows[rows["hit"]] if tested else rows.dropna(subset="abc").head(_RANKED)
+    listed = rows[rows["hit"]] if tested else rows.dropna(subset="abc").head(_RANKED)
     height = "significance" if tested else "abc_absolute"
     volcano = overview.volcano(rows, np.ones(len(rows), dtype=bool), "abc", height, {})
-    parts = result.hits.dropna(subset=result.extra_levels, how="all")
+    parts = result.part_hits
     parts = parts[(parts["condition"] == pair[0]) & (parts["control"] == pair[1])]
     return {
         "name": " against ".join(pair),
         "tests": rows["q_value"].count(),
         "volcano": volcano,
-        "rows": shown.to_dict("records"),
+        "rows": listed.to_dict("records"),
         "parts": parts.to_dict("records"),
     }
 
@@ -134,7 +139,7 @@ def _curves(finished: FinishedAnalysis, comparisons: list[dict[str, Any]]) -> di
     )
     names = {id: name for _, id, name in ranked}
     ids = list(names)[:MOST_CURVES]
-    points = gallery.flagged_points(finished.result, ids)
+    points = gallery.fitted_points(finished.result, ids)
     drawn = gallery.gallery(points, compared_curves(finished.result, ids), finished.colours)
     return {
         "figures": [(names[id], drawn[id]) for id in ids if id in drawn],

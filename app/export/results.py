@@ -52,14 +52,14 @@ def _content(finished: FinishedAnalysis, name: str) -> Iterator[bytes]:
         case "hits.pdf":
             from meltscope.app.export.booklet import booklet  # It imports matplotlib.
 
-            yield booklet(finished, list(finished.result.hits["id"].unique()))
+            yield booklet(finished, list(finished.result.id_hits["id"].unique()))
         case _:
             for at, part in enumerate(tables.in_parts(finished.result, name.removesuffix(".csv"))):
                 yield csv_for_scripts(part, header=not at)
 
 
 def zipped_results(finished: FinishedAnalysis) -> bytes:
-    """With the design file, which the command that repeats the run may name."""
+    """With the design file, which the command that repeats the analysis may name."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
         for name in _USUAL_FILES:

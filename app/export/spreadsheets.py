@@ -20,7 +20,7 @@ MOST_ROWS = 1_048_575  # Excel's own limit, less the header.
 MOST_CELLS = 3_000_000
 
 # What would be run as a formula. A condition such as +ATP is harmless, and scripts need it as is.
-_RUNS = r"^\s*([=@]|[+-].*[(|!])"
+_FORMULA = r"^\s*([=@]|[+-].*[(|!])"
 _MONTH = (
     "(jan(uary)?|feb(ruary)?|mar(ch?)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|"
     "oct(ober)?|nov(ember)?|dec(ember)?)"
@@ -38,7 +38,7 @@ _MISREAD = "|".join(
 
 def csv_for_scripts(table: pd.DataFrame, *, header: bool = True) -> bytes:
     """Names are exact, unless opening the file in a spreadsheet would run them."""
-    return _csv(table, _RUNS, header=header)
+    return _csv(table, _FORMULA, header=header)
 
 
 def csv_for_spreadsheets(table: pd.DataFrame, *, header: bool = True) -> bytes:

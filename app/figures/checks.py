@@ -1,4 +1,4 @@
-"""Can this run be trusted? p-values, output-scales, normalisation and hidden factors."""
+"""Can this analysis be trusted? p-values, output-scales, normalisation and hidden factors."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -84,23 +84,27 @@ def _bars(edges: np.ndarray, heights: np.ndarray, name: str, colour: str) -> Tra
 
 def normalisation(medians: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
     contents = [
-        (side.capitalize(), run_lines(medians, side, colours)) for side in ("before", "after")
+        (when.capitalize(), replicate_lines(medians, when, colours)) for when in ("before", "after")
     ]
-    return traces.panels(contents, "Median fold change", keys=traces.run_keys(medians, colours))
+    return traces.panels(
+        contents, "Median fold change", keys=traces.replicate_keys(medians, colours)
+    )
 
 
 def factors(scores: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
-    """The score of each run along the largest factors."""
+    """The score of each replicate along the largest factors."""
     contents = [
-        (f"Factor {name}", run_lines(rows, "score", colours))
+        (f"Factor {name}", replicate_lines(rows, "score", colours))
         for name, rows in list(scores.groupby("factor", sort=False))[:_MOST_FACTORS]
     ]
-    figure = traces.panels(contents, "Score (largest = 1)", keys=traces.run_keys(scores, colours))
+    figure = traces.panels(
+        contents, "Score (largest = 1)", keys=traces.replicate_keys(scores, colours)
+    )
     figure["layout"]["yaxis"]["range"] = [-1.1, 1.45]  # Room for the titles.
     return figure
 
 
-def run_lines(table: pd.DataFrame, column: str, colours: Mapping[str, str]) -> list[Trace]:
+def replicate_lines(table: pd.DataFrame, column: str, colours: Mapping[str, str]) -> list[Trace]:
     symbols = traces.replicate_symbols(table["replicate"])
     return [
         traces.markers(

@@ -1,4 +1,4 @@
-"""Figures for choosing: two runs against each other, and the groupings of conditions."""
+"""Figures for choosing: two analyses against each other, and the groupings of conditions."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -21,10 +21,10 @@ _MOST_NUMBERED = 12
 
 
 def p_value_scatter(changes: pd.DataFrame) -> Figure:
-    """Each test's p-value in two runs. A point's `customdata` is its row of `changes`."""
+    """Each test's p-value in two analyses. A point's `customdata` is its row of `changes`."""
     both = -np.log10(changes[["p_value_first", "p_value_second"]].dropna().clip(lower=1e-300))
     if both.empty:
-        return style.message("No ID was tested in both runs.")
+        return style.message("No ID was tested in both analyses.")
     drawn = []
     for change, (name, colour, symbol, size) in _CHANGES.items():
         rows = both[changes["change"][both.index] == change]
@@ -55,12 +55,12 @@ def p_value_scatter(changes: pd.DataFrame) -> Figure:
 def together(probabilities: pd.DataFrame, groups: Sequence[Sequence[str]]) -> Figure:
     """The chance that each pair shares a curve, with a frame around each of the best groups."""
     order = [name for group in groups for name in group]
-    cells, places = probabilities.loc[order, order].to_numpy(), list(range(len(order)))
+    cells, positions = probabilities.loc[order, order].to_numpy(), list(range(len(order)))
     names = [escape(name) for name in order]
     heatmap = {
         "type": "heatmap",
-        "x": places,
-        "y": places,
+        "x": positions,
+        "y": positions,
         "z": cells.tolist(),
         "zmin": 0,
         "zmax": 1,
@@ -79,7 +79,7 @@ def together(probabilities: pd.DataFrame, groups: Sequence[Sequence[str]]) -> Fi
         {"type": "rect", "x0": low, "y0": low, "x1": high, "y1": high, "line": {"color": style.INK}}
         for low, high in pairwise(edges)
     ]
-    ticks: dict[str, Any] = {"tickvals": places, "ticktext": names, "automargin": True}
+    ticks: dict[str, Any] = {"tickvals": positions, "ticktext": names, "automargin": True}
     ticks |= {"showgrid": False, "showline": False}
     return style.figure(
         [heatmap],

@@ -13,11 +13,12 @@ from meltscope.app.figures.protein import (
     VALUE_TITLES,
     compared_level,
     curve_name,
-    flagged_points,
     measured_traces,
+    node_points,
     point_keys,
 )
 from meltscope.app.figures.style import Figure, Trace
+from meltscope.model.core.conditions import Pair
 
 if TYPE_CHECKING:
     from meltscope.model.explore.protein import Protein
@@ -27,13 +28,13 @@ DASHES = ("dash", "dot", "dashdot", "longdash", "longdashdot")
 
 def difference(
     protein: Protein,
-    pair: tuple[str, str],
+    pair: Pair,
     colours: Mapping[str, str],
     node: Mapping[str, str] | None = None,
 ) -> Figure:
     """Two curves against the one of the joint model, beside their difference with its 95% band."""
     condition, control = pair
-    points = flagged_points(protein, node)
+    points = node_points(protein, node)
     points = points[points["condition"].isin(pair)]
     gap = protein.difference(condition, control, within=node or None)
     joint = protein.joint(condition, control, within=node or None)
@@ -70,7 +71,7 @@ def messages(
     """A panel per condition: what each replicate alone says, and the posterior that they make."""
     said = traces.within(protein.messages(), node or {})
     posteriors = traces.within(protein.posteriors(), node or {})
-    points = flagged_points(protein, node)
+    points = node_points(protein, node)
     levels = list(protein.levels)
     flagged = set(points.loc[points["outlier"], levels].itertuples(index=False, name=None))
     parent = compared_level(protein, node)

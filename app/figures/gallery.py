@@ -13,12 +13,9 @@ from meltscope.model.core.result import Result
 _MARGIN = {"l": 40, "r": 8, "t": 6, "b": 36}
 
 
-def flagged_points(result: Result, ids: Sequence[str]) -> pd.DataFrame:
-    """These IDs' fitted points, each with the `outlier` flag of its curve."""
+def fitted_points(result: Result, ids: Sequence[str]) -> pd.DataFrame:
     points = result.measurements[result.measurements["id"].isin(ids)].dropna(subset="value")
-    flags = result.replicates[["id", *result.levels, "outlier"]]
-    points = points.merge(flags[flags["id"].isin(ids)], how="left")
-    return points.assign(outlier=points["outlier"].fillna(False).astype(bool), wild=False)
+    return traces.flagged_points(points, result.replicates, result.levels).assign(wild=False)
 
 
 def gallery(
@@ -35,8 +32,8 @@ def gallery(
             drawn[id] += [band | outline, line | {"x": x, "y": mean}]
     symbols = traces.replicate_symbols(points["replicate"])
     size = 6 if len(points) < 200 * len(drawn) else 3
-    runs = points.groupby(["outlier", "condition", "replicate"], observed=True)
-    for (outlier, condition, replicate), rows in runs:
+    replicates = points.groupby(["outlier", "condition", "replicate"], observed=True)
+    for (outlier, condition, replicate), rows in replicates:
         colour = style.OUTLIER if outlier else colours[str(condition)]
         symbol = traces.OUTLIER_SYMBOL if outlier else symbols[str(replicate)]
         name = f"{condition} · {replicate}"

@@ -1,6 +1,6 @@
 """All IDs at once: the volcano and a grid of small curves.
 
-`rows` is a listing (see pages/listing.py), strongest first; `selected` is a mask over it.
+`rows` is a listing (see model/explore/listing.py), strongest first; `selected` is a mask over it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,6 +11,7 @@ import pandas as pd
 
 from meltscope.app.figures import style
 from meltscope.app.figures.style import Figure, Trace, escape, numbers
+from meltscope.model.core.result import HIT_Q_VALUE
 
 TITLES = {
     "abc": "Area between the curves (°C; positive is more stable)",
@@ -46,9 +47,9 @@ def volcano(rows: pd.DataFrame, selected: np.ndarray, x: str, y: str, ranges: Ra
         return style.message("No ID has both of these values.")
     hit, fragile = rows["hit"].to_numpy(bool), rows["fragile"].to_numpy(bool)
     limits = np.array([drawn_range(column, hit) for column in values.T])
-    places, span = values.clip(*limits.T), np.ptp(limits, axis=1)
-    cells = np.floor((places - limits[:, 0]) / span * _CELLS) @ [1000, 1]
-    beyond = (places != values).any(axis=1)
+    positions, span = values.clip(*limits.T), np.ptp(limits, axis=1)
+    cells = np.floor((positions - limits[:, 0]) / span * _CELLS) @ [1000, 1]
+    beyond = (positions != values).any(axis=1)
     uncovered = ~np.isin(cells, cells[selected])
     layers = {
         "not selected": (~selected & uncovered, {"color": "#d5dae1", "size": 6}),
@@ -56,7 +57,7 @@ def volcano(rows: pd.DataFrame, selected: np.ndarray, x: str, y: str, ranges: Ra
             selected & ~hit,
             {"color": "#98a2b0", "size": 6},
         ),
-        "hit (q ≤ 0.05)": (selected & hit & ~fragile, {"color": style.ACCENT, "size": 7}),
+        f"hit (q ≤ {HIT_Q_VALUE})": (selected & hit & ~fragile, {"color": style.ACCENT, "size": 7}),
         "rests on one replicate": (
             selected & hit & fragile,
             {"color": style.OUTLIER, "size": 7, "symbol": "diamond-open"},
@@ -68,7 +69,9 @@ def volcano(rows: pd.DataFrame, selected: np.ndarray, x: str, y: str, ranges: Ra
         if len(at) > _CROWD:
             at = at[np.sort(np.unique(cells[at], return_index=True)[1])]
         if len(at):
-            drawn.append(_dots(rows[["id", "name"]].iloc[at], places[at], beyond[at], name, marker))
+            drawn.append(
+                _dots(rows[["id", "name"]].iloc[at], positions[at], beyond[at], name, marker)
+            )
     # assets/selection.js turns a drag into values by these ranges and the margin.
     across, up = (limits + span[:, None] * [[-0.07, 0.07], [-0.05, 0.12]]).tolist()
     figure = style.figure(
@@ -78,7 +81,7 @@ def volcano(rows: pd.DataFrame, selected: np.ndarray, x: str, y: str, ranges: Ra
         dragmode=False,
         showlegend=True,
         margin={"l": 56, "r": 14, "t": 28, "b": 44, "autoexpand": False},
-        annotations=_names(rows, places, np.flatnonzero(selected & known), span),
+        annotations=_names(rows, positions, np.flatnonzero(selected & known), span),
         meta={"columns": [x, y], "limits": limits.tolist()},
     )
     if x in ranges and y in ranges:
@@ -89,15 +92,15 @@ def volcano(rows: pd.DataFrame, selected: np.ndarray, x: str, y: str, ranges: Ra
 
 
 def _dots(
-    rows: pd.DataFrame, places: np.ndarray, beyond: np.ndarray, name: str, marker: dict[str, Any]
+    rows: pd.DataFrame, positions: np.ndarray, beyond: np.ndarray, name: str, marker: dict[str, Any]
 ) -> Trace:
     names = zip(rows["name"].tolist(), beyond.tolist(), strict=True)
     return {
         "type": "scatter",
         "mode": "markers",
         "name": name,
-        "x": numbers(places[:, 0]),
-        "y": numbers(places[:, 1]),
+        "x": numbers(positions[:, 0]),
+        "y": numbers(positions[:, 1]),
         "marker": marker,
         "customdata": rows["id"].tolist(),
         "hovertext": [escape(text) + " (off the scale)" * off for text, off in names],
@@ -106,16 +109,18 @@ def _dots(
 
 
 def _names(
-    rows: pd.DataFrame, places: np.ndarray, candidates: np.ndarray, span: np.ndarray
+    rows: pd.DataFrame, positions: np.ndarray, candidates: np.ndarray, span: np.ndarray
 ) -> list[dict[str, Any]]:
     """Name the strongest few, where a name would not cover another."""
     named: list[int] = []
     for at in candidates[: 2 * _NAMED]:
-        if all((abs(places[at] - places[other]) > span * [0.2, 0.12]).any() for other in named):
+        if all(
+            (abs(positions[at] - positions[other]) > span * [0.2, 0.12]).any() for other in named
+        ):
             named.append(at)
     return [
         style.label(_short(rows["name"].iat[at]), x, y, style.INK, yshift=10)
-        for at, (x, y) in zip(named[:_NAMED], places[named].tolist(), strict=False)
+        for at, (x, y) in zip(named[:_NAMED], positions[named].tolist(), strict=False)
     ]
 
 

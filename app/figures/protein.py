@@ -10,6 +10,7 @@ import pandas as pd
 
 from meltscope.app.figures import style, traces
 from meltscope.app.figures.style import Figure, Trace, escape
+from meltscope.model.core.result import FITTED
 
 if TYPE_CHECKING:
     from meltscope.model.explore.protein import Protein
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 # Past this many nodes on a level, bands would hide each other: only the means are drawn.
 MOST_BANDS = 16
 MOST_LABELS = 3
-MOST_RUNS = 8
+MOST_REPLICATES = 8
 VALUE_TITLES = {
     "mean": "Soluble amount (curve’s mean = 1)",
     "median": "Soluble amount (curve’s median = 1)",
@@ -38,31 +39,35 @@ def curve_name(row: Mapping[Any, Any], levels: Sequence[str]) -> str:
 
 def legible_levels(points: pd.DataFrame, levels: Sequence[str]) -> list[str]:
     """The levels to show at first: peptides or many replicates would hide the conditions."""
-    runs = points.groupby(["condition", "replicate"], observed=True).ngroups
-    return ["id", *levels] if len(levels) == 2 and runs <= MOST_RUNS else ["id", "condition"]
+    replicates = points.groupby(["condition", "replicate"], observed=True).ngroups
+    return (
+        ["id", *levels]
+        if len(levels) == 2 and replicates <= MOST_REPLICATES
+        else ["id", "condition"]
+    )
 
 
 def curves(
     protein: Protein,
     colours: Mapping[str, str],
     *,
-    shown: Sequence[str] | None = None,
+    drawn_levels: Sequence[str] | None = None,
     apart: bool = False,
     uploaded: bool = False,
     node: Mapping[str, str] | None = None,
 ) -> Figure:
-    """Points with the posterior mean and 95% band of each level in `shown` ("id" is the top).
+    """Points with the posterior mean and 95% band of each of `drawn_levels` ("id" is the top).
 
     `apart` gives each level a panel; `node`, such as one peptide, narrows the plot to it.
     Posteriors are in fitted units, so `uploaded` values are drawn without them.
     """
-    points = flagged_points(protein, node)
+    points = node_points(protein, node)
     if points.empty:
         return style.message("This protein has no points to show.")
     compared = compared_level(protein, node)
-    wanted = {compared if each == "condition" else each for each in shown or ()}
-    levels = [each for each in ("id", *protein.levels) if shown is None or each in wanted]
-    if uploaded or protein.status != "fitted":
+    wanted = {compared if each == "condition" else each for each in drawn_levels or ()}
+    levels = [each for each in ("id", *protein.levels) if drawn_levels is None or each in wanted]
+    if uploaded or protein.status != FITTED:
         levels = []
     column = "uploaded" if uploaded else "value"
     title = VALUE_TITLES["none" if uploaded else protein.options.scaling]
@@ -93,16 +98,9 @@ def compared_level(protein: Protein, node: Mapping[str, str] | None) -> str:
     return [each for each in protein.levels[:-1] if each in ("condition", *(node or ()))][-1]
 
 
-def flagged_points(protein: Protein, node: Mapping[str, str] | None = None) -> pd.DataFrame:
-    """The protein's points, each with the `outlier` flag of its curve."""
-    points, levels = traces.within(protein.points, node or {}), list(protein.levels)
-    flagged = protein.replicates[protein.replicates["outlier"].fillna(False).astype(bool)]
-    if flagged.empty:
-        return points.assign(outlier=False)
-    curve = pd.MultiIndex.from_frame(points[levels])
-    return points.assign(
-        outlier=curve.isin(list(flagged[levels].itertuples(index=False, name=None)))
-    )
+def node_points(protein: Protein, node: Mapping[str, str] | None = None) -> pd.DataFrame:
+    points = traces.within(protein.points, node or {})
+    return traces.flagged_points(points, protein.replicates, protein.levels)
 
 
 def measured_traces(
@@ -135,7 +133,7 @@ def measured_traces(
 
 
 def point_keys(points: pd.DataFrame, colours: Mapping[str, str]) -> list[Trace]:
-    keys = traces.run_keys(points, colours)
+    keys = traces.replicate_keys(points, colours)
     if points["outlier"].any():
         keys.append(traces.key("outlier", style.OUTLIER, symbol=traces.OUTLIER_SYMBOL))
     if points["wild"].any():
@@ -188,8 +186,8 @@ def _outlier_labels(
     if not points["outlier"].any():
         return []
     typical = points.groupby("temperature")[column].transform("median")
-    away = points.assign(away=(points[column] - typical).abs())[points["outlier"]]
-    furthest = away.sort_values(["wild", "away"], ascending=False).drop_duplicates(list(levels))
+    ranked = points.take(np.lexsort((-(points[column] - typical).abs(), ~points["wild"])))
+    furthest = ranked[ranked["outlier"]].drop_duplicates(list(levels))
     middle = points["temperature"].median()
     return [
         style.label(

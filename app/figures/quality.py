@@ -1,4 +1,4 @@
-"""The runs before fitting: median curves, missing values and agreement."""
+"""The replicates before fitting: median curves, missing values and agreement."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,34 +7,34 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.checks import run_lines
+from meltscope.app.figures.checks import replicate_lines
 from meltscope.app.figures.style import Figure, escape
 
 _MOST_LABELLED = 8
 
 
 def medians(samples: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
-    return _by_run(samples, "median", colours, "Median, lowest temperature = 1")
+    return _by_replicate(samples, "median", colours, "Median, lowest temperature = 1")
 
 
 def missing(samples: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
-    return _by_run(samples, "missing", colours, "IDs without a value", tickformat=".0%")
+    return _by_replicate(samples, "missing", colours, "IDs without a value", tickformat=".0%")
 
 
-def _by_run(
+def _by_replicate(
     samples: pd.DataFrame, column: str, colours: Mapping[str, str], title: str, **axis: str
 ) -> Figure:
     return style.figure(
-        [*run_lines(samples, column, colours), *traces.run_keys(samples, colours)],
+        [*replicate_lines(samples, column, colours), *traces.replicate_keys(samples, colours)],
         x=style.TEMPERATURE,
         yaxis=style.axis(title, rangemode="tozero", **axis),
     )
 
 
-def agreement(runs: pd.DataFrame, distances: np.ndarray) -> Figure:
+def agreement(replicates: pd.DataFrame, distances: np.ndarray) -> Figure:
     if np.isnan(distances).all():
-        return style.message("No two runs share an ID.")
-    names = [escape(f"{condition} · {replicate}") for condition, replicate in runs.to_numpy()]
+        return style.message("No two replicates share an ID.")
+    names = [escape(f"{condition} · {replicate}") for condition, replicate in replicates.to_numpy()]
     cells = {
         "type": "heatmap",
         "x": names,

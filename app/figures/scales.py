@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.protein import MOST_LABELS, MOST_RUNS, curve_name
+from meltscope.app.figures.protein import MOST_LABELS, MOST_REPLICATES, curve_name
 from meltscope.app.figures.style import Figure, escape, numbers
 from meltscope.model.core.result import SMALLEST_SCALE
 
@@ -27,7 +27,7 @@ def output_scales(
     records = rows.to_dict("records")
     names = [escape(curve_name(row, ("condition", "replicate"))) for row in records]
     offsets = np.zeros(len(rows))
-    if len(set(names)) > MOST_RUNS:  # Then a condition's replicates share a row.
+    if len(set(names)) > MOST_REPLICATES:  # Then a condition's replicates share a row.
         names = [escape(row["condition"]) for row in records]
         order = pd.factorize(rows["replicate"])[0]
         offsets = 0.5 * (order / max(order.max(), 1) - 0.5)
@@ -48,7 +48,7 @@ def output_scales(
         "hovertext": [escape(curve_name(row, protein.levels)) for row in records],
         "hovertemplate": "%{hovertext}: %{x:.2g}<extra></extra>",
         "marker": {
-            "size": 10 if len(rows) <= MOST_RUNS else 7,
+            "size": 10 if len(rows) <= MOST_REPLICATES else 7,
             "color": np.where(
                 outlier, style.OUTLIER, [colours[row["condition"]] for row in records]
             ).tolist(),

@@ -9,8 +9,8 @@ import pandas as pd
 
 from meltscope.app.figures import style
 from meltscope.app.figures.style import Figure, Trace, escape, numbers
+from meltscope.model.core.intervals import Z_95
 
-Z_95 = 1.959964
 SYMBOLS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "pentagon", "star")
 OUTLIER_SYMBOL = "x"
 _HOVER = "%{x:.1f} °C: %{y:.3g}<extra></extra>"
@@ -22,6 +22,18 @@ def within(table: pd.DataFrame, node: Mapping[str, str]) -> pd.DataFrame:
     for level, name in node.items():
         keep &= (table[level].isna() | (table[level] == name)).to_numpy(dtype=bool)
     return table[keep]
+
+
+def flagged_points(
+    points: pd.DataFrame, replicates: pd.DataFrame, levels: Sequence[str]
+) -> pd.DataFrame:
+    """The points, each with the `outlier` flag of its curve."""
+    curve = ["id", *levels]
+    flagged = replicates.loc[replicates["outlier"].fillna(False).astype(bool), curve]
+    if flagged.empty:
+        return points.assign(outlier=False)
+    outliers = list(flagged.itertuples(index=False, name=None))
+    return points.assign(outlier=pd.MultiIndex.from_frame(points[curve]).isin(outliers))
 
 
 def replicate_symbols(replicates: pd.Series) -> dict[str, str]:
@@ -105,7 +117,7 @@ def key(name: str, colour: str, *, symbol: str | None = None, dash: str = "solid
     }
 
 
-def run_keys(points: pd.DataFrame, colours: Mapping[str, str]) -> list[Trace]:
+def replicate_keys(points: pd.DataFrame, colours: Mapping[str, str]) -> list[Trace]:
     """Colour tells the condition and shape the replicate."""
     present = set(points["condition"])
     keys = [key(name, colour) for name, colour in colours.items() if name in present]
@@ -141,13 +153,13 @@ def panels(
             title_y = y if isinstance(y, str) else y[index]
             axes[f"yaxis{number}"] = style.axis(title_y, anchor=f"x{number}")
         if title:
-            place = {
+            corner = {
                 "xref": f"x{number} domain",
                 "yref": "paper",
                 "xanchor": "right",
                 "yanchor": "top",
             }
-            titles.append(style.label(f"<b>{escape(title)}</b>", 1, 1, style.INK, **place))
+            titles.append(style.label(f"<b>{escape(title)}</b>", 1, 1, style.INK, **corner))
     legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemwidth": 30}
     legend |= {"itemclick": False, "itemdoubleclick": False, "bgcolor": "rgba(0,0,0,0)"}
     return style.figure(drawn, annotations=titles, legend=legend, showlegend=bool(keys), **axes)

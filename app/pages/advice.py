@@ -13,20 +13,20 @@ from meltscope.app.jobs.status import Status
 from meltscope.app.store.analysis import Task
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.navigation import Place, Query, dataset_url, open_dataset, refresh
+from meltscope.app.ui.navigation import Query, Route, dataset_url, open_dataset, refresh
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import choice_label
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.options import Options
 
 Found = dict[str, Any]
-_SIDES = ("simpler", "freer")
+_EXAMPLE_MODELS = ("simpler", "freer")
 _FILTERS = ("exclude", "min_peptides", "min_spectra", "min_points")
 _PREPARING = ("scaling", "method", "normalise", "per_node_levels", *_FILTERS)
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
-    """`like` in the query names a run whose scaling and filters to use."""
+    """`like` in the query names an analysis whose scaling and filters to use."""
     like = query.get("like")
     task = _task(dataset, like)
     status = jobs.status(task) if task else None
@@ -45,7 +45,7 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
 
 
 def _options(dataset: Dataset, like: str | None) -> Options:
-    """Without what cannot change the advice, so that one answer serves all such runs."""
+    """Without what cannot change the advice, so that one answer serves all such analyses."""
     given = dataset.analysis(like).options if like else Options()
     return Options(**{name: getattr(given, name) for name in _PREPARING})
 
@@ -138,15 +138,15 @@ def _examples(dataset: Dataset, found: Found) -> html.Section:
     ids = [example["id"] for example in found["examples"]]
     genes = dataset.experiment.annotations.reindex(ids, columns=["gene"])["gene"].dropna()
     names = {id: genes.get(id) or id for id in ids}
-    models = [found["models"][found["examples"][0][side]] for side in _SIDES]
+    models = [found["models"][found["examples"][0][which]] for which in _EXAMPLE_MODELS]
     plots = [
         html.Div(
             [
                 html.H3(_name(model)),
-                ui.graph(style.message("Fitting…"), _name(model), height=340, id=f"advice-{side}"),
+                ui.graph(style.message("Fitting…"), _name(model), height=340, id=f"advice-{which}"),
             ]
         )
-        for side, model in zip(_SIDES, models, strict=True)
+        for which, model in zip(_EXAMPLE_MODELS, models, strict=True)
     ]
     return ui.card(
         "Where the difference shows best",
@@ -158,16 +158,16 @@ def _examples(dataset: Dataset, found: Found) -> html.Section:
 
 
 @callback(
-    [Output(f"advice-{side}", "figure") for side in _SIDES],
+    [Output(f"advice-{which}", "figure") for which in _EXAMPLE_MODELS],
     Input("advice-example", "value"),
     State("advice-models", "data"),
     State("advice-like", "data"),
-    State("place", "data"),
+    State("route", "data"),
 )
 def show_example(
-    id: str, models: list[Found], like: str | None, place: Place
+    id: str, models: list[Found], like: str | None, route: Route
 ) -> list[style.Figure]:
-    dataset = open_dataset(place)
+    dataset = open_dataset(route)
     conditions = dataset.experiment.conditions
     control = like and dataset.analysis(like).options.control
     colours = style.condition_colours(conditions, control or guess_control(conditions))
@@ -176,23 +176,26 @@ def show_example(
         replace(plain, lengthscales=model["lengthscales"], output_scales=model["output_scales"])
         for model in models
     )
-    shown = ("condition", "replicate")
-    return [figures.curves(open_protein(dataset, id, x), colours, shown=shown) for x in chosen]
+    drawn_levels = ("condition", "replicate")
+    return [
+        figures.curves(open_protein(dataset, id, x), colours, drawn_levels=drawn_levels)
+        for x in chosen
+    ]
 
 
-_ASKED = (State("advice-like", "data"), State("place", "data"))
+_ASKED = (State("advice-like", "data"), State("route", "data"))
 
 
 @callback(Input("advice-start", "n_clicks"), *_ASKED, prevent_initial_call=True)
-def start(_: int, like: str | None, place: Place) -> None:
-    dataset = open_dataset(place)
+def start(_: int, like: str | None, route: Route) -> None:
+    dataset = open_dataset(route)
     jobs.submit_task(dataset, "advice", options=asdict(_options(dataset, like)))
     refresh()
 
 
 @callback(Input("advice-cancel", "n_clicks"), *_ASKED, prevent_initial_call=True)
-def cancel(_: int, like: str | None, place: Place) -> None:
-    if task := _task(open_dataset(place), like):
+def cancel(_: int, like: str | None, route: Route) -> None:
+    if task := _task(open_dataset(route), like):
         jobs.cancel(task)
 
 
@@ -202,8 +205,8 @@ def cancel(_: int, like: str | None, place: Place) -> None:
     *_ASKED,
     prevent_initial_call=True,
 )
-def follow(_: int, like: str | None, place: Place) -> Any:
-    task = _task(open_dataset(place), like)
+def follow(_: int, like: str | None, route: Route) -> Any:
+    task = _task(open_dataset(route), like)
     if task and not (status := jobs.status(task)).finished:
         return _progress(status)
     refresh()

@@ -1,4 +1,4 @@
-"""Take a run away: the report, tables and a PDF of proteins. Clicks go to assets/export.js."""
+"""The downloads: the report, tables and a PDF of proteins. Clicks go to assets/export.js."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from meltscope.app.ui.selection import chosen_ids
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
     unfinished = jobs.status(analysis).state != "done"
-    warning = "This run has fits but no tests yet, and so has whatever you download now."
+    warning = "This analysis has fits but no tests yet, and so has whatever you download now."
     return ui.page(
         "Take the results away",
         ui.notice(warning, kind="warning") if unfinished else None,
@@ -38,7 +38,7 @@ def _whole(analysis: Analysis) -> list[html.Section]:
             "paragraph with citations, and versions.",
         ),
         ui.card(
-            "Repeat this run",
+            "Repeat this analysis",
             html.Pre(stored_command(analysis), id="command"),
             ui.row(_button(analysis, "Download its output as a zip", "results.zip")),
             hint="Run this beside the uploaded files. The zip holds what it writes, with exact "

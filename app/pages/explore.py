@@ -20,7 +20,7 @@ from meltscope.app.figures.parallel import parallel
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import filters, id_table
-from meltscope.app.ui.navigation import Place, Query, analysis_colours, open_analysis, result_of
+from meltscope.app.ui.navigation import Query, Route, analysis_colours, open_analysis, result_of
 from meltscope.app.ui.selection import Selection
 from meltscope.model.explore.listing import has, listing
 
@@ -83,10 +83,10 @@ for _plot in ("volcano", "small-curves"):
     Output("names-unknown", "children"),
     Input("selection", "data"),
     Input("effect", "value"),
-    State("place", "data"),
+    State("route", "data"),
 )
-def show_selection(stored: dict[str, Any], effect: str, place: Place) -> tuple[Any, Any, str]:
-    analysis = open_analysis(place)
+def show_selection(stored: dict[str, Any], effect: str, route: Route) -> tuple[Any, Any, str]:
+    analysis = open_analysis(route)
     selection = Selection.of(analysis, stored)
     rows = listing(result_of(analysis), selection.comparison)
     selected, ranges = selection.mask(rows), selection.ranges
@@ -102,7 +102,7 @@ def _axes(rows: pd.DataFrame, effect: str) -> tuple[str, str]:
 
 def _unknown(names: list[str]) -> str:
     more = f" and {len(names) - _MOST_UNKNOWN:,} more" if names[_MOST_UNKNOWN:] else ""
-    return f"Not in this run: {', '.join(names[:_MOST_UNKNOWN])}{more}" if names else ""
+    return f"Not in this analysis: {', '.join(names[:_MOST_UNKNOWN])}{more}" if names else ""
 
 
 @callback(
@@ -114,12 +114,12 @@ def _unknown(names: list[str]) -> str:
     Input("curves-previous", "n_clicks"),
     Input("curves-next", "n_clicks"),
     State("curves-page", "data"),
-    State("place", "data"),
+    State("route", "data"),
 )
 def show_curves(
-    stored: dict[str, Any], sort: Any, _back: int, _on: int, page: int, place: Place
+    stored: dict[str, Any], sort: Any, _back: int, _on: int, page: int, route: Route
 ) -> tuple[Any, str, int]:
-    analysis = open_analysis(place)
+    analysis = open_analysis(route)
     result, selection = result_of(analysis), Selection.of(analysis, stored | {"sort": sort})
     rows = listing(result, selection.comparison)
     positions = selection.positions(rows)

@@ -12,18 +12,19 @@ from meltscope.app.pages import summary
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import options_form
-from meltscope.app.ui.navigation import Place, Query, dataset_url, launch_fit, open_dataset
+from meltscope.app.ui.navigation import Query, Route, dataset_url, launch_fit, open_dataset
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import OPTIONS
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
+from meltscope.model.core.result import FITTED
 
 _SUGGESTIONS = 50
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
-    """The query may set the toggles, and with `like` name a run whose options to start from."""
+    """The query may set the toggles, and with `like` name an analysis to start from."""
     experiment = dataset.experiment
     options = dataset.analysis(query["like"]).options if "like" in query else Options()
     asked = {name: query[name] for name in options_form.TOGGLES if name in query}
@@ -91,7 +92,7 @@ def _form(dataset: Dataset, options: Options, guess: str | None) -> html.Section
 def _summary(dataset: Dataset) -> html.Section:
     experiment = dataset.experiment
     reasons = experiment.left_out["reason"].value_counts()
-    facts = [
+    notes = [
         f"Conditions: {', '.join(experiment.conditions)}.",
         f"Levels: {' > '.join(['protein', *experiment.levels])}.",
         *experiment.notes,
@@ -104,7 +105,7 @@ def _summary(dataset: Dataset) -> html.Section:
         None,
         ui.row(html.H1("What was read"), quality),
         summary.stats(experiment),
-        html.Ul([html.Li(fact) for fact in facts], className="hint facts", tabIndex=0),
+        html.Ul([html.Li(note) for note in notes], className="hint notes", tabIndex=0),
     )
 
 
@@ -112,11 +113,11 @@ def _summary(dataset: Dataset) -> html.Section:
     Output("fit-protein", "options"),
     Input("fit-protein", "search_value"),
     State("fit-protein", "value"),
-    State("place", "data"),
+    State("route", "data"),
 )
-def suggest(search: str | None, chosen: str, place: Place) -> list[dict[str, str]]:
+def suggest(search: str | None, chosen: str, route: Route) -> list[dict[str, str]]:
     """A few matches at a time: the whole list may hold tens of thousands."""
-    annotations = open_dataset(place).experiment.annotations
+    annotations = open_dataset(route).experiment.annotations
     names = pd.Series(annotations.index, index=annotations.index, dtype="str")
     if "gene" in annotations:
         genes = annotations["gene"].astype("str").fillna("")
@@ -131,33 +132,33 @@ def suggest(search: str | None, chosen: str, place: Place) -> list[dict[str, str
         "id": Input("fit-protein", "value"),
         "values": {name: Input(f"option-{name}", "value") for name in OPTIONS},
     },
-    state={"place": State("place", "data")},
+    state={"route": State("route", "data")},
 )
-def preview(id: str, values: dict[str, Any], place: Place) -> style.Figure:
-    dataset = open_dataset(place)
+def preview(id: str, values: dict[str, Any], route: Route) -> style.Figure:
+    dataset = open_dataset(route)
     try:
         options = options_form.read(values)
         protein = open_protein(dataset, id, options)
     except InputError as error:
         return style.message(str(error))
-    if protein.status != "fitted":
+    if protein.status != FITTED:
         return style.message(f"Not fitted: {protein.status}. Choose another protein.")
     colours = style.condition_colours(dataset.experiment.conditions, options.control)
-    shown = figures.legible_levels(protein.points, protein.levels)
-    return figures.curves(protein, colours, shown=shown)
+    drawn_levels = figures.legible_levels(protein.points, protein.levels)
+    return figures.curves(protein, colours, drawn_levels=drawn_levels)
 
 
 @callback(
     inputs={"_clicks": Input("fit", "n_clicks")},
     state={
         "values": {name: State(f"option-{name}", "value") for name in OPTIONS},
-        "place": State("place", "data"),
+        "route": State("route", "data"),
     },
     prevent_initial_call=True,
     running=[(Output("fit", "disabled"), True, False)],
 )
-def fit(_clicks: int, values: dict[str, Any], place: Place) -> None:
-    dataset, options = open_dataset(place), options_form.read(values)
+def fit(_clicks: int, values: dict[str, Any], route: Route) -> None:
+    dataset, options = open_dataset(route), options_form.read(values)
     tested = len(dataset.summary.conditions) > 1 and options.null_samples > 0
     if tested and options.control is None and not options.pairs:
         raise InputError("Choose the control first: the other conditions are compared with it.")

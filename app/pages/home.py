@@ -1,4 +1,4 @@
-"""The first page: drop files, try the demo, or go back to a stored data set or run."""
+"""The first page: drop files, try the demo, or go back to a stored data set or analysis."""
 
 from typing import Any
 
@@ -61,7 +61,7 @@ def layout() -> html.Div:
         html.H2("Your data sets"),
         ui.button("Import a data set", "import-dataset", "quiet small push"),
     )
-    none_yet = html.P("None yet. Data sets and their runs will be kept here.", className="hint")
+    none_yet = html.P("None yet. Data sets and their analyses will be kept here.", className="hint")
     return html.Div(
         [
             html.Div(intro, className="intro"),
@@ -77,25 +77,28 @@ def layout() -> html.Div:
 
 def _dataset(dataset: Dataset) -> html.Section:
     summary = dataset.summary
-    facts = "Its design needs your attention"
+    contents = "Its design needs your attention"
     if dataset.ready:
-        facts = f"{summary.ids:,} IDs · {', '.join(summary.conditions)}"
+        contents = f"{summary.ids:,} IDs · {', '.join(summary.conditions)}"
     export = ui.link_button("Export", link("archive", dataset.id), "quiet small", download=True)
     head = [
         dcc.Link(dataset.name, href=link("data", dataset.id), className="name clip"),
         html.Span("simulated data", className="badge") if dataset.simulated else None,
-        html.Span(f"{facts} · {dataset.created:%d %b %Y}", className="hint clip"),
+        html.Span(f"{contents} · {dataset.created:%d %b %Y}", className="hint clip"),
         html.Span(
-            [export, *_manage(dataset, {"dataset": dataset.id}, " and all its runs")],
+            [export, *_manage(dataset, {"dataset": dataset.id}, " and all its analyses")],
             className="push",
         ),
     ]
     return ui.card(
-        None, html.Div(head, className="entry"), *map(_run, dataset.analyses()), className="stored"
+        None,
+        html.Div(head, className="entry"),
+        *map(_analysis, dataset.analyses()),
+        className="stored",
     )
 
 
-def _run(analysis: Analysis) -> html.Div:
+def _analysis(analysis: Analysis) -> html.Div:
     state = jobs.status(analysis).state
     kind = "warning" if state in ("failed", "cancelled") else "hit"
     parts = [
@@ -111,22 +114,22 @@ def _run(analysis: Analysis) -> html.Div:
             className="push",
         ),
     ]
-    return html.Div(parts, className="entry run")
+    return html.Div(parts, className="entry analysis")
 
 
 def _manage(
-    item: Dataset | Analysis, place: dict[str, str], with_it: str = ""
+    item: Dataset | Analysis, route: dict[str, str], with_it: str = ""
 ) -> list[html.Button]:
     name = item.name
     ask = ui.data(ask="New name", answer=name) | ui.aria(label=f"Rename {name}")
     confirm = ui.data(confirm=f"Delete “{name}”{with_it}? This cannot be undone.")
     confirm |= ui.aria(label=f"Delete {name}")
     return [
-        ui.action("Rename", "home-action", place | {"do": "rename"}, "button quiet small", **ask),
+        ui.action("Rename", "home-action", route | {"do": "rename"}, "button quiet small", **ask),
         ui.action(
             "Delete",
             "home-action",
-            place | {"do": "delete"},
+            route | {"do": "delete"},
             "button quiet small danger",
             **confirm,
         ),
@@ -135,10 +138,10 @@ def _manage(
 
 @callback(Input("home-action", "data"), prevent_initial_call=True)
 def manage(clicked: dict[str, Any]) -> None:
-    place = clicked["value"]
-    dataset = current_workspace().dataset(place["dataset"])
-    item = dataset.analysis(place["analysis"]) if "analysis" in place else dataset
-    if place["do"] == "rename":
+    route = clicked["value"]
+    dataset = current_workspace().dataset(route["dataset"])
+    item = dataset.analysis(route["analysis"]) if "analysis" in route else dataset
+    if route["do"] == "rename":
         item.rename(clicked["answer"])
     else:
         item.delete()

@@ -1,4 +1,4 @@
-"""How the runs look before fitting, what is probably wrong, and one click to put it right."""
+"""How the replicates look before fitting, what is probably wrong, and one click to put it right."""
 
 from typing import Any
 
@@ -9,13 +9,13 @@ from meltscope.app.figures import style
 from meltscope.app.pages import summary
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.navigation import Place, Query, dataset_url, open_dataset, refresh
+from meltscope.app.ui.navigation import Query, Route, dataset_url, open_dataset, refresh
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.profiles import MOST_RUNS, RunProfiles
 from meltscope.model.quality.findings import Finding, findings
 from meltscope.model.read.design.plan import with_run_reversed
 
-_ALL_WELL = "No reversed run, mislabelled replicate, failed sample or carrier channel was found."
+_ALL_WELL = "No reversed or mislabelled replicate, failed sample or carrier channel is in the data."
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
@@ -24,12 +24,11 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
     colours = style.condition_colours(experiment.conditions, guess_control(experiment.conditions))
     samples = quality.samples()
     notices = [_finding(each) for each in findings(quality)] or [ui.notice(_ALL_WELL, kind="good")]
-    notices += [ui.notice(note) for note in experiment.notes if "carrier channel" in note]
     if not quality.has_all_runs:
-        notices.append(ui.notice(f"Only the first {MOST_RUNS} runs were checked."))
+        notices.append(ui.notice(f"Only the first {MOST_RUNS} replicates were checked."))
     plots = {
         "medians": (
-            "Median curve of each run",
+            "Median curve of each replicate",
             "Before normalisation. They should fall, and lie close together.",
             figures.medians(samples, colours),
         ),
@@ -39,8 +38,8 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
             figures.missing(samples, colours),
         ),
         "agreement": (
-            "Agreement between runs",
-            "The typical gap between two runs’ curves. Replicates should be close.",
+            "Agreement between replicates",
+            "The typical gap between two replicates’ curves. Replicates should be close.",
             figures.agreement(quality.runs, quality.distances),
         ),
     }
@@ -52,9 +51,11 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
         "Quality",
         html.Div([*notices, *_left_out_by_hand(dataset)], className="stack", id="findings"),
         ui.columns(*cards),
-        summary.left_out(dataset),
+        ui.columns(
+            summary.left_out(dataset), ui.card("Done while reading", summary.notes(experiment))
+        ),
         dcc.Store(id="quality-action"),
-        lead="A look at each run before anything is fitted.",
+        lead="A look at each replicate before anything is fitted.",
         actions=[ui.link_button("Continue to fit", dataset_url(dataset.id, "fit"), "primary")],
     )
 
@@ -74,9 +75,9 @@ def _finding(finding: Finding) -> html.Div:
 
 
 def _left_out_by_hand(dataset: Dataset) -> list[html.Div]:
-    runs: dict[tuple[str, str], list[list[str]]] = {}
+    replicates: dict[tuple[str, str], list[list[str]]] = {}
     for sample in dataset.choices.get("leave_out", []):
-        runs.setdefault((sample[0], sample[1]), []).append(sample)
+        replicates.setdefault((sample[0], sample[1]), []).append(sample)
     return [
         _line(
             f"Left out: {condition}, replicate {replicate}, {', '.join(s[2] for s in own)} °C.",
@@ -84,13 +85,13 @@ def _left_out_by_hand(dataset: Dataset) -> list[html.Div]:
             own,
             {"put back": "Put it back"},
         )
-        for (condition, replicate), own in runs.items()
+        for (condition, replicate), own in replicates.items()
     ]
 
 
-@callback(Input("quality-action", "data"), State("place", "data"), prevent_initial_call=True)
-def act(clicked: dict[str, Any], place: Place) -> None:
-    dataset, do, samples = open_dataset(place), clicked["value"]["do"], clicked["value"]["samples"]
+@callback(Input("quality-action", "data"), State("route", "data"), prevent_initial_call=True)
+def act(clicked: dict[str, Any], route: Route) -> None:
+    dataset, do, samples = open_dataset(route), clicked["value"]["do"], clicked["value"]["samples"]
     design, choices = dataset.design, dataset.choices
     others = [each for each in choices.get("leave_out", []) if each not in samples]
     if do == "reverse":

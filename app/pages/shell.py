@@ -24,7 +24,7 @@ from meltscope.model.core.errors import InputError
 class Address:
     dataset: Dataset | None = None
     analysis: Analysis | None = None
-    view: str = ""
+    tab: str = ""
     tour: str | None = None
 
 
@@ -32,7 +32,7 @@ def layout() -> html.Div:
     toast = [html.Span(id="toast-text"), ui.button("Dismiss", "toast-close", "small")]
     return html.Div(
         [
-            *(dcc.Store(id=name) for name in ("address", "go-to", "place")),
+            *(dcc.Store(id=name) for name in ("address", "go-to", "route")),
             html.Header(id="top-bar", className="top-bar"),
             job_bar.layout(),
             html.Main(id="page"),
@@ -58,7 +58,7 @@ clientside_callback(
 @callback(
     Output("page", "children"),
     Output("top-bar", "children"),
-    Output("place", "data"),
+    Output("route", "data"),
     Input("address", "data"),
     State("job-order", "data"),
 )
@@ -66,18 +66,18 @@ def show_page(visit: dict[str, Any], order: dict[str, Any] | None) -> tuple[Any,
     query = {**dict(parse_qsl(visit["search"].lstrip("?"))), "selection": visit["selection"]}
     try:
         address = resolve(visit["path"])
-        # Before the page is built: a run that ends in between is then noticed.
+        # Before the page is built: an analysis that ends in between is then noticed.
         job_bar.watch(address.analysis, order)
         content = _content(address, query)
     except InputError as error:
         address, way_out = Address(), ui.link_button("See all data sets", home_url(), "primary")
         content = ui.empty_state("This page cannot be shown", str(error), way_out)
-    place = {
+    route = {
         "dataset": address.dataset and address.dataset.id,
         "analysis": address.analysis and address.analysis.id,
     }
     # A new key makes React start afresh instead of carrying one page's state into the next.
-    return html.Div(content, key=str(visit["at"]), className="view"), _top_bar(address), place
+    return html.Div(content, key=str(visit["at"]), className="view"), _top_bar(address), route
 
 
 def resolve(path: str) -> Address:
@@ -89,14 +89,14 @@ def resolve(path: str) -> Address:
         case [] | ["data"]:
             return Address()
         case ["data", id, "run", analysis, *rest] if (
-            view := "/".join(rest) or "proteins"
+            tab := "/".join(rest) or "proteins"
         ) in ANALYSIS_TABS:
             dataset = workspace.dataset(id)
-            return Address(dataset, dataset.analysis(analysis), view)
-        case ["data", id, *rest] if (view := "/".join(rest) or "fit") in DATASET_TABS:
+            return Address(dataset, dataset.analysis(analysis), tab)
+        case ["data", id, *rest] if (tab := "/".join(rest) or "fit") in DATASET_TABS:
             dataset = workspace.dataset(id)
             is_settled = dataset.ready and (rest or not dataset.experiment.guessed)
-            return Address(dataset, None, view if is_settled else "design")
+            return Address(dataset, None, tab if is_settled else "design")
     raise NotFound
 
 
@@ -104,11 +104,11 @@ def _content(address: Address, query: Query) -> Any:
     if address.dataset is None:
         return home.layout()
     if address.analysis is None:
-        return DATASET_TABS[address.view][1](address.dataset, query)
+        return DATASET_TABS[address.tab][1](address.dataset, query)
     if address.analysis.result is None:
         return job_bar.waiting_page(address.analysis)
-    view = ANALYSIS_TABS[address.view][1](address.analysis, query)
-    return [view, tour.layout(address.analysis, query.get("tour", address.tour))]
+    tab = ANALYSIS_TABS[address.tab][1](address.analysis, query)
+    return [tab, tour.layout(address.analysis, query.get("tour", address.tour))]
 
 
 def _top_bar(address: Address) -> list[Any]:
@@ -118,30 +118,33 @@ def _top_bar(address: Address) -> list[Any]:
     bar.append(html.Span(dataset.name, className="crumb clip", title=dataset.name))
     if dataset.simulated:
         bar.append(html.Span("simulated data", className="badge"))
-    views = DATASET_TABS if dataset.ready else {"design": DATASET_TABS["design"]}
-    steps = {view: (label, dataset_url(dataset.id, view)) for view, (label, _) in views.items()}
-    bar.append(_tabs("Data set", steps, None if address.analysis else address.view))
+    open_tabs = DATASET_TABS if dataset.ready else {"design": DATASET_TABS["design"]}
+    steps = {tab: (label, dataset_url(dataset.id, tab)) for tab, (label, _) in open_tabs.items()}
+    bar.append(_tabs("Data set", steps, None if address.analysis else address.tab))
     analyses = dataset.analyses()
     if analysis := address.analysis or next(
         (analysis for analysis in analyses if not analysis.options.swap), None
     ):
-        view = address.view if address.analysis else "proteins"
+        tab = address.tab if address.analysis else "proteins"
         others = [
-            dcc.Link(each.name, href=analysis_url(dataset.id, each.id, view)) for each in analyses
+            dcc.Link(each.name, href=analysis_url(dataset.id, each.id, tab)) for each in analyses
         ]
-        menu = [html.Summary(analysis.name, className="clip", title="Switch run"), html.Div(others)]
+        menu = [
+            html.Summary(analysis.name, className="clip", title="Switch analysis"),
+            html.Div(others),
+        ]
         tabs = {
             v: (label, analysis_url(dataset.id, analysis.id, v))
             for v, (label, _) in ANALYSIS_TABS.items()
         }
-        bar.append(html.Details(menu, className="menu push", key=f"{analysis.id}/{address.view}"))
-        bar.append(_tabs("Results", tabs, address.view if address.analysis else None))
+        bar.append(html.Details(menu, className="menu push", key=f"{analysis.id}/{address.tab}"))
+        bar.append(_tabs("Results", tabs, address.tab if address.analysis else None))
     return bar
 
 
 def _tabs(name: str, tabs: dict[str, tuple[str, str]], current: str | None) -> html.Nav:
     links = [
-        dcc.Link(label, href=url, className="current" if view == current else "")
-        for view, (label, url) in tabs.items()
+        dcc.Link(label, href=url, className="current" if tab == current else "")
+        for tab, (label, url) in tabs.items()
     ]
     return html.Nav(links, className="tabs", **ui.aria(label=name))

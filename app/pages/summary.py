@@ -1,4 +1,4 @@
-"""What was read: the counts, how each file was understood, the runs, and the rows left out."""
+"""What was read: the counts, how each file was understood, the replicates, the rows left out."""
 
 import numpy as np
 import pandas as pd
@@ -20,18 +20,21 @@ routes = Blueprint("summary", __name__)
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
     experiment = dataset.experiment
-    levels = f"The hierarchy is {' > '.join(['protein', *experiment.levels])}."
-    notes = html.Ul([html.Li(note) for note in (*experiment.notes, levels)])
     return ui.page(
         "Summary",
-        ui.card(None, stats(experiment), notes),
-        ui.columns(_runs(experiment), left_out(dataset)),
+        ui.card(None, stats(experiment), notes(experiment)),
+        ui.columns(_replicates(experiment), left_out(dataset)),
         lead=f"What was read from {listed((file.name for file in dataset.files), 3)}.",
         actions=[
             ui.link_button("Edit the design", dataset_url(dataset.id, "design")),
             ui.link_button("Check quality", dataset_url(dataset.id, "quality"), "primary"),
         ],
     )
+
+
+def notes(experiment: Experiment) -> html.Ul:
+    levels = f"The hierarchy is {' > '.join(['protein', *experiment.levels])}."
+    return html.Ul([html.Li(note) for note in (*experiment.notes, levels)])
 
 
 def stats(experiment: Experiment) -> html.Div:
@@ -60,16 +63,22 @@ def _curves(experiment: Experiment) -> pd.DataFrame:
     return labels[np.r_[True, np.logical_or.reduce(changes)]]
 
 
-def _runs(experiment: Experiment) -> html.Section:
-    runs = _curves(experiment).groupby(["condition", "replicate"], observed=True)
+def _replicates(experiment: Experiment) -> html.Section:
+    replicates = _curves(experiment).groupby(["condition", "replicate"], observed=True)
     points, rows = experiment.measurements, []
-    for (condition, replicate), ids in runs["id"].nunique().head(MOST_RUNS).items():
+    for (condition, replicate), ids in replicates["id"].nunique().head(MOST_RUNS).items():
         own = (points["condition"] == condition) & (points["replicate"] == replicate)
         degrees = sorted(pd.unique(points["temperature"].to_numpy()[own]))
         rows.append([condition, replicate, f"{ids:,}", ", ".join(f"{each:g}" for each in degrees)])
-    hint = f"The first {MOST_RUNS} of {runs.ngroups:,}." if runs.ngroups > MOST_RUNS else None
+    hint = (
+        f"The first {MOST_RUNS} of {replicates.ngroups:,}."
+        if replicates.ngroups > MOST_RUNS
+        else None
+    )
     return ui.card(
-        "Runs", ui.table(["Condition", "Replicate", "IDs", "Temperatures (°C)"], rows), hint=hint
+        "Replicates",
+        ui.table(["Condition", "Replicate", "IDs", "Temperatures (°C)"], rows),
+        hint=hint,
     )
 
 

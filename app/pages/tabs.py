@@ -1,4 +1,4 @@
-"""The tabs of a data set and of a run: their names in addresses, their labels and their pages."""
+"""The tabs of a data set and of an analysis: their names in addresses, labels and pages."""
 
 from collections.abc import Callable
 from typing import Any
@@ -20,7 +20,7 @@ DATASET_TABS: dict[str, tuple[str, Callable[[Dataset, Query], Any]]] = {
     "fit": ("Fit", fit.layout),
 }
 
-# These are built only once the run has fits.
+# These are built only once the analysis has fits.
 ANALYSIS_TABS: dict[str, tuple[str, Callable[[Analysis, Query], Any]]] = {
     "proteins": ("Proteins", proteins.layout),
     "explore": ("Explore", explore.layout),

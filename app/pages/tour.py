@@ -8,7 +8,7 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import analysis_url, home_url
 
-# The view, its query, and what to say there.
+# The page, its query, and what to say there.
 _STEPS: list[tuple[str, dict[str, str], str]] = [
     (
         "proteins",
@@ -47,8 +47,8 @@ def layout(analysis: Analysis, step: str | None) -> html.Aside | None:
     number = int(str(step))
     onward: Any = dcc.Link("Try your own data", href=home_url(), className="button primary small")
     if number < len(_STEPS):
-        view, query, _ = _STEPS[number]
-        url = analysis_url(analysis.dataset_id, analysis.id, view, tour=str(number + 1), **query)
+        page, query, _ = _STEPS[number]
+        url = analysis_url(analysis.dataset_id, analysis.id, page, tour=str(number + 1), **query)
         onward = ui.link_button("Next", url, "primary small")
     return html.Aside(
         [

@@ -7,7 +7,7 @@ from dash import Dash, DiskcacheManager
 from flask import Flask
 
 from meltscope.app.pages import shell, summary
-from meltscope.app.server import downloads as export
+from meltscope.app.server import downloads
 from meltscope.app.ui import id_table
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import notify
@@ -38,7 +38,7 @@ def create_dashboard(flask_app: Flask, *, background_manager: DiskcacheManager) 
     )
     dashboard.layout = shell.layout()
     flask_app.register_blueprint(id_table.routes)
-    flask_app.register_blueprint(export.routes)
+    flask_app.register_blueprint(downloads.routes)
     flask_app.register_blueprint(summary.routes)
     return dashboard
 

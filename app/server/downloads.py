@@ -22,7 +22,7 @@ from meltscope.model.core.errors import InputError
 
 routes = Blueprint("export", __name__)
 _FIGURE_BYTES = 20_000_000
-_SIDES = (100, 3000)
+_FEWEST_PIXELS, _MOST_PIXELS = 100, 3000
 _TYPES = {
     "csv": "text/csv",
     "html": "text/html",
@@ -47,7 +47,7 @@ def figure(format: str) -> Response:
     request.max_content_length = _FIGURE_BYTES
     asked = request.get_json()
     try:
-        size = (min(max(asked[side], _SIDES[0]), _SIDES[1]) for side in ("width", "height"))
+        size = (min(max(asked[x], _FEWEST_PIXELS), _MOST_PIXELS) for x in ("width", "height"))
         return _attachment(image(asked["figure"], format, *size), f"figure.{format}")
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"This figure cannot be drawn ({error!r}).") from error

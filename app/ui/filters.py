@@ -29,10 +29,10 @@ def controls(analysis: Analysis, selection: Selection) -> list[Any]:
     )
     absent = [] if has(rows, "q_value") else ["hits", "robust", "fragile"]
     absent += [] if has(rows, "part_hits") else ["parts"]
-    shown = {name: label for name, (label, _) in FILTERS.items() if name not in absent}
+    filters = {name: label for name, (label, _) in FILTERS.items() if name not in absent}
     parts = [
         ui.unlabelled("Search", search, "filter-search"),
-        ui.unlabelled("Show", ui.dropdown("select-show", shown, selection.show), "filter-show"),
+        ui.unlabelled("Show", ui.dropdown("select-show", filters, selection.show), "filter-show"),
     ]
     if len(compared := pairs(result)) > 1:
         names = {index: " against ".join(pair) for index, pair in enumerate(compared)}

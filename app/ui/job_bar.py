@@ -46,14 +46,14 @@ def layout() -> html.Div:
 
 
 def swap_of(analysis: Analysis) -> Analysis | None:
-    """The run that repeats this one with the balanced swap."""
+    """The analysis that repeats this one with the balanced swap."""
     wanted = (replace(analysis.options, swap=True), analysis.record.experiment)
     others = (each for each in Dataset(analysis.path.parents[1]).analyses() if each != analysis)
     return next((r for r in others if (r.options, r.record.experiment) == wanted), None)
 
 
 def watch(analysis: Analysis | None, order: Order | None) -> None:
-    """Follow the run on screen, or its swap check, while it is unfinished; else follow nothing."""
+    """Follow the analysis on screen, or its swap check, while it is unfinished."""
     candidates = [analysis, swap_of(analysis)] if analysis else []
     busy = next((each for each in candidates if each and not jobs.status(each).finished), None)
     if busy:
@@ -109,8 +109,8 @@ def _submit(order: Order) -> Analysis:
 
 def describe(analysis: Analysis, status: Status) -> str:
     if status.state == "queued":
-        place = "is next in line" if status.place == 1 else f"is number {status.place} in line"
-        return f"{analysis.name} {place}."
+        turn = "is next in line" if status.place == 1 else f"is number {status.place} in line"
+        return f"{analysis.name} {turn}."
     if status.finished:
         return f"{analysis.name}: {status.state}."
     left = status.seconds_left
@@ -121,16 +121,18 @@ def describe(analysis: Analysis, status: Status) -> str:
 
 
 def waiting_page(analysis: Analysis) -> html.Div:
-    """Stands in for every view of a run that has no fits."""
+    """Stands in for every view of an analysis that has no fits."""
     status = jobs.status(analysis)
     if status.state == "failed":
         return ui.empty_state("The fit failed", status.error or "", *_ways_on(analysis))
     if status.state == "cancelled":
-        return ui.empty_state("This run was cancelled", "Nothing was fitted.", *_ways_on(analysis))
+        return ui.empty_state(
+            "This analysis was cancelled", "Nothing was fitted.", *_ways_on(analysis)
+        )
     return ui.empty_state(
         "Fitting every protein",
         "The curves appear here as soon as they are fitted, and the hits follow. "
-        "You can close this tab: the run carries on and is listed on the first page.",
+        "You can close this tab: the analysis carries on and is listed on the first page.",
     )
 
 
@@ -138,13 +140,13 @@ def _stopped(analysis: Analysis) -> html.Div | None:
     status = jobs.status(analysis)
     if status.state not in ("failed", "cancelled"):
         return None
-    text = f"This run has fits but no tests. {status.error or 'It was cancelled.'}"
+    text = f"This analysis has fits but no tests. {status.error or 'It was cancelled.'}"
     return ui.notice(ui.row(text, *_ways_on(analysis, "small")), kind="warning")
 
 
 def _ways_on(analysis: Analysis, size: str = "") -> list[Any]:
     return [
-        ui.action("Run it again", "job-retry", analysis.id, f"button primary {size}"),
+        ui.action("Try again", "job-retry", analysis.id, f"button primary {size}"),
         ui.link_button(
             "Change the options", dataset_url(analysis.dataset_id, like=analysis.id), size
         ),
@@ -157,7 +159,7 @@ def cancel(_: int, order: Order | None) -> None:
         jobs.cancel(open_analysis(order))
 
 
-@callback(Input("job-retry", "data"), State("place", "data"), prevent_initial_call=True)
-def retry(clicked: dict[str, Any], place: dict[str, Any]) -> None:
-    jobs.retry(open_dataset(place).analysis(clicked["value"]))
+@callback(Input("job-retry", "data"), State("route", "data"), prevent_initial_call=True)
+def retry(clicked: dict[str, Any], route: dict[str, Any]) -> None:
+    jobs.retry(open_dataset(route).analysis(clicked["value"]))
     refresh()

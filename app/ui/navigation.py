@@ -1,7 +1,7 @@
 """Where the user is and how to send them elsewhere.
 
-Addresses are /data/DATASET/VIEW and /data/DATASET/run/RUN/VIEW?protein=ID. Every page can read
-State("place", "data"), which is {"dataset": ID, "analysis": ID or None}.
+Addresses are /data/DATASET/PAGE and /data/DATASET/run/ANALYSIS/PAGE?protein=ID. Every page can read
+State("route", "data"), which is {"dataset": ID, "analysis": ID or None}.
 """
 
 import time
@@ -20,23 +20,23 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
 
-Place = Mapping[str, Any]
+Route = Mapping[str, Any]
 # The query of the address, such as `protein`, and the `selection` that the browser remembers.
 Query = Mapping[str, Any]
 
 
-def open_dataset(place: Place) -> Dataset:
-    return current_workspace().dataset(place["dataset"])
+def open_dataset(route: Route) -> Dataset:
+    return current_workspace().dataset(route["dataset"])
 
 
-def open_analysis(place: Place) -> Analysis:
-    return open_dataset(place).analysis(place["analysis"])
+def open_analysis(route: Route) -> Analysis:
+    return open_dataset(route).analysis(route["analysis"])
 
 
 def result_of(analysis: Analysis) -> Result:
     result = analysis.result
     if result is None:
-        raise InputError("This run has no fits yet.")
+        raise InputError("This analysis has no fits yet.")
     return result
 
 
@@ -48,14 +48,14 @@ def home_url() -> str:
     return link("data")
 
 
-def dataset_url(dataset_id: str, view: str = "fit", **query: str | None) -> str:
-    return link("data", dataset_id, view, **query)
+def dataset_url(dataset_id: str, page: str = "fit", **query: str | None) -> str:
+    return link("data", dataset_id, page, **query)
 
 
 def analysis_url(
-    dataset_id: str, analysis_id: str, view: str = "proteins", **query: str | None
+    dataset_id: str, analysis_id: str, page: str = "proteins", **query: str | None
 ) -> str:
-    return link("data", dataset_id, "run", analysis_id, view, **query)
+    return link("data", dataset_id, "run", analysis_id, page, **query)
 
 
 def navigate(url: str) -> None:
@@ -75,10 +75,10 @@ def notify(message: str) -> None:
 
 
 def launch_fit(dataset_id: str, options: Options, **details: Any) -> None:
-    """From a callback: fit everything and open the new run.
+    """From a callback: fit everything and open the new analysis.
 
-    `details` may hold a `name`, the `protein` to open, `like` (the ID of a run whose experiment
-    to fit) and `stay` (true to remain on this page).
+    `details` may hold a `name`, the `protein` to open, `like` (the ID of an analysis whose
+    experiment to fit) and `stay` (true to remain on this page).
     """
     order = {"dataset": dataset_id, "options": asdict(options), "at": time.time(), **details}
     set_props("job-order", {"data": order})

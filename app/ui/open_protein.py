@@ -10,8 +10,9 @@ from meltscope.app.figures.traces import within
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui.navigation import result_of
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import Result
+from meltscope.model.core.result import FITTED, Result
 
 if TYPE_CHECKING:
     from meltscope.model.explore.protein import Protein
@@ -21,14 +22,14 @@ if TYPE_CHECKING:
 class OpenProtein:
     """The protein on screen.
 
-    row: its row of the run's listing. pair: the (condition, control) that the user is looking at.
+    row: its row of the analysis's listing. pair: the comparison that the user is looking at.
     node: the labels of the open node of its tree, from the top.
     """
 
     analysis: Analysis
     protein: Protein
     row: dict[Any, Any]
-    pair: tuple[str, str] | None
+    pair: Pair | None
     node: dict[str, str]
     colours: dict[str, str]
 
@@ -38,7 +39,7 @@ class OpenProtein:
 
     @property
     def fitted(self) -> bool:
-        return self.protein.status == "fitted"
+        return self.protein.status == FITTED
 
     @property
     def previewed(self) -> bool:

@@ -1,4 +1,4 @@
-"""Controls for the analysis options, generated from their one definition in model/options.py."""
+"""Controls for the analysis options, generated from their one definition in `Options`."""
 
 import json
 from collections.abc import Mapping
@@ -96,8 +96,10 @@ def _candidates(name: str, experiment: Experiment) -> list[Any]:
     if name == "pairs":
         return list(permutations(experiment.conditions, 2))
     if name == "exclude":
-        runs = experiment.measurements.groupby(["condition", "replicate"], observed=True).size()
-        return list(runs.index)
+        replicates = experiment.measurements.groupby(
+            ["condition", "replicate"], observed=True
+        ).size()
+        return list(replicates.index)
     return list(experiment.levels[:-1])
 
 

@@ -13,17 +13,18 @@ import pyarrow.compute as pc
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui.navigation import result_of
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.result import HIT_Q_VALUE, is_fitted
 from meltscope.model.explore.listing import listing
 
 FILTERS: dict[str, tuple[str, Callable[[pd.DataFrame], Any]]] = {
     "all": ("All IDs", lambda rows: True),
-    "hits": ("Hits (q ≤ 0.05)", lambda rows: rows["hit"]),
+    "hits": (f"Hits (q ≤ {HIT_Q_VALUE})", lambda rows: rows["hit"]),
     "robust": ("Hits, not on one replicate", lambda rows: rows["hit"] & ~rows["fragile"]),
     "fragile": ("Hits resting on one replicate", lambda rows: rows["fragile"]),
     "parts": ("With a peptide that is a hit", lambda rows: rows["part_hits"] > 0),
     "outliers": ("With an outlier", lambda rows: rows["outliers"] > 0),
     "clean": ("Without outliers", lambda rows: rows["outliers"] == 0),
-    "unfitted": ("Not fitted", lambda rows: rows["status"] != "fitted"),
+    "unfitted": ("Not fitted", lambda rows: ~is_fitted(rows)),
 }
 _BETWEEN_NAMES = r"[\s,;\"']+"
 
@@ -49,7 +50,7 @@ class Selection:
 
     @classmethod
     def of(cls, analysis: Analysis, stored: Mapping[str, Any] | None) -> Self:
-        """What the browser remembers counts only if it is about this run."""
+        """What the browser remembers counts only if it is about this analysis."""
         if not stored or stored.get("analysis") != analysis.id:
             return cls(analysis.id)
         return cls(
@@ -94,8 +95,8 @@ class Selection:
         words = pc.utf8_split_whitespace(pa.array(rows["spellings"]))
         flat = pc.list_flatten(words)
         found = pc.is_in(flat, pa.array([name.lower() for name in self.pasted], flat.type))
-        owners = pc.list_parent_indices(words).filter(found)
-        return pd.Series(flat.filter(found).to_pylist(), owners.to_numpy(), dtype="str")
+        positions = pc.list_parent_indices(words).filter(found)
+        return pd.Series(flat.filter(found).to_pylist(), positions.to_numpy(), dtype="str")
 
 
 def selected_ids(analysis: Analysis, stored: Mapping[str, Any] | None) -> list[str]:
@@ -107,7 +108,7 @@ def selected_ids(analysis: Analysis, stored: Mapping[str, Any] | None) -> list[s
 
 def chosen_ids(analysis: Analysis, scope: str, selection: Any) -> list[str] | None:
     if scope == "hits":
-        return list(result_of(analysis).hits["id"].unique())
+        return list(result_of(analysis).id_hits["id"].unique())
     if scope not in ("all", "selected"):
         raise InputError("The IDs to export must be all, hits or selected.")
     return selected_ids(analysis, selection) if scope == "selected" else None

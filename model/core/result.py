@@ -80,6 +80,11 @@ class Result:
         return extra_levels(self.levels)
 
     @property
+    def was_normalised(self) -> bool:
+        """Whether normalisation, or the removal of hidden factors, changed the values."""
+        return not self.normalisation["before"].equals(self.normalisation["after"])
+
+    @property
     def hits(self) -> pd.DataFrame:
         """The comparisons with q <= 0.05, strongest first, of whole IDs and of their parts."""
         return self.comparisons[is_hit(self.comparisons)].sort_values("p_value")

@@ -1,13 +1,20 @@
-"""A run as one row per ID, which the table and the explorer's plots all draw from."""
+"""An analysis as one row per ID, which the table and the explorer's plots all draw from."""
 
 import weakref
 
 import numpy as np
 import pandas as pd
 
-from meltscope.model.core.result import COMPARISON_COLUMNS, HIT_Q_VALUE, SMALLEST_SCALE, Result
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.result import (
+    COMPARISON_COLUMNS,
+    SMALLEST_SCALE,
+    WHOLE_ID,
+    Result,
+    is_hit,
+    whole_ids,
+)
 
-Pair = tuple[str, str]
 _SMALLEST = 1e-300
 # Positive quantities that span decades get a twin, `log_NAME`, to plot and brush.
 _LOGGED = (
@@ -19,13 +26,6 @@ _LOGGED = (
 )
 _TEST_COLUMNS = tuple(name for name in COMPARISON_COLUMNS if not name.startswith("curves_"))
 _listings: dict[int, dict[Pair | None, pd.DataFrame]] = {}
-
-
-def whole_id_rows(result: Result) -> pd.DataFrame:
-    """The comparisons of whole IDs, without those of their peptides."""
-    tests = result.comparisons
-    extra = [level for level in result.extra_levels if level in tests]
-    return tests[tests[extra].isna().all(axis=1)] if extra else tests
 
 
 def pairs(result: Result) -> list[Pair]:
@@ -50,7 +50,7 @@ def has(rows: pd.DataFrame, column: str) -> bool:
 def _all_listings(result: Result) -> dict[Pair | None, pd.DataFrame]:
     """Kept for as long as the workspace keeps the result in memory."""
     if id(result) not in _listings:
-        fits, tests = _fits(result), whole_id_rows(result)
+        fits, tests = _fits(result), whole_ids(result.comparisons)
         made: dict[Pair | None, pd.DataFrame] = {}
         if tests.empty:
             made[None] = _with_melting_points(fits, result.melting_points)
@@ -72,8 +72,10 @@ def _fits(result: Result) -> pd.DataFrame:
     text = fits.reindex(columns=["id", "gene", "description"]).astype("str").fillna("")
     # A pasted name may be a gene, an ID or a part of one, as in P1;P2 or GENE_IPI1.
     members = (text["id"] + " " + text["gene"]).str.lower().str.replace("[;,]", " ", regex=True)
-    fits = fits.assign(
+    # Annotations are text. Only the numbers are taken, so that no user's column passes for ours.
+    fits = fits.select_dtypes("number").assign(
         **text,
+        status=fits["status"],
         spellings=members + " " + members.str.replace("[_|]", " ", regex=True),
         name=text["gene"].where(text["gene"] != "", text["id"]),
         words=(text["id"] + " " + text["gene"] + " " + text["description"]).str.lower(),
@@ -90,9 +92,9 @@ def _fits(result: Result) -> pd.DataFrame:
 
 def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     tests = _by_id(tests).reindex(columns=_TEST_COLUMNS)
-    rows = fits.drop(columns=list(_TEST_COLUMNS), errors="ignore").join(tests)
+    rows = fits.join(tests)
     rows = rows.assign(
-        hit=rows["q_value"] <= HIT_Q_VALUE,
+        hit=is_hit(rows),
         fragile=rows["rests_on_one_replicate"].astype("boolean").fillna(False).astype(bool),
         significance=-np.log10(rows["p_value"].astype(float).clip(lower=_SMALLEST)),
     )
@@ -103,9 +105,9 @@ def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
 def _part_hits(result: Result, pair: Pair) -> pd.Series:
     """For each ID whose peptides were tested on their own, how many of them are hits."""
     tests = result.comparisons
-    parts = tests[list(result.extra_levels)].notna().any(axis=1) & tests["q_value"].notna()
+    parts = (tests["tested"] != WHOLE_ID) & tests["q_value"].notna()
     tests = tests[parts & (tests["condition"] == pair[0]) & (tests["control"] == pair[1])]
-    return (tests["q_value"] <= HIT_Q_VALUE).groupby(tests["id"].astype("str")).sum().astype(float)
+    return pd.Series(is_hit(tests), tests["id"].astype("str"), dtype=float).groupby(level=0).sum()
 
 
 def _with_melting_points(fits: pd.DataFrame, melting_points: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from meltscope.app.figures import checks as figures
 from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.navigation import Place, analysis_url, open_analysis, result_of
+from meltscope.app.ui.navigation import Route, analysis_url, open_analysis, result_of
 from meltscope.app.ui.options_form import OPTIONS
 from meltscope.model.core.result import Result
 from meltscope.model.melting.outliers import with_outlier_rule
@@ -29,7 +29,7 @@ def layout(analysis: Analysis) -> html.Section:
     slider = dcc.Slider(
         _POWERS[0], _POWERS[-1], 0.05, marks, power, id="outlier-cut", allow_direct_input=False
     )
-    # While the run is being written, a change would be overwritten.
+    # While the analysis is being written, a change would be overwritten.
     controls = html.Div(
         [
             ui.unlabelled("Outlier rule", ui.segmented("outlier-rule", _RULES, rule)),
@@ -68,12 +68,12 @@ def _state(analysis: Analysis, result: Result) -> tuple[Any, list[Any], str, flo
     Output("outlier-cut", "value"),
     Input("outlier-rule", "value"),
     Input("outlier-cut", "value"),
-    State("place", "data"),
+    State("route", "data"),
     prevent_initial_call=True,
 )
-def move_cut(rule: str, power: float, place: Place) -> tuple[Any, ...]:
+def move_cut(rule: str, power: float, route: Route) -> tuple[Any, ...]:
     """The new flags are stored, so that the table, the plots and the downloads all agree."""
-    analysis = open_analysis(place)
+    analysis = open_analysis(route)
     result, own = result_of(analysis), ctx.triggered_id == "outlier-cut" or rule == "own"
     if own:
         result = with_outlier_rule(result, result.options.outlier_rule, float(f"{10**power:.2g}"))

@@ -1,4 +1,4 @@
-"""Can this run be trusted? Its notes, p-values, the swap, outliers, normalisation and factors."""
+"""Can this analysis be trusted? Its p-values, the swap, outliers, normalisation and factors."""
 
 from typing import Any
 
@@ -10,8 +10,7 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query, analysis_colours, dataset_url, result_of
 from meltscope.app.ui.options_form import in_brief
-from meltscope.model.core.result import HIT_Q_VALUE, Result
-from meltscope.model.explore.listing import whole_id_rows
+from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
@@ -20,7 +19,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         "Fit again with other options", dataset_url(analysis.dataset_id, like=analysis.id)
     )
     return ui.page(
-        "Can this run be trusted?",
+        "Can this analysis be trusted?",
         _summary(result),
         ui.columns(swap_check.layout(analysis), outlier_cut.layout(analysis)),
         ui.columns(_normalisation(result, colours), _factors(result, colours)),
@@ -31,27 +30,29 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
 
 def _summary(result: Result) -> html.Section:
     statuses = result.fits["status"].astype("str").value_counts()
-    tests = whole_id_rows(result)
-    stats = [ui.stat(int(statuses.get("fitted", 0)), f"of {len(result.fits):,} IDs fitted")]
+    tests = whole_ids(result.comparisons)
+    stats = [ui.stat(int(statuses.get(FITTED, 0)), f"of {len(result.fits):,} IDs fitted")]
     if tested := int(tests["p_value"].count()):
-        hits = tests[tests["q_value"] <= HIT_Q_VALUE]
+        hits = result.id_hits
         stats += [
             ui.stat(tested, "tests"),
             ui.stat(len(hits), f"hits at q ≤ {HIT_Q_VALUE}"),
             ui.stat(int(hits["rests_on_one_replicate"].sum()), "rest on one replicate"),
         ]
-    unfitted = statuses.drop("fitted", errors="ignore")
+        if result.extra_levels:
+            stats.append(ui.stat(len(result.part_hits), f"{result.extra_levels[-1]} hits"))
+    unfitted = statuses.drop(FITTED, errors="ignore")
     notes = [*result.notes, *(f"Not fitted, {n:,}: {why}." for why, n in unfitted.items())]
-    listed = html.Ul([html.Li(note) for note in notes], className="hint", id="run-notes")
-    return ui.card(None, html.Div(stats, className="stats"), listed, className="run-summary")
+    listed = html.Ul([html.Li(note) for note in notes], className="hint", id="analysis-notes")
+    return ui.card(None, html.Div(stats, className="stats"), listed, className="analysis-summary")
 
 
 def _normalisation(result: Result, colours: dict[str, str]) -> html.Section:
     medians = result.normalisation
     if medians.empty:
         return ui.card("Normalisation", hint="The values were fitted as uploaded.")
-    hint = "The median curve of each run. Most proteins do not shift, so the runs should agree."
-    if medians["before"].equals(medians["after"]):
+    hint = "The median curve of each replicate. Most proteins do not shift, so they should agree."
+    if not result.was_normalised:
         hint += " Nothing was changed."
     figure = figures.normalisation(medians, colours)
     plot = ui.graph(figure, "Median curves before and after", id="normalisation")
@@ -60,7 +61,7 @@ def _normalisation(result: Result, colours: dict[str, str]) -> html.Section:
 
 def _factors(result: Result, colours: dict[str, str]) -> html.Section:
     if result.factors.empty:
-        return ui.card("Hidden factors", hint="None was estimated in this run.")
+        return ui.card("Hidden factors", hint="None was estimated in this analysis.")
     factors = result.factors.drop_duplicates("factor").to_dict("records")
     rows: list[list[Any]] = [
         [

@@ -1,4 +1,4 @@
-"""The histogram of p-values, and the rerun with the balanced swap that shows what chance gives."""
+"""The histogram of p-values, and the balanced swap that shows what chance gives."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,22 +10,21 @@ from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.job_bar import swap_of
-from meltscope.app.ui.navigation import Place, analysis_url, launch_fit, open_analysis, result_of
-from meltscope.model.core.result import HIT_Q_VALUE
-from meltscope.model.explore.listing import whole_id_rows
+from meltscope.app.ui.navigation import Route, analysis_url, launch_fit, open_analysis, result_of
+from meltscope.model.core.result import HIT_Q_VALUE, is_hit, whole_ids
 
 _TITLE = "How many hits does chance give?"
 
 
 def layout(analysis: Analysis) -> html.Section:
-    p_values = whole_id_rows(result_of(analysis))["p_value"]
+    p_values = whole_ids(result_of(analysis).comparisons)["p_value"]
     if not p_values.count():
         waiting = not jobs.status(analysis).finished
-        why = "The tests are under way." if waiting else "This run has no p-values."
+        why = "The tests are under way." if waiting else "This analysis has no p-values."
         return ui.card(_TITLE, hint=why)
     swap = None if analysis.options.swap else swap_of(analysis)
     done = swap and jobs.status(swap).state == "done"
-    swapped = whole_id_rows(result_of(swap))["p_value"] if swap and done else None
+    swapped = whole_ids(result_of(swap).comparisons)["p_value"] if swap and done else None
     return ui.card(
         _TITLE,
         ui.graph(figures.p_values(p_values, swapped), "Histogram of p-values", height=270),
@@ -36,7 +35,9 @@ def layout(analysis: Analysis) -> html.Section:
 
 def _verdict(analysis: Analysis, swap: Analysis | None) -> Any:
     if analysis.options.swap:
-        return ui.notice("This run is itself a balanced swap: each of its hits is due to chance.")
+        return ui.notice(
+            "This analysis is itself a balanced swap: each of its hits is due to chance."
+        )
     if swap is None:
         text = "Refit with the labels exchanged in half of the replicates: no real shift is left."
         start = ui.button("Run the balanced swap", "swap", "primary")
@@ -45,30 +46,30 @@ def _verdict(analysis: Analysis, swap: Analysis | None) -> Any:
     if not status.finished:
         return ui.notice("The swap is running. Its count of hits will appear here.")
     if status.state != "done":
-        again = ui.action("Run it again", "job-retry", swap.id, "button small")
+        again = ui.action("Try again", "job-retry", swap.id, "button small")
         return ui.notice(ui.row(status.error or "The swap was cancelled.", again), kind="warning")
     return _outcome(analysis, swap)
 
 
 def _outcome(analysis: Analysis, swap: Analysis) -> html.Div:
     real, chance = (
-        whole_id_rows(result_of(each)).dropna(subset="p_value") for each in (analysis, swap)
+        whole_ids(result_of(each).comparisons).dropna(subset="p_value") for each in (analysis, swap)
     )
-    real_hits, hits = (int((each["q_value"] <= HIT_Q_VALUE).sum()) for each in (real, chance))
+    real_hits, hits = (int(is_hit(each).sum()) for each in (real, chance))
     left_out = len(set(real["id"]) - set(chance["id"]))
     return ui.notice(
         html.Strong(f"The swap gives {hits:,} hit{'s' * (hits != 1)}, against {real_hits:,}. "),
         f"Of its {len(chance):,} p-values, {ui.number((chance['p_value'] < 0.01).mean(), '.1%')} "
         "are below 0.01, where chance gives 1%. ",
         f"It leaves out {left_out:,} IDs that cannot be balanced. " if left_out else None,
-        dcc.Link("Open the swapped run", href=analysis_url(swap.dataset_id, swap.id)),
+        dcc.Link("Open the swapped analysis", href=analysis_url(swap.dataset_id, swap.id)),
         kind="good" if hits <= HIT_Q_VALUE * real_hits else "warning",
     )
 
 
-@callback(Input("swap", "n_clicks"), State("place", "data"), prevent_initial_call=True)
-def start_swap(_: int, place: Place) -> None:
-    analysis = open_analysis(place)
+@callback(Input("swap", "n_clicks"), State("route", "data"), prevent_initial_call=True)
+def start_swap(_: int, route: Route) -> None:
+    analysis = open_analysis(route)
     options = replace(analysis.options, swap=True)
     launch_fit(
         analysis.dataset_id, options, name=f"{analysis.name}, swapped", like=analysis.id, stay=True

@@ -1,4 +1,4 @@
-"""The two runs of the Compare page, and the table of what changed between them."""
+"""The two analyses of the Compare page, and the table of what changed between them."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,14 +8,15 @@ import pandas as pd
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui.navigation import open_analysis, result_of
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.result import Result
 from meltscope.model.explore.changes import hit_changes
-from meltscope.model.explore.listing import Pair, listing, pair_at, pairs
+from meltscope.model.explore.listing import listing, pair_at, pairs
 
 
 @dataclass(frozen=True)
-class Side:
-    """A run, and the position of one of its comparisons."""
+class ComparedAnalysis:
+    """An analysis, and the position of one of its comparisons."""
 
     analysis: Analysis
     comparison: int = 0
@@ -28,7 +29,7 @@ class Side:
 
     @property
     def key(self) -> str:
-        return f"{run_key(self.analysis)}.{self.comparison}"
+        return f"{analysis_key(self.analysis)}.{self.comparison}"
 
     @property
     def result(self) -> Result:
@@ -42,19 +43,19 @@ class Side:
     def rows(self) -> pd.DataFrame:
         return listing(self.result, self.comparison)
 
-    def matching(self, other: "Side") -> Self:
-        """This run's comparison of the same two conditions, whichever is the control."""
+    def matching(self, other: "ComparedAnalysis") -> Self:
+        """This analysis's comparison of the same two conditions, whichever is the control."""
         own = [set(pair) for pair in pairs(self.result)]
         wanted = set(other.pair or ())
         return replace(self, comparison=own.index(wanted) if wanted in own else 0)
 
 
-def run_key(analysis: Analysis) -> str:
+def analysis_key(analysis: Analysis) -> str:
     return f"{analysis.dataset_id}.{analysis.id}"
 
 
-def finished_runs(near: Analysis) -> dict[Analysis, str]:
-    """Every finished run with its label. Those of the same data set come first."""
+def finished_analyses(near: Analysis) -> dict[Analysis, str]:
+    """Every finished analysis with its label. Those of the same data set come first."""
     datasets = sorted(current_workspace().datasets(), key=lambda x: x.id != near.dataset_id)
     return {
         analysis: analysis.name
@@ -67,22 +68,31 @@ def finished_runs(near: Analysis) -> dict[Analysis, str]:
 
 
 def likeliest_other(analysis: Analysis, analyses: list[Analysis]) -> Analysis | None:
-    """The latest earlier run of the same data set, and a swap only if there is nothing else."""
+    """The latest earlier analysis of the same data set, and a swap only as a last resort."""
     others = [
         other for other in analyses if other != analysis and other.dataset_id == analysis.dataset_id
     ]
     return min(others, key=lambda x: (x.options.swap, x.created > analysis.created), default=None)
 
 
-def changes(before: Side, after: Side) -> pd.DataFrame:
-    """`hit_changes`, with a `name` to show and the `words` to search."""
+def changes(before: ComparedAnalysis, after: ComparedAnalysis) -> pd.DataFrame:
+    """`hit_changes`, with a `name` to show and the `words` to search.
+
+    The levels give way to one column, `node`, such as {"peptide": "AAK"}: empty for a whole ID.
+    """
     table = hit_changes(before.result, after.result, (before.pair, after.pair))
-    if table.empty:  # Neither run compares anything, but their curves can still be seen.
+    if table.empty:  # Neither analysis compares anything, but their curves can still be seen.
         table = table.reindex(range(len(after.rows)))
         table = table.assign(id=after.rows.index, change="neither")
+    same_levels = before.result.levels == after.result.levels
+    labels = table.filter(after.result.extra_levels if same_levels else [])
+    nodes = [
+        {level: label for level, label in zip(labels, row, strict=True) if pd.notna(label)}
+        for row in labels.to_numpy()
+    ]
     about = after.rows[["name", "words"]].combine_first(before.rows[["name", "words"]])
-    table = table.join(about, on="id")
-    for level in after.result.extra_levels:
-        if level in table:
-            table["name"] += (" · " + table[level]).fillna("")
-    return table
+    table = table.drop(columns=labels.columns).join(about, on="id")
+    names = [
+        " · ".join([name, *node.values()]) for name, node in zip(table["name"], nodes, strict=True)
+    ]
+    return table.assign(name=names, node=nodes)

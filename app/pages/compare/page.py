@@ -1,4 +1,4 @@
-"""Two runs side by side: the hits gained and lost, and one protein's curves in each."""
+"""Two analyses side by side: the hits gained and lost, and one protein's curves in each."""
 
 from typing import Any
 
@@ -8,11 +8,11 @@ from dash import Input, Output, State, callback, ctx, dcc, html
 from meltscope.app.figures import choices
 from meltscope.app.pages.compare import side_by_side
 from meltscope.app.pages.compare.compared import (
-    Side,
+    ComparedAnalysis,
+    analysis_key,
     changes,
-    finished_runs,
+    finished_analyses,
     likeliest_other,
-    run_key,
 )
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
@@ -21,7 +21,7 @@ from meltscope.app.ui.selection import Selection
 from meltscope.model.explore.listing import pairs
 
 MOST_ROWS = 1000
-_SHOWN = {"changed": ("gained", "lost"), "kept": ("kept",), "all": ()}
+_CHANGES_LISTED = {"changed": ("gained", "lost"), "kept": ("kept",), "all": ()}
 _Q = {
     "type": "rightAligned",
     "width": 88,
@@ -40,86 +40,103 @@ _GRID = {
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
-    """The query may name the run `before` (DATASET.RUN.COMPARISON) and this run's `comparison`."""
-    analyses = finished_runs(analysis)
+    """The query may name `before` (DATASET.ANALYSIS.COMPARISON) and this one's `comparison`."""
+    analyses = finished_analyses(analysis)
     position = query.get("comparison", Selection.of(analysis, query["selection"]).comparison)
-    after = Side.of(f"{run_key(analysis)}.{position}")
+    after = ComparedAnalysis.of(f"{analysis_key(analysis)}.{position}")
     if "before" in query:
-        before = Side.of(query["before"])
+        before = ComparedAnalysis.of(query["before"])
     elif other := likeliest_other(analysis, list(analyses)):
-        before = Side(other).matching(after)
+        before = ComparedAnalysis(other).matching(after)
     else:
-        return _no_other_run(analysis, analyses)
+        return _no_other_analysis(analysis, analyses)
     table = changes(before, after)
     scatter = choices.p_value_scatter(table)
     left = [
         _chooser(table["change"].value_counts()),
-        ui.card(None, ui.graph(scatter, "p-values in both runs", height=240, id="compare-scatter")),
+        ui.card(
+            None, ui.graph(scatter, "p-values in both analyses", height=240, id="compare-scatter")
+        ),
     ]
     return html.Div(
         [
-            _head(before, after, analyses, table["change"].value_counts()),
+            _head(before, after, analyses, table),
             html.Div(left, className="stack"),
             side_by_side.layout(before, after, analyses.get(before.analysis, before.analysis.name)),
-            dcc.Store("compare-sides", data=[before.key, after.key]),
+            dcc.Store("compare-keys", data=[before.key, after.key]),
         ],
         className="compare-page",
     )
 
 
-def _no_other_run(analysis: Analysis, analyses: dict[Analysis, str]) -> html.Div:
+def _no_other_analysis(analysis: Analysis, analyses: dict[Analysis, str]) -> html.Div:
     again = dataset_url(analysis.dataset_id, like=analysis.id)
     elsewhere = [
         html.Li(
             dcc.Link(
                 label,
-                href=analysis_url(analysis.dataset_id, analysis.id, "compare", before=run_key(x)),
+                href=analysis_url(
+                    analysis.dataset_id, analysis.id, "compare", before=analysis_key(x)
+                ),
             )
         )
         for x, label in analyses.items()
         if x != analysis
     ]
     state = ui.empty_state(
-        "This data set has no other run",
+        "This data set has no other analysis",
         "Fit again, then come back to see which hits are gained and lost.",
         ui.link_button("Fit again with other options", again, "primary"),
     )
-    others = ui.fold("Or compare with a run of another data set", html.Ul(elsewhere))
-    return html.Div([state, others if elsewhere else None], className="no-other-run")
+    others = ui.fold("Or compare with an analysis of another data set", html.Ul(elsewhere))
+    return html.Div([state, others if elsewhere else None], className="no-other-analysis")
 
 
 def _head(
-    before: Side, after: Side, analyses: dict[Analysis, str], counts: pd.Series
+    before: ComparedAnalysis,
+    after: ComparedAnalysis,
+    analyses: dict[Analysis, str],
+    table: pd.DataFrame,
 ) -> html.Section:
-    def comparison(name: str, side: Side) -> html.Div:
-        labels = dict(enumerate(map(" against ".join, pairs(side.result))))
-        control = ui.dropdown(f"compare-{name}", labels, side.comparison)
+    def comparison(name: str, compared: ComparedAnalysis) -> html.Div:
+        labels = dict(enumerate(map(" against ".join, pairs(compared.result))))
+        control = ui.dropdown(f"compare-{name}", labels, compared.comparison)
         return html.Div(ui.field(name.capitalize(), control), hidden=len(labels) < 2)
 
-    others = {run_key(analysis): label for analysis, label in analyses.items()}
+    others = {analysis_key(analysis): label for analysis, label in analyses.items()}
     return ui.card(
         None,
         html.H1("Compare with"),
         ui.unlabelled(
-            "The other run", ui.dropdown("compare-run", others, run_key(before.analysis))
+            "The other analysis",
+            ui.dropdown("compare-other", others, analysis_key(before.analysis)),
         ),
         comparison("before", before),
         comparison("after", after),
-        html.Div(
-            [
-                ui.stat(count, f"hit{'s' * (count != 1)} {change}")
-                for change in ("gained", "lost", "kept")
-                for count in [int(counts.get(change, 0))]
-            ],
-            id="compare-counts",
-            className="stats push",
-        ),
+        html.Div(_counts(table, after), id="compare-counts", className="stats push"),
         className="compare-head",
     )
 
 
+def _counts(table: pd.DataFrame, after: ComparedAnalysis) -> list[html.Div]:
+    """Peptides' hits are counted apart."""
+    is_part = table["node"].astype(bool)
+    whole, parts = (table.loc[rows, "change"].value_counts() for rows in (~is_part, is_part))
+    stats = [
+        ui.stat(count, f"hit{'s' * (count != 1)} {change}")
+        for change in ("gained", "lost", "kept")
+        for count in [int(whole.get(change, 0))]
+    ]
+    if is_part.any():
+        change = f"+{parts.get('gained', 0):,} −{parts.get('lost', 0):,}"
+        stats.append(ui.stat(change, f"{after.result.extra_levels[-1]} hits"))
+    return stats
+
+
 def _chooser(counts: pd.Series) -> html.Section:
-    first = next(name for name, own in _SHOWN.items() if not own or counts.index.isin(own).any())
+    first = next(
+        name for name, own in _CHANGES_LISTED.items() if not own or counts.index.isin(own).any()
+    )
     labels = {"changed": "Changed", "kept": "Kept", "all": "All"}
     search = dcc.Input(id="compare-search", type="search", placeholder="Search", debounce=0.2)
     return ui.card(
@@ -137,14 +154,17 @@ def _chooser(counts: pd.Series) -> html.Section:
 
 
 @callback(
-    Input("compare-run", "value"),
+    Input("compare-other", "value"),
     Input("compare-before", "value"),
     Input("compare-after", "value"),
-    State("compare-sides", "data"),
+    State("compare-keys", "data"),
     prevent_initial_call=True,
 )
-def choose_sides(other: str, position: int, own_position: int, keys: list[str]) -> None:
-    before, after = Side.of(f"{other}.{position}"), Side(Side.of(keys[1]).analysis, own_position)
+def choose_analyses(other: str, position: int, own_position: int, keys: list[str]) -> None:
+    before, after = (
+        ComparedAnalysis.of(f"{other}.{position}"),
+        ComparedAnalysis(ComparedAnalysis.of(keys[1]).analysis, own_position),
+    )
     if ctx.triggered_id != "compare-before":
         before = before.matching(after)
     query = {"before": before.key, "comparison": str(after.comparison)}
@@ -157,15 +177,15 @@ def choose_sides(other: str, position: int, own_position: int, keys: list[str]) 
     Output("compare-more", "children"),
     Input("compare-show", "value"),
     Input("compare-search", "value"),
-    State("compare-sides", "data"),
+    State("compare-keys", "data"),
 )
 def list_rows(show: str, search: str | None, keys: list[str]) -> tuple[list, list, str]:
     """A search looks through every protein, whatever is being shown."""
-    table = changes(*map(Side.of, keys))
+    table = changes(*map(ComparedAnalysis.of, keys))
     if search and search.strip():
         table = table[Selection(search=search).mask(table)]
-    elif _SHOWN[show]:
-        table = table[table["change"].isin(_SHOWN[show])]
+    elif _CHANGES_LISTED[show]:
+        table = table[table["change"].isin(_CHANGES_LISTED[show])]
     rows = table.head(MOST_ROWS)[[column["field"] for column in _COLUMNS]].replace(
         {"change": {"neither": ""}}
     )

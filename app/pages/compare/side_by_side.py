@@ -1,4 +1,4 @@
-"""One protein in each of two runs, on the Compare page."""
+"""One protein in each of two analyses, on the Compare page."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from dash.exceptions import PreventUpdate
 
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
-from meltscope.app.pages.compare.compared import Side, changes
+from meltscope.app.pages.compare.compared import ComparedAnalysis, changes
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import analysis_colours, analysis_url
 from meltscope.app.ui.open_protein import open_protein
@@ -19,17 +19,17 @@ _SUFFIXES = {"before": "first", "after": "second"}
 _MOST_CURVES = 8
 
 
-def layout(before: Side, after: Side, other_name: str) -> html.Section:
+def layout(before: ComparedAnalysis, after: ComparedAnalysis, other_name: str) -> html.Section:
     halves = [
         html.Div(
             [
                 html.H3(f"{name.capitalize()}: {label}", className="clip"),
-                html.P(_about(side), className="hint clip", title=_about(side)),
+                html.P(_about(compared), className="hint clip", title=_about(compared)),
                 ui.graph(None, f"Curves in {label}", height="auto", id=f"curves-{name}"),
                 html.Div(id=f"test-{name}", className="row"),
             ]
         )
-        for name, side, label in (
+        for name, compared, label in (
             ("before", before, other_name),
             ("after", after, after.analysis.name),
         )
@@ -38,9 +38,9 @@ def layout(before: Side, after: Side, other_name: str) -> html.Section:
     return ui.card(None, title, html.Div(halves, className="two"), className="side-by-side")
 
 
-def _about(side: Side) -> str:
-    compared = [" against ".join(side.pair)] if side.pair else []
-    return "; ".join([*compared, in_brief(side.result.options)])
+def _about(compared: ComparedAnalysis) -> str:
+    pair = [" against ".join(compared.pair)] if compared.pair else []
+    return "; ".join([*pair, in_brief(compared.result.options)])
 
 
 @callback(
@@ -49,7 +49,7 @@ def _about(side: Side) -> str:
     [Output(f"test-{name}", "children") for name in _SUFFIXES],
     Input("compare-rows", "selectedRows"),
     Input("compare-scatter", "clickData"),
-    State("compare-sides", "data"),
+    State("compare-keys", "data"),
     prevent_initial_call=True,
 )
 def show(selected: list[dict] | None, clicked: dict | None, keys: list[str]) -> tuple[Any, ...]:
@@ -59,23 +59,24 @@ def show(selected: list[dict] | None, clicked: dict | None, keys: list[str]) -> 
         position = selected[0]["row"]
     else:
         raise PreventUpdate
-    sides = [Side.of(key) for key in keys]
-    row = changes(*sides).iloc[position]
-    node = row.filter(sides[1].result.extra_levels).dropna().to_dict()
-    plots = [_curves(side, row["id"], node) for side in sides]
-    if len({side.result.options.scaling for side in sides}) == 1:
+    both = [ComparedAnalysis.of(key) for key in keys]
+    row = changes(*both).iloc[position]
+    plots = [_curves(compared, row["id"], row["node"]) for compared in both]
+    if len({compared.result.options.scaling for compared in both}) == 1:
         _share_heights(plots)
-    tests = [_test(side, row, x) for side, x in zip(sides, _SUFFIXES.values(), strict=True)]
+    tests = [_test(compared, row, x) for compared, x in zip(both, _SUFFIXES.values(), strict=True)]
     return row["name"], *plots, *tests
 
 
-def _curves(side: Side, id: str, node: dict[str, str]) -> style.Figure:
-    if id not in side.rows.index:
-        return style.message("This protein is not in this run.")
-    protein = open_protein(side.analysis, id, side.result.options)
+def _curves(compared: ComparedAnalysis, id: str, node: dict[str, str]) -> style.Figure:
+    if id not in compared.rows.index:
+        return style.message("This protein is not in this analysis.")
+    protein = open_protein(compared.analysis, id, compared.result.options)
     crowded = not node and len(protein.replicates) > _MOST_CURVES
-    shown = ("condition",) if crowded else ("condition", "replicate")
-    return figures.curves(protein, analysis_colours(side.analysis), shown=shown, node=node)
+    drawn_levels = ("condition",) if crowded else ("condition", "replicate")
+    return figures.curves(
+        protein, analysis_colours(compared.analysis), drawn_levels=drawn_levels, node=node
+    )
 
 
 def _share_heights(plots: list[style.Figure]) -> None:
@@ -86,8 +87,8 @@ def _share_heights(plots: list[style.Figure]) -> None:
             plot["layout"]["yaxis"]["range"] = [heights.min() - room, heights.max() + room]
 
 
-def _test(side: Side, row: pd.Series, suffix: str) -> list[Any]:
-    if row["id"] not in side.rows.index:
+def _test(compared: ComparedAnalysis, row: pd.Series, suffix: str) -> list[Any]:
+    if row["id"] not in compared.rows.index:
         return []
     q_value = row[f"q_value_{suffix}"]
     numbers = [
@@ -95,5 +96,5 @@ def _test(side: Side, row: pd.Series, suffix: str) -> list[Any]:
         ui.stat(ui.number(row[f"delta_tm_{suffix}"], "+z.1f"), "ΔTm (°C)"),
         ui.stat(ui.number(row[f"abc_{suffix}"], "+z.2f"), "area"),
     ]
-    url = analysis_url(side.analysis.dataset_id, side.analysis.id, protein=row["id"])
+    url = analysis_url(compared.analysis.dataset_id, compared.analysis.id, protein=row["id"])
     return [html.Div(numbers, className="stats"), dcc.Link("Open", href=url, className="push")]

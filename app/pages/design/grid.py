@@ -13,7 +13,10 @@ from meltscope.model.read.draft import Draft
 MOST_ROWS = 5000
 _TOOLS = {
     "fill": ("Fill down", "Ctrl+D. Copies the top of the selection, or a cell into the gap below"),
-    "repeat": ("Same temperatures in every run", "Copies those of the first run that has any"),
+    "repeat": (
+        "Same temperatures in every replicate",
+        "Copies those of the first replicate that has any",
+    ),
     "reverse": ("Reverse", "Turns the selected cells upside down"),
     "undo": ("Undo", "Ctrl+Z"),
 }

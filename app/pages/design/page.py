@@ -20,7 +20,7 @@ from meltscope.app.store.dataset import Dataset, check_file_name
 from meltscope.app.store.formats import as_json
 from meltscope.app.store.records import DesignTable
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.navigation import Place, Query, dataset_url, navigate, open_dataset
+from meltscope.app.ui.navigation import Query, Route, dataset_url, navigate, open_dataset
 from meltscope.model.core.errors import InputError
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.design.samples import FIELDS
@@ -56,10 +56,10 @@ def _fresh_draft(dataset: Dataset, design: Design, choices: dict[str, Any]) -> D
 
 
 @callback(
-    Output("design-editor", "children"), Input("design-opened", "data"), State("place", "data")
+    Output("design-editor", "children"), Input("design-opened", "data"), State("route", "data")
 )
-def show_editor(_: None, place: Place) -> html.Div:
-    dataset = open_dataset(place)
+def show_editor(_: None, route: Route) -> html.Div:
+    dataset = open_dataset(route)
     draft = _draft(dataset, dataset.design, dataset.choices)
     chooser = dcc.Upload(
         "Load a design file", id="design-file", max_size=_DESIGN_BYTES, disable_click=True
@@ -128,13 +128,13 @@ _SHOWN = [
     state={
         "others": _states(OTHERS),
         "rows": State("design", "rowData"),
-        "place": State("place", "data"),
+        "route": State("route", "data"),
     },
     prevent_initial_call=True,
 )
-def read_otherwise(shaping: dict, others: dict, rows: Rows, place: Place) -> list[Any]:
+def read_otherwise(shaping: dict, others: dict, rows: Rows, route: Route) -> list[Any]:
     """What was typed is kept as long as it fits the columns."""
-    dataset, choices = open_dataset(place), design_choices.chosen(shaping | others)
+    dataset, choices = open_dataset(route), design_choices.chosen(shaping | others)
     is_edited = any(row.get("edited") for row in rows)
     draft = _draft(dataset, design_grid.design_of(rows) if is_edited else dataset.design, choices)
     if is_edited and not draft.design.empty:
@@ -148,15 +148,15 @@ def read_otherwise(shaping: dict, others: dict, rows: Rows, place: Place) -> lis
     state={
         "name": State("design-file", "filename"),
         "values": _states(SHAPING + OTHERS),
-        "place": State("place", "data"),
+        "route": State("route", "data"),
     },
     prevent_initial_call=True,
 )
-def load_file(content: str, name: str, values: dict, place: Place) -> list[Any]:
+def load_file(content: str, name: str, values: dict, route: Route) -> list[Any]:
     check_file_name(name)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, name)).write_bytes(base64.b64decode(content.partition(",")[2]))
-        draft = _fresh_draft(open_dataset(place), path, design_choices.chosen(values))
+        draft = _fresh_draft(open_dataset(route), path, design_choices.chosen(values))
     draft.design = draft.design.assign(edited=True)
     return [*_shown(draft), None]
 
@@ -182,12 +182,12 @@ def download(edited: dict[str, Rows]) -> dict[str, Any]:
 @callback(
     output=Output("design-status", "children", allow_duplicate=True),
     inputs={"edited": Input("design-confirm-rows", "data")},
-    state={"values": _states(SHAPING + OTHERS), "place": State("place", "data")},
+    state={"values": _states(SHAPING + OTHERS), "route": State("route", "data")},
     prevent_initial_call=True,
     running=[(Output("design-confirm", "disabled"), True, False)],
 )
-def confirm(edited: dict[str, Rows], values: dict, place: Place) -> html.Div | None:
-    dataset, rows = open_dataset(place), edited["rows"]
+def confirm(edited: dict[str, Rows], values: dict, route: Route) -> html.Div | None:
+    dataset, rows = open_dataset(route), edited["rows"]
     samples = [[row[name] for name in FIELDS] for row in rows]
     still_out = [
         each for each in dataset.choices.get("leave_out", []) if each in samples or not rows

@@ -13,15 +13,15 @@ _LISTED = 5
 _SETTLED = 0.1
 
 
-def content(shown: OpenProtein) -> tuple[style.Figure, Any]:
+def content(on_screen: OpenProtein) -> tuple[style.Figure, Any]:
     from meltscope.model.explore.groupings import groupings  # It imports torch.
 
     try:
-        found = groupings(shown.protein, shown.within or None)
+        found = groupings(on_screen.protein, on_screen.within or None)
     except InputError as error:
         return style.message(str(error)), None
     rows = [
-        [_groups(each["groups"], shown.colours), _percent(each["probability"])]
+        [_groups(each["groups"], on_screen.colours), _percent(each["probability"])]
         for each in found.ranking.head(_LISTED).to_dict("records")
     ]
     method = f"All {len(found.ranking):,} groupings were scored."

@@ -8,7 +8,7 @@ from dash import html
 from meltscope.app.figures.protein import level_name
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
-from meltscope.model.core.result import HIT_Q_VALUE
+from meltscope.model.core.result import is_hit
 
 
 def opened_node(clicked: dict[str, Any] | None, id: str) -> dict[str, str]:
@@ -16,12 +16,14 @@ def opened_node(clicked: dict[str, Any] | None, id: str) -> dict[str, str]:
     return dict(clicked["value"]["node"]) if clicked and clicked["value"]["id"] == id else {}
 
 
-def layout(shown: OpenProtein) -> list[Any] | None:
-    extra = list(shown.result.extra_levels)
-    if not extra or shown.protein.replicates.empty:
+def layout(on_screen: OpenProtein) -> list[Any] | None:
+    extra = list(on_screen.result.extra_levels)
+    if not extra or on_screen.protein.replicates.empty:
         return None
-    hint = "Open one to plot it alone." + " The numbers are its own ΔTm and q." * bool(shown.pair)
-    rows = _branch(shown, shown.protein.replicates, [*extra, "condition", "replicate"], {})
+    hint = "Open one to plot it alone." + " The numbers are its own ΔTm and q." * bool(
+        on_screen.pair
+    )
+    rows = _branch(on_screen, on_screen.protein.replicates, [*extra, "condition", "replicate"], {})
     return [
         html.H2(f"{level_name(extra[0])} tree"),
         html.P(hint, className="hint"),
@@ -30,21 +32,21 @@ def layout(shown: OpenProtein) -> list[Any] | None:
 
 
 def _branch(
-    shown: OpenProtein, curves: pd.DataFrame, levels: list[str], parent: dict[str, str]
+    on_screen: OpenProtein, curves: pd.DataFrame, levels: list[str], parent: dict[str, str]
 ) -> list[html.Button]:
     """A row for each child of `parent`, and under the open one its own children."""
     level, rows = levels[len(parent)], []
     flagged = curves["outlier"].fillna(False).groupby(curves[level], observed=True).any()
-    tests = _tests(shown, parent, level)
+    tests = _tests(on_screen, parent, level)
     for name in dict.fromkeys([*(name for name in tests if name in flagged), *flagged.index]):
         has_outlier = flagged[name]
         node = parent | {level: str(name)}
-        is_open, (numbers, hit) = shown.node.get(level) == name, tests.get(name, ("", False))
+        is_open, (numbers, hit) = on_screen.node.get(level) == name, tests.get(name, ("", False))
         rows.append(
             ui.action(
                 str(name),
                 "node",
-                {"id": shown.protein.id, "node": parent if is_open else node},
+                {"id": on_screen.protein.id, "node": parent if is_open else node},
                 f"node{' is-hit' * hit}{' has-outlier' * bool(has_outlier)}",
                 title=f"{level_name(level)} {name}{', with an outlier' * bool(has_outlier)}",
                 style={"marginLeft": 14 * len(parent)},
@@ -54,24 +56,28 @@ def _branch(
             )
         )
         if is_open and len(node) < len(levels):
-            rows += _branch(shown, curves[curves[level] == name], levels, node)
+            rows += _branch(on_screen, curves[curves[level] == name], levels, node)
     return rows
 
 
-def _tests(shown: OpenProtein, parent: dict[str, str], level: str) -> dict[Any, tuple[str, bool]]:
+def _tests(
+    on_screen: OpenProtein, parent: dict[str, str], level: str
+) -> dict[Any, tuple[str, bool]]:
     """For each child that was tested on its own: its numbers, and whether it is a hit.
 
     The strongest comes first.
     """
-    tests, extra = shown.result.comparisons, shown.result.extra_levels
-    if not shown.pair or level not in extra:
+    tests, extra = on_screen.result.comparisons, on_screen.result.extra_levels
+    if not on_screen.pair or level not in extra:
         return {}
-    tests = tests[tests["id"] == shown.protein.id]
-    wanted = parent | {"condition": shown.pair[0], "control": shown.pair[1]}
+    tests = tests[tests["id"] == on_screen.protein.id]
+    wanted = parent | {"condition": on_screen.pair[0], "control": on_screen.pair[1]}
     for column, name in wanted.items():
         tests = tests[tests[column] == name]
     tests = tests[tests[list(extra)].notna().sum(axis=1) == len(parent) + 1].sort_values("p_value")
     return {
-        name: (f"{ui.number(shift, '+z.1f')}  {ui.number(q, '.2g'):>7}", bool(q <= HIT_Q_VALUE))
-        for name, shift, q in zip(tests[level], tests["delta_tm"], tests["q_value"], strict=True)
+        name: (f"{ui.number(shift, '+z.1f')}  {ui.number(q, '.2g'):>7}", bool(hit))
+        for name, shift, q, hit in zip(
+            tests[level], tests["delta_tm"], tests["q_value"], is_hit(tests), strict=True
+        )
     }

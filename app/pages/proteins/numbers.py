@@ -22,17 +22,17 @@ _VALUES = {
 }
 
 
-def title(shown: OpenProtein) -> list[Any]:
-    row = shown.row
-    outliers = int(shown.protein.replicates["outlier"].fillna(False).sum())
+def title(on_screen: OpenProtein) -> list[Any]:
+    row = on_screen.row
+    outliers = int(on_screen.protein.replicates["outlier"].fillna(False).sum())
     marks = {
         "hit": row["hit"] and "hit",
         "rests on one replicate": row["hit"] and row["fragile"] and "warning",
         f"{outliers} outlier{'s' * (outliers > 1)}": outliers and "warning",
-        "preview": shown.previewed and "preview",
+        "preview": on_screen.previewed and "preview",
     }
     badges = [html.Span(text, className=f"badge {kind}") for text, kind in marks.items() if kind]
-    parts = [*shown.node.values(), row["id"] != row["name"] and row["id"], row["description"]]
+    parts = [*on_screen.node.values(), row["id"] != row["name"] and row["id"], row["description"]]
     about = " · ".join(filter(None, parts))
     return [
         html.Div([html.H1(row["name"], className="clip", title=row["name"]), *badges]),
@@ -40,13 +40,13 @@ def title(shown: OpenProtein) -> list[Any]:
     ]
 
 
-def test(shown: OpenProtein) -> list[Any] | None:
-    """Always the run's own: one refitted protein cannot give a q-value."""
-    row = shown.row
-    if not shown.pair:
-        return _melting_points(shown)
-    condition, control = shown.pair
-    heading = html.H2(f"{condition} against {control}" + ", whole protein" * bool(shown.node))
+def test(on_screen: OpenProtein) -> list[Any] | None:
+    """Always the analysis's own: one refitted protein cannot give a q-value."""
+    row = on_screen.row
+    if not on_screen.pair:
+        return _melting_points(on_screen)
+    condition, control = on_screen.pair
+    heading = html.H2(f"{condition} against {control}" + ", whole protein" * bool(on_screen.node))
     if pd.isna(row["abc"]) and pd.isna(row["statistic"]):
         return [heading, html.P("Not compared: it needs curves in both.", className="hint")]
     stats = [
@@ -61,17 +61,17 @@ def test(shown: OpenProtein) -> list[Any] | None:
         )
     if pd.notna(row["abundance_ratio"]):
         text.append(f"Abundance before melting: × {row['abundance_ratio']:.2f}.")
-    if shown.previewed:
-        text.append("These are the run’s numbers, not the preview’s.")
+    if on_screen.previewed:
+        text.append("These are the analysis’s numbers, not the preview’s.")
     lines = html.P("\n".join(text), className="hint lines")
-    return [heading, html.Div(stats, className="stats"), lines, _other_comparisons(shown)]
+    return [heading, html.Div(stats, className="stats"), lines, _other_comparisons(on_screen)]
 
 
-def _other_comparisons(shown: OpenProtein) -> html.Table | None:
+def _other_comparisons(on_screen: OpenProtein) -> html.Table | None:
     rows = []
-    for position, pair in enumerate(pairs(shown.result)):
-        if pair != shown.pair:
-            row = listing(shown.result, position).loc[shown.protein.id]
+    for position, pair in enumerate(pairs(on_screen.result)):
+        if pair != on_screen.pair:
+            row = listing(on_screen.result, position).loc[on_screen.protein.id]
             q = html.Span(ui.number(row["q_value"], ".2g"), className="is-hit" * bool(row["hit"]))
             rows.append([" against ".join(pair), q, ui.number(row["delta_tm"], "+z.1f")])
     return ui.table(["Also", "q", "ΔTm"], rows) if rows else None
@@ -85,11 +85,11 @@ def _shift(row: dict[Any, Any]) -> str:
     return f"{melting}\n95% interval of the shift: {low} to {high}."
 
 
-def _melting_points(shown: OpenProtein) -> list[Any] | None:
-    table = shown.result.melting_points
-    if table.empty or not shown.fitted:
+def _melting_points(on_screen: OpenProtein) -> list[Any] | None:
+    table = on_screen.result.melting_points
+    if table.empty or not on_screen.fitted:
         return None
-    rows = table[table["id"] == shown.protein.id]
+    rows = table[table["id"] == on_screen.protein.id]
     stats = [
         ui.stat(ui.number(tm, ".1f"), name)
         for name, tm in zip(rows["condition"], rows["tm"], strict=True)
@@ -97,12 +97,12 @@ def _melting_points(shown: OpenProtein) -> list[Any] | None:
     return [html.H2("Melting point (°C)"), html.Div(stats, className="stats")]
 
 
-def fitted_values(shown: OpenProtein) -> list[Any] | None:
-    if not shown.fitted:
+def fitted_values(on_screen: OpenProtein) -> list[Any] | None:
+    if not on_screen.fitted:
         return None
-    fit = shown.protein.fit
+    fit = on_screen.protein.fit
     names = [name for name in _VALUES if pd.notna(fit.get(name))]
-    if shown.protein.options.lengthscales == 1:
+    if on_screen.protein.options.lengthscales == 1:
         names = [name for name in names if name != "lengthscale_2"]
     items: list[Any] = []
     for name in names:

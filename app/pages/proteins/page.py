@@ -1,4 +1,4 @@
-"""A run's main page: the table of IDs beside one protein's curves, test and fitted values."""
+"""An analysis's main page: the table of IDs beside one protein's curves, test and fitted values."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,15 +8,13 @@ from dash import ClientsideFunction, Input, Output, State, callback, clientside_
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
 from meltscope.app.figures.scales import output_scales
-from meltscope.app.pages.proteins import level_tree
-from meltscope.app.pages.proteins import numbers as protein_facts
-from meltscope.app.pages.proteins import tabs as protein_tabs
+from meltscope.app.pages.proteins import level_tree, numbers, tabs
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import filters, id_table
 from meltscope.app.ui.navigation import (
-    Place,
     Query,
+    Route,
     analysis_colours,
     launch_fit,
     open_analysis,
@@ -36,7 +34,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     rows = listing(result, selection.comparison)
     id = query.get("protein") or rows.index[[*selection.positions(rows)[:1], 0][0]]
     if id not in rows.index:
-        raise InputError(f"This run has no protein named “{id}”.")
+        raise InputError(f"This analysis has no protein named “{id}”.")
     chooser = ui.card(
         None,
         *filters.controls(analysis, selection),
@@ -51,23 +49,23 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         dcc.Store("exclude"),
     ]
     middle = html.Div([_plot(analysis, query.get("tab")), _toggles(analysis)], className="stack")
-    return html.Div([chooser, middle, _side(), *stores], className="proteins-page")
+    return html.Div([chooser, middle, _numbers_panel(), *stores], className="proteins-page")
 
 
 def _plot(analysis: Analysis, tab: str | None) -> html.Section:
     result = result_of(analysis)
-    tabs = protein_tabs.labels(
-        tested=bool(pairs(result)), conditions=len(analysis_colours(analysis))
-    )
+    labels = tabs.labels(tested=bool(pairs(result)), conditions=len(analysis_colours(analysis)))
     levels = ["id", *result.levels]
-    shown = figures.legible_levels(result.replicates, result.levels)
+    drawn_levels = figures.legible_levels(result.replicates, result.levels)
     switches: list[Any] = [{"label": figures.level_name(each), "value": each} for each in levels]
     tools = [
-        ui.unlabelled("Levels", dcc.Checklist(switches, shown, id="levels", className="switches")),
+        ui.unlabelled(
+            "Levels", dcc.Checklist(switches, drawn_levels, id="levels", className="switches")
+        ),
         ui.unlabelled("Panels", ui.segmented("panels", {0: "together", 1: "by level"}, 0), "push"),
         ui.unlabelled("Values", ui.segmented("values", {0: "as fitted", 1: "as uploaded"}, 0)),
     ]
-    choice = ui.segmented("tab", tabs, tab if tab in tabs else "curves")
+    choice = ui.segmented("tab", labels, tab if tab in labels else "curves")
     return ui.card(
         None,
         html.Div([html.Div(id="protein-title"), ui.unlabelled("View", choice)], className="head"),
@@ -88,7 +86,7 @@ def _toggles(analysis: Analysis) -> html.Section:
     return ui.card(None, *toggles, refit, tip, className="toggles")
 
 
-def _side() -> html.Section:
+def _numbers_panel() -> html.Section:
     return ui.card(
         None,
         html.Div(id="protein-test", className="stack"),
@@ -101,7 +99,7 @@ def _side() -> html.Section:
             id="protein-scales",
         ),
         html.Div(id="protein-values", className="stack"),
-        className="side",
+        className="protein-numbers",
         tabIndex=0,
         **ui.aria(label="About this protein"),
     )
@@ -122,7 +120,7 @@ clientside_callback(
         "scales": Output("scales", "figure"),
         "no_scales": Output("protein-scales", "hidden"),
         "values": Output("protein-values", "children"),
-        "as_run": Output("refit", "hidden"),
+        "as_fitted": Output("refit", "hidden"),
     },
     inputs={
         "id": Input("protein", "data"),
@@ -130,13 +128,13 @@ clientside_callback(
         "opened": Input("node", "data"),
         "tab": Input("tab", "value"),
         "look": {
-            "shown": Input("levels", "value"),
+            "drawn_levels": Input("levels", "value"),
             "apart": Input("panels", "value"),
             "uploaded": Input("values", "value"),
         },
         "toggled": _TOGGLED,
     },
-    state={"place": State("place", "data")},
+    state={"route": State("route", "data")},
 )
 def show_protein(
     id: str,
@@ -145,27 +143,27 @@ def show_protein(
     tab: str,
     look: dict[str, Any],
     toggled: dict[str, Any],
-    place: Place,
+    route: Route,
 ) -> dict[str, Any]:
-    analysis = open_analysis(place)
+    analysis = open_analysis(route)
     result = result_of(analysis)
     protein = open_protein(analysis, id, replace(result.options, **toggled))
     row = listing(result, comparison).loc[id].to_dict()
     node = level_tree.opened_node(opened, id)
-    shown = OpenProtein(
+    on_screen = OpenProtein(
         analysis, protein, row, pair_at(result, comparison), node, analysis_colours(analysis)
     )
-    figure, below = protein_tabs.content(tab, shown, look)
+    figure, below = tabs.content(tab, on_screen, look)
     return {
-        "title": protein_facts.title(shown),
+        "title": numbers.title(on_screen),
         "figure": figure,
         "below": below,
-        "test": protein_facts.test(shown),
-        "tree": level_tree.layout(shown),
-        "scales": output_scales(protein, shown.colours, node),
-        "no_scales": not shown.fitted,
-        "values": protein_facts.fitted_values(shown),
-        "as_run": not shown.previewed,
+        "test": numbers.test(on_screen),
+        "tree": level_tree.layout(on_screen),
+        "scales": output_scales(protein, on_screen.colours, node),
+        "no_scales": not on_screen.fitted,
+        "values": numbers.fitted_values(on_screen),
+        "as_fitted": not on_screen.previewed,
     }
 
 
@@ -174,12 +172,12 @@ def show_protein(
     state={
         "toggled": {name: State(f"toggle-{name}", "value") for name in TOGGLES},
         "id": State("protein", "data"),
-        "place": State("place", "data"),
+        "route": State("route", "data"),
     },
     prevent_initial_call=True,
 )
-def refit(_clicks: int, toggled: dict[str, Any], id: str, place: Place) -> None:
-    analysis = open_analysis(place)
+def refit(_clicks: int, toggled: dict[str, Any], id: str, route: Route) -> None:
+    analysis = open_analysis(route)
     launch_fit(
         analysis.dataset_id,
         replace(result_of(analysis).options, **toggled),

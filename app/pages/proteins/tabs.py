@@ -9,7 +9,7 @@ from meltscope.app.figures import evidence, style
 from meltscope.app.figures import protein as figures
 from meltscope.app.pages.proteins import groups
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.navigation import Place, launch_fit, open_analysis, result_of
+from meltscope.app.ui.navigation import Route, launch_fit, open_analysis, result_of
 from meltscope.app.ui.open_protein import OpenProtein
 
 Content = tuple[style.Figure, Any]
@@ -26,23 +26,23 @@ def labels(*, tested: bool, conditions: int) -> dict[str, str]:
     return {"curves": "Curves", **difference, "replicates": "Replicates", **grouped}
 
 
-def content(tab: str, shown: OpenProtein, look: dict[str, Any]) -> Content:
-    if tab == "curves" or not shown.fitted:
-        return _curves(shown, look)
-    views = {"difference": _difference, "replicates": _replicates, "groups": groups.content}
-    return views[tab](shown)
+def content(tab: str, on_screen: OpenProtein, look: dict[str, Any]) -> Content:
+    if tab == "curves" or not on_screen.fitted:
+        return _curves(on_screen, look)
+    contents = {"difference": _difference, "replicates": _replicates, "groups": groups.content}
+    return contents[tab](on_screen)
 
 
-def _curves(shown: OpenProtein, look: dict[str, Any]) -> Content:
-    protein = shown.protein
-    figure = figures.curves(protein, shown.colours, node=shown.node, **look)
-    if not shown.fitted:
+def _curves(on_screen: OpenProtein, look: dict[str, Any]) -> Content:
+    protein = on_screen.protein
+    figure = figures.curves(protein, on_screen.colours, node=on_screen.node, **look)
+    if not on_screen.fitted:
         return figure, ui.notice(f"Not fitted: {protein.status}.", kind="warning")
     if look["uploaded"]:
         return figure, _caption("Values as uploaded, before any normalisation or scaling.")
     steps = []
     if not protein.points["normalised"].equals(protein.points["uploaded"]):
-        factors = shown.result.factors["removed"].any()
+        factors = on_screen.result.factors["removed"].any()
         steps.append("normalised, rid of hidden factors" if factors else "normalised")
     scaling = protein.options.scaling
     steps.append("not scaled" if scaling == "none" else f"scaled ({scaling.replace('-', ' ')})")
@@ -51,36 +51,40 @@ def _curves(shown: OpenProtein, look: dict[str, Any]) -> Content:
     )
 
 
-def _difference(shown: OpenProtein) -> Content:
-    if not shown.compared or not shown.pair:
+def _difference(on_screen: OpenProtein) -> Content:
+    if not on_screen.compared or not on_screen.pair:
         return style.message("This needs curves in both conditions. See the Curves tab."), None
-    figure = evidence.difference(shown.protein, shown.pair, shown.colours, shown.within)
+    figure = evidence.difference(
+        on_screen.protein, on_screen.pair, on_screen.colours, on_screen.within
+    )
     return figure, _caption(
         "The joint model gives both conditions one curve; the test asks how much better two fit. "
         "Where the 95% band of the difference leaves zero, the conditions part."
     )
 
 
-def _replicates(shown: OpenProtein) -> Content:
-    protein, pair = shown.protein, shown.pair
+def _replicates(on_screen: OpenProtein) -> Content:
+    protein, pair = on_screen.protein, on_screen.pair
     present = set(protein.points["condition"])
-    conditions = [name for name in shown.colours if name in present and name in (pair or present)]
+    conditions = [
+        name for name in on_screen.colours if name in present and name in (pair or present)
+    ]
     if not conditions:
         return style.message("Neither condition has a curve. Choose another comparison."), None
-    analyses = protein.points[["condition", "replicate"]].drop_duplicates()
-    if shown.compared and pair:
-        analyses = protein.evidence(*pair, within=shown.within or None)
-    columns = {name: column for name, column in _EVIDENCE.items() if name in analyses}
+    replicates = protein.points[["condition", "replicate"]].drop_duplicates()
+    if on_screen.compared and pair:
+        replicates = protein.evidence(*pair, within=on_screen.within or None)
+    columns = {name: column for name, column in _EVIDENCE.items() if name in replicates}
     rows = (
         [
-            f"{analysis['condition']} · {analysis['replicate']}",
-            *(ui.number(analysis[name], spec) for name, (_, spec) in columns.items()),
-            _exclusions(analysis, protein.id),
+            f"{replicate['condition']} · {replicate['replicate']}",
+            *(ui.number(replicate[name], spec) for name, (_, spec) in columns.items()),
+            _exclusions(replicate, protein.id),
         ]
-        for analysis in analyses.to_dict("records")
+        for replicate in replicates.to_dict("records")
     )
-    header = ["Replicate", *(label for label, _ in columns.values()), "Exclude, as a new run"]
-    figure = evidence.messages(protein, conditions, shown.colours, shown.within)
+    header = ["Replicate", *(label for label, _ in columns.values()), "Exclude, as a new analysis"]
+    figure = evidence.messages(protein, conditions, on_screen.colours, on_screen.within)
     caption = _caption("The less surely a replicate places the curve, the less it weighs.")
     return figure, [caption, ui.table(header, rows)]
 
@@ -106,11 +110,11 @@ def _caption(text: str) -> html.P:
 @callback(
     Input("exclude", "data"),
     State("protein", "data"),
-    State("place", "data"),
+    State("route", "data"),
     prevent_initial_call=True,
 )
-def exclude(clicked: dict[str, Any], id: str, place: Place) -> None:
-    analysis = open_analysis(place)
+def exclude(clicked: dict[str, Any], id: str, route: Route) -> None:
+    analysis = open_analysis(route)
     options, (condition, replicate, *only) = result_of(analysis).options, clicked["value"]
     name = " in ".join([f"{analysis.name} without {condition} · {replicate}", *only])
     options = replace(options, exclude=(*options.exclude, clicked["value"]))

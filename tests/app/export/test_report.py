@@ -89,7 +89,7 @@ def test_the_methods_own_up_to_a_fallback():
 def test_the_methods_say_whether_runs_were_normalised(loading, said):
     table = api.simulate(60, noise=0.01, jitter=0, shifted=0).table
     table.loc[(table["replicate"] == "2") & (table["temperature"] == 50), "value"] *= loading
-    assert f"Runs {said}" in methods.paragraph(analysed(table, null_samples=0)).text
+    assert f"Replicates {said}" in methods.paragraph(analysed(table, null_samples=0)).text
 
 
 def test_the_files_of_the_command_line(finished, tmp_path):

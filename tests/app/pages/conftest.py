@@ -35,7 +35,7 @@ def page(browser, server):
 
 @pytest.fixture(scope="session")
 def finished(server):
-    """A finished run that no test changes, with the table and the truth that it came from."""
+    """A finished analysis that no test changes, with the table and the truth that it came from."""
     made = simulate(120, shifted=0.1, shift=6, noise=0.03, outliers=0.02)
     return SimpleNamespace(
         analysis=server.add_analysis(server.add_dataset(made.table)), **vars(made)

@@ -21,7 +21,7 @@ class Server:
 
     add_analysis = staticmethod(add_analysis)
 
-    def add_small_run(self, table, **choices):
+    def add_small_analysis(self, table, **choices):
         """With few IDs, the default method would draw thousands of null samples."""
         return add_analysis(
             self.add_dataset(table, **choices), Options(method="gpmelt", null_samples=1)

@@ -1,4 +1,4 @@
-"""The checks of a whole run: the balanced swap and the outlier cut."""
+"""The checks of a whole analysis: the balanced swap and the outlier cut."""
 
 from playwright.sync_api import expect
 
@@ -35,7 +35,7 @@ def test_normalisation_and_hidden_factors_are_shown(page, server):
 
 
 def test_moving_the_cut_changes_the_flags_everywhere(page, server):
-    analysis = server.add_small_run(simulate(30, outliers=0.05).table)
+    analysis = server.add_small_analysis(simulate(30, outliers=0.05).table)
     scales = analysis.result.replicates.set_index("id")["relative_output_scale"]
     page.goto(address(analysis, "checks"))
     count = page.locator("#outlier-count")

@@ -1,4 +1,4 @@
-"""Is this the right model? The advice, two runs side by side, and groups of conditions."""
+"""Is this the right model? The advice, two analyses side by side, and groups of conditions."""
 
 import re
 
@@ -32,12 +32,12 @@ def test_two_runs_show_the_hits_gained_and_lost(page, server, finished):
     analysis = server.add_analysis(dataset, Options(output_scales="shared"))
     before, after = (set(each.result.hits["id"]) for each in (finished.analysis, analysis))
     page.goto(address(analysis, "compare"))
-    page.get_by_text("a run of another data set").click()
-    page.locator(f".no-other-run a[href$='{finished.analysis.id}']").click()
+    page.get_by_text("an analysis of another data set").click()
+    page.locator(f".no-other-analysis a[href$='{finished.analysis.id}']").click()
     counts = [str(len(ids)) for ids in (after - before, before - after, before & after)]
     expect(page.locator("#compare-counts strong")).to_have_text(counts)
     page.get_by_role("gridcell", name=lost).click()
-    plotted(page, "curves-after", "not in this run")
+    plotted(page, "curves-after", "not in this analysis")
     assert_accessible(page)
 
     choose(page, "compare-show", "Kept")
@@ -46,17 +46,17 @@ def test_two_runs_show_the_hits_gained_and_lost(page, server, finished):
     expect(page.locator("#compare-title")).to_have_text(kept)
     expect(page.locator("#test-before")).to_contain_text("q, a hit")
     plotted(page, "curves-after", "vehicle")
-    for side, each in (("before", finished.analysis), ("after", analysis)):
+    for half, each in (("before", finished.analysis), ("after", analysis)):
         points = each.result.measurements.query("id == @kept and condition == 'drug'")
-        drawn = [y for name in "12" for y in _points(page, side, name)]
+        drawn = [y for name in "12" for y in _points(page, half, name)]
         assert drawn == points["value"].tolist()
 
-    pick(page, "compare-run", analysis.name)
+    pick(page, "compare-other", analysis.name)
     expect(page.locator("#compare-counts strong")).to_have_text(["0", "0", str(len(after))])
 
 
-def _points(page, side, replicate):
-    drawn = traces(page, f"curves-{side}")
+def _points(page, half, replicate):
+    drawn = traces(page, f"curves-{half}")
     return drawn.get(f"drug · {replicate} (outlier)", drawn[f"drug · {replicate}"])["y"]
 
 

@@ -9,7 +9,7 @@ from tests.app.pages.live import address, assert_accessible, choose, pick, plott
 
 def test_the_peptide_tree_opens_and_closes(page, server):
     table = simulate(2, peptides=20).table
-    analysis = server.add_small_run(table, peptides="keep")
+    analysis = server.add_small_analysis(table, peptides="keep")
     page.goto(f"{address(analysis)}?protein=SIM2")
     nodes = page.locator(".node")
     expect(nodes).to_have_count(20)
@@ -33,7 +33,7 @@ def test_the_peptide_tree_opens_and_closes(page, server):
 
 def test_each_condition_is_compared_and_keeps_its_colour(page, server):
     conditions = ("vehicle", "low", "high")
-    page.goto(address(server.add_small_run(simulate(12, conditions=conditions).table)))
+    page.goto(address(server.add_small_analysis(simulate(12, conditions=conditions).table)))
     plotted(page, "curves", "low")
     colours = {name: traces(page, "curves")[name]["line"]["color"] for name in conditions}
     assert len(set(colours.values())) == 3
@@ -59,11 +59,11 @@ def test_a_chosen_pair_is_compared_instead_of_the_control(page, server):
 
 @pytest.mark.parametrize("design", [{"conditions": ("cells",)}, {"replicates": 1}])
 def test_every_page_works_on_a_minimal_design(page, server, design):
-    page.goto(address(server.add_small_run(simulate(6, **design).table)))
+    page.goto(address(server.add_small_analysis(simulate(6, **design).table)))
     plotted(page, "curves", "mean = 1")
     choose(page, "tab", "Replicates")
     plotted(page, "curves", "combined")
     page.get_by_role("link", name="Explore").click()
     expect(page.locator("#volcano .point")).to_have_count(6)
     page.get_by_role("link", name="Checks").click()
-    expect(page.locator(".run-summary")).to_contain_text("of 6 IDs fitted")
+    expect(page.locator(".analysis-summary")).to_contain_text("of 6 IDs fitted")

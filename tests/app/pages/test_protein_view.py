@@ -129,7 +129,7 @@ def test_names_stay_text_and_odd_proteins_say_why(page, server):
     table = simulate(8, conditions=("vehicle", condition)).table.replace({"protein": {"SIM1": odd}})
     short = (table["protein"] == "SIM2") & (table["temperature"] > 41)
     one_sided = (table["protein"] == "SIM3") & (table["condition"] == condition)
-    page.goto(address(server.add_small_run(table[~short & ~one_sided])))
+    page.goto(address(server.add_small_analysis(table[~short & ~one_sided])))
 
     page.get_by_role("gridcell", name="href").click()
     expect(title(page)).to_have_text(odd)

@@ -1,14 +1,19 @@
 """The downloads over HTTP."""
 
 import io
+import json
+import shlex
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from meltscope.app.server import downloads as routes
+from meltscope.app.cli.main import main
+from meltscope.app.server import downloads
 from meltscope.model.core.options import Options
-from tests.app.running import add_dataset
+from meltscope.model.simulate import simulate
+from tests.app.running import add_analysis, add_dataset, csv_bytes
 
 
 @pytest.fixture
@@ -37,13 +42,30 @@ def test_a_table_holds_the_ids_that_were_asked_for(get, analysis):
     assert ids_in(get("comparisons.csv", ids="selected", selection=selection)) == {"SEPT2"}
 
 
-def test_the_zip_is_what_the_command_writes(get):
-    with zipfile.ZipFile(io.BytesIO(get("results.zip").data)) as bundle:
-        assert {"comparisons.csv", "report.html", "options.json"} <= set(bundle.namelist())
+def test_the_zip_is_what_its_command_writes(client, workspace, tmp_path, monkeypatch):
+    table = simulate(8).table
+    table.loc[0, "protein"] = None  # So that a row is left out.
+    options = Options(method="gpmelt", null_samples=1, scaling="median")
+    analysis = add_analysis(add_dataset(workspace, table), options)
+    answer = client.get(f"/export/{analysis.dataset_id}/{analysis.id}/results.zip")
+    with zipfile.ZipFile(io.BytesIO(answer.data)) as bundle:
+        zipped = {name: bundle.read(name) for name in bundle.namelist()}
+
+    monkeypatch.chdir(tmp_path)
+    Path("table.csv").write_bytes(csv_bytes(table))
+    Path("design.csv").write_bytes(zipped.pop("design.csv", b""))
+    _, *words = shlex.split(json.loads(zipped["options.json"])["command"])
+    main([*words, "--workers", "1"])
+    written = {path.name: path.read_bytes() for path in Path("results").iterdir()}
+
+    # The report is headed by the data set's name in one, and by the file's in the other.
+    title = f"Simulated, {analysis.name} (simulated data)"
+    zipped["report.html"] = zipped["report.html"].replace(title.encode(), b"table.csv")
+    assert [name for name in zipped | written if zipped.get(name) != written.get(name)] == []
 
 
 def test_what_cannot_be_given_is_refused_with_its_reason(get, client, monkeypatch):
-    monkeypatch.setattr(routes, "MOST_PAGES", 99)
+    monkeypatch.setattr(downloads, "MOST_PAGES", 99)
     assert "takes 99 proteins, and these are 100" in get("proteins.pdf").json["error"]
     assert "all, hits or selected" in get("fits.csv", ids="hit").json["error"]
     assert get("options.csv").status_code == 404

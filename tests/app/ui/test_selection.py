@@ -23,8 +23,8 @@ def dots(figure):
 
 def rows_with(abc, hit=False):
     ids = [f"P{number}" for number in range(len(abc))]
-    facts = {"significance": 1.0, "log_noise": -1.0, "hit": hit, "fragile": False}
-    return pd.DataFrame({"id": ids, "name": ids, "abc": abc, **facts}, ids)
+    constant = {"significance": 1.0, "log_noise": -1.0, "hit": hit, "fragile": False}
+    return pd.DataFrame({"id": ids, "name": ids, "abc": abc, **constant}, ids)
 
 
 def test_a_pasted_name_is_a_whole_part_of_an_id():
