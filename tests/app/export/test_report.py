@@ -86,10 +86,11 @@ def test_the_methods_own_up_to_a_fallback():
 
 
 @pytest.mark.parametrize(("loading", "said"), [(1, "were not normalised"), (3, "were normalised")])
-def test_the_methods_say_whether_runs_were_normalised(loading, said):
+def test_the_methods_say_whether_replicates_were_normalised(loading, said):
     table = api.simulate(60, noise=0.01, jitter=0, shifted=0).table
     table.loc[(table["replicate"] == "2") & (table["temperature"] == 50), "value"] *= loading
-    assert f"Replicates {said}" in methods.paragraph(analysed(table, null_samples=0)).text
+    finished = analysed(table, null_samples=0, method="gpmelt")
+    assert f"Replicates {said}" in methods.paragraph(finished).text
 
 
 def test_the_files_of_the_command_line(finished, tmp_path):
