@@ -30,7 +30,7 @@ def timed_fit(table, **options):
     def timed(stage, function, batches):
         start = time.process_time()
         outputs = [function(batch) for batch in batches]
-        seconds[stage] = time.process_time() - start
+        seconds[stage.label] = time.process_time() - start
         return outputs
 
     result = analyse(api.read(table), api.Options(**PLAIN, **options), map_batches=timed)

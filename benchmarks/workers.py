@@ -40,7 +40,7 @@ def stage_seconds(experiment, options, compute):
     def timed(stage, function, batches):
         start = time.perf_counter()
         outputs = BatchMap(workers, lambda *_: None)(stage, function, batches)
-        seconds[stage] += time.perf_counter() - start
+        seconds[stage.label] += time.perf_counter() - start
         return outputs
 
     with open_workers(compute, cost_of_fit(len(experiment.measurements), options)) as workers:

@@ -53,7 +53,7 @@ def fit_files(
 
 
 def _analyse(experiment: Experiment, options: Options, compute: Compute) -> Result:
-    from meltscope.model.analysis import analyse, stage_shares
+    from meltscope.model.analysis import analyse
 
     def show(status: Status) -> None:
         bar.set_description_str(status.stage, refresh=False)
@@ -63,7 +63,7 @@ def _analyse(experiment: Experiment, options: Options, compute: Compute) -> Resu
         open_workers(compute, cost_of_fit(len(experiment.measurements), options)) as workers,
         tqdm(total=1, bar_format=_BAR, leave=False, disable=None, miniters=0, smoothing=0) as bar,
     ):
-        map_batches = BatchMap(workers, Progress(stage_shares(options), show))
+        map_batches = BatchMap(workers, Progress(show))
         return analyse(experiment, options, map_batches=map_batches, device=compute.device)
 
 

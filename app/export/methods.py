@@ -6,6 +6,7 @@ from importlib.metadata import version
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import HIT_Q_VALUE, WHOLE_ID, Result
+from meltscope.model.melting.hierarchies import Hierarchy, hierarchy_of_ids
 
 REFERENCES = {
     "[gpmelt]": "Le Sueur, Rattray and Savitski (2024). "
@@ -119,7 +120,7 @@ def _outliers(result: Result) -> list[str]:
     }
     rule = rules[options.outlier_rule] if options.outlier_cut is None else "a chosen cut"
     return [
-        f"Replicates with a relative output-scale above {result.state['outlier_cut']:.2g} ({rule}) "
+        f"Replicates with a relative output-scale above {result.state.outlier_cut:.2g} ({rule}) "
         f"were flagged as outliers ({flags.sum():,} of {flags.count():,}) and stayed in the fit."
     ]
 
@@ -129,19 +130,19 @@ def _test(result: Result) -> list[str]:
     options, steps = result.options, []
     if not result.comparisons["p_value"].count():
         return ["No significance test was made."]
-    learned = {key for view in result.state.values() if isinstance(view, dict) for key in view}
-    if result.state.get("crossed") and "whole" in result.state:
+    learned = result.state.hierarchies.values()
+    if result.state.crossed and hierarchy_of_ids(result.levels, options) is Hierarchy.WHOLE_IDS:
         steps.append(
             f"To test a protein, its {result.extra_levels[-1]}s were averaged in each replicate."
         )
-    if "pairs" in learned:
+    if any(each.comparisons for each in learned):
         steps.append(
             "Conditions were compared by a moderated Bayes factor for an effect against none, "
             "computed from the replicates’ departures from their protein’s curve, with priors on "
             "replicate variances and on effects learned from all proteins. P-values came from "
             f"importance sampling of the learned null (seed {options.seed})."
         )
-    if "null" in learned:
+    if any(each.gpmelt_null for each in learned):
         fallback = options.method == "moderated"
         steps.append(
             ("Where too few proteins had replicates to learn priors from, c" if fallback else "C")

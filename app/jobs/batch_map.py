@@ -1,6 +1,5 @@
 """The map over batches that the analysis is given: it reports progress and can resume."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from meltscope.app.store import storage
-from meltscope.model.compute.batches import Arrays
+from meltscope.model.compute.batches import Arrays, Stage
 from meltscope.model.compute.pool import Function, Workers
 
 
@@ -18,10 +17,10 @@ class BatchMap:
     """With `checkpoints`, each output is kept there and never computed again."""
 
     workers: Workers
-    progress: Callable[[str, int, int], None]
+    progress: Callable[[Stage, int, int], None]
     checkpoints: Path | None = None
 
-    def __call__(self, stage: str, function: Function, batches: Sequence[Any]) -> list[Arrays]:
+    def __call__(self, stage: Stage, function: Function, batches: Sequence[Any]) -> list[Arrays]:
         total = len(batches)
         paths = self._paths(stage, total)
         outputs = {position: _load(path) for position, path in enumerate(paths) if path.exists()}
@@ -34,10 +33,10 @@ class BatchMap:
             self.progress(stage, len(outputs), total)
         return [outputs[position] for position in range(total)]
 
-    def _paths(self, stage: str, total: int) -> list[Path]:
+    def _paths(self, stage: Stage, total: int) -> list[Path]:
         if self.checkpoints is None:
             return []
-        key = hashlib.sha256(stage.encode()).hexdigest()[:12]
+        key = ".".join(map(str, (0, *stage.path)))
         return [self.checkpoints / f"{key}-{position}-of-{total}.npz" for position in range(total)]
 
 

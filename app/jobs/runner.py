@@ -44,9 +44,9 @@ def _work(job: Job, compute: Compute, tasks: TaskFunctions, server: Connection) 
         checkpoints.mkdir(exist_ok=True)
     with open_workers(compute, cost_of(job)) as workers:
         if isinstance(job, Analysis):
-            from meltscope.model.analysis import analyse, stage_shares
+            from meltscope.model.analysis import analyse
 
-            progress = Progress(stage_shares(job.options), server.send)
+            progress = Progress(server.send)
             result = analyse(
                 job.experiment,
                 job.options,
@@ -56,5 +56,5 @@ def _work(job: Job, compute: Compute, tasks: TaskFunctions, server: Connection) 
             )
             job.save_result(result)
         else:
-            map_batches = BatchMap(workers, Progress({}, server.send), checkpoints)
+            map_batches = BatchMap(workers, Progress(server.send), checkpoints)
             job.save_output(tasks[job.name](job, map_batches, **job.record.arguments))

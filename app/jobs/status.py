@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from meltscope.app.store.analysis import FINISHED
+from meltscope.model.compute.batches import Stage
 
 
 @dataclass(frozen=True)
@@ -22,26 +23,19 @@ class Status:
 
 
 class Progress:
-    """Turns counts of batches into one fraction that never falls, with the time left."""
+    """Turns counts of batches into the share of the job that is done, with the time left."""
 
-    def __init__(self, shares: dict[str, float], report: Callable[[Status], None]) -> None:
-        self._shares = {stage: share / sum(shares.values()) for stage, share in shares.items()}
+    def __init__(self, report: Callable[[Status], None]) -> None:
         self._report = report
-        self._fraction = 0.0
-        self._start = (time.monotonic(), 0.0)
-        self._stage = ""
+        self._stage: Stage | None = None
+        self._pace_from = (time.monotonic(), 0.0)
 
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        within = done / max(total, 1)
-        if not self._shares:
-            self._fraction = within
-        elif stage in self._shares:
-            earlier = list(self._shares.values())[: list(self._shares).index(stage)]
-            self._fraction = max(self._fraction, sum(earlier) + within * self._shares[stage])
+    def __call__(self, stage: Stage, done: int, total: int) -> None:
+        fraction = stage.start + (stage.end - stage.start) * done / max(total, 1)
         # Batches recovered from disk took no time, so they must not count towards the pace.
-        if stage != self._stage and (done or not self._stage or not self._shares):
-            self._start = (time.monotonic(), self._fraction)
+        if stage != self._stage and (done or self._stage is None):
+            self._pace_from = (time.monotonic(), fraction)
         self._stage = stage
-        seconds, gained = time.monotonic() - self._start[0], self._fraction - self._start[1]
-        left = seconds * (1 - self._fraction) / gained if gained > 0 else None
-        self._report(Status("running", None, stage, self._fraction, left))
+        seconds, gained = time.monotonic() - self._pace_from[0], fraction - self._pace_from[1]
+        left = seconds * (1 - fraction) / gained if gained > 0 else None
+        self._report(Status("running", stage=stage.label, fraction=fraction, seconds_left=left))

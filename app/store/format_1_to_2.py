@@ -4,26 +4,35 @@ Each changes `values` in place: the fields as JSON values, and the tables as Dat
 needs a step here unless its default is also right for what 0.1.0 stored.
 """
 
+import json
 from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
+from meltscope.model.core.columns import level_column
+from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.options import Options
 
 Values = dict[str, Any]
 
+_HIERARCHIES = {"full": "designed", "whole": "whole_ids", "parts": "parts"}
 _TASK_NAMES = {"meltscope.app.jobs.advice:advice": "advice"}
 
 
 def result(values: Values) -> None:
     """The fields and tables of a Result."""
     _options(values["options"])
+    values["state"] = _state(values["state"], values["options"])
+    columns = list(values["measurements"].columns)
+    _rename_levels(values, columns[1 : columns.index("temperature")])
     _add_tested(values["comparisons"])
 
 
 def experiment(values: Values) -> None:
     """The fields and tables of an Experiment."""
+    names = _rename_levels(values, values["levels"])
+    values["levels"] = [names.get(level, level) for level in values["levels"]]
 
 
 def dataset(values: Values) -> None:
@@ -49,12 +58,45 @@ def task_output(values: Values) -> None:
         values[name] = pd.DataFrame(values[name])
 
 
+def _state(state: Values, options: Values) -> Values:
+    hierarchies = {
+        name: _hierarchy_state(state[key]) for key, name in _HIERARCHIES.items() if key in state
+    }
+    return {
+        "options": options,
+        "hierarchies": hierarchies,
+        "crossed": state.get("crossed", False),
+        "outlier_cut": state.get("outlier_cut"),
+    }
+
+
+def _hierarchy_state(state: Values) -> Values:
+    """A comparison's state was kept under its pair, written as JSON."""
+    return {
+        "fit": {"shortest_lengthscale": state["shortest"], "lone_scale": state["borrowed"]},
+        "comparisons": [
+            {"pair": json.loads(pair), "model": learned["prior"], "null": learned["null"]}
+            for pair, learned in state.get("pairs", {}).items()
+        ],
+        "gpmelt_null": state.get("null"),
+    }
+
+
+def _rename_levels(values: Values, levels: list[str]) -> dict[str, str]:
+    """A level could have the name of one of the program's own columns."""
+    names = {level: level_column(level) for level in extra_levels(tuple(levels))}
+    scales = {f"output_scale_{old}": f"output_scale_{new}" for old, new in names.items()}
+    for table in values.keys() & {"measurements", "replicates", "comparisons", "fits"}:
+        values[table] = values[table].rename(columns=scales if table == "fits" else scales | names)
+    return names
+
+
 def _add_tested(comparisons: pd.DataFrame) -> None:
     """A row was about a whole ID if its extra levels, between id and condition, were empty."""
     columns = list(comparisons.columns)
     tested = pd.Series("id", index=comparisons.index, dtype=str)
-    if extra_levels := columns[1 : columns.index("condition")]:
-        tested[comparisons[extra_levels].notna().any(axis="columns")] = extra_levels[-1]
+    if levels := columns[1 : columns.index("condition")]:
+        tested[comparisons[levels].notna().any(axis="columns")] = levels[-1]
     comparisons.insert(columns.index("control") + 1, "tested", tested)
 
 

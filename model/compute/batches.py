@@ -1,6 +1,7 @@
 """The one map over batches, which local workers, resuming and clusters all implement."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,20 +9,59 @@ import numpy as np
 Arrays = dict[str, np.ndarray]
 
 
+@dataclass(frozen=True)
+class Stage:
+    """One map over batches, and where it lies in its job.
+
+    label: a short phrase for people. path: which part of which part of the job it is.
+    start, end: the share of the job's time that is spent before it begins, and when it ends.
+    """
+
+    label: str = ""
+    path: tuple[int, ...] = ()
+    start: float = 0.0
+    end: float = 1.0
+
+
 class MapBatches(Protocol):
     """Apply a pure, picklable function to each batch and return the outputs in the same order.
 
-    `stage` is a short phrase for progress displays, unique within one analysis. The batches depend
-    on the data and the options alone, so (stage, position) names an output for resuming. Outputs
-    hold only numeric arrays, so they can be stored without pickle.
+    The batches depend on the data and the options alone, so a stage's path and a position name an
+    output for resuming. Outputs hold only numeric arrays, so they can be stored without pickle.
     """
 
     def __call__(
-        self, stage: str, function: Callable[[Any], Arrays], batches: Sequence[Any]
+        self, stage: Stage, function: Callable[[Any], Arrays], batches: Sequence[Any]
     ) -> list[Arrays]: ...
 
 
 def in_this_process(
-    stage: str, function: Callable[[Any], Arrays], batches: Sequence[Any]
+    stage: Stage, function: Callable[[Any], Arrays], batches: Sequence[Any]
 ) -> list[Arrays]:
     return [function(batch) for batch in batches]
+
+
+@dataclass(frozen=True)
+class Work:
+    """A part of a job: where its batches run, and its stretch of the progress bar.
+
+    Each part maps once. A step that needs several maps splits its part first.
+    """
+
+    map_batches: MapBatches = in_this_process
+    device: str = "cpu"
+    stage: Stage = field(default_factory=Stage)
+
+    def split(self, *durations: float) -> list["Work"]:
+        """Consecutive parts, which take time in about these proportions."""
+        shares = np.cumsum([0, *durations]) / (sum(durations) or 1)
+        edges = (self.stage.start + (self.stage.end - self.stage.start) * shares).tolist()
+        return [
+            replace(self, stage=Stage("", (*self.stage.path, at), edges[at], edges[at + 1]))
+            for at in range(len(durations))
+        ]
+
+    def map(
+        self, label: str, function: Callable[[Any], Arrays], batches: Sequence[Any]
+    ) -> list[Arrays]:
+        return self.map_batches(replace(self.stage, label=label), function, batches)

@@ -9,7 +9,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from meltscope.model.core.curves import Curves, positive_log, ratio, row_mean, row_median
+from meltscope.model.core.arrays import positive_log, ratio, row_mean, row_median
+from meltscope.model.core.curves import Curves
 from meltscope.model.core.experiment import Experiment
 
 Sample = tuple[str, str, str]  # Condition, replicate and temperature.
@@ -28,8 +29,8 @@ class RunProfiles:
 
     def __init__(self, experiment: Experiment) -> None:
         curves = Curves.from_points(experiment.measurements, experiment.levels)
-        curves = curves.sample(max(1, len(curves.firsts) * _CURVES // max(len(curves), _CURVES)))
-        runs = curves.keys[["condition", "replicate"]].drop_duplicates()
+        curves = curves.sample(max(1, curves.id_count * _CURVES // max(len(curves), _CURVES)))
+        runs = curves.labels[["condition", "replicate"]].drop_duplicates()
         self.runs = runs.sort_values(list(runs)).astype(str).head(MOST_RUNS).reset_index(drop=True)
         self.has_all_runs = len(runs) <= MOST_RUNS
         self.temperatures = curves.temperatures

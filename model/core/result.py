@@ -1,34 +1,18 @@
 """What an analysis yields: tables and a small state. Opening one does not import torch."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.options import Options
+from meltscope.model.core.state import LearnedState
 
 FITTED = "fitted"  # Any other status says why not.
 WHOLE_ID = "id"  # In the column `tested`, where a peptide's row has the name of its level.
 HIT_Q_VALUE = 0.05
 SMALLEST_SCALE = 1e-8  # An output-scale below this counts as zero.
-COMPARISON_COLUMNS = (
-    "statistic",
-    "p_value",
-    "q_value",
-    "abc",
-    "abc_absolute",
-    "tm_condition",
-    "tm_control",
-    "delta_tm",
-    "delta_tm_low",
-    "delta_tm_high",
-    "abundance_ratio",
-    "curves_condition",
-    "curves_control",
-    "rests_on_one_replicate",
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +39,7 @@ class Result:
     factors: per hidden factor and sample: factor, condition, replicate, temperature, score,
         variance_share, removed.
     notes: sentences on what the analysis chose, such as a fallback.
-    state: what the whole-data steps learned, as JSON values.
+    state: what the whole-data steps learned.
     """
 
     options: Options
@@ -67,7 +51,7 @@ class Result:
     normalisation: pd.DataFrame
     factors: pd.DataFrame
     notes: tuple[str, ...] = ()
-    state: dict[str, Any] = field(default_factory=dict)
+    state: LearnedState = field(default_factory=LearnedState)
 
     @property
     def levels(self) -> tuple[str, ...]:

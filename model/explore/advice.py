@@ -14,14 +14,15 @@ import numpy as np
 import pandas as pd
 import torch
 
-from meltscope.model.compute.batches import Arrays, MapBatches, in_this_process
+from meltscope.model.compute.batches import Arrays, MapBatches, Work, in_this_process
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
+from meltscope.model.core.state import FitState
+from meltscope.model.gp.batching import CurveBatch, arrays, map_ids
 from meltscope.model.gp.fit import check_levels, fit_curves, fit_forest, median_step
-from meltscope.model.gp.search import Freedom
-from meltscope.model.gp.trees import Runner, Trees, arrays
+from meltscope.model.gp.objective import FitSettings
 from meltscope.model.melting.gpmelt import draw
 from meltscope.model.prepare.preparation import prepare, select
 
@@ -69,30 +70,34 @@ def advise(
 ) -> Advice:
     """`options` say how the data are filtered and scaled. The fits use no priors."""
     check_levels(experiment.levels, options)
-    curves, runner = _sample(experiment, options), Runner(map_batches)
+    curves = _sample(experiment, options)
+    fitting, drawing = Work(map_batches).split(1, 2)
     above = tuple(level for level in options.per_node_levels if level != "replicate")
-    freedoms = [
-        Freedom.of(
+    settings = [
+        FitSettings.of(
             Options(lengthscales=lengths, output_scales=scales, per_node_levels=above),
             curves.levels,
-            median_step(curves),
+            FitState(median_step(curves)),
         )
         for lengths, scales in MODELS
     ]
     fits = [
-        fit_curves(curves, freedom, runner, f"Fitting model {at + 1} of {len(MODELS)}")
-        for at, freedom in enumerate(freedoms)
+        fit_curves(curves, model, work, f"Fitting model {at + 1} of {len(MODELS)}")
+        for at, (model, work) in enumerate(
+            zip(settings, fitting.split(*[1] * len(MODELS)), strict=True)
+        )
     ]
-    per_id = pd.DataFrame([fit.firsts["log_marginal_likelihood"] for fit in fits], range(4)).T
-    per_id = per_id.set_axis(curves.firsts["id"].astype(str)).replace(-np.inf, np.nan).dropna()
+    per_id = pd.DataFrame([fit.per_id("log_marginal_likelihood") for fit in fits], range(4)).T
+    per_id = per_id.set_axis(curves.ids).replace(-np.inf, np.nan).dropna()
     steps = pd.DataFrame(
-        _step(at, per_id, fits, freedoms, runner, options.seed) for at in range(len(_STEPS))
+        _step(at, per_id, fits, settings, work, options.seed)
+        for at, work in enumerate(drawing.split(*[1] * len(_STEPS)))
     )
     models = pd.DataFrame(MODELS, columns=["lengthscales", "output_scales"])
     models["gain"] = per_id.mean() - per_id[0].mean()
     # Two paths lead to the freest model.
     models["penalised"] = models["gain"] - [0, *steps["chance"][:2], steps["chance"].sum() / 2]
-    models["starts_disagree"] = [(fit.firsts["start_agreement"] <= 0.5).mean() for fit in fits]
+    models["starts_disagree"] = [(fit.per_id("start_agreement") <= 0.5).mean() for fit in fits]
 
     best, reasons = _climb(steps, models)
     freer = best or len(MODELS) - 1
@@ -113,14 +118,14 @@ def describe(lengthscales: int, output_scales: str) -> str:
 
 def _sample(experiment: Experiment, options: Options) -> Curves:
     selected = select(experiment.measurements, experiment.levels, options)
-    curves = prepare(selected, replace(options, swap=False), []).curves(options.scaling)
+    curves = prepare(selected, replace(options, swap=False), []).curves
     if not curves.has_siblings.any():
         raise InputError(
             "The four models differ only in how replicates stray, and these data have no "
             "replicates. Keep the default options."
         )
     curves = curves.take(curves.has_siblings)
-    affordable = SAMPLE_CURVES * len(curves.firsts) // len(curves)
+    affordable = SAMPLE_CURVES * curves.id_count // len(curves)
     return curves.sample(int(np.clip(affordable, FEWEST_IDS, SAMPLE_IDS)))
 
 
@@ -128,16 +133,18 @@ def _step(
     at: int,
     per_id: pd.DataFrame,
     fits: list[Curves],
-    freedoms: list[Freedom],
-    runner: Runner,
+    settings: list[FitSettings],
+    work: Work,
     seed: int,
 ) -> dict[str, Any]:
     simpler, freer, name = _STEPS[at]
-    source = fits[simpler].take(fits[simpler].keys["id"].isin(per_id.index).to_numpy())
+    source = fits[simpler].take(fits[simpler].labels["id"].isin(per_id.index).to_numpy())
     draws = max(1, round(min(SAMPLE_IDS / len(per_id), SAMPLE_CURVES / len(source))))
-    batch = partial(_chance_batch, freedoms[simpler], freedoms[freer], draws, (seed, at))
+    batch = partial(_chance_batch, settings[simpler], settings[freer], draws, (seed, at))
     stage = f"Measuring chance, step {at + 1} of {len(_STEPS)}"
-    chance = runner(stage, batch, source.with_facts(seed=source.owners), 2 * draws)["gain"]
+    chance = map_ids(work, stage, batch, source.with_attributes(seed=source.id_numbers), 2 * draws)[
+        "gain"
+    ]
     chance, gain = chance[np.isfinite(chance)], (per_id[freer] - per_id[simpler]).mean()
     # Gains of a hundredth are the optimiser's rounding, however steady they are.
     error = max(chance.std() * np.sqrt(1 / len(per_id) + 1 / len(chance)), 0.01)
@@ -146,14 +153,14 @@ def _step(
 
 
 def _chance_batch(
-    simpler: Freedom, freer: Freedom, draws: int, seeds: tuple[int, int], trees: Trees
+    simpler: FitSettings, freer: FitSettings, draws: int, seeds: tuple[int, int], batch: CurveBatch
 ) -> Arrays:
-    forest = trees.forest
-    generators = [np.random.default_rng([*seeds, own]) for own in trees.fact("seed", 0).tolist()]
+    forest = batch.forest
+    generators = [np.random.default_rng([*seeds, own]) for own in batch.per_id("seed").tolist()]
     copies, origins = forest.take(torch.arange(len(forest)).repeat(draws))
-    copies = replace(copies, values=draw(forest, trees.parameters, generators, draws).flatten(0, 1))
+    copies = replace(copies, values=draw(forest, batch.parameters, generators, draws).flatten(0, 1))
     without, within = (
-        fit_forest(copies, x, trees.fact("unit", 0)[origins[0]])[1] for x in (simpler, freer)
+        fit_forest(copies, x, batch.per_id("unit")[origins[0]])[1] for x in (simpler, freer)
     )
     return arrays(gain=(within - without).view(draws, -1).T)
 

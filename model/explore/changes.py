@@ -1,11 +1,11 @@
-"""The hits that are gained and lost between two runs."""
+"""The hits that are gained and lost between two analyses."""
 
 import numpy as np
 import pandas as pd
 
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.result import HIT_Q_VALUE, Result
+from meltscope.model.core.result import HIT_Q_VALUE, Result, whole_ids
 
 _NUMBERS = ["p_value", "q_value", "abc", "delta_tm"]
 
@@ -13,11 +13,11 @@ _NUMBERS = ["p_value", "q_value", "abc", "delta_tm"]
 def hit_changes(
     first: Result, second: Result, pairs: tuple[Pair | None, Pair | None] | None = None
 ) -> pd.DataFrame:
-    """A row for each test of either run, the smallest p-value first.
+    """A row for each test of either analysis, the smallest p-value first.
 
-    Tests are matched by ID, condition and control, and by peptide where both runs have that level.
-    `pairs` instead sets one (condition, control) of the first run against one of the second.
-    `change` is "gained" for a hit of the second run alone, else "lost", "kept" or "neither".
+    Tests are matched by ID, condition and control, and by peptide where both have that level.
+    `pairs` instead sets one (condition, control) of the first analysis against one of the second.
+    `change` is "gained" for a hit of the second analysis alone, else "lost", "kept" or "neither".
     p_value, q_value, abc and delta_tm come with the suffixes _first and _second.
     """
     levels = first.extra_levels if first.extra_levels == second.extra_levels else []
@@ -27,7 +27,7 @@ def hit_changes(
         for result, pair in zip((first, second), pairs or (None, None), strict=True)
     )
     table = one.merge(other, how="outer", on=keys, suffixes=("_first", "_second"))
-    was, now = (table[f"q_value_{side}"] <= HIT_Q_VALUE for side in ("first", "second"))
+    was, now = (table[f"q_value_{which}"] <= HIT_Q_VALUE for which in ("first", "second"))
     change = np.select([was & now, was, now], ["kept", "lost", "gained"], "neither")
     table.insert(len(keys), "change", change)
     smallest = np.fmin(table["p_value_first"], table["p_value_second"]).to_numpy()
@@ -35,12 +35,10 @@ def hit_changes(
 
 
 def _tests(result: Result, pair: Pair | None, keys: list[str]) -> pd.DataFrame:
-    rows = result.comparisons
-    rows = rows[
-        rows[[level for level in result.extra_levels if level not in keys]].isna().all(axis=1)
-    ]
+    by_part = set(result.extra_levels) <= set(keys)
+    rows = result.comparisons if by_part else whole_ids(result.comparisons)
     if pair:
         rows = rows[(rows["condition"] == pair[0]) & (rows["control"] == pair[1])]
         if rows.empty:
-            raise InputError(f"That run did not compare {pair[0]} against {pair[1]}.")
+            raise InputError(f"That analysis did not compare {pair[0]} against {pair[1]}.")
     return rows[keys].astype("str").join(rows[_NUMBERS].astype(float))

@@ -21,9 +21,9 @@ from meltscope.model.core.curves import Curves
 from meltscope.model.core.errors import InputError
 from meltscope.model.explore.partitions import Partition, every_partition, log_prior, members, walk
 from meltscope.model.explore.protein import Protein, Within
+from meltscope.model.gp.batching import CurveBatch
 from meltscope.model.gp.blocks import rbf
 from meltscope.model.gp.posterior import Posterior
-from meltscope.model.gp.trees import Trees
 from meltscope.model.melting.effects import TYPICAL_SHIFT
 
 MOST_ENUMERATED = 7
@@ -55,7 +55,7 @@ class Groupings:
 def groupings(protein: Protein, within: Within = None, *, search: bool = False) -> Groupings:
     """All groupings up to seven conditions. Beyond, or with `search`, a Monte Carlo estimate."""
     curves = protein.compared_curves(within)
-    names = curves.keys["condition"].astype(str).unique().tolist()
+    names = curves.labels["condition"].astype(str).unique().tolist()
     if not 2 <= len(names) <= MOST_CONDITIONS:
         raise InputError(
             f"Grouping takes 2 to {MOST_CONDITIONS} conditions, and {protein.id} has {len(names)}."
@@ -102,11 +102,11 @@ def replicate_scales(curves: Curves) -> pd.Series:
     may exceed three times the mean squared gap to its siblings. And a scale fitted to one curve is
     often zero, which would part conditions over any wobble, so each is at least twice the typical.
     """
-    values = pd.DataFrame(curves.values, curves.keys.index)
-    family = values.groupby(curves.groups(*curves.levels[:-1]))
-    siblings = (family.transform("sum") - values) / (family.transform("count") - 1)
+    values = pd.DataFrame(curves.values)
+    by_parent = values.groupby(curves.groups(*curves.levels[:-1]))
+    siblings = (by_parent.transform("sum") - values) / (by_parent.transform("count") - 1)
     gaps = ((values - siblings) ** 2).mean(axis=1)
-    own = curves.keys["output_scale_replicate"].clip(upper=3 * gaps)
+    own = pd.Series(curves["output_scale_replicate"]).clip(upper=3 * gaps)
     return own.clip(lower=2 * trim_mean(own, 0.1))
 
 
@@ -129,8 +129,10 @@ class _Likelihood:
     """
 
     def __init__(self, curves: Curves) -> None:
-        trees = Trees.of(curves.with_facts(output_scale_replicate=replicate_scales(curves)))
-        forest, parameters = trees.forest, trees.parameters
+        batch = CurveBatch.of(
+            curves.with_attributes(output_scale_replicate=replicate_scales(curves))
+        )
+        forest, parameters = batch.forest, batch.parameters
         below = Posterior(forest, parameters).messages[2]
         precision = forest.sum_children(below.precision, 2).numpy()
         pull = forest.sum_children(below.precision @ below.estimate[:, :, None], 2).numpy()
@@ -138,7 +140,7 @@ class _Likelihood:
         values, vectors = np.linalg.eigh(kernel[0].numpy())
         root = vectors * np.sqrt(values.clip(0))
         self._conditions = root.T @ np.concatenate([precision @ root, pull], axis=2)
-        typical = TYPICAL_SHIFT * curves.keys["unit"].iloc[0] ** 2
+        typical = TYPICAL_SHIFT * curves["unit"][0] ** 2
         self._top = float(parameters.scales[0])
         self._shift = max(typical, float(parameters.scales[1].mean()))
         self._identity = np.eye(len(root))

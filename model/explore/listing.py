@@ -5,15 +5,9 @@ import weakref
 import numpy as np
 import pandas as pd
 
+from meltscope.model.core.columns import COMPARISON_COLUMNS
 from meltscope.model.core.conditions import Pair
-from meltscope.model.core.result import (
-    COMPARISON_COLUMNS,
-    SMALLEST_SCALE,
-    WHOLE_ID,
-    Result,
-    is_hit,
-    whole_ids,
-)
+from meltscope.model.core.result import SMALLEST_SCALE, WHOLE_ID, Result, is_hit, whole_ids
 
 _SMALLEST = 1e-300
 # Positive quantities that span decades get a twin, `log_NAME`, to plot and brush.

@@ -1,21 +1,21 @@
 """The posterior curves of many IDs at once, as one long table."""
 
 from collections.abc import Collection
-from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import torch
 
-from meltscope.model.compute.batches import Arrays
+from meltscope.model.compute.batches import Arrays, Work
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.intervals import GRID_POINTS, Z_95
 from meltscope.model.core.result import Result, is_fitted
+from meltscope.model.gp.batching import CurveBatch, arrays, map_ids
 from meltscope.model.gp.posterior import Posterior
-from meltscope.model.gp.trees import Runner, Trees, arrays
-from meltscope.model.melting.effects import open_to_shifts
-from meltscope.model.melting.study import Study
+from meltscope.model.melting.assay import fitted_as
+from meltscope.model.melting.effects import with_least_condition_scale
+from meltscope.model.melting.hierarchies import hierarchy_of_ids
 from meltscope.model.melting.summary import fitted_curves
 
 _MOMENTS = ["temperature", "mean", "variance", "low", "high"]
@@ -38,8 +38,10 @@ def compared_curves(result: Result, ids: Collection[str]) -> pd.DataFrame:
     curves = _fitted(result, ids)
     if curves is None:
         return pd.DataFrame(columns=["id", "level", "condition", *_MOMENTS])
-    whole, _ = Study(result.options, state=deepcopy(result.state)).whole_ids(curves)
-    return _table(open_to_shifts(whole, result.options), range(1, 2))
+    whole = fitted_as(
+        hierarchy_of_ids(curves.levels, result.options), curves, result, Work()
+    ).curves
+    return _table(with_least_condition_scale(whole, result.options), range(1, 2))
 
 
 def _fitted(result: Result, ids: Collection[str] | None) -> Curves | None:
@@ -51,18 +53,18 @@ def _fitted(result: Result, ids: Collection[str] | None) -> Curves | None:
 
 
 def _table(curves: Curves, depths: range) -> pd.DataFrame:
-    found = Runner()("Drawing curves", _batch, curves)
+    found = map_ids(Work(), "Drawing curves", _batch, curves)
     opens = np.array([np.diff(curves.nodes(depth + 1), prepend=-1) > 0 for depth in depths])
     rows, depth = opens.T.nonzero()  # Each node at its first curve, after its parent.
     depth += depths.start
-    keys = curves.keys.iloc[rows].reset_index(drop=True)
+    keys = curves.labels.iloc[rows].reset_index(drop=True)
     labels = {name: keys[name].where(depth > k) for k, name in enumerate(curves.levels)}
     level = pd.Categorical.from_codes(depth, pd.Index(["id", *curves.levels]))
     nodes = pd.DataFrame({"id": keys["id"], "level": level, **labels})
     mean, variance = (found[name][rows, depth].ravel() for name in ("curve_mean", "curve_variance"))
     reach = Z_95 * np.sqrt(variance)
     moments = (
-        found["grid"][curves.owners[rows]].ravel(),
+        found["grid"][curves.id_numbers[rows]].ravel(),
         mean,
         variance,
         mean - reach,
@@ -72,12 +74,12 @@ def _table(curves: Curves, depths: range) -> pd.DataFrame:
     return table.assign(**dict(zip(_MOMENTS, moments, strict=True)))
 
 
-def _batch(trees: Trees) -> Arrays:
-    forest = trees.forest
+def _batch(batch: CurveBatch) -> Arrays:
+    forest = batch.forest
     low = forest.temperatures.where(forest.seen[0], torch.inf).amin(1, keepdim=True)
     high = forest.temperatures.where(forest.seen[0], -torch.inf).amax(1, keepdim=True)
     grid = low + (high - low) * torch.linspace(0, 1, GRID_POINTS, dtype=low.dtype)
-    posterior = Posterior(forest, trees.parameters)
+    posterior = Posterior(forest, batch.parameters)
     means, variances = (
         torch.stack([x[nodes] for x, nodes in zip(moment, forest.ancestors, strict=True)], dim=1)
         for moment in (posterior.means(grid), posterior.variances(grid))

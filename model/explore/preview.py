@@ -5,22 +5,25 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from meltscope.model.compute.batches import Work
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
+from meltscope.model.core.state import LearnedState
 from meltscope.model.melting import outliers
-from meltscope.model.melting.study import Study
+from meltscope.model.melting.fitting import fit_hierarchy
+from meltscope.model.melting.hierarchies import Hierarchy, is_crossed
 from meltscope.model.melting.summary import summarise
 from meltscope.model.prepare.preparation import Prepared, select, with_scaling
 
-# While these agree, an earlier run's normalised values still hold.
+# While these agree, an earlier analysis's normalised values still hold.
 _SHAPING = ("normalise", "method", "swap", "exclude", "min_points", "min_peptides", "min_spectra")
 
 
 def preview(experiment: Experiment, options: Options, id: str, earlier: Result | None) -> Result:
-    """A result with this ID alone. Without a like earlier run, its values are as uploaded."""
+    """A result with this ID alone. Without a like earlier analysis, its values are as uploaded."""
     if id not in experiment.annotations.index:
         raise InputError(f"There is no ID {id!r}.")
     annotations, levels = experiment.annotations.loc[[id]], experiment.levels
@@ -30,21 +33,23 @@ def preview(experiment: Experiment, options: Options, id: str, earlier: Result |
     points = rows_of((earlier if earlier and alike else experiment).measurements, id)
     if earlier and alike:
         uploaded = Curves.from_points(points, levels, "uploaded")
-        uploaded = uploaded.with_facts(status=rows_of(earlier.replicates, id)["status"])
+        uploaded = uploaded.with_attributes(status=rows_of(earlier.replicates, id)["status"])
         normalised = Curves.from_points(points, levels, "normalised").values
     else:
         uploaded = select(points, levels, replace(options, exclude=_own(options, id)))
         normalised = uploaded.values
     uploaded, scaled = with_scaling(uploaded, normalised, options)
-    prepared = Prepared(uploaded, normalised, scaled, pd.DataFrame(), pd.DataFrame(), [])
+    empty = pd.DataFrame()
+    prepared = Prepared(uploaded, normalised, scaled, options.scaling, empty, empty, [])
 
-    known = earlier.state if earlier else {}
-    study = Study(options, state={"full": dict(known["full"])} if "full" in known else {})
-    curves = prepared.curves(options.scaling)
-    result = summarise(prepared, study.fit(curves) if len(curves) else curves, annotations, options)
-    cuts = (options.outlier_cut, known.get("outlier_cut"), outliers.FLOOR)
-    cut = next(cut for cut in cuts if cut is not None)
-    return outliers.flagged(replace(result, state=known | study.state), cut)
+    state, curves = earlier.state if earlier else LearnedState(options), prepared.curves
+    if len(curves):
+        fitted = fit_hierarchy(curves, options, Work(), state.hierarchies.get(Hierarchy.DESIGNED))
+        curves, state = fitted.curves, state.with_hierarchy(Hierarchy.DESIGNED, fitted.learned)
+        state = replace(state, crossed=state.crossed if earlier else is_crossed(curves))
+    cuts = (options.outlier_cut, state.outlier_cut, outliers.FLOOR)
+    result = replace(summarise(prepared, curves, annotations, options), state=state)
+    return outliers.flagged(result, next(cut for cut in cuts if cut is not None))
 
 
 def _own(options: Options, id: str) -> tuple[tuple[str, ...], ...]:

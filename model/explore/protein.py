@@ -1,7 +1,6 @@
 """One ID's fit, with everything that is computed on demand: posteriors, differences, evidence."""
 
 from collections.abc import Mapping
-from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,17 +8,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from meltscope.model.core.curves import Curves
+from meltscope.model.compute.batches import Work
+from meltscope.model.core.curves import PLAIN_LEVELS, Curves
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED, Result
 from meltscope.model.explore.preview import preview, rows_of
 from meltscope.model.gp.node_tables import NodeTables
-from meltscope.model.melting.comparisons import Tester
-from meltscope.model.melting.effects import open_to_shifts
-from meltscope.model.melting.hierarchies import PLAIN, stack_pairs
-from meltscope.model.melting.study import Study
+from meltscope.model.melting.assay import fitted_as
+from meltscope.model.melting.effects import with_least_condition_scale
+from meltscope.model.melting.fitting import FittedCurves
+from meltscope.model.melting.hierarchies import Hierarchy, arranged, hierarchy_of_ids
+from meltscope.model.melting.pairing import stack_pairs
+from meltscope.model.melting.significance import without_each_replicate
 from meltscope.model.melting.summary import fitted_curves
 
 if TYPE_CHECKING:
@@ -38,8 +40,8 @@ class Protein:
 
     def __init__(self, result: Result) -> None:
         """From a result that holds this ID alone."""
-        self._result, self._study = result, Study(result.options, state=deepcopy(result.state))
-        self._views: dict[tuple, tuple[Curves, Tester] | None] = {}
+        self._result = result
+        self._fits: dict[tuple, FittedCurves] = {}
         self.fit = result.fits.iloc[0].to_dict()
         self.id, self.status = self.fit["id"], self.fit["status"]
         self.options, self.levels, self.replicates = (
@@ -75,10 +77,10 @@ class Protein:
     @property
     def outlier_cut(self) -> float | None:
         """The output-scale above which this ID's replicates are outliers."""
-        cut = self._result.state.get("outlier_cut")
+        cut = self._result.state.outlier_cut
         if cut is None or self.replicates["outlier"].isna().all():
             return None
-        return float(cut * self.curves.keys["unit"].iloc[0] ** 2)
+        return float(cut * self.curves["unit"][0] ** 2)
 
     @cached_property
     def _tables(self) -> NodeTables:
@@ -108,41 +110,45 @@ class Protein:
 
     def evidence(self, condition: str, control: str, within: Within = None) -> pd.DataFrame:
         """Per replicate: its weight in its condition's curve, and the test without it."""
-        test, tester = self._test(condition, control, within)
-        weights = test.keys.assign(weight=NodeTables(test).weights())[test.keys["side"] != 0]
-        weights = weights.groupby(list(PLAIN), observed=True, as_index=False)["weight"].sum()
-        return weights.merge(tester.without_each_run(test).drop(columns="test"), how="left")
+        test, fitted = self._test(condition, control, within), self._fitted(within)
+        weights = test.labels[list(PLAIN_LEVELS)].assign(weight=NodeTables(test).weights())
+        weights = weights[test["contrast"] != 0].groupby(list(PLAIN_LEVELS), observed=True).sum()
+        without = without_each_replicate(test, [(condition, control)], fitted, Work())
+        return weights.reset_index().merge(without.drop(columns="test"), how="left")
 
     def gpytorch(self) -> "HierarchicalGP":
         """The fitted model as a GPyTorch ExactGP."""
         from meltscope.model.gp.exact import HierarchicalGP
 
-        return HierarchicalGP(self._tables.trees.forest, self._tables.trees.parameters)
+        return HierarchicalGP(self._tables.batch.forest, self._tables.batch.parameters)
 
     def compared_curves(self, within: Within = None) -> Curves:
         """The fitted tree, with its conditions on top, on which conditions are compared."""
-        return self._view(within)[0]
+        return self._fitted(within).curves
 
     def _compared(self, condition: str, control: str, within: Within) -> NodeTables:
-        return NodeTables(open_to_shifts(self._test(condition, control, within)[0], self.options))
+        test = self._test(condition, control, within)
+        return NodeTables(with_least_condition_scale(test, self.options))
 
-    def _test(self, condition: str, control: str, within: Within) -> tuple[Curves, Tester]:
-        curves, tester = self._view(within)
-        test = stack_pairs(curves, [(condition, control)])
+    def _test(self, condition: str, control: str, within: Within) -> Curves:
+        test = stack_pairs(self.compared_curves(within), [(condition, control)])
         if not len(test):
             raise InputError(f"{self.id} was not fitted in both {condition} and {control}.")
-        return test, tester
+        return test
 
-    def _view(self, within: Within) -> tuple[Curves, Tester]:
-        key = tuple((within or {}).items())
-        if key not in self._views and key:
-            chosen = np.logical_and.reduce([self.curves.keys[level] == name for level, name in key])
-            self._views[key] = self._study.single_parts(self.curves.take(chosen))
-        elif key not in self._views:
-            self._views[key] = self._study.whole_ids(self.curves)
-        view = self._views[key]
-        if view is None or len(view[0].firsts) > 1:
-            raise InputError(
-                f"{' '.join(name for _, name in key)} has no two conditions to compare."
-            )
-        return view
+    def _fitted(self, within: Within) -> FittedCurves:
+        labels = tuple((within or {}).items())
+        if labels not in self._fits:
+            curves, hierarchy = self.curves, hierarchy_of_ids(self.levels, self.options)
+            if labels:
+                curves, hierarchy = self._part(labels), Hierarchy.PARTS
+            self._fits[labels] = fitted_as(hierarchy, curves, self._result, Work())
+        return self._fits[labels]
+
+    def _part(self, labels: tuple[tuple[str, str], ...]) -> Curves:
+        chosen = np.all([self.curves.labels[level] == name for level, name in labels], axis=0)
+        curves, crossed = self.curves.take(chosen), self._result.state.crossed
+        if not crossed or arranged(curves, Hierarchy.PARTS, crossed).id_count != 1:
+            part = " ".join(name for _, name in labels)
+            raise InputError(f"{part} has no two conditions to compare.")
+        return curves

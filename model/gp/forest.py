@@ -104,11 +104,11 @@ class Forest:
         shifts: list[Tensor] = []
         for level, trees in enumerate(self.trees):
             sizes = trees.bincount(minlength=len(self))
-            owner = torch.repeat_interleave(sizes[chosen])
+            copy = torch.repeat_interleave(sizes[chosen])
             shifts.append(sizes.cumsum(0)[chosen] - sizes[chosen].cumsum(0))
-            origins.append(torch.arange(len(owner), device=chosen.device) + shifts[level][owner])
+            origins.append(torch.arange(len(copy), device=chosen.device) + shifts[level][copy])
             if level:
-                parents.append(self.parents[level][origins[level]] - shifts[level - 1][owner])
+                parents.append(self.parents[level][origins[level]] - shifts[level - 1][copy])
         values, observed = (x.index_select(0, origins[-1]) for x in (self.values, self.observed))
         return Forest(self.temperatures[chosen], values, observed, tuple(parents)), origins
 

@@ -62,9 +62,9 @@ def _scatter(forest: Forest) -> _Scatter:
 
     # One bad curve moves the mean of its ID, but not the median.
     trees = forest.trees[-1]
-    place = torch.arange(len(trees), device=trees.device) - forest.first_leaves[0][trees]
-    padded = present.new_full((len(forest), int(place.max()) + 1, present.shape[1]), torch.nan)
-    padded[trees, place] = means[-1]
+    rank = torch.arange(len(trees), device=trees.device) - forest.first_leaves[0][trees]
+    padded = present.new_full((len(forest), int(rank.max()) + 1, present.shape[1]), torch.nan)
+    padded[trees, rank] = means[-1]
     medians = (padded.nanmedian(1).values - (-padded).nanmedian(1).values) / 2
     return _Scatter((means[-1] - medians[trees]).square().nanmean(1), by_level)
 

@@ -9,12 +9,13 @@ import torch
 from scipy.stats import chi2, t
 from torch import Tensor
 
-from meltscope.model.compute.batches import Arrays
-from meltscope.model.core.curves import Curves, row_median
+from meltscope.model.compute.batches import Arrays, Work
+from meltscope.model.core.arrays import row_median
+from meltscope.model.core.curves import Curves
 from meltscope.model.core.intervals import GRID_POINTS, Z_95
 from meltscope.model.core.options import Options
+from meltscope.model.gp.batching import CurveBatch, arrays, map_ids
 from meltscope.model.gp.posterior import Posterior
-from meltscope.model.gp.trees import Runner, Trees, arrays
 
 LOWEST_START = 0.1  # Of a curve's peak. Fractions of a value that may be zero mean nothing.
 # Most IDs' own estimate of the conditions' output-scale is zero, which would report a shift of
@@ -24,25 +25,26 @@ TYPICAL_SHIFT = 0.02  # The conditions' output-scale in an ID that a treatment r
 PRIOR_FREEDOM = 6  # What the other IDs' scatter of melting points counts for, in replicates.
 
 
-def open_to_shifts(curves: Curves, options: Options) -> Curves:
+def with_least_condition_scale(curves: Curves, options: Options) -> Curves:
     """The fitted values under which effects are measured."""
     if options.method == "gpmelt":
         return curves
-    keys = curves.keys
-    scales = np.maximum(keys["output_scale_condition"], OPEN_SCALE * keys["unit"] ** 2)
-    return curves.with_facts(output_scale_condition=scales)
+    scales = np.maximum(curves["output_scale_condition"], OPEN_SCALE * curves["unit"] ** 2)
+    return curves.with_attributes(output_scale_condition=scales)
 
 
-def melting_points(curves: Curves, options: Options, runner: Runner) -> pd.DataFrame:
+def melting_points(curves: Curves, options: Options, work: Work) -> pd.DataFrame:
     batch = partial(_melting_batch, options.scaling == "log")
-    found = runner("Finding melting points", batch, open_to_shifts(curves, options))
-    table = curves.keys[["id", "condition"]].assign(tm=found["curve_tm"])
+    found = map_ids(
+        work, "Finding melting points", batch, with_least_condition_scale(curves, options)
+    )
+    table = curves.labels[["id", "condition"]].assign(tm=found["curve_tm"])
     return table.drop_duplicates(["id", "condition"], ignore_index=True)
 
 
-def effect_sizes(tests: Curves, options: Options, runner: Runner) -> Arrays:
+def effect_sizes(tests: Curves, options: Options, work: Work) -> Arrays:
     batch = partial(_effects_batch, options.scaling == "log")
-    found = runner("Measuring effects", batch, open_to_shifts(tests, options))
+    found = map_ids(work, "Measuring effects", batch, with_least_condition_scale(tests, options))
     error = _replicate_error(found.pop("squares"), found.pop("counts"))
     reach = np.fmax(Z_95 * found.pop("error"), error)
     shift = found["delta_tm"]
@@ -91,26 +93,26 @@ class _Melting:
         return temperatures[:, 0] + (0.5 - fractions[:, 0]) / slope, slope
 
 
-def _melting_batch(logged: bool, trees: Trees) -> Arrays:
-    forest = trees.forest
-    melting = _Melting.of(Posterior(forest, trees.parameters), forest.seen[0], logged)
+def _melting_batch(logged: bool, batch: CurveBatch) -> Arrays:
+    forest = batch.forest
+    melting = _Melting.of(Posterior(forest, batch.parameters), forest.seen[0], logged)
     points, _ = melting.crossing()
     measured = forest.temperatures[forest.trees[1]].where(forest.seen[1], -torch.inf).amax(1)
     return arrays(curve_tm=points.where(points <= measured, torch.nan)[forest.ancestors[1]])
 
 
-def _effects_batch(logged: bool, trees: Trees) -> Arrays:
-    forest, sides = trees.forest, trees.fact("side", 1)
-    condition, control = (sides > 0).nonzero()[:, 0], (sides < 0).nonzero()[:, 0]
-    posterior = Posterior(forest, trees.parameters)
-    melting = _Melting.of(posterior, _overlap(trees, condition, control), logged)
+def _effects_batch(logged: bool, batch: CurveBatch) -> Arrays:
+    forest, contrast = batch.forest, batch.per_node("contrast", 1)
+    condition, control = (contrast > 0).nonzero()[:, 0], (contrast < 0).nonzero()[:, 0]
+    posterior = Posterior(forest, batch.parameters)
+    melting = _Melting.of(posterior, _overlap(batch, condition, control), logged)
     grid, gap = melting.grid[control], melting.fractions[condition] - melting.fractions[control]
     points, slopes = melting.crossing()
 
     # The delta method: a melting point moves by -(change in the fraction there) / slope.
     by_start, by_point = (0.5, -0.5) if logged else (0.5 / melting.start, -1 / melting.start)
     moves = torch.stack([by_start / slopes, by_point / slopes], dim=1).nan_to_num()
-    weights = moves.new_zeros(len(sides), 3)
+    weights = moves.new_zeros(len(contrast), 3)
     weights[condition, :2], weights[control, ::2] = moves[condition], -moves[control]
     at = torch.stack([grid[:, 0], points[condition], points[control]], dim=1).nan_to_num()
     squares, counts = _shift_scatter(posterior, logged)
@@ -140,10 +142,10 @@ def _shift_scatter(posterior: Posterior, logged: bool) -> tuple[Tensor, Tensor]:
     return forest.sum_leaves((shifts - means[nodes]).square(), 1), counts
 
 
-def _overlap(trees: Trees, condition: Tensor, control: Tensor) -> Tensor:
+def _overlap(batch: CurveBatch, condition: Tensor, control: Tensor) -> Tensor:
     """The temperatures within the range that was measured in both conditions."""
-    seen = trees.forest.seen[1]
-    temperatures = trees.forest.temperatures[trees.forest.trees[1]]
+    seen = batch.forest.seen[1]
+    temperatures = batch.forest.temperatures[batch.forest.trees[1]]
     inside = (temperatures >= temperatures.where(seen, torch.inf).amin(1, keepdim=True)) & (
         temperatures <= temperatures.where(seen, -torch.inf).amax(1, keepdim=True)
     )

@@ -8,26 +8,28 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from meltscope.model.compute.batches import Arrays
+from meltscope.model.compute.batches import Arrays, Work
 from meltscope.model.core.curves import Curves
+from meltscope.model.gp.batching import BATCH_CELLS, CurveBatch, arrays, map_ids
 from meltscope.model.gp.blocks import rbf
 from meltscope.model.gp.fit import fit_forest
 from meltscope.model.gp.forest import Forest, Parameters
 from meltscope.model.gp.joint import joint_model
-from meltscope.model.gp.search import Freedom
+from meltscope.model.gp.objective import FitSettings
 from meltscope.model.gp.solver import log_likelihood
-from meltscope.model.gp.trees import BATCH_CELLS, Runner, Trees, arrays
 
 TIE = 0.02  # Statistics this close to zero differ only by where the optimiser stopped.
 
 
-def statistics(tests: Curves, runner: Runner, stage: str = "Comparing conditions") -> np.ndarray:
-    return runner(stage, _statistic_batch, tests)["statistic"]
+def statistics(tests: Curves, work: Work) -> np.ndarray:
+    return map_ids(work, "Comparing conditions", _statistic_batch, tests)["statistic"]
 
 
-def null_statistics(tests: Curves, freedom: Freedom, draws: int, runner: Runner) -> np.ndarray:
+def null_statistics(tests: Curves, settings: FitSettings, draws: int, work: Work) -> np.ndarray:
     """(tests, draws). Each test's random numbers follow from its `seed` alone."""
-    return runner("Drawing the null", partial(_null_batch, freedom, draws), tests, draws)["null"]
+    return map_ids(work, "Drawing the null", partial(_null_batch, settings, draws), tests, draws)[
+        "null"
+    ]
 
 
 def p_values(observed: np.ndarray, null: np.ndarray, pools: np.ndarray) -> np.ndarray:
@@ -39,28 +41,30 @@ def p_values(observed: np.ndarray, null: np.ndarray, pools: np.ndarray) -> np.nd
     return np.where(np.isnan(observed), np.nan, found)
 
 
-def _statistic(forest: Forest, parameters: Parameters, sides: Tensor) -> Tensor:
-    joint = log_likelihood(*joint_model(forest, parameters, sides))
+def _statistic(forest: Forest, parameters: Parameters, contrast: Tensor) -> Tensor:
+    joint = log_likelihood(*joint_model(forest, parameters, contrast))
     statistic = 2 * (log_likelihood(forest, parameters) - joint)
     return statistic.masked_fill(statistic.abs() < TIE, 0)
 
 
-def _statistic_batch(trees: Trees) -> Arrays:
-    return arrays(statistic=_statistic(trees.forest, trees.parameters, trees.fact("side", 1)))
+def _statistic_batch(batch: CurveBatch) -> Arrays:
+    return arrays(
+        statistic=_statistic(batch.forest, batch.parameters, batch.per_node("contrast", 1))
+    )
 
 
-def _null_batch(freedom: Freedom, draws: int, trees: Trees) -> Arrays:
-    forest, sides, units = trees.forest, trees.fact("side", 1), trees.fact("unit", 0)
-    joint = joint_model(forest, trees.parameters, sides)
-    generators = [np.random.default_rng(seed) for seed in trees.fact("seed", 0).tolist()]
-    at_once = max(1, BATCH_CELLS[trees.device] // forest.values.numel())
+def _null_batch(settings: FitSettings, draws: int, batch: CurveBatch) -> Arrays:
+    forest, contrast, units = batch.forest, batch.per_node("contrast", 1), batch.per_id("unit")
+    joint = joint_model(forest, batch.parameters, contrast)
+    generators = [np.random.default_rng(seed) for seed in batch.per_id("seed").tolist()]
+    at_once = max(1, BATCH_CELLS[batch.device] // forest.values.numel())
     found = []
     for done in range(0, draws, at_once):
         count = min(at_once, draws - done)
         copies, origins = forest.take(torch.arange(len(forest), device=units.device).repeat(count))
         copies = replace(copies, values=draw(*joint, generators, count).flatten(0, 1))
-        parameters, _, _ = fit_forest(copies, freedom, units[origins[0]])
-        found.append(_statistic(copies, parameters, sides[origins[1]]).view(count, -1))
+        parameters, _, _ = fit_forest(copies, settings, units[origins[0]])
+        found.append(_statistic(copies, parameters, contrast[origins[1]]).view(count, -1))
     return arrays(null=torch.cat(found).T)
 
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from meltscope.model.core.curves import Curves, group_sum, ratio, row_mean
+from meltscope.model.core.arrays import group_sum, ratio, row_mean
+from meltscope.model.core.curves import Curves
 from meltscope.model.core.result import Result
 
 KEPT_SHARE = 0.1  # Otsu's rule looks at this top share: the bulk would pull the cut down.
@@ -35,18 +36,20 @@ def flagged(result: Result, cut: float | None) -> Result:
     wild = pd.Series(np.nan, index=replicates.index)
     if len(points):
         curves, names = Curves.from_points(points, result.levels), ["id", *result.levels]
-        found = curves.keys.assign(wild=wild_temperatures(curves), shared=_stray_together(curves))
-        found = outliers[names].merge(found, how="left").set_axis(outliers.index)
+        rows = pd.MultiIndex.from_frame(curves.labels).get_indexer(
+            pd.MultiIndex.from_frame(outliers[names])
+        )
+        wild[outliers.index] = wild_temperatures(curves)[rows]
         if result.options.outlier_rule == "otsu" and result.options.outlier_cut is None:
-            replicates.loc[found.index[found["shared"]], "outlier"] = False
-            outliers = outliers[~found["shared"]]
-        wild[outliers.index] = found["wild"][outliers.index]
+            spared = outliers.index[_stray_together(curves)[rows]]
+            replicates.loc[spared, "outlier"], wild[spared] = False, np.nan
+            outliers = outliers.drop(spared)
     counts = outliers["id"].value_counts().reindex(result.fits["id"], fill_value=0)
     return replace(
         result,
         replicates=replicates.assign(wild_temperature=wild)[result.replicates.columns],
         fits=result.fits.assign(outliers=counts.to_numpy()),
-        state=result.state | {"outlier_cut": cut},
+        state=replace(result.state, outlier_cut=cut),
     )
 
 
@@ -72,7 +75,7 @@ def _stray_together(curves: Curves) -> np.ndarray:
     parents = curves.nodes(len(curves.levels))
     near, far = (
         row_mean((curves.values - _mean_of_others(curves, *groups)) ** 2)
-        for groups in ((parents, np.arange(len(curves))), (curves.owners, parents))
+        for groups in ((parents, np.arange(len(curves))), (curves.id_numbers, parents))
     )
     return near < TOGETHER * far
 

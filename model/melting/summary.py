@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from meltscope.model.core.columns import COMPARISON_COLUMNS, unused_name
 from meltscope.model.core.curves import Curves, extra_levels
 from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import COMPARISON_COLUMNS, FITTED, Result, is_fitted
-from meltscope.model.gp.trees import parameter_columns
+from meltscope.model.core.result import FITTED, Result, is_fitted
+from meltscope.model.gp.batching import parameter_columns
 from meltscope.model.prepare.preparation import Prepared
 from meltscope.model.prepare.scaling import units
 from meltscope.model.prepare.swap import UNBALANCED
@@ -22,16 +23,16 @@ def summarise(
     """A result without outlier flags, melting points or comparisons yet."""
     uploaded, levels = prepared.uploaded, prepared.uploaded.levels
     values = [*parameter_columns(levels), "log_marginal_likelihood", "start_agreement", "unit"]
-    own = fitted.keys.reindex(columns=values).assign(judged=fitted.has_siblings)
-    keys = uploaded.keys.join(own.set_axis(np.flatnonzero(prepared.usable)))
-    failed = prepared.usable & ~np.isfinite(keys[values]).all(axis=1)
-    keys.loc[failed, values], keys.loc[failed, "status"] = np.nan, _OVERFLOW
-    keys["points"] = np.isfinite(prepared.scaled).sum(axis=1) * ~failed
+    own = pd.DataFrame(fitted.attributes).reindex(columns=values).assign(judged=fitted.has_siblings)
+    curves = pd.DataFrame(uploaded.attributes).join(own.set_axis(np.flatnonzero(prepared.usable)))
+    failed = prepared.usable & ~np.isfinite(curves[values]).all(axis=1)
+    curves.loc[failed, values], curves.loc[failed, "status"] = np.nan, _OVERFLOW
+    curves["points"] = np.isfinite(prepared.scaled).sum(axis=1) * ~failed
     compared = ["id", *extra_levels(levels), "condition", "control", "tested", *COMPARISON_COLUMNS]
     return Result(
         options=options,
-        fits=_fits(keys, levels, annotations, options),
-        replicates=_replicates(keys, levels, options),
+        fits=_fits(uploaded.labels, curves, annotations, options),
+        replicates=_replicates(uploaded.labels, curves, options),
         comparisons=pd.DataFrame(columns=compared),
         melting_points=pd.DataFrame(columns=["id", "condition", "tm"]),
         measurements=uploaded.to_points(
@@ -43,46 +44,50 @@ def summarise(
     )
 
 
-def _replicates(keys: pd.DataFrame, levels: tuple[str, ...], options: Options) -> pd.DataFrame:
-    *above, own = parameter_columns(levels)[3:]
-    judged = keys["judged"].eq(True) & options.is_per_node("replicate")
-    table = keys[["id", *levels]].assign(
-        output_scale=keys[own],
-        outlier=pd.Series(pd.NA, index=keys.index, dtype="boolean"),
+def _replicates(labels: pd.DataFrame, curves: pd.DataFrame, options: Options) -> pd.DataFrame:
+    *above, own = _output_scales(labels)
+    judged = curves["judged"].eq(True) & options.is_per_node("replicate")
+    table = labels.assign(
+        output_scale=curves[own],
+        outlier=pd.Series(pd.NA, index=labels.index, dtype="boolean"),
         wild_temperature=np.nan,
-        relative_output_scale=(keys[own] / keys["unit"] ** 2).where(judged),
+        relative_output_scale=(curves[own] / curves["unit"] ** 2).where(judged),
     )
-    return table.join(keys.filter(["status", "points", *COUNT_COLUMNS, *above]))
+    return table.join(curves.filter(["status", "points", *COUNT_COLUMNS, *above]))
 
 
 def _fits(
-    keys: pd.DataFrame, levels: tuple[str, ...], annotations: pd.DataFrame, options: Options
+    labels: pd.DataFrame, curves: pd.DataFrame, annotations: pd.DataFrame, options: Options
 ) -> pd.DataFrame:
-    ids, used = keys["id"].astype(str), is_fitted(keys)
-    by_id = keys[used].groupby(ids[used], sort=False)
-    counts = [name for name in COUNT_COLUMNS if name in keys]
-    fits = by_id[[*_PER_ID, *parameter_columns(levels)[3:], "start_agreement"]].max()
+    ids, used = labels["id"].astype(str), is_fitted(curves)
+    by_id = curves[used].groupby(ids[used], sort=False)
+    fits = by_id[[*_PER_ID, *_output_scales(labels), "start_agreement"]].max()
     fits = fits.assign(curves=by_id.size(), points=by_id["points"].sum(), outliers=0)
-    if counts:
-        runs = keys[used].groupby([ids[used], "condition", "replicate"], observed=True)[counts]
-        fits = fits.join(runs.sum(min_count=1).groupby(level=0).max())
+    if counts := [name for name in COUNT_COLUMNS if name in curves]:
+        replicates = [ids[used], labels["condition"][used], labels["replicate"][used]]
+        totals = curves[used].groupby(replicates, observed=True)[counts].sum(min_count=1)
+        fits = fits.join(totals.groupby(level=0).max())
     fits = fits.reindex(annotations.index.astype(str).rename("id"))
     tallies = ["curves", "points", "outliers"]
     fits[tallies] = fits[tallies].fillna(0).astype(int)
 
-    reasons = keys["status"].groupby(ids).first().reindex(fits.index)
+    reasons = curves["status"].groupby(ids).first().reindex(fits.index)
     reasons = "not fitted: " + reasons.fillna(UNBALANCED if options.swap else "no measurements")
     fits.insert(0, "status", reasons.mask(fits["curves"] > 0, FITTED))
-    annotations = annotations.rename(columns={name: f"{name}_uploaded" for name in fits})
-    return fits.join(annotations.set_axis(fits.index)).reset_index()
+    taken = {"id", *fits, *annotations}
+    renamed = {name: unused_name(name, taken, "_uploaded") for name in ("id", *fits)}
+    return fits.join(annotations.rename(columns=renamed).set_axis(fits.index)).reset_index()
+
+
+def _output_scales(labels: pd.DataFrame) -> list[str]:
+    return [f"output_scale_{level}" for level in labels]
 
 
 def fitted_curves(result: Result) -> Curves:
     """The curves that were fitted, each with the fitted values on its path."""
-    keys = result.replicates.rename(columns={"output_scale": "output_scale_replicate"})
-    per_id = result.fits.set_index("id").loc[keys["id"].astype(str), _PER_ID]
-    keys = keys.join(per_id.set_axis(keys.index))
+    rows = result.replicates.rename(columns={"output_scale": "output_scale_replicate"})
+    per_curve = rows.filter([*parameter_columns(result.levels)[3:], *COUNT_COLUMNS])
+    per_id = result.fits.set_index("id").loc[rows["id"].astype(str), _PER_ID]
     curves = Curves.from_points(result.measurements, result.levels)
-    curves = curves.with_facts(**keys.filter([*parameter_columns(result.levels), *COUNT_COLUMNS]))
-    curves = curves.take(is_fitted(keys))
-    return curves.with_facts(unit=units(curves, result.options.scaling), lowest=np.nan)
+    curves = curves.with_attributes(**per_curve, **per_id).take(is_fitted(rows))
+    return curves.with_attributes(unit=units(curves, result.options.scaling), log_abundance=np.nan)

@@ -10,7 +10,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from meltscope.model.core.curves import Curves, group_mean, group_sum, ratio, row_mean
+from meltscope.model.core.arrays import group_mean, group_sum, ratio, row_mean
+from meltscope.model.core.curves import Curves
 from meltscope.model.prepare.normalisation import FEWEST_IDS, can_be_normalised
 from meltscope.model.prepare.run_effects import Factor, Samples, shape_effects
 from meltscope.model.prepare.scaling import scale
@@ -39,7 +40,7 @@ def remove_hidden_factors(curves: Curves) -> tuple[Curves, pd.DataFrame, list[st
     samples = Samples.of(curves.with_values(scale(curves, "mean")))
     residuals = samples.centred(samples.values)
     size = len(samples.conditions) * len(curves.temperatures)
-    compared = len(np.unique(curves.owners[np.isfinite(residuals).any(axis=1)]))
+    compared = len(np.unique(curves.id_numbers[np.isfinite(residuals).any(axis=1)]))
     if not can_be_normalised(curves) or compared < FEWEST_IDS or size > MOST_SAMPLES:
         return curves, NO_FACTORS, []
 
@@ -109,7 +110,7 @@ def _free_factors(samples: Samples) -> Iterator[Factor]:
         pattern = pattern.reshape(count, -1)
         share = samples.treatment_share(pattern)
         confounded = share > CONFOUNDED
-        part, side = (group_mean(pattern[runs], x)[x] for x in (parts, samples.sides))
+        part, side = (group_mean(pattern[runs], x)[x] for x in (parts, samples.nodes))
         between, within = side - part, pattern[runs] - side
         seen = between + within if confounded else within
         length = group_sum((seen**2).sum(1), parts)
@@ -135,14 +136,14 @@ def _table(
 ) -> pd.DataFrame:
     measured = group_sum(curves.observed, runs) > 0
     run, column = measured.nonzero()
-    names = curves.keys[["condition", "replicate"]].groupby(runs).first().iloc[run]
+    names = curves.labels[["condition", "replicate"]].groupby(runs).first().iloc[run]
     names = names.astype(str).assign(temperature=curves.temperatures[column])
     tables = []
-    for number, place in enumerate(np.argsort(shares)[::-1], start=1):
-        scores = factors[place].scores[measured]
+    for number, position in enumerate(np.argsort(shares)[::-1], start=1):
+        scores = factors[position].scores[measured]
         scores = scores / scores[np.abs(scores).argmax()]
-        facts = {"variance_share": shares[place], "removed": not factors[place].confounded}
-        tables.append(names.assign(factor=number, score=scores, **facts))
+        summary = {"variance_share": shares[position], "removed": not factors[position].confounded}
+        tables.append(names.assign(factor=number, score=scores, **summary))
     return pd.concat(tables, ignore_index=True)[NO_FACTORS.columns]
 
 

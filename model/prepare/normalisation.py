@@ -4,15 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from meltscope.model.core.curves import (
-    Curves,
-    extra_levels,
-    group_mean,
-    positive_log,
-    ratio,
-    row_mean,
-    row_median,
-)
+from meltscope.model.core.arrays import group_mean, positive_log, ratio, row_mean, row_median
+from meltscope.model.core.curves import Curves, extra_levels
 
 FEWEST_IDS = 50
 FEWEST_VALUES = 10
@@ -28,7 +21,7 @@ def normalise(curves: Curves) -> tuple[Curves, list[str]]:
     runs = curves.groups("condition", "replicate")
     if not runs.any():
         return curves, []
-    if curves.owners[-1] + 1 < FEWEST_IDS:
+    if curves.id_count < FEWEST_IDS:
         return curves, [f"Runs were not normalised: that takes at least {FEWEST_IDS} IDs."]
     if not can_be_normalised(curves):
         return curves, ["Runs were not normalised: too many values are zero or negative."]
@@ -56,9 +49,9 @@ def _offsets(curves: Curves, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     """
     logs = positive_log(curves.values)
     parts = curves.groups("id", *extra_levels(curves.levels))
-    sides = curves.groups("id", *extra_levels(curves.levels), "condition")
+    nodes = curves.groups("id", *extra_levels(curves.levels), "condition")
     company = np.bincount(parts)[parts]
-    compared = np.bincount(sides)[sides] < company
+    compared = np.bincount(nodes)[nodes] < company
     informative = compared if compared.mean() > 0.5 else company > 1
     offsets, stable = np.zeros((runs.max() + 1, logs.shape[1])), informative
     for _ in range(ROUNDS):
@@ -70,7 +63,7 @@ def _offsets(curves: Curves, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
         offsets += np.nan_to_num(_run_medians(levels, runs, stable))
         offsets -= row_mean(offsets.T)
         if compared.mean() > 0.5:
-            gaps = row_mean(group_mean(residuals, sides)[sides] ** 2)
+            gaps = row_mean(group_mean(residuals, nodes)[nodes] ** 2)
             gaps = group_mean(gaps, parts)[parts]
             stable = informative & (gaps <= row_median(gaps[informative]))
     counts = np.bincount(runs, stable)[:, None].clip(1)
@@ -113,7 +106,7 @@ def _global_shift(
 def median_curves(before: Curves, after: Curves) -> pd.DataFrame:
     """Each run's median fold change from its lowest temperature, before and after."""
     tables = []
-    for (condition, replicate), rows in before.keys.groupby(
+    for (condition, replicate), rows in before.labels.groupby(
         ["condition", "replicate"], observed=True
     ).indices.items():
         measured = before.observed[rows].any(axis=0)

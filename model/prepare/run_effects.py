@@ -8,15 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from meltscope.model.core.curves import (
-    Curves,
-    extra_levels,
-    group_mean,
-    group_sum,
-    ratio,
-    row_mean,
-    row_median,
-)
+from meltscope.model.core.arrays import group_mean, group_sum, ratio, row_mean, row_median
+from meltscope.model.core.curves import Curves, extra_levels
 
 SHAPE_COMPONENTS = 5
 IDS_PER_COMPONENT = 25
@@ -31,7 +24,7 @@ class Samples:
     values: np.ndarray
     runs: np.ndarray
     parts: np.ndarray
-    sides: np.ndarray
+    nodes: np.ndarray
     conditions: np.ndarray  # per run
 
     @classmethod
@@ -39,8 +32,8 @@ class Samples:
         part = ["id", *extra_levels(curves.levels)]
         runs = curves.groups("condition", "replicate")
         conditions = group_mean(curves.groups("condition"), runs).astype(int)
-        sides = curves.groups(*part, "condition")
-        return cls(curves.values, runs, curves.groups(*part), sides, conditions)
+        nodes = curves.groups(*part, "condition")
+        return cls(curves.values, runs, curves.groups(*part), nodes, conditions)
 
     def centred(self, values: np.ndarray) -> np.ndarray:
         """Less each part's mean curve; NaN where a value has nothing to be compared with."""
@@ -54,13 +47,13 @@ class Samples:
 
     def has_moved(self, residuals: np.ndarray) -> np.ndarray:
         """Per curve, whether its part differs between conditions far more than within them."""
-        means = group_mean(residuals, self.sides)[self.sides]
-        curves, sides = (
+        means = group_mean(residuals, self.nodes)[self.nodes]
+        curves, nodes = (
             np.bincount(self.parts),
-            group_sum(1 / np.bincount(self.sides)[self.sides], self.parts).round(),
+            group_sum(1 / np.bincount(self.nodes)[self.nodes], self.parts).round(),
         )
-        between = ratio(group_sum(row_mean(means**2), self.parts), sides - 1)
-        within = ratio(group_sum(row_mean((residuals - means) ** 2), self.parts), curves - sides)
+        between = ratio(group_sum(row_mean(means**2), self.parts), nodes - 1)
+        within = ratio(group_sum(row_mean((residuals - means) ** 2), self.parts), curves - nodes)
         typical = row_median(within)
         return (between > MOVED * (np.fmax(within, typical) + typical) / 2)[self.parts]
 

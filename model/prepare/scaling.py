@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from meltscope.model.core.curves import (
-    Curves,
+from meltscope.model.core.arrays import (
     group_mean,
     group_sum,
     positive_log,
@@ -12,6 +11,7 @@ from meltscope.model.core.curves import (
     row_mean,
     row_median,
 )
+from meltscope.model.core.curves import Curves
 
 ROUNDS = 12
 
@@ -38,15 +38,17 @@ def scale(curves: Curves, scaling: str) -> np.ndarray:
         return curves.values
     if scaling == "log":
         logs = positive_log(curves.values)
-        total, count = (group_sum(x, curves.owners).sum(axis=1) for x in (logs, ~np.isnan(logs)))
-        return logs - ratio(total, count)[curves.owners, None]
+        total, count = (
+            group_sum(x, curves.id_numbers).sum(axis=1) for x in (logs, ~np.isnan(logs))
+        )
+        return logs - ratio(total, count)[curves.id_numbers, None]
     values, size = curves.values, _SIZES[scaling]
     if scaling == "geometric-mean":
         values = np.where(values > 0, values, np.nan)
     divisors = size(values)
     measured = ~np.isnan(values)
-    gaps = (measured != (group_sum(measured, curves.owners) > 0)[curves.owners]).any(axis=1)
-    ragged = np.isin(curves.owners, curves.owners[gaps])
+    gaps = (measured != (group_sum(measured, curves.id_numbers) > 0)[curves.id_numbers]).any(axis=1)
+    ragged = np.isin(curves.id_numbers, curves.id_numbers[gaps])
     if ragged.any():
         typical = _typical_curves(curves.with_values(values).take(ragged))
         shown = size(np.where(measured[ragged], typical, np.nan))
@@ -56,10 +58,10 @@ def scale(curves: Curves, scaling: str) -> np.ndarray:
 
 def _typical_curves(curves: Curves) -> np.ndarray:
     """For each curve, the shape that its ID's curves share, by iterative proportional fitting."""
-    values, owners = _bridged(curves), curves.owners
+    values, ids = _bridged(curves), curves.id_numbers
     measured, sizes = ~np.isnan(values), row_mean(values)
     for _ in range(ROUNDS):
-        typical = group_mean(ratio(values, sizes[:, None]), owners)[owners]
+        typical = group_mean(ratio(values, sizes[:, None]), ids)[ids]
         sizes = ratio(row_mean(values), row_mean(np.where(measured, typical, np.nan)))
     return typical
 
@@ -82,5 +84,5 @@ def units(curves: Curves, scaling: str) -> np.ndarray:
     """Per curve, the size of its ID's scaled values, which the fit's bounds and starts follow."""
     if scaling in ("log", "mean"):
         return np.ones(len(curves))
-    sizes = group_mean(row_mean(np.abs(curves.values)), curves.owners)[curves.owners]
+    sizes = group_mean(row_mean(np.abs(curves.values)), curves.id_numbers)[curves.id_numbers]
     return np.where(sizes > 0, sizes, 1.0)

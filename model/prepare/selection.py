@@ -19,7 +19,7 @@ def with_counts(curves: Curves, points: pd.DataFrame) -> Curves:
         for name in COUNT_COLUMNS
         if name in points
     }
-    return curves.with_facts(**counts)
+    return curves.with_attributes(**counts)
 
 
 def statuses(curves: Curves, options: Options) -> np.ndarray:
@@ -29,14 +29,18 @@ def statuses(curves: Curves, options: Options) -> np.ndarray:
         f"fewer than {options.min_points} points"
     )
     for name, least in (("spectra", options.min_spectra), ("peptides", options.min_peptides)):
-        if least and name not in curves.keys:
+        if least and name not in curves.attributes:
             raise InputError(f"These data give no number of {name}, so none can be required.")
         if least:
-            status[curves.keys[name] < least] = f"fewer than {least} {name}"
+            status[curves[name] < least] = f"fewer than {least} {name}"
     for labels in options.exclude:
         named = [
-            curves.keys[level] == find(label, list(curves.keys[level].cat.categories), level)
+            curves.labels[level] == find(label, list(curves.labels[level].cat.categories), level)
             for level, label in zip(("condition", "replicate", "id"), labels, strict=False)
         ]
         status[np.logical_and.reduce(named)] = "excluded"
     return status
+
+
+def is_selected(curves: Curves) -> np.ndarray:
+    return curves["status"] == FITTED

@@ -1,6 +1,7 @@
 """The whole analysis, on awkward designs and on real experiments."""
 
-import json
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -23,19 +24,42 @@ def test_row_order_and_batch_order_change_nothing(method):
     one = analyse(api.read(table), options)
     other = analyse(api.read(table.sample(frac=1, random_state=0)), options, map_batches=backwards)
     pd.testing.assert_frame_equal(one.comparisons, other.comparisons, check_exact=True)
-    assert json.loads(json.dumps(one.state, allow_nan=False)) == other.state
+    assert one.state == other.state
 
 
 def test_fits_are_handed_over_before_the_null_is_drawn():
     events = []
 
     def recorded(stage, function, batches):
-        events.append(stage)
+        events.append(stage.label)
         return [function(batch) for batch in batches]
 
     experiment, options = api.read(api.simulate(60).table), api.Options(null_samples=1)
     analyse(experiment, options, map_batches=recorded, on_fits=lambda x: events.append(len(x.fits)))
     assert events.index(60) < events.index("Drawing the null")
+
+
+@pytest.mark.parametrize("method", ["moderated", "gpmelt"])
+def test_every_stage_has_its_own_stretch_of_the_progress_bar(method):
+    stages = []
+
+    def recorded(stage, function, batches):
+        stages.append(stage)
+        return [function(batch) for batch in batches]
+
+    table = api.simulate(52, peptides=2, missing=0.02, shifted=0.2, shift=7).table
+    options = api.Options(method=method, null_samples=1)
+    analyse(api.read(table, peptides="keep"), options, map_batches=recorded)
+    assert len({stage.path for stage in stages}) == len(stages) > 8
+    assert all(stage.start < stage.end for stage in stages)
+    assert all(one.end <= other.start + 1e-12 for one, other in pairwise(stages))
+    assert sum(stage.end - stage.start for stage in stages) > 0.85
+
+
+def test_the_state_knows_the_options_that_it_holds_for():
+    result = api.fit(api.simulate(5).table, null_samples=0)
+    assert result.state.holds_for(replace(result.options, outlier_cut=0.5))
+    assert not result.state.holds_for(replace(result.options, scaling="log"))
 
 
 def test_ids_that_cannot_be_fitted_say_why_and_stop_no_other():

@@ -48,7 +48,7 @@ def layout(analysis: Analysis) -> html.Section:
 
 
 def _state(analysis: Analysis, result: Result) -> tuple[Any, list[Any], str, float]:
-    flags, cut, options = result.replicates["outlier"], result.state["outlier_cut"], result.options
+    flags, cut, options = result.replicates["outlier"], result.state.outlier_cut, result.options
     count = [
         f"{flags.sum():,} of {flags.count():,} replicates ({flags.mean():.1%}) are flagged. ",
         dcc.Link(

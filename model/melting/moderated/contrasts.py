@@ -2,10 +2,10 @@
 
 In one direction, curve i of a test has the value
 
-    x_i = mean + side_i * effect / 2 + day + own,    Var(own) = v / precision_i,  Var(day) = ratio v
+    x_i = mean + sign_i * effect / 2 + day + own,    Var(own) = v / precision_i,  Var(day) = ratio v
 
 and one curve's own variance may be larger by a factor among STRAYS. With P the precision of x once
-the mean is integrated out, the sums are x'Px, (side'Px)^2 / side'P side and log det. A stray curve
+the mean is integrated out, the sums are x'Px, (sign'Px)^2 / sign'P sign and log det. A stray curve
 changes P by rank one, so all of them together take time linear in the curves.
 """
 
@@ -13,8 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from meltscope.model.core.curves import group_sum
-from meltscope.model.melting.moderated.directions import Departures
+from meltscope.model.core.arrays import group_sum
+from meltscope.model.melting.moderated.directions import Projections
 
 # Directions that share a variance: a shift; a change of plateau; two smooth ones; the rough rest.
 _BAND_STARTS = (0, 1, 2, 4)
@@ -32,8 +32,8 @@ def bands_of(directions: int) -> np.ndarray:
 class Contrasts:
     """Arrays are (BANDS, curves, strays): for the test of that curve, if it is the stray one.
 
-    freedom, compared: degrees of freedom in all, and between the sides.
-    within, between: sums of squares. information: the mean of side'P side.
+    freedom, compared: degrees of freedom in all, and between the conditions.
+    within, between: sums of squares. information: the mean of sign'P sign.
     score: (curves, strays), the signed root of `between` for the shift.
     """
 
@@ -47,13 +47,13 @@ class Contrasts:
 
     @classmethod
     def of(
-        cls, data: Departures, day_ratios: np.ndarray, strays: np.ndarray = STRAYS
+        cls, data: Projections, day_ratios: np.ndarray, strays: np.ndarray = STRAYS
     ) -> "Contrasts":
-        weights, tests, days = data.precisions, data.design.tests, data.design.days
+        weights, tests, days = data.precisions, data.index.tests, data.index.days
         bands = bands_of(weights.shape[1])
 
         def total(x: np.ndarray) -> np.ndarray:
-            return np.add.reduceat(x, data.design.starts)[tests]
+            return np.add.reduceat(x, data.index.starts)[tests]
 
         def without_days(x: np.ndarray) -> np.ndarray:
             return weights * (x - pooling * group_sum(weights * x, days)[days])
@@ -61,9 +61,9 @@ class Contrasts:
         day_sizes = 1 + day_ratios[bands] * group_sum(weights, days)[days]
         pooling, ones = day_ratios[bands] / day_sizes, weights / day_sizes
         mass = total(ones) + _TINY
-        sides = data.design.sides[:, None] / 2
-        by_value, by_side = (
-            without_days(x) - ones * total(ones * x) / mass for x in (data.values, sides)
+        signs = data.index.signs[:, None] / 2
+        by_value, by_sign = (
+            without_days(x) - ones * total(ones * x) / mass for x in (data.values, signs)
         )
         diagonal = (weights - pooling * weights**2 - ones**2 / mass).clip(0)
         log_det = total(np.log(day_sizes) / np.bincount(days)[days, None]) + np.log(mass)
@@ -72,9 +72,9 @@ class Contrasts:
         growth = 1 + extra * diagonal
         gain = extra / growth
         squares = total(by_value * data.values) - gain * by_value**2
-        information = total(by_side * sides) - gain * by_side**2
-        compared = (total(weights * (sides > 0)) > 0) & (total(weights * (sides < 0)) > 0)
-        score = (total(by_value * sides) - gain * by_value * by_side) * compared
+        information = total(by_sign * signs) - gain * by_sign**2
+        compared = (total(weights * (signs > 0)) > 0) & (total(weights * (signs < 0)) > 0)
+        score = (total(by_value * signs) - gain * by_value * by_sign) * compared
         score /= np.sqrt(information.clip(_TINY))
         members = np.equal.outer(bands, np.arange(BANDS)).astype(float)
 

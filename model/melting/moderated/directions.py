@@ -10,11 +10,11 @@ from functools import cached_property
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from meltscope.model.core.curves import group_mean, ratio, row_mean
-from meltscope.model.melting.moderated.paired import Design, Sides
+from meltscope.model.core.arrays import group_mean, ratio, row_mean
+from meltscope.model.melting.moderated.paired import CurveIndex, PairedCurves
 
 MOST_DIRECTIONS = 16
-# The GP through the middle of the two sides: its lengthscale over the range of temperatures,
+# The GP through the middle of the two conditions: its lengthscale over the range of temperatures,
 # and its noise over its output-scale.
 LENGTHSCALE, NOISE = 1 / 7, 5e-4
 ROUNDS = 4
@@ -23,18 +23,18 @@ WHITENING = 0.6
 
 
 @dataclass(frozen=True)
-class Departures:
+class Projections:
     """values, precisions: (curves, directions). Direction 0 is a shift in temperature.
     steepness: per test, how far a shift of 1 °C moves a curve along direction 0."""
 
-    design: Design
+    index: CurveIndex
     values: np.ndarray
     precisions: np.ndarray
     steepness: np.ndarray
 
-    def take(self, chosen: np.ndarray) -> "Departures":
-        design, rows = self.design.take(chosen)
-        return Departures(design, self.values[rows], self.precisions[rows], self.steepness[chosen])
+    def take(self, chosen: np.ndarray) -> "Projections":
+        index, rows = self.index.take(chosen)
+        return Projections(index, self.values[rows], self.precisions[rows], self.steepness[chosen])
 
 
 @dataclass(frozen=True)
@@ -45,18 +45,18 @@ class Basis:
     `noise` holds the coefficients of a point's log variance on the `_features`.
     """
 
-    sides: Sides
+    paired: PairedCurves
     divided: bool
 
-    def departures(self, noise: np.ndarray) -> Departures:
+    def projections(self, noise: np.ndarray) -> Projections:
         residuals, directions, lengths, steepness = self._projected(noise)
         values = np.nan_to_num(ratio((residuals[:, None, :] @ directions)[:, 0], lengths))
         kept = slice(int(self.divided), None)
-        return Departures(self.sides.design, values[:, kept], lengths[:, kept] ** 2, steepness)
+        return Projections(self.paired.index, values[:, kept], lengths[:, kept] ** 2, steepness)
 
     def learn_noise(self) -> np.ndarray:
         """Regress on the features what is left of each point once a shift is taken out."""
-        tests, noise = self.sides.design.tests, np.zeros(self._features.shape[2])
+        tests, noise = self.paired.index.tests, np.zeros(self._features.shape[2])
         used = self._observed & (self._observed.sum(axis=1, keepdims=True) > 5)
         features = np.where(used[:, :, None], self._features[tests], np.nan)
         features = (features - row_mean(features.mT)[:, None])[used]
@@ -73,24 +73,24 @@ class Basis:
 
     @cached_property
     def _observed(self) -> np.ndarray:
-        return ~np.isnan(self.sides.values)
+        return ~np.isnan(self.paired.values)
 
     @cached_property
     def _heat(self) -> np.ndarray:
         """The temperatures, from -1 to 1."""
-        temperatures = self.sides.temperatures
+        temperatures = self.paired.temperatures
         return 2 * (temperatures - temperatures[0]) / np.ptp(temperatures) - 1
 
     @cached_property
     def _shapes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """(tests, T) each: the GP through the middle of the two sides, its slope and its bend."""
-        sides, temperatures = self.sides, self.sides.temperatures
-        middle = group_mean(sides.values, sides.design.nodes)
+        """(tests, T) each: the GP midway between the conditions, its slope and its bend."""
+        paired, temperatures = self.paired, self.paired.temperatures
+        middle = group_mean(paired.values, paired.index.nodes)
         middle = (middle[::2] + middle[1::2]) / 2
         level, lengthscale = row_mean(middle)[:, None], LENGTHSCALE * np.ptp(temperatures)
         lag = np.subtract.outer(temperatures, temperatures) / lengthscale
         kernel = np.exp(-(lag**2) / 2)
-        covariance = kernel * sides.seen[:, None] * sides.seen[:, :, None]
+        covariance = kernel * paired.seen[:, None] * paired.seen[:, :, None]
         covariance += NOISE * np.eye(len(lag))
         weights = np.linalg.solve(covariance, np.nan_to_num(middle - level)[:, :, None])[:, :, 0]
         slope, bend = lag * kernel / lengthscale, (lag**2 - 1) * kernel
@@ -99,7 +99,7 @@ class Basis:
     @cached_property
     def _features(self) -> np.ndarray:
         """(tests, T, 4): what noise may depend on, the height of the curve and the temperature."""
-        curve = np.where(self.sides.seen, np.abs(self._shapes[0]), np.nan)
+        curve = np.where(self.paired.seen, np.abs(self._shapes[0]), np.nan)
         height = np.log(0.1 + np.nan_to_num(ratio(curve, row_mean(curve)[:, None])))
         heat = np.broadcast_to(self._heat, height.shape)
         return np.stack([height, height**2, heat, heat**2], axis=2)
@@ -107,7 +107,7 @@ class Basis:
     def _projected(self, noise: np.ndarray, count: int = MOST_DIRECTIONS) -> tuple[np.ndarray, ...]:
         """Whitened residuals; orthonormal directions on each curve's own temperatures, with the
         length that each keeps there; and the steepness."""
-        tests, seen = self.sides.design.tests, self.sides.seen
+        tests, seen = self.paired.index.tests, self.paired.seen
         curve, slope, bend = self._shapes
         whitening = np.exp(-self._features @ noise / 2) * seen
         count = min(len(self._heat), count)
@@ -121,7 +121,7 @@ class Basis:
         gaps = (self._observed != seen[tests]).any(axis=1)
         own = self._observed[gaps]
         directions[gaps], lengths[gaps] = _orthonormal(directions[gaps] * own[:, :, None], own)
-        residuals = np.nan_to_num((self.sides.values - curve[tests]) * whitening[tests])
+        residuals = np.nan_to_num((self.paired.values - curve[tests]) * whitening[tests])
         return residuals, directions, lengths, steepness
 
 

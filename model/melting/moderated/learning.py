@@ -7,7 +7,7 @@ import numpy as np
 
 from meltscope.model.compute.batches import Arrays
 from meltscope.model.melting.moderated.contrasts import BANDS, STRAYS
-from meltscope.model.melting.moderated.directions import Departures
+from meltscope.model.melting.moderated.directions import Projections
 from meltscope.model.melting.moderated.prior import GRID, SHAPES, SHIFTS, Likelihoods, Prior
 
 IDS_PER_CLASS, MOST_CLASSES = 150, 6
@@ -16,12 +16,12 @@ GROUP_CURVES = 1500
 STEPS = 60
 
 
-def learn_prior(data: Departures, typical: np.ndarray, day_ratios: np.ndarray) -> Prior:
+def learn_prior(data: Projections, typical: np.ndarray, day_ratios: np.ndarray) -> Prior:
     """A step renews the counts of one group of tests. Early steps use the latest groups alone,
     which gets far with little work; the last passes use them all."""
-    prior = _first_guess(len(data.design), typical, day_ratios)
-    count = min(len(data.design), len(data.values) // GROUP_CURVES + 1)
-    numbers = np.arange(len(data.design))
+    prior = _first_guess(len(data.index), typical, day_ratios)
+    count = min(len(data.index), len(data.values) // GROUP_CURVES + 1)
+    numbers = np.arange(len(data.index))
     groups = [Likelihoods(data.take(numbers[first::count]), prior) for first in range(count)]
     step = 0
     for kept, steps in ((min(count, 3), STEPS // 2), (count, max(STEPS // 2, 2 * count))):
@@ -54,7 +54,7 @@ def _first_guess(tests: int, typical: np.ndarray, day_ratios: np.ndarray) -> Pri
 
 def _counts(prior: Prior, group: Likelihoods) -> Arrays:
     """How many tests are expected in each class, variance, case and kind of stray."""
-    tests = group.design.tests
+    tests = group.index.tests
     by_class, joint = group.joint(prior)
     joint *= np.array([1 - prior.moved, prior.moved])[:, None, None, None]
     joint /= np.bincount(tests, joint.sum(axis=(0, 2, 3)))[tests, None, None]
@@ -72,7 +72,7 @@ def _counts(prior: Prior, group: Likelihoods) -> Arrays:
         "variances": unmoved.sum(axis=1),
         "excess": unmoved.sum(axis=(2, 3)),
         "strays": joint[0].sum(axis=(0, 2)),
-        "sizes": np.array([len(group.design), len(tests)]),
+        "sizes": np.array([len(group.index), len(tests)]),
         "shifts": shifts,
         "shapes": np.array(shapes),
     }

@@ -6,19 +6,20 @@ from functools import cached_property
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from meltscope.model.core.curves import Curves, group_sum
+from meltscope.model.core.arrays import group_sum
+from meltscope.model.core.curves import Curves
 from meltscope.model.core.experiment import COUNT_COLUMNS
 
 FEWEST_TEMPERATURES = 3
 
 
 @dataclass(frozen=True)
-class Design:
-    """Per curve: its test (from zero, in order), its side (1 or -1), and its replicate's name as
-    a number, since replicates of one name may share a day."""
+class CurveIndex:
+    """Per curve: its test (from zero, in order), its sign (1, or -1 in the control), and its
+    replicate's name as a number, since replicates of one name may share a day."""
 
     tests: np.ndarray
-    sides: np.ndarray
+    signs: np.ndarray
     replicates: np.ndarray
 
     def __len__(self) -> int:
@@ -35,61 +36,61 @@ class Design:
     @cached_property
     def nodes(self) -> np.ndarray:
         """Each curve's condition: two to a test."""
-        return 2 * self.tests + (self.sides > 0)
+        return 2 * self.tests + (self.signs > 0)
 
     @cached_property
     def days(self) -> np.ndarray:
         codes = self.tests * (self.replicates.max() + 1) + self.replicates
         return np.unique(codes, return_inverse=True)[1]
 
-    def take(self, chosen: np.ndarray) -> tuple["Design", np.ndarray]:
+    def take(self, chosen: np.ndarray) -> tuple["CurveIndex", np.ndarray]:
         """The tests with these numbers, repeats allowed, and the rows of their curves."""
         sizes = self.sizes[chosen]
         tests = np.repeat(np.arange(len(chosen)), sizes)
         rows = np.arange(len(tests)) + (self.starts[chosen] + sizes - sizes.cumsum())[tests]
-        return Design(tests, self.sides[rows], self.replicates[rows]), rows
+        return CurveIndex(tests, self.signs[rows], self.replicates[rows]), rows
 
 
 @dataclass(frozen=True)
-class Sides:
-    """values: (curves, T), of order one, and NaN where either side of the test has no value.
+class PairedCurves:
+    """values: (curves, T), of order one, and NaN where either condition of the test has no value.
     counts: (curves, COUNT_COLUMNS), as logs, NaN where unknown."""
 
-    design: Design
+    index: CurveIndex
     temperatures: np.ndarray
     values: np.ndarray
     counts: np.ndarray
 
     @classmethod
-    def of(cls, tests: Curves, grid: np.ndarray) -> "Sides":
-        tests = tests.take(tests.keys["side"].to_numpy() != 0)
-        keys = tests.keys
-        design = Design(tests.owners, keys["side"].to_numpy(), tests.paths[:, -1])
-        values = _on_grid(tests, grid) / keys[["unit"]].to_numpy()
+    def of(cls, tests: Curves, grid: np.ndarray) -> "PairedCurves":
+        tests = tests.take(tests["contrast"] != 0)
+        index = CurveIndex(tests.id_numbers, tests["contrast"], tests.paths[:, -1])
+        values = _on_grid(tests, grid) / tests["unit"][:, None]
         shared = (
-            group_sum(~np.isnan(values), design.nodes).reshape(len(design), 2, -1).min(axis=1) > 0
+            group_sum(~np.isnan(values), index.nodes).reshape(len(index), 2, -1).min(axis=1) > 0
         )
-        counts = keys.reindex(columns=list(COUNT_COLUMNS)).to_numpy(float)
-        values = np.where(shared[design.tests], values, np.nan)
-        return cls(design, grid, values, np.log(counts.clip(1)))
+        unknown = np.full(len(tests), np.nan)
+        counts = np.column_stack([tests.attributes.get(name, unknown) for name in COUNT_COLUMNS])
+        values = np.where(shared[index.tests], values, np.nan)
+        return cls(index, grid, values, np.log(counts.clip(1)))
 
     @cached_property
     def seen(self) -> np.ndarray:
         """(tests, T)."""
-        return group_sum(~np.isnan(self.values), self.design.tests) > 0
+        return group_sum(~np.isnan(self.values), self.index.tests) > 0
 
     @property
     def testable(self) -> np.ndarray:
         return np.flatnonzero(self.seen.sum(axis=1) >= FEWEST_TEMPERATURES)
 
-    def take(self, chosen: np.ndarray) -> "Sides":
-        design, rows = self.design.take(chosen)
-        return Sides(design, self.temperatures, self.values[rows], self.counts[rows])
+    def take(self, chosen: np.ndarray) -> "PairedCurves":
+        index, rows = self.index.take(chosen)
+        return PairedCurves(index, self.temperatures, self.values[rows], self.counts[rows])
 
 
 def common_grid(tests: Curves) -> np.ndarray:
     """The temperatures of the compared run that has the most."""
-    compared = tests.observed & (tests.keys[["side"]].to_numpy() != 0)
+    compared = tests.observed & (tests["contrast"][:, None] != 0)
     offered = group_sum(compared, tests.groups("condition", "replicate")) > 0
     return tests.temperatures[offered[offered.sum(axis=1).argmax()]]
 

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.special import softmax
 
 from meltscope.model.melting.moderated.contrasts import STRAYS, Contrasts
-from meltscope.model.melting.moderated.directions import Departures
-from meltscope.model.melting.moderated.paired import Design
+from meltscope.model.melting.moderated.directions import Projections
+from meltscope.model.melting.moderated.paired import CurveIndex
 
 GRID = np.linspace(-5.25, 8.25, 19)  # Log variances, from the typical one of each band.
 # What adds to the variance between conditions without an effect: nothing; a multiple of itself;
@@ -57,13 +57,13 @@ class Prior:
             [x.astype(np.float32) for x in y] for y in (self.excess, (self.shifts, *self.shapes))
         ]
 
-    def stray_odds(self, design: Design) -> np.ndarray:
+    def stray_odds(self, index: CurveIndex) -> np.ndarray:
         """(curves, STRAYS). The curves of a test share the case that none of them strays."""
-        return np.where(STRAYS == 1, 1 / design.sizes[design.tests, None], self.strays)
+        return np.where(STRAYS == 1, 1 / index.sizes[index.tests, None], self.strays)
 
-    def log_bayes_factors(self, data: Departures) -> np.ndarray:
+    def log_bayes_factors(self, data: Projections) -> np.ndarray:
         _, joint = Likelihoods(data, self).joint(self)
-        null, moved = (np.bincount(data.design.tests, x.sum(axis=(1, 2))) for x in joint)
+        null, moved = (np.bincount(data.index.tests, x.sum(axis=(1, 2))) for x in joint)
         return np.log(moved) - np.log(null)
 
 
@@ -71,8 +71,8 @@ class Likelihoods:
     """cases: without and with an effect, per band, (cases, curves * STRAYS, GRID).
     factors: (curves, STRAYS), what was divided out of them, up to a constant per test."""
 
-    def __init__(self, data: Departures, prior: Prior) -> None:
-        self.design, tests = data.design, data.design.tests
+    def __init__(self, data: Projections, prior: Prior) -> None:
+        self.index, tests = data.index, data.index.tests
         self.cases: list[list[np.ndarray]] = [[], []]
         sums, offsets = Contrasts.of(data, prior.day_ratios), np.zeros((len(tests), len(STRAYS)))
         for band, typical in enumerate(prior.typical):
@@ -84,7 +84,7 @@ class Likelihoods:
             self.cases[0].append(values[: len(EXCESS)])
             self.cases[1].append(values[len(EXCESS) :])
             offsets += peaks - sums.log_det[band] / 2
-        highest = np.maximum.reduceat(offsets.max(axis=1), data.design.starts)
+        highest = np.maximum.reduceat(offsets.max(axis=1), data.index.starts)
         self.factors = np.exp(offsets - highest[tests, None])
 
     def joint(self, prior: Prior) -> tuple[list[list[np.ndarray]], np.ndarray]:
@@ -97,7 +97,7 @@ class Likelihoods:
             ]
             for shares, own in zip(prior.cases, self.cases, strict=True)
         ]
-        odds = (self.factors * prior.stray_odds(self.design)).reshape(-1, 1) * prior.classes
+        odds = (self.factors * prior.stray_odds(self.index)).reshape(-1, 1) * prior.classes
         joint = np.stack([math.prod(bands, start=odds) for bands in by_class])
         return by_class, joint.reshape(2, *self.factors.shape, -1)
 

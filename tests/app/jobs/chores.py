@@ -9,12 +9,15 @@ import numpy as np
 
 from meltscope.app.jobs.tasks import TASKS
 from meltscope.app.store import storage
+from meltscope.model.compute.batches import Work
 from meltscope.model.core.errors import InputError
 from tests.app.running import wait_until
 
 
 def squares(task, map_batches, folder, count=4):
-    outputs = map_batches("Squaring", square, [(folder, number) for number in range(count)])
+    outputs = Work(map_batches).map(
+        "Squaring", square, [(folder, number) for number in range(count)]
+    )
     return {"squares": [int(output["square"]) for output in outputs]}
 
 

@@ -3,17 +3,19 @@ import time
 import pytest
 
 from meltscope.app.jobs.status import Progress
+from meltscope.model.compute.batches import Work
 
 
 def test_progress_never_falls_and_recovered_batches_do_not_set_the_pace(monkeypatch):
     now, seen = [0.0], []
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    progress = Progress({"Fitting": 1, "Null": 3}, seen.append)
-    progress("Fitting", 5, 10)
+    progress = Progress(seen.append)
+    fitting, null = (part.stage for part in Work().split(1, 3))
+    progress(fitting, 5, 10)
     assert (seen[-1].fraction, seen[-1].seconds_left) == (0.125, None)
     now[0] = 5.0
-    progress("Fitting", 10, 10)
+    progress(fitting, 10, 10)
     assert (seen[-1].fraction, seen[-1].seconds_left) == (0.25, pytest.approx(30))
-    progress("A stage without a share", 0, 4)
-    progress("Null", 4, 4)
+    progress(null, 0, 4)
+    progress(null, 4, 4)
     assert [status.fraction for status in seen] == [0.125, 0.25, 0.25, 1]

@@ -11,7 +11,7 @@ from meltscope.model.melting.effects import TYPICAL_SHIFT
 def dense_likelihood(protein, groups):
     """From the covariance of all of the protein's points."""
     curves = protein.compared_curves()
-    keys, (rows, steps) = curves.keys, curves.observed.nonzero()
+    keys, (rows, steps) = curves.labels.assign(**curves.attributes), curves.observed.nonzero()
     first, at = keys.iloc[0], curves.temperatures[steps]
     group = keys["condition"].astype(str).map({x: own[0] for own in groups for x in own}).to_numpy()
     own = replicate_scales(curves).to_numpy()

@@ -5,7 +5,7 @@ import torch
 from scipy.optimize import minimize
 
 from meltscope.model import api
-from meltscope.model.gp.search import Freedom, Search
+from meltscope.model.gp.objective import FitSettings, Objective
 from tests.model.gp.random_trees import random_forest
 
 PLAIN = {"normalise": "none", "null_samples": 0}
@@ -15,22 +15,22 @@ PLAIN = {"normalise": "none", "null_samples": 0}
 @pytest.mark.parametrize("per_node", [(False, False, False), (False, True, True)])
 def test_the_searchs_gradient_is_the_slope_of_its_loss(lengthscales, per_node):
     forest, parameters = random_forest(3, trees=5)
-    search = Search.of(forest, Freedom(lengthscales, per_node, 1.5, borrowed=0.01))
-    point = search.locate(parameters).clamp(0.2, 3)
+    objective = Objective.of(forest, FitSettings(lengthscales, per_node, 1.5, lone_scale=0.01))
+    point = objective.locate(parameters).clamp(0.2, 3)
     step = 1e-6 * torch.tensor(np.random.default_rng(0).normal(size=point.shape))
-    rise = search.evaluate(point + step)[0] - search.evaluate(point - step)[0]
-    slope = (search.evaluate(point)[1] * step).sum(0)
+    rise = objective.evaluate(point + step)[0] - objective.evaluate(point - step)[0]
+    slope = (objective.evaluate(point)[1] * step).sum(0)
     torch.testing.assert_close(rise / 2, slope, rtol=1e-5, atol=1e-10)
 
 
 @pytest.mark.parametrize("lengthscales", [1, 2])
 def test_scipy_cannot_improve_a_fit(lengthscales):
-    result = api.fit(api.simulate(4, missing=0.1).table, lengthscales=lengthscales, **PLAIN)
+    table = api.simulate(4).table.sample(frac=0.9, random_state=0)  # Gaps, but every curve.
+    result = api.fit(table, lengthscales=lengthscales, **PLAIN)
+    assert result.fits["curves"].tolist() == [4] * 4
     for id in result.fits["id"]:
         protein = api.Protein.from_result(result, id)
         fit, points = protein.fit, protein.points.dropna(subset="value")
-        if not protein.curves.has_siblings.all():
-            continue
         lag = np.subtract.outer(*[points["temperature"].to_numpy()] * 2)
         curve = points.groupby(["condition", "replicate"]).ngroup().to_numpy()
         sides, y = np.equal.outer(*[points["condition"].to_numpy()] * 2), points["value"].to_numpy()
@@ -65,6 +65,21 @@ def test_shared_output_scales_are_equal_and_flag_nothing():
     result = api.fit(api.simulate(10, outliers=0.2).table, output_scales="shared", **PLAIN)
     assert (result.replicates.groupby("id")["output_scale"].nunique() == 1).all()
     assert result.replicates["outlier"].isna().all()
+
+
+def test_a_level_can_have_an_output_scale_for_each_node():
+    table = api.simulate(3, peptides=4, jitter=0.1, noise=0.02).table
+    is_stray = (table["peptide"] == "peptide 2") & (table["condition"] == "drug")
+    table.loc[is_stray, "value"] *= np.exp((table["temperature"] - 50) / 15)
+    shared, own = (
+        api.fit(table, peptides="keep", per_node_levels=levels, **PLAIN).replicates
+        for levels in ((), ("peptide",))
+    )
+    assert (shared.groupby("id")["output_scale_peptide"].nunique() == 1).all()
+    largest = own.loc[own.groupby("id")["output_scale_peptide"].idxmax(), ["condition", "peptide"]]
+    assert largest.to_numpy().tolist() == [["drug", "peptide 2"]] * 3
+    with pytest.raises(api.InputError, match="no level 'site'"):
+        api.fit(table, per_node_levels=["site"])
 
 
 def test_the_gpytorch_model_has_the_fitted_likelihood():

@@ -7,10 +7,10 @@ from scipy.stats import norm
 
 from meltscope.model import api
 from meltscope.model.melting.moderated.contrasts import BANDS, STRAYS, Contrasts
-from meltscope.model.melting.moderated.directions import Departures
-from meltscope.model.melting.moderated.method import Learned
+from meltscope.model.melting.moderated.directions import Projections
+from meltscope.model.melting.moderated.method import ModeratedModel
 from meltscope.model.melting.moderated.null import draw, tail
-from meltscope.model.melting.moderated.paired import Design
+from meltscope.model.melting.moderated.paired import CurveIndex
 
 
 @given(st.integers(0, 10**6), st.integers(1, 4), st.integers(2, 4), st.floats(0, 5))
@@ -18,7 +18,9 @@ def test_the_sums_are_those_of_dense_least_squares(seed, treated, untreated, day
     random, count = np.random.default_rng(seed), treated + untreated
     sides, days = np.r_[[1] * treated, [-1] * untreated], np.r_[:treated, :untreated]
     values, precisions = random.normal(size=(count, 1)), random.lognormal(size=(count, 1))
-    data = Departures(Design(np.zeros(count, int), sides, days), values, precisions, np.ones(1))
+    data = Projections(
+        CurveIndex(np.zeros(count, int), sides, days), values, precisions, np.ones(1)
+    )
     sums = Contrasts.of(data, np.full(BANDS, day_ratio))
     contrasts, log_dets = null_space(np.ones((1, count))), []
     for curve, stray in np.ndindex(count, len(STRAYS)):
@@ -37,9 +39,9 @@ def test_the_sums_are_those_of_dense_least_squares(seed, treated, untreated, day
 
 def test_the_draws_follow_the_model_that_the_bayes_factor_assumes():
     state = api.fit(api.simulate(300, day_effect=1, outliers=0.03).table, null_samples=1).state
-    prior = Learned.of(next(iter(state["full"]["pairs"].values()))["prior"]).prior
-    design = Design(np.zeros(4, int), np.array([1, 1, -1, -1]), np.array([0, 1, 0, 1]))
-    like = Departures(design, np.zeros((4, 9)), np.ones((4, 9)), np.full(1, 0.1))
+    prior = ModeratedModel.of(state.hierarchies["designed"].comparisons[0].model).prior
+    index = CurveIndex(np.zeros(4, int), np.array([1, 1, -1, -1]), np.array([0, 1, 0, 1]))
+    like = Projections(index, np.zeros((4, 9)), np.ones((4, 9)), np.full(1, 0.1))
     draws = prior.log_bayes_factors(
         draw(prior, like.take(np.zeros(8000, int)), np.random.default_rng(0))
     )
@@ -51,7 +53,7 @@ def test_weighted_draws_give_a_known_tail():
     z = random.normal(4 * random.integers(2, size=20_000))
     table = tail(4 * z - 8)
     for cut in (1, 3, 5.5):
-        found = np.interp(4 * cut - 8, table["statistic"], table["log_p_value"])
+        found = np.interp(4 * cut - 8, table.statistic, table.log_p_value)
         assert found == pytest.approx(norm.logsf(cut), abs=0.15)
 
 

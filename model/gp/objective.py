@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from meltscope.model.core.options import Options
+from meltscope.model.core.state import FitState
 from meltscope.model.gp.blocks import RUNG, TOP_RUNG, DiagonalBlocks, FullBlocks
 from meltscope.model.gp.forest import Forest, Parameters
 from meltscope.model.gp.solver import likelihood_and_gradient
@@ -27,26 +28,24 @@ NOISE, HELD, FIRST_SCALE = 2, 3, 4
 
 
 @dataclass(frozen=True)
-class Freedom:
+class FitSettings:
     """per_node: for each level, whether each node has its own output-scale.
     shortest: the lowest lengthscale.
-    borrowed: the output-scale of a curve with no sibling."""
+    lone_scale: the output-scale of a curve with no sibling."""
 
     lengthscales: int
     per_node: tuple[bool, ...]
     shortest: float
-    borrowed: float = 0.0
+    lone_scale: float = 0.0
 
     @classmethod
-    def of(
-        cls, options: Options, levels: tuple[str, ...], shortest: float, borrowed: float = 0.0
-    ) -> "Freedom":
+    def of(cls, options: Options, levels: tuple[str, ...], learned: FitState) -> "FitSettings":
         per_node = tuple(options.is_per_node(level) for level in ("id", *levels))
-        return cls(options.lengthscales, per_node, shortest, borrowed)
+        return cls(options.lengthscales, per_node, learned.shortest_lengthscale, learned.lone_scale)
 
 
 @dataclass(frozen=True)
-class Search:
+class Objective:
     """The negative log marginal likelihood of each tree as a problem for the optimiser.
 
     The values are expected to be of order one.
@@ -54,12 +53,12 @@ class Search:
     """
 
     forest: Forest
-    freedom: Freedom
+    settings: FitSettings
     rows: list[Tensor]
     size: int
 
     @classmethod
-    def of(cls, forest: Forest, freedom: Freedom) -> "Search":
+    def of(cls, forest: Forest, settings: FitSettings) -> "Objective":
         rows = [torch.full_like(forest.trees[0], FIRST_SCALE)]
         used = rows[0] + 1
         for level in range(1, forest.depth):
@@ -67,16 +66,16 @@ class Search:
             # An only child's output-scale cannot be told from its parent's.
             free = (parent.bincount()[parent] > 1).long()
             count = forest.sum_trees(free, level)
-            if freedom.per_node[level]:
+            if settings.per_node[level]:
                 rank = free.cumsum(0) - 1 - (count.cumsum(0) - count)[trees]
                 rows.append(torch.where(free > 0, used[trees] + rank, HELD))
             else:
                 count = count.clamp(max=1)
                 rows.append(torch.where(count > 0, used, HELD)[trees])
             used = used + count
-        return cls(forest, freedom, rows, int(used.max()))
+        return cls(forest, settings, rows, int(used.max()))
 
-    def take(self, chosen: Tensor) -> "Search":
+    def take(self, chosen: Tensor) -> "Objective":
         forest, origins = self.forest.take(chosen)
         rows = [row[origin] for row, origin in zip(self.rows, origins, strict=True)]
         return replace(self, forest=forest, rows=rows)
@@ -86,9 +85,9 @@ class Search:
         variances[NOISE] += NOISE_FLOOR
         variances[HELD] = 0
         scales = [variances.take(cells) for cells in self._cells[:-1]]
-        variances[HELD] = self.freedom.borrowed
+        variances[HELD] = self.settings.lone_scale
         scales.append(variances.take(self._cells[-1]))
-        lengthscales = points[[0, self.freedom.lengthscales - 1]].cosh() * self.freedom.shortest
+        lengthscales = points[[0, self.settings.lengthscales - 1]].cosh() * self.settings.shortest
         return Parameters(lengthscales.T, variances[NOISE], scales)
 
     def locate(self, parameters: Parameters) -> Tensor:
@@ -97,7 +96,7 @@ class Search:
         variances = self._collect(parameters.scales) / nodes.clamp(min=1)
         variances[NOISE] = parameters.noise
         points = (variances / BEND).sqrt().asinh()
-        points[:NOISE] = (parameters.lengthscales.T / self.freedom.shortest).clamp(min=1).acosh()
+        points[:NOISE] = (parameters.lengthscales.T / self.settings.shortest).clamp(min=1).acosh()
         return points
 
     def nearest(self, points: Tensor) -> Tensor:
@@ -108,7 +107,7 @@ class Search:
     def evaluate(self, points: Tensor) -> tuple[Tensor, Tensor]:
         forest, parameters = self.forest, self.parameters(points)
         blocks = (
-            DiagonalBlocks(forest, parameters, self.freedom.shortest)
+            DiagonalBlocks(forest, parameters, self.settings.shortest)
             if self._diagonal
             else FullBlocks(forest, parameters)
         )
@@ -116,13 +115,13 @@ class Search:
         gradient = self._collect(slopes.scales)
         gradient[NOISE], gradient[HELD] = slopes.noise, 0
         gradient *= (2 * points).sinh() * BEND
-        if self.freedom.lengthscales == 1:
+        if self.settings.lengthscales == 1:
             gradient[0] = slopes.lengthscales.sum(1)
         else:
             gradient[:NOISE] = slopes.lengthscales.T
         lengths = points[:NOISE]
         gradient[:NOISE] *= (
-            lengths.sinh() * self.freedom.shortest * (lengths.abs() < TOP_RUNG * RUNG)
+            lengths.sinh() * self.settings.shortest * (lengths.abs() < TOP_RUNG * RUNG)
         )
         return -likelihood, -gradient
 
@@ -139,7 +138,7 @@ class Search:
     def _diagonal(self) -> bool:
         temperatures = self.forest.temperatures
         return (
-            self.freedom.lengthscales == 1
+            self.settings.lengthscales == 1
             and self.forest.complete
             and temperatures.shape[1] <= MOST_DIAGONAL_TEMPERATURES
             and bool((temperatures == temperatures[0]).all())
@@ -147,7 +146,7 @@ class Search:
 
     @cached_property
     def _cells(self) -> list[Tensor]:
-        """Per level, each node's place in a flattened point."""
+        """Per level, each node's position in a flattened point."""
         pairs = zip(self.rows, self.forest.trees, strict=True)
         return [rows * len(self.forest) + trees for rows, trees in pairs]
 

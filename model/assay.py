@@ -1,0 +1,37 @@
+"""What an analysis asks of an assay. Nothing outside this module asks which assay it has."""
+
+from typing import Protocol
+
+import pandas as pd
+
+from meltscope.model.compute.batches import Work
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.curves import Curves
+from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.options import Options
+from meltscope.model.core.result import Result
+from meltscope.model.melting.assay import MeltingAssay
+from meltscope.model.prepare.preparation import Prepared
+
+
+class Assay(Protocol):
+    def check_options(self, levels: tuple[str, ...], options: Options) -> None:
+        """Raise InputError if the options do not suit these data."""
+
+    def durations(self, curves: Curves, options: Options) -> tuple[float, float]:
+        """Roughly how the time divides between fitting and comparing."""
+
+    def fit(
+        self, prepared: Prepared, annotations: pd.DataFrame, options: Options, work: Work
+    ) -> tuple[Result, Curves]:
+        """A result with fits alone, and the curves whose fit succeeded."""
+
+    def flag_outliers(self, result: Result) -> Result: ...
+
+    def compare(self, result: Result, curves: Curves, pairs: list[Pair], work: Work) -> Result:
+        """The result with its effects, its tests and what they learned."""
+
+
+def assay_of(experiment: Experiment) -> Assay:
+    """Reading accepts melting experiments alone."""
+    return MeltingAssay()

@@ -1,0 +1,48 @@
+"""The columns of the result's tables, and how users' own names are kept apart from them."""
+
+from collections.abc import Collection
+
+TEST_COLUMNS = ("statistic", "p_value", "q_value")
+EFFECT_COLUMNS = (
+    "abc",
+    "abc_absolute",
+    "tm_condition",
+    "tm_control",
+    "delta_tm",
+    "delta_tm_low",
+    "delta_tm_high",
+    "abundance_ratio",
+)
+COMPARISON_COLUMNS = (
+    *TEST_COLUMNS,
+    *EFFECT_COLUMNS,
+    "curves_condition",
+    "curves_control",
+    "rests_on_one_replicate",
+)
+
+# Every column that stands beside the levels in some table. A test keeps this list whole.
+_BESIDE_LEVELS = {
+    *("id", "condition", "replicate", "control", "tested", *COMPARISON_COLUMNS),
+    *("temperature", "value", "uploaded", "normalised", "wild", "run", "channel"),
+    *("status", "points", "peptides", "spectra", "outlier", "wild_temperature"),
+    *("output_scale", "relative_output_scale"),
+    *("level", "mean", "variance", "low", "high", "change"),
+}
+# Further columns are made with these.
+_PREFIXES, _SUFFIXES = ("output_scale_",), ("_first", "_second")
+
+
+def level_column(name: str, others: Collection[str] = ()) -> str:
+    """A level keeps the user's name for it, unless the program or one of `others` has that."""
+    if name.startswith(_PREFIXES):
+        name = f"level_{name}"
+    if name.endswith(_SUFFIXES):
+        name = f"{name}_level"
+    return unused_name(name, {*_BESIDE_LEVELS, *others}, "_level")
+
+
+def unused_name(name: str, taken: Collection[str], suffix: str) -> str:
+    while name in taken:
+        name += suffix
+    return name

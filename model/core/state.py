@@ -1,0 +1,75 @@
+"""What an analysis learned from all IDs together. With it, any one ID can be fitted and tested."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.options import Options
+
+# Options that act only after the learning.
+_LATER_OPTIONS = ("outlier_rule", "outlier_cut")
+
+
+@dataclass(frozen=True)
+class NullTable:
+    """The p-value of a statistic, as points to interpolate between."""
+
+    statistic: list[float]
+    log_p_value: list[float]
+
+    def p_values(self, statistics: np.ndarray) -> np.ndarray:
+        return np.exp(np.interp(statistics, self.statistic, self.log_p_value))
+
+
+@dataclass(frozen=True)
+class ComparisonState:
+    """The moderated test of one comparison. `model` holds a ModeratedModel's arrays as lists."""
+
+    pair: Pair
+    model: dict[str, Any]
+    null: NullTable
+
+
+@dataclass(frozen=True)
+class FitState:
+    """shortest_lengthscale: the median step between temperatures.
+    lone_scale: the output-scale of a curve without siblings, which cannot learn its own."""
+
+    shortest_lengthscale: float
+    lone_scale: float = 0.0
+
+
+@dataclass(frozen=True)
+class HierarchyState:
+    """What was learned of one way to arrange the curves. `gpmelt_null` is pooled over all tests."""
+
+    fit: FitState
+    comparisons: tuple[ComparisonState, ...] = ()
+    gpmelt_null: NullTable | None = None
+
+    def comparison(self, pair: Pair) -> ComparisonState | None:
+        return next((each for each in self.comparisons if each.pair == pair), None)
+
+
+@dataclass(frozen=True)
+class LearnedState:
+    """options: those that it was learned under.
+    hierarchies: by the values of melting.hierarchies.Hierarchy.
+    crossed: whether extra levels recur across conditions, as peptides do, or are nested in them.
+    outlier_cut: the relative output-scale above which a replicate is flagged.
+    """
+
+    options: Options = field(default_factory=Options)
+    hierarchies: dict[str, HierarchyState] = field(default_factory=dict)
+    crossed: bool = False
+    outlier_cut: float | None = None
+
+    def holds_for(self, options: Options) -> bool:
+        """Whether an analysis with these options would learn the same."""
+        later = {name: getattr(self.options, name) for name in _LATER_OPTIONS}
+        return bool(self.hierarchies) and replace(options, **later) == self.options
+
+    def with_hierarchy(self, name: str, learned: HierarchyState) -> "LearnedState":
+        return replace(self, hierarchies=self.hierarchies | {name: learned})

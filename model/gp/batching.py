@@ -1,0 +1,131 @@
+"""Cut curves into batches of whole IDs, and put the batches' outputs back in order."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from meltscope.model.compute.batches import Arrays, Work
+from meltscope.model.core.arrays import group_sum
+from meltscope.model.core.curves import Curves
+from meltscope.model.gp.forest import Forest, Parameters
+
+# Numbers in one layer of the solver's blocks. A CPU batch stays in cache; a GPU needs many more.
+BATCH_CELLS = {"cpu": 24_000, "cuda": 4_000_000}
+FEWEST_ALIKE = 25  # Fewer complete IDs on one grid are not worth a batch of their own.
+_RAGGED = 0  # The grid of IDs that must take the solver's slow path.
+_FULL_BLOCK_COST = 1 / 3  # of one column of a full block, against a whole diagonal one
+_DOUBLINGS_PER_SIZE_CLASS = 3
+_TEMPERATURES_PER_WIDTH_CLASS = 16
+
+
+def parameter_columns(levels: Sequence[str]) -> list[str]:
+    """The attributes in which each curve carries the fitted values on its path."""
+    scales = [f"output_scale_{level}" for level in ("id", *levels)]
+    return ["lengthscale_1", "lengthscale_2", "noise_variance", *scales]
+
+
+@dataclass(frozen=True)
+class CurveBatch:
+    """The curves of some whole IDs as plain arrays, cheap to send to a worker."""
+
+    levels: tuple[str, ...]
+    paths: np.ndarray
+    temperatures: np.ndarray
+    values: np.ndarray
+    attributes: dict[str, np.ndarray]
+    device: str = "cpu"
+
+    @classmethod
+    def of(cls, curves: Curves, device: str = "cpu") -> "CurveBatch":
+        numbers = {name: x for name, x in curves.attributes.items() if x.dtype.kind in "iuf"}
+        return cls(curves.levels, curves.paths, curves.temperatures, curves.values, numbers, device)
+
+    def take(self, rows: np.ndarray) -> "CurveBatch":
+        attributes = {name: values[rows] for name, values in self.attributes.items()}
+        return replace(
+            self, paths=self.paths[rows], values=self.values[rows], attributes=attributes
+        )
+
+    @cached_property
+    def forest(self) -> Forest:
+        return Forest.from_curves(self.paths, self.temperatures, self.values, self.device)
+
+    def per_node(self, attribute: str, level: int) -> Tensor:
+        """An attribute that the curves under a node share, for each node of a level."""
+        per_curve = torch.tensor(self.attributes[attribute], device=self.device)
+        return per_curve[self.forest.first_leaves[level]]
+
+    def per_id(self, attribute: str) -> Tensor:
+        return self.per_node(attribute, 0)
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        inner, leaf, noise, *scales = parameter_columns(self.levels)
+        return Parameters(
+            torch.stack([self.per_id(inner), self.per_id(leaf)], dim=1),
+            self.per_id(noise),
+            [self.per_node(name, level) for level, name in enumerate(scales)],
+        )
+
+
+def map_ids(
+    work: Work,
+    label: str,
+    function: Callable[[CurveBatch], Arrays],
+    curves: Curves,
+    repeats: int = 1,
+) -> Arrays:
+    """Apply a function to batches of IDs. Its outputs have a row per ID or, if their name starts
+    with `curve_`, per curve. `repeats` says how many times the usual work it does for each ID."""
+    whole = CurveBatch.of(curves, work.device)
+    batches = _rows_of_batches(curves, BATCH_CELLS[work.device] / repeats)
+    outputs = work.map(label, function, [whole.take(rows) for rows in batches])
+    curve_order = np.concatenate(batches).argsort()
+    id_order = np.concatenate([np.unique(curves.id_numbers[rows]) for rows in batches]).argsort()
+    joined = {name: np.concatenate([output[name] for output in outputs]) for name in outputs[0]}
+    return {
+        name: values[curve_order if name.startswith("curve_") else id_order]
+        for name, values in joined.items()
+    }
+
+
+def _rows_of_batches(curves: Curves, cells: float) -> list[np.ndarray]:
+    """IDs are padded to the largest and widest of their batch, so like goes with like. Each kind
+    is then cut into equal parts of at most `cells`."""
+    sizes = np.bincount(curves.id_numbers)
+    curves_per_temperature = group_sum(curves.observed, curves.id_numbers)
+    widths = (curves_per_temperature > 0).sum(axis=1)
+    is_complete = curves_per_temperature.sum(axis=1) == sizes * widths
+    grids = _common_grids(curves_per_temperature > 0, is_complete)
+    costs = sizes * widths * np.where(grids == _RAGGED, widths * _FULL_BLOCK_COST, 1)
+
+    kinds = pd.DataFrame(
+        {
+            "grid": grids,
+            "size": np.log2(sizes - 0.5).clip(0) // _DOUBLINGS_PER_SIZE_CLASS,
+            "width": widths // _TEMPERATURES_PER_WIDTH_CLASS,
+        }
+    )
+    batch_of_id = np.zeros(len(sizes), dtype=int)
+    for members in kinds.groupby(list(kinds)).indices.values():
+        cost_so_far = costs[members].cumsum()
+        middles, total = cost_so_far - costs[members] / 2, cost_so_far[-1]
+        batch_of_id[members] = batch_of_id.max() + 1 + middles * np.ceil(total / cells) // total
+    batch_of_curve = batch_of_id[curves.id_numbers]
+    return list(pd.Series(batch_of_curve).groupby(batch_of_curve).indices.values())
+
+
+def _common_grids(measured: np.ndarray, is_complete: np.ndarray) -> np.ndarray:
+    """Per ID, a number for its set of temperatures if it can take the fast path, else _RAGGED."""
+    patterns = pd.DataFrame(np.packbits(measured, axis=1))
+    grids = np.where(is_complete, patterns.groupby(list(patterns)).ngroup() + 1, _RAGGED)
+    return np.where(np.bincount(grids)[grids] < FEWEST_ALIKE, _RAGGED, grids)
+
+
+def arrays(**tensors: Tensor) -> Arrays:
+    return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
