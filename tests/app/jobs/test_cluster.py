@@ -1,4 +1,4 @@
-"""On a real Dask scheduler with two worker processes."""
+"""On a real Dask scheduler with worker processes."""
 
 import json
 import socket
@@ -14,22 +14,26 @@ from meltscope.model.compute import cluster
 from meltscope.model.compute.workers import Compute, open_workers
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
-from meltscope.model.gp import trees
+from meltscope.model.gp import batching
 from meltscope.model.read.load import from_frame
 from meltscope.model.simulate import simulate
 from tests.app.running import assert_same_tables, free_port, wait_until
 
+WITHOUT_MELTSCOPE = "import sys; sys.modules['meltscope'] = None"
+ANOTHER_VERSION = "from meltscope.model.compute import fingerprint; fingerprint.FINGERPRINT = 'a'"
+
 
 @pytest.fixture
 def dask(tmp_path):
-    """The scheduler's address and the two workers."""
+    """The address of a scheduler that lacks Meltscope, and a function that starts a worker."""
     with ExitStack() as stack:
 
-        def start(role, *flags):
-            command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *flags]
+        def start(role, setup, *flags):
+            script = f"{setup}\nfrom distributed.cli.dask_{role} import main; main()"
             quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
             shared = ["--scheduler-file", str(tmp_path / "scheduler.json")]
-            process = stack.enter_context(subprocess.Popen([*command, *quiet, *shared]))
+            command = [sys.executable, "-c", script, *flags, *quiet, *shared]
+            process = stack.enter_context(subprocess.Popen(command))
             stack.callback(process.kill)
             return process
 
@@ -39,22 +43,33 @@ def dask(tmp_path):
             except (OSError, ValueError):
                 return None
 
-        start("scheduler", "--port", str(free_port()))
+        start("scheduler", WITHOUT_MELTSCOPE, "--port", str(free_port()))
         flags = ["--no-nanny", "--nthreads", "1", "--local-directory", str(tmp_path)]
-        workers = [start("worker", *flags) for _ in range(2)]
-        yield wait_until(address), workers
+        yield wait_until(address), lambda setup="": start("worker", setup, *flags)
+
+
+@pytest.mark.parametrize("setup", [WITHOUT_MELTSCOPE, ANOTHER_VERSION], ids=["none", "another"])
+def test_a_worker_without_this_meltscope_is_named(dask, setup):
+    address, start_worker = dask
+    refused = pytest.raises(InputError, match=r"worker at tcp://127\.0\.0\.1:\d+ lacks Meltscope")
+    with cluster.open_cluster(address) as workers, refused:
+        start_worker(setup)  # It joins late.
+        list(workers(dict, [(0, {})]))
+    with refused, cluster.open_cluster(address):
+        pass
 
 
 def test_losing_a_worker_midway_changes_nothing(dask, monkeypatch):
-    address, (victim, _) = dask
+    address, start_worker = dask
+    victim, _ = start_worker(), start_worker()
     with cluster.Client(address, set_as_default=False) as client:
         client.wait_for_workers(2)
     # Small batches. Only this process sees that, so the test avoids GPMelt's null, which reads it.
-    monkeypatch.setitem(trees.BATCH_CELLS, "cpu", 400)
+    monkeypatch.setitem(batching.BATCH_CELLS, "cpu", 400)
     experiment, options = from_frame(simulate(60).table), Options(null_samples=1)
 
     def kill_midway(stage, done, total):
-        if stage == "Fitting" and 0 < done < total - 1:
+        if 0 < done < total - 1:
             victim.kill()
 
     with open_workers(Compute(scheduler=address), cost=1) as workers:
