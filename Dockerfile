@@ -1,4 +1,4 @@
-# For an NVIDIA GPU: docker build --build-arg GPU=1 .
+# For an NVIDIA GPU: docker build --build-arg GPU=1 . and docker run --gpus all ... --device cuda
 ARG BASE=python:3.11-slim-bookworm
 FROM ${BASE}
 ARG GPU=
@@ -23,8 +23,8 @@ USER meltscope
 WORKDIR /data
 VOLUME /data
 EXPOSE 8050
-HEALTHCHECK --interval=30s --timeout=10s --start-period=60s CMD ["python", "-c", \
-    "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8050); c.request('GET', '/healthz'); raise SystemExit(c.getresponse().status != 200)"]
+HEALTHCHECK --interval=30s --timeout=10s --start-period=60s \
+    CMD ["python", "-m", "meltscope.app.server.health", "1"]
 
 # Flags given to `docker run` are added to these.
 ENTRYPOINT ["meltscope", "serve", "--host", "0.0.0.0", "--data-dir", "/data"]

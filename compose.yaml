@@ -8,6 +8,8 @@ services:
     ports:
       # MELTSCOPE_HOST=0.0.0.0 opens it to other machines.
       - "${MELTSCOPE_HOST:-127.0.0.1}:${MELTSCOPE_PORT:-8050}:8050"
+    environment:
+      MELTSCOPE_PUBLISHED_PORT: ${MELTSCOPE_PORT:-8050} # For the printed link.
     volumes:
       - data:/data
     init: true

@@ -5,12 +5,15 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from meltscope.app.cli.flags import add_flags, values_of
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 from meltscope.model.read.choices import Reading
+
+if TYPE_CHECKING:
+    from meltscope.model.compute.workers import Compute
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -48,7 +51,7 @@ def build_parser() -> argparse.ArgumentParser:
 def _add_serve(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(command=_serve)
     add = parser.add_argument
-    add("--host", default="127.0.0.1", help="Any address but loopback turns the token on.")
+    add("--host", default="127.0.0.1", help="On any but loopback, you too need the token.")
     add("--port", type=_port, default=8050, help="Default: 8050.")
     add(
         "--data-dir",
@@ -82,9 +85,8 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_compute(parser: argparse.ArgumentParser) -> None:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     add = parser.add_argument_group("computing").add_argument
-    add("--workers", type=_count, default=cores or 1, metavar="N", help="Default: every core.")
+    add("--workers", type=_count, metavar="N", help="Default: every core, within any CPU quota.")
     add("--device", choices=("cpu", "cuda"), default="cpu", help="Default: cpu.")
     add("--scheduler", metavar="ADDRESS", help="Send the batches to this Dask cluster.")
 
@@ -109,13 +111,20 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+def _compute(arguments: argparse.Namespace) -> "Compute":
+    from joblib import cpu_count  # It knows of affinity and of a container's quota.
+
+    from meltscope.model.compute.workers import Compute
+
+    return Compute(arguments.workers or cpu_count(), arguments.device, arguments.scheduler)
+
+
 def _serve(arguments: argparse.Namespace) -> None:
     # Arrow's own allocator keeps freed memory for each thread. It reads this when first imported.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from meltscope.app.server.serving import serve
-    from meltscope.model.compute.workers import Compute
 
-    compute = Compute(arguments.workers, arguments.device, arguments.scheduler)
+    compute = _compute(arguments)
     data_dir = arguments.data_dir.expanduser().resolve()
     serve(arguments.host, arguments.port, data_dir, compute, arguments.public_url, arguments.demo)
 
@@ -124,8 +133,7 @@ def _fit(arguments: argparse.Namespace) -> None:
     options = Options(**values_of(Options, arguments))
     reading = Reading(**values_of(Reading, arguments))
     from meltscope.app.cli.fit_files import fit_files
-    from meltscope.model.compute.workers import Compute
 
-    compute = Compute(arguments.workers, arguments.device, arguments.scheduler)
+    compute = _compute(arguments)
     files, design, out = arguments.files, arguments.design, arguments.out
     fit_files(files, design, out, reading, options, compute, arguments.also)

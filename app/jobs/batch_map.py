@@ -1,9 +1,11 @@
 """The map over batches that the analysis is given: it reports progress and can resume."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -23,7 +25,7 @@ class BatchMap:
     def __call__(self, stage: Stage, function: Function, batches: Sequence[Any]) -> list[Arrays]:
         total = len(batches)
         paths = self._paths(stage, total)
-        outputs = {position: _load(path) for position, path in enumerate(paths) if path.exists()}
+        outputs = _recovered(paths)
         self.progress(stage, len(outputs), total)
         missing = ((at, batches[at]) for at in range(total) if at not in outputs)
         for position, output in self.workers(function, missing):
@@ -45,6 +47,10 @@ def _save(path: Path, output: Arrays) -> None:
         np.savez(file, allow_pickle=False, **output)
 
 
-def _load(path: Path) -> Arrays:
-    with np.load(path, allow_pickle=False) as stored:
-        return dict(stored)
+def _recovered(paths: list[Path]) -> dict[int, Arrays]:
+    """By position. A checkpoint that is damaged counts as missing."""
+    outputs = {}
+    for position, path in enumerate(paths):
+        with suppress(OSError, EOFError, ValueError, BadZipFile), path.open("rb") as file:
+            outputs[position] = dict(np.load(file, allow_pickle=False))
+    return outputs

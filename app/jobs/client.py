@@ -62,12 +62,18 @@ def is_outdated(task: Task) -> bool:
 
 
 def retry(job: Job) -> None:
-    """Put a failed or cancelled job, or an outdated task, at the end of the line."""
+    """Put a failed or cancelled job, or a task without a current output, at the end of the line."""
     state = status(job).state
-    outdated = state == "done" and isinstance(job, Task) and is_outdated(job)
-    if outdated or state in ("failed", "cancelled"):
+    unanswered = isinstance(job, Task) and (job.output is None or is_outdated(job))
+    if state in ("failed", "cancelled") or (state == "done" and unanswered):
         _check_room(0)
         _queue().add_again(job)
+
+
+def resume(dataset: Dataset) -> None:
+    """After a repair: take up its unfinished jobs, which the queue could not see before."""
+    for job in dataset.jobs():
+        _queue().add(job)
 
 
 def status(job: Job) -> Status:

@@ -15,16 +15,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Any
 
 from meltscope.app.jobs.cost import cost_of
+from meltscope.app.jobs.processes import start_process
 from meltscope.app.jobs.runner import run_job
 from meltscope.app.jobs.status import Status
 from meltscope.app.jobs.tasks import TASKS, TaskFunctions
 from meltscope.app.store import storage
 from meltscope.app.store.analysis import FINISHED, Job
 from meltscope.model.compute.fingerprint import FINGERPRINT
-from meltscope.model.compute.pool import FORKS
 from meltscope.model.compute.workers import Compute
 from meltscope.model.core.errors import InputError
 
@@ -100,9 +99,7 @@ class Queue:
         return Status(record.state, fraction=float(record.state == "done"), error=record.error)
 
     def cancel(self, job: Job) -> None:
-        with self._lock:
-            if job in self._line:
-                self._finish(self._line[job], Status("cancelled"))
+        self._end(job, Status("cancelled"))
 
     def close(self) -> None:
         """Running jobs stay queued on disk, with their finished batches."""
@@ -145,10 +142,14 @@ class Queue:
         alone = entry.beside or entry.crashes >= CRASHES_BEFORE_ONE_WORKER
         compute = replace(self._compute, workers=1) if alone else self._compute
         pipe, childs_end = multiprocessing.Pipe(duplex=False)
-        arguments = (entry.job, compute, self._tasks, childs_end)
-        process = _context().Process(target=run_job, args=arguments)
-        with childs_end:
-            process.start()
+        try:
+            with childs_end:
+                process = start_process(run_job, entry.job, compute, self._tasks, childs_end)
+        except Exception as error:  # Whatever it is, the job must not wait for ever.
+            log.exception("Job %s could not start", entry.job.id)
+            pipe.close()
+            self._end(entry.job, Status("failed", error=f"The job could not start: {error}."))
+            return
         log.info("Job %s started", entry.job.id)
         with self._lock:
             entry.process, entry.pipe = process, pipe
@@ -180,6 +181,11 @@ class Queue:
         if entry.crashes >= MOST_CRASHES:
             self._finish(entry, Status("failed", error=CRASHED))
 
+    def _end(self, job: Job, status: Status) -> None:
+        with self._lock:
+            if job in self._line:
+                self._finish(self._line[job], status)
+
     def _finish(self, entry: _Entry, status: Status) -> None:
         _stop(entry)
         job = entry.job
@@ -204,20 +210,3 @@ def _stop(entry: _Entry) -> None:
         entry.process.close()
         entry.pipe.close()
     entry.process = entry.pipe = None
-
-
-def _context() -> Any:
-    """Jobs fork from a quiet process that holds the imports, never from the threaded server."""
-    if not FORKS:
-        return multiprocessing.get_context("spawn")
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["torch", "meltscope.model.analysis", run_job.__module__])
-    return context
-
-
-def warm_up() -> None:
-    """Load the imports that jobs start from, so that the first one starts at once."""
-    process = _context().Process(target=int)
-    process.start()
-    process.join()
-    process.close()

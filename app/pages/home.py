@@ -6,7 +6,9 @@ from dash import Input, callback, dcc, html
 from flask import current_app
 
 from meltscope.app.jobs import client as jobs
+from meltscope.app.pages import damaged
 from meltscope.app.store.analysis import Analysis
+from meltscope.app.store.damage import damaged_analyses, damaged_datasets
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.limits import in_words
 from meltscope.app.store.workspace import current_workspace
@@ -24,7 +26,13 @@ SOURCES = (
 
 def layout() -> html.Div:
     workspace = current_workspace()
-    stored = [_dataset(dataset) for dataset in workspace.datasets()]
+    stored = [
+        *(
+            ui.card(None, damaged.entry(damage), className="stored")
+            for damage in damaged_datasets(workspace)
+        ),
+        *map(_dataset, workspace.datasets()),
+    ]
     limit = in_words(workspace.limits.upload_bytes)
     private = (
         "Your uploads are private to this browser and expire. "
@@ -70,6 +78,7 @@ def layout() -> html.Div:
             *stored,
             None if stored else none_yet,
             dcc.Store(id="home-action"),
+            dcc.Store(id="home-repair"),
         ],
         className="page home",
     )
@@ -93,6 +102,7 @@ def _dataset(dataset: Dataset) -> html.Section:
     return ui.card(
         None,
         html.Div(head, className="entry"),
+        *map(damaged.entry, damaged_analyses(dataset)),
         *map(_analysis, dataset.analyses()),
         className="stored",
     )

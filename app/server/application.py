@@ -11,7 +11,9 @@ from meltscope.app.server.access import Access, add_safety_headers
 from meltscope.app.server.dashboard import create_dashboard
 from meltscope.app.server.visitors import Visitors
 from meltscope.app.store.limits import LAB, MB
+from meltscope.app.store.storage import NotFound
 from meltscope.app.store.workspace import Workspace
+from meltscope.model.core.errors import InputError
 
 
 def create_app(data_dir: Path, queue: Queue, access: Access, visitors: Visitors | None) -> Flask:
@@ -33,11 +35,16 @@ def create_app(data_dir: Path, queue: Queue, access: Access, visitors: Visitors 
 
     app.after_request(add_safety_headers)
     app.after_request(_discard_unread_body)
+    app.register_error_handler(InputError, _refuse)
     app.add_url_rule("/healthz", "healthz", lambda: "ok")
     app.register_blueprint(uploads.routes)
     with app.app_context():
         create_dashboard(app, background_manager=ThreadedManager(data_dir / "callbacks"))
     return app
+
+
+def _refuse(error: InputError) -> tuple[dict[str, str], int]:
+    return {"error": str(error)}, 404 if isinstance(error, NotFound) else 400
 
 
 def _discard_unread_body(response: Response) -> Response:

@@ -15,7 +15,6 @@ from meltscope.app.export.spreadsheets import csv_for_spreadsheets
 from meltscope.app.export.tables import MOST_PAGES
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
-from meltscope.app.store.storage import NotFound
 from meltscope.app.ui.navigation import open_analysis, result_of
 from meltscope.app.ui.selection import chosen_ids, selected_ids
 from meltscope.model.core.errors import InputError
@@ -32,11 +31,6 @@ _TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "zip": "application/zip",
 }
-
-
-@routes.errorhandler(InputError)
-def refuse(error: InputError) -> tuple[dict[str, str], int]:
-    return {"error": str(error)}, 404 if isinstance(error, NotFound) else 400
 
 
 @routes.post("/export/figure.<any(svg, pdf, png):format>")

@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -10,9 +11,12 @@ from pathlib import Path
 
 from cheroot import wsgi
 from filelock import FileLock, Timeout
+from flask import Flask
 
-from meltscope.app.jobs.queue import Queue, warm_up
-from meltscope.app.server.access import Access
+from meltscope.app.jobs.processes import warm_up
+from meltscope.app.jobs.queue import Queue
+from meltscope.app.server.access import TOKEN_FILE, Access
+from meltscope.app.server.accounts import AccountGateway
 from meltscope.app.server.application import create_app
 from meltscope.app.server.public_url import PublicUrl
 from meltscope.app.server.visitors import Visitors
@@ -23,6 +27,7 @@ from meltscope.model.compute.workers import Compute, check_compute
 from meltscope.model.core.errors import InputError
 
 _THREADS = 24
+_HEADER_BYTES = 256_000  # With the address, and the cookies of every other server on the host.
 _FIRST_PAGE_SECONDS = 2
 
 log = logging.getLogger(__name__)
@@ -49,13 +54,13 @@ def serve(
             visitors.prepare_example(queue)
             threading.Thread(target=visitors.expire_until, args=(stop,), daemon=True).start()
         app = create_app(data_dir, queue, access, visitors)
-        server = wsgi.Server(
-            (host, port), app, _THREADS, "Meltscope", request_queue_size=256, timeout=30
-        )
+        server = _web_server(host, port, app, access)
         stack.enter_context(_listening(server))
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())
         print(f"Meltscope is at {_first_link(host, server.bind_addr[1], access)}", flush=True)
+        if access.exempt:
+            log.info("Other accounts of this machine need the token in %s", data_dir / TOKEN_FILE)
         if not stop.wait(_FIRST_PAGE_SECONDS):
             _load_the_solver()
         while not stop.wait(1):  # On Windows, an endless wait would be deaf to Ctrl-C.
@@ -79,9 +84,19 @@ def _owning(data_dir: Path) -> Iterator[None]:
         yield
 
 
+def _web_server(host: str, port: int, app: Flask, access: Access) -> wsgi.Server:
+    server = wsgi.Server(
+        (host, port), app, _THREADS, "Meltscope", request_queue_size=256, timeout=30
+    )
+    server.keep_alive_conn_limit = 200
+    server.max_request_header_size = _HEADER_BYTES
+    if access.exempt:
+        server.gateway = AccountGateway
+    return server
+
+
 @contextmanager
 def _listening(server: wsgi.Server) -> Iterator[None]:
-    server.keep_alive_conn_limit = 200
     try:
         server.prepare()
     except OSError as error:
@@ -102,8 +117,9 @@ def _first_link(host: str, port: int, access: Access) -> str:
         root = access.public.origin + access.public.prefix
     else:
         name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        root = f"http://{name}:{port}"
-    return f"{root}/?token={access.token}" if access.token else f"{root}/"
+        # Docker may publish the server under another port than it listens on.
+        root = f"http://{name}:{os.environ.get('MELTSCOPE_PUBLISHED_PORT') or port}"
+    return f"{root}/" if access.exempt else f"{root}/?token={access.token}"
 
 
 def _load_the_solver() -> None:

@@ -17,11 +17,6 @@ from meltscope.model.core.errors import InputError
 routes = Blueprint("uploads", __name__)
 
 
-@routes.errorhandler(InputError)
-def refuse(error: InputError) -> tuple[dict[str, str], int]:
-    return {"error": str(error)}, 404 if isinstance(error, storage.NotFound) else 400
-
-
 @routes.post("/upload")
 def begin() -> dict[str, Any]:
     """Takes {"files": [{"name", "size"}]}, so that too much is refused before a byte is sent."""

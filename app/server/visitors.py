@@ -11,6 +11,7 @@ from flask import Response, abort, after_this_request, request
 from meltscope.app.jobs.queue import Queue
 from meltscope.app.server.access import Access
 from meltscope.app.store import storage
+from meltscope.app.store.damage import damaged_analyses, damaged_datasets
 from meltscope.app.store.limits import MOST_VISITORS, VISITOR, VISITOR_SECONDS
 from meltscope.app.store.workspace import Workspace
 from meltscope.model.compute.fingerprint import FINGERPRINT
@@ -31,7 +32,7 @@ class Visitors:
     def prepare_example(self, queue: Queue) -> None:
         """Fit the simulated data set, unless an earlier start with the same method has."""
         for path in self._folder.parent.glob("example-*"):
-            if path != self._example.path:
+            if path != self._example.path or _has_damage(self._example):
                 storage.remove_folder(path)
         dataset = self._example.demo_dataset()
         analysis = next(iter(dataset.analyses()), None) or dataset.new_analysis(Options())
@@ -87,6 +88,10 @@ class Visitors:
             abort(503, "The demo is full. Try again in a few hours.")
         with storage.creating_folder(path) as scratch:
             shutil.copytree(self._example.path, scratch, copy_function=_share, dirs_exist_ok=True)
+
+
+def _has_damage(workspace: Workspace) -> bool:
+    return any([*damaged_datasets(workspace), *map(damaged_analyses, workspace.datasets())])
 
 
 def _share(source: str, target: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -40,6 +41,9 @@ class _Queued(Stored[SomeJobRecord]):
         experiment: Experiment = formats.read_bundle(path, Experiment)
         return experiment
 
+    def _bundles(self) -> list[Path]:
+        return [experiment_path(self.dataset_path, self.record.experiment)]
+
 
 class Task(_Queued[TaskRecord]):
     """A question put to a data set or to one analysis. It is deleted with its owner."""
@@ -58,12 +62,14 @@ class Task(_Queued[TaskRecord]):
 
     @property
     def output(self) -> dict[str, Any] | None:
-        """The tables and JSON values that the task returned, or None until it has been done."""
-        if (path := self.path / "output.zip").exists():
-            output: dict[str, Any] = formats.read_bundle(path, dict)
-            return output
-        path = self.path / "output.json"  # Format 1.
-        return formats.read_record(path, dict) if path.exists() else None
+        """The tables and JSON values that it returned. None until then, or if they were lost."""
+        output: dict[str, Any] | None = None
+        with suppress(formats.Damaged):
+            if (path := self.path / "output.zip").exists():
+                output = formats.read_bundle(path, dict)
+            else:
+                output = formats.read_record(self.path / "output.json", dict)  # Format 1.
+        return output
 
     def save_output(self, output: dict[str, Any]) -> None:
         formats.write_bundle(self.path / "output.zip", output)
@@ -108,20 +114,31 @@ class Analysis(_Queued[AnalysisRecord], TaskOwner[AnalysisRecord]):
         return self.record.options
 
     @property
+    def result_path(self) -> Path:
+        return self.path / "result.zip"
+
+    @property
+    def has_result(self) -> bool:
+        """Whether it should have one, even if the file has been lost."""
+        return self.result_path.exists() or self.record.state == "done"
+
+    @property
     def result(self) -> Result | None:
         """None until the fits exist; without comparisons until the analysis is done."""
-        path = self.path / "result.zip"
-        return formats.read_bundle(path, Result) if path.exists() else None
+        return formats.read_bundle(self.result_path, Result) if self.has_result else None
 
     def save_result(self, result: Result) -> None:
-        formats.write_bundle(self.path / "result.zip", result)
+        formats.write_bundle(self.result_path, result)
 
     def change_result(self, change: Callable[[Result], Result]) -> Result:
         """Changes are applied one at a time, each to what the last one stored."""
         with self._locked():
-            result = change(formats.read_bundle(self.path / "result.zip", Result))
+            result = change(formats.read_bundle(self.result_path, Result))
             self.save_result(result)
         return result
+
+    def _bundles(self) -> list[Path]:
+        return [*super()._bundles(), *([self.result_path] if self.has_result else [])]
 
     def _job_fields(self) -> dict[str, Any]:
         record = self.record

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from meltscope.app.store import formats, storage
-from meltscope.app.store.analysis import FINISHED, Analysis
+from meltscope.app.store.analysis import FINISHED, Analysis, experiment_path
 from meltscope.app.store.dataset import Dataset, is_file_name
 from meltscope.app.store.limits import in_words
 from meltscope.app.store.records import ID_PATTERN, Summary
@@ -37,15 +37,31 @@ _CHUNK = 1 << 20
 
 def exported(dataset: Dataset) -> Iterator[bytes]:
     """The archive in pieces. Nothing is written to disk, so a full one does not stop it."""
+    dataset.check()
+    return _packed(dataset.path, _exported_files(dataset))
+
+
+def _exported_files(dataset: Dataset) -> list[Path]:
+    """Without damaged analyses, for which the whole archive would be refused."""
+    analyses = dataset.analyses()
+    versions = {dataset.record.experiment, *(analysis.record.experiment for analysis in analyses)}
+    return [
+        *(path / formats.RECORD for path in (dataset.path, *(each.path for each in analyses))),
+        *dataset.files,
+        *(experiment_path(dataset.path, version) for version in sorted(filter(None, versions))),
+        *(analysis.result_path for analysis in analyses if analysis.has_result),
+    ]
+
+
+def _packed(folder: Path, files: list[Path]) -> Iterator[bytes]:
     sink = _Sink()
     with zipfile.ZipFile(sink, "w") as archive:
-        for path in sorted(dataset.path.rglob("[!.]*")):
-            name = path.relative_to(dataset.path).as_posix()
-            if _is_member(name):
-                with path.open("rb") as file, archive.open(name, "w", force_zip64=True) as member:
-                    while chunk := file.read(_CHUNK):
-                        member.write(chunk)
-                        yield sink.take()
+        for path in files:
+            name = path.relative_to(folder).as_posix()
+            with path.open("rb") as file, archive.open(name, "w", force_zip64=True) as member:
+                while chunk := file.read(_CHUNK):
+                    member.write(chunk)
+                    yield sink.take()
     yield sink.take()
 
 
@@ -132,9 +148,8 @@ def _rebuild_dataset(dataset: Dataset) -> None:
 
 def _rebuild_analysis(analysis: Analysis) -> None:
     """An analysis that was unfinished arrives as cancelled, to be fitted again with one click."""
-    state = analysis.record.state
-    _require(analysis.result is not None or state != "done")
-    points = len(analysis.experiment.measurements)
+    _require(not formats.is_damaged(lambda: analysis.result))
+    state, points = analysis.record.state, len(analysis.experiment.measurements)
     _rebuild(analysis, points=points, state=state if state in FINISHED else "cancelled")
 
 

@@ -68,19 +68,20 @@ class Dataset(TaskOwner[DatasetRecord]):
 
         `choices` are JSON values for `read_experiment`. On InputError an earlier experiment stays.
         """
-        from meltscope.model.read.load import read_experiment
-
         stored = DesignTable.of(design)
         try:
-            with _reading:
-                experiment = read_experiment(
-                    self.files, design=design, limits=self.limits, **choices
-                )
+            experiment = self.read_files(design, choices)
         except InputError as error:
             if not self.ready:
                 self.update(problem=str(error), design=stored, choices=choices)
             raise
         self.save_experiment(experiment, design=stored, choices=choices)
+
+    def read_files(self, design: pd.DataFrame | None, choices: dict[str, Any]) -> Experiment:
+        from meltscope.model.read.load import read_experiment
+
+        with _reading:
+            return read_experiment(self.files, design=design, limits=self.limits, **choices)
 
     def change_reading(self, change: Callable[[], DesignAndChoices]) -> None:
         """Read again as `change` says. It sees the design and choices that the last one stored."""
@@ -95,8 +96,18 @@ class Dataset(TaskOwner[DatasetRecord]):
         with self._locked():
             earlier = self.record.experiment
             self.update(experiment=version, summary=Summary.of(experiment), problem=None, **changes)
-            if earlier and all(job.record.experiment != earlier for job in self.jobs()):
+            if earlier and not self._may_be_needed(earlier):
                 experiment_path(self.path, earlier).unlink(missing_ok=True)
+
+    def _may_be_needed(self, version: str) -> bool:
+        """An analysis that cannot be read just now may need it later."""
+        if len(self.analyses()) < len(Analysis.in_folder(self.path / ANALYSES_FOLDER)):
+            return True
+        return any(job.record.experiment == version for job in self.jobs())
+
+    def _bundles(self) -> list[Path]:
+        version = self.record.experiment
+        return [experiment_path(self.path, version)] if version else []
 
     def analyses(self) -> list[Analysis]:
         """Newest first."""

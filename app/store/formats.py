@@ -5,10 +5,12 @@ other fields as a record. Both are written from, and checked against, a dataclas
 """
 
 import json
+import logging
 import threading
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -40,13 +42,22 @@ _KINDS: dict[type, str] = {
 Schema = TypeVar("Schema")
 Bundle = Experiment | Result | Values
 
+# Why a bundle failed when it was last loaded, for flaws that a quick look does not find.
+_failures: dict[tuple[int, int, int], "Unreadable"] = {}
+
+log = logging.getLogger(__name__)
+
 
 class Unreadable(InputError):
-    """A stored file that is damaged, or of a newer format."""
+    """A stored file that cannot be used."""
+
+
+class Damaged(Unreadable):
+    """Only such a file may be replaced by a repair."""
 
 
 class NewerFormat(Unreadable):
-    """Nothing is wrong with the file, so it must not be replaced."""
+    """A later Meltscope stored it."""
 
 
 def as_json(values: Any) -> str:
@@ -75,7 +86,7 @@ def write_bundle(path: Path, bundle: Bundle) -> None:
         packed.writestr(RECORD, _encoded(others))
 
 
-def _identity(path: Path, schema: type) -> tuple[int, int, int]:
+def _identity(path: Path, *_: object) -> tuple[int, int, int]:
     """The same for links to one file, and new when a file is replaced."""
     with _explaining_failure(path):
         status = path.stat()
@@ -92,12 +103,35 @@ def _weight(bundle: Bundle) -> int:
 @cached(LRUCache(_CACHE_BYTES, _weight), key=_identity, condition=threading.Condition())
 def read_bundle(path: Path, schema: type) -> Any:
     """What it returns is shared between requests: copy a table before changing it."""
-    with _explaining_failure(path), zipfile.ZipFile(path) as packed:
-        values = json.loads(packed.read(RECORD))
-        for name in packed.namelist():
-            if name != RECORD:
-                values[Path(name).stem] = pd.read_parquet(pa.BufferReader(packed.read(name)))
-        return _decoded(values, schema)
+    identity = _identity(path)
+    _failures.pop(identity, None)
+    try:
+        with _explaining_failure(path), zipfile.ZipFile(path) as packed:
+            values = json.loads(packed.read(RECORD))
+            for name in packed.namelist():
+                if name != RECORD:
+                    values[Path(name).stem] = pd.read_parquet(pa.BufferReader(packed.read(name)))
+            return _decoded(values, schema)
+    except Unreadable as error:
+        log.warning("Cannot read %s: %r", path, error.__cause__ or error)
+        _failures[identity] = copy(error)  # Without the traceback, which holds the tables.
+        raise
+
+
+def check_bundle(path: Path) -> None:
+    """Raise if it is missing, cut short or known to fail, without loading it."""
+    if failure := _failures.get(_identity(path)):
+        raise copy(failure)
+    with _explaining_failure(path):
+        zipfile.ZipFile(path).close()
+
+
+def is_damaged(read: Callable[[], object]) -> bool:
+    try:
+        read()
+    except Damaged:
+        return True
+    return False
 
 
 def _values_of(content: Record | Bundle) -> Values:
@@ -127,7 +161,15 @@ def _explaining_failure(path: Path) -> Iterator[None]:
         yield
     except (NewerFormat, MemoryError):
         raise
+    except PermissionError as error:
+        raise Unreadable(f"The server is not allowed to read {_describe(path)}.") from error
     except Exception as error:  # Damage can surface as almost any error.
         if not path.parent.exists():
             raise storage.NotFound from None
-        raise Unreadable(f"The stored file {path.name} is damaged or missing.") from error
+        raise Damaged(f"{_describe(path).capitalize()} is damaged or missing.") from error
+
+
+def _describe(path: Path) -> str:
+    return (
+        "the stored experiment" if path.parent.name == "experiments" else f"the stored {path.stem}"
+    )

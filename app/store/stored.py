@@ -1,9 +1,8 @@
 """What data sets, analyses and tasks have in common: a folder with a record."""
 
-import logging
 import threading
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -23,8 +22,6 @@ SomeRecord = TypeVar("SomeRecord", bound=Record)
 # One server owns a workspace and only its threads change records, so thread locks are enough.
 _locks: "WeakValueDictionary[Path, threading.RLock]" = WeakValueDictionary()
 _finding_lock = threading.Lock()
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,16 +47,26 @@ class Stored(Generic[SomeRecord]):
 
     @classmethod
     def listed(cls, parent: Path) -> list[Self]:
-        """Newest first."""
+        """Newest first, and without those that cannot be read, so that they harm no other."""
         created = {}
-        for path in parent.glob("[!.]*/"):
-            try:
-                created[cls(path)] = cls(path).created
-            except storage.NotFound:  # Deleted while we were listing.
-                continue
-            except formats.Unreadable as error:
-                log.warning("%s is left out. %s", path, error)
+        for item in cls.in_folder(parent):
+            with suppress(formats.Unreadable, storage.NotFound):  # Or deleted meanwhile.
+                item.check()
+                created[item] = item.created
         return sorted(created, key=created.__getitem__, reverse=True)
+
+    @classmethod
+    def in_folder(cls, parent: Path) -> list[Self]:
+        return [cls(path) for path in sorted(parent.glob("*/")) if storage.is_id(path.name)]
+
+    def check(self) -> None:
+        """Raise Unreadable if a file is seen to be so without loading any table."""
+        for path in self._bundles():
+            formats.check_bundle(path)
+
+    def _bundles(self) -> list[Path]:
+        """The bundles that its record refers to."""
+        raise NotImplementedError
 
     @property
     def id(self) -> str:

@@ -21,6 +21,7 @@ from meltscope.app.store.stored import checked_name
 from meltscope.model.core.errors import InputError
 
 DEMO_NAME = "Simulated demo"
+DEMO_FILE = "simulated.csv"
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Workspace:
             if dataset.simulated and dataset.ready and dataset.name == DEMO_NAME:
                 return dataset
         dataset = self.create_dataset(DEMO_NAME, simulated=True)
-        dataset.add_file("simulated.csv", io.BytesIO(demo_table().to_csv(index=False).encode()))
+        dataset.add_file(DEMO_FILE, io.BytesIO(demo_table().to_csv(index=False).encode()))
         dataset.read()
         return dataset
 

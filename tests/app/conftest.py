@@ -43,7 +43,7 @@ def make_app(workspace, queue):
     from meltscope.app.server.application import create_app
 
     return lambda access=None, visitors=None: create_app(
-        workspace.path, queue, access or Access(), visitors
+        workspace.path, queue, access or Access(exempt=lambda: True), visitors
     )
 
 

@@ -1,10 +1,14 @@
 import os
+import shutil
 import signal
 from contextlib import closing
+from multiprocessing import forkserver
+from pathlib import Path
 
 import pytest
 
 from meltscope.app.jobs.queue import Queue
+from meltscope.model.compute.fingerprint import FINGERPRINT
 from meltscope.model.compute.workers import Compute
 from tests.app.jobs.chores import CHORES, runners
 from tests.app.running import is_gone, wait_until
@@ -119,3 +123,42 @@ def test_a_task_of_an_analysis_keeps_tables_and_goes_with_it(queue, workspace, s
     assert (analysis.find_task("count fits", {}), stored.tasks()) == (task, [])
     analysis.delete()
     assert task not in stored.jobs()
+
+
+def test_jobs_start_after_a_cleaner_has_removed_the_forkservers_socket(queue, held):
+    (running, a), (later, b) = held("a", 10**6), held("b")
+    (b / "hold-2").unlink()
+    queue.add(running)
+    wait_until(lambda: runners(a, 2))
+    shutil.rmtree(Path(forkserver._forkserver._forkserver_address).parent)
+    queue.add(later)
+    assert (finished(queue, later).state, later.output) == ("done", SQUARES)
+    (a / "hold-2").unlink()
+    assert finished(queue, running).state == "done"
+    assert len(runners(a, 2)) == 1
+
+
+def test_a_job_that_cannot_start_says_so(queue, held, monkeypatch):
+    def refuse(*_):
+        raise OSError("Too many open files")
+
+    monkeypatch.setattr("meltscope.app.jobs.queue.start_process", refuse)
+    task, _ = held("a")
+    queue.add(task)
+    assert finished(queue, task).error == "The job could not start: Too many open files."
+
+
+@pytest.mark.parametrize(("spoiled", "repeated"), [("method", [0, 1]), ("file", [0])])
+def test_checkpoints_of_another_method_or_damaged_ones_are_not_used(held, spoiled, repeated):
+    task, folder = held("a")
+    with closing(Queue(Compute(), [task], CHORES)):
+        wait_until(lambda: runners(folder, 2))
+    first = min(task.path.rglob("*.npz"))
+    if spoiled == "method":
+        first.parent.rename(str(first.parent).replace(FINGERPRINT, "another"))
+    else:
+        first.write_bytes(first.read_bytes()[:-10])
+    (folder / "hold-2").unlink()
+    with closing(Queue(Compute(), [task], CHORES)) as queue:
+        assert (finished(queue, task).state, task.output) == ("done", SQUARES)
+    assert [number for number in (0, 1) if len(runners(folder, number)) == 2] == repeated

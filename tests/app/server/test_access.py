@@ -1,10 +1,15 @@
 import re
 import stat
+from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
+from bs4 import BeautifulSoup
 
+from meltscope.app.server import accounts
 from meltscope.app.server.access import Access
 from meltscope.app.server.public_url import PublicUrl
+from meltscope.app.server.serving import _first_link
 from meltscope.model.core.errors import InputError
 
 PUBLIC = PublicUrl.parse("https://Lab.example.org:443/tools/melt/")
@@ -23,16 +28,31 @@ PUBLIC = PublicUrl.parse("https://Lab.example.org:443/tools/melt/")
         ("127.0.0.1", PUBLIC, True),
     ],
 )
-def test_only_loopback_goes_without_a_token(tmp_path, host, public, needed):
-    assert bool(Access.for_server(host, public, tmp_path).token) == needed
+def test_only_on_loopback_does_anyone_go_without_the_token(tmp_path, host, public, needed):
+    assert (Access.for_server(host, public, tmp_path).exempt is None) == needed
 
 
 def test_the_token_is_private_and_lasts_until_its_file_is_emptied(tmp_path):
     first = Access.for_server("0.0.0.0", None, tmp_path).token
     assert Access.for_server("0.0.0.0", None, tmp_path).token == first
     assert stat.S_IMODE((tmp_path / "token").stat().st_mode) == 0o600
-    (tmp_path / "token").write_text("\n")
-    assert Access.for_server("0.0.0.0", None, tmp_path).token not in (first, "")
+    for emptied in ("\n", "\0" * 33):
+        (tmp_path / "token").write_text(emptied)
+        assert Access.for_server("0.0.0.0", None, tmp_path).token not in (first, emptied.strip())
+
+
+def test_where_accounts_cannot_be_told_apart_all_need_the_token(tmp_path, monkeypatch):
+    monkeypatch.setattr(accounts, "_SOCKET_TABLES", (tmp_path / "none",))
+    access = Access.for_server("127.0.0.1", None, tmp_path)
+    assert access.exempt is None
+    assert _first_link("127.0.0.1", 8050, access) == f"http://127.0.0.1:8050/?token={access.token}"
+
+
+def test_the_printed_link_has_the_port_that_compose_publishes(monkeypatch):
+    compose = (Path(__file__).parents[3] / "compose.yaml").read_text()
+    (variable,) = re.findall(r"(\w+): \$\{MELTSCOPE_PORT:-8050\}", compose)
+    monkeypatch.setenv(variable, "9000")
+    assert _first_link("0.0.0.0", 8050, Access("a")) == "http://localhost:9000/?token=a"
 
 
 def test_loopback_refuses_foreign_hosts_and_origins(client):
@@ -69,6 +89,20 @@ def test_the_link_trades_its_token_for_a_cookie(make_app):
     assert "HttpOnly" in answer.headers["Set-Cookie"]
     assert client.get("/_dash-layout").status_code == 200
     assert client.post("/upload", headers={"Origin": "http://other.example"}).status_code == 403
+
+
+def test_the_token_form_keeps_the_address_and_says_if_the_token_is_wrong(make_app):
+    client, protein = make_app(Access("secret")).test_client(), '"><b>A;B'
+
+    def enter(page, token):
+        hidden = BeautifulSoup(page.text, "html.parser").select("input[type=hidden]")
+        given = {field["name"]: field["value"] for field in hidden}
+        return client.get("/data/x", query_string=given | {"token": token})
+
+    first = client.get("/data/x", query_string={"protein": protein})
+    second = enter(first, "wrong")
+    assert ["not the token" in page.text for page in (first, second)] == [False, True]
+    assert enter(second, "secret").location == f"/data/x?{urlencode({'protein': protein})}"
 
 
 def test_the_public_url_sets_host_prefix_and_cookie(make_app):

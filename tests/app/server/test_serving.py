@@ -1,10 +1,14 @@
 """The real server, as a process."""
 
+import io
+import os
 import socket
 import subprocess
 
-from meltscope.app.cli.main import main
+from meltscope.app.cli.main import _compute, build_parser, main
 from meltscope.app.server import serving
+from meltscope.app.server.access import Access
+from meltscope.app.server.health import is_healthy
 from meltscope.model.analysis import analyse
 from meltscope.model.compute.pool import use_one_thread
 from meltscope.model.core.options import Options
@@ -42,10 +46,37 @@ def test_a_fit_survives_a_killed_server(workspace):
         refused = session.put(f"{server.url}/upload/none/a.csv", data=bytes(20_000_000))
         assert refused.status_code == 404
         assert session.get(f"{server.url}/healthz").status_code == 200
+        assert is_healthy(server.process.pid)
         children = server.descendants()
+        assert not is_healthy(children[0].pid)
     assert server.process.returncode == 0
     wait_until(lambda: all(is_gone(child.pid) for child in children))
     assert_same_tables(analysis.result, expected.result)
+
+
+def test_headers_are_limited(make_app):
+    server = serving._web_server("127.0.0.1", 0, make_app(), Access())
+
+    def status(size):
+        with socket.create_connection(server.bind_addr) as client, client.makefile("rb") as answer:
+            client.sendall(b"GET /healthz HTTP/1.0\r\nCookie: " + b"a" * size + b"\r\n\r\n")
+            return int(answer.readline().split()[1])
+
+    with serving._listening(server):
+        assert (status(100_000), status(260_000)) == (200, 413)
+
+
+def test_workers_keep_within_a_cpu_quota(monkeypatch):
+    def workers(*flags):
+        return _compute(build_parser().parse_args(["serve", *flags])).workers
+
+    workers()  # Imports come first, while files are still real.
+    with monkeypatch.context() as container:
+        container.setattr(os, "cpu_count", lambda: 64)
+        container.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+        container.setattr(os.path, "exists", lambda path: path == "/sys/fs/cgroup/cpu.max")
+        container.setattr("builtins.open", lambda path: io.StringIO("300000 100000"))
+        assert (workers(), workers("--workers", "5")) == (3, 5)
 
 
 def test_one_folder_has_one_server(workspace, capsys):

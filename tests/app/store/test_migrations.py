@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -121,9 +121,11 @@ def test_opening_writes_nothing_and_formats_may_mix(workspace, datasets, analyse
 def test_unfinished_jobs_finish_without_the_old_checkpoints(workspace, analyses, queue):
     interrupted = analyses["interrupted"]
     (checkpoint,) = interrupted.path.rglob("*.npz")
-    checkpoint.write_bytes(b"A job that resumed from this would fail.")
+    np.savez(checkpoint, would_break_the_job=0)
     analysis, task = workspace.unfinished_jobs()
     assert (analysis, task.name) == (interrupted, "advice")
+    # With so few IDs, the default method would draw thousands of null samples.
+    analysis.update(options=replace(analysis.options, method="gpmelt"))
     for job in (analysis, task):
         queue.add(job)
     wait_until(lambda: not queue.jobs())

@@ -1,5 +1,4 @@
 import errno
-import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -43,12 +42,6 @@ def test_what_a_killed_writer_left_is_unseen_and_swept(workspace, stored):
     assert sorted(workspace.path.rglob("*")) == before
 
 
-def test_a_newer_format_asks_for_an_upgrade(stored):
-    (stored.path / "record.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(InputError, match="Upgrade"):
-        stored.rename("Mine")
-
-
 def test_fields_come_back_as_annotated(tmp_path, monkeypatch):
     @dataclass(frozen=True)
     class Prior:
@@ -65,12 +58,6 @@ def test_fields_come_back_as_annotated(tmp_path, monkeypatch):
     fitted = Fitted(pd.DataFrame({"x": [1.5]}), priors)
     formats.write_bundle(tmp_path / "fitted.zip", fitted)
     assert_same_tables(formats.read_bundle(tmp_path / "fitted.zip", Fitted), fitted)
-
-
-def test_one_damaged_record_does_not_hide_the_rest(stored):
-    waiting, finished = stored.analyses()
-    (waiting.path / "record.json").write_text('{"format": 1, "na')
-    assert stored.analyses() == [finished]
 
 
 @pytest.mark.parametrize("id", ["..", ".", "", "0" * 24, None, ["a"]])

@@ -1,0 +1,89 @@
+"""Data sets and analyses whose files cannot be read, and what can be saved of them."""
+
+import shutil
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from meltscope.app.store import formats
+from meltscope.app.store.analysis import ANALYSES_FOLDER, Analysis, experiment_path
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.formats import Damaged, Unreadable
+from meltscope.app.store.records import DatasetRecord
+from meltscope.app.store.storage import NotFound
+from meltscope.app.store.workspace import DEMO_FILE, Workspace
+
+
+@dataclass(frozen=True)
+class Damage:
+    item: Dataset | Analysis
+    name: str
+    reason: str
+    repairable: bool
+
+
+def damaged_datasets(workspace: Workspace) -> list[Damage]:
+    """Those that `workspace.datasets()` leaves out."""
+    return list(filter(None, map(_damage_of, Dataset.in_folder(workspace.path / "datasets"))))
+
+
+def damaged_analyses(dataset: Dataset) -> list[Damage]:
+    """Those that `dataset.analyses()` leaves out."""
+    return list(filter(None, map(_damage_of, Analysis.in_folder(dataset.path / ANALYSES_FOLDER))))
+
+
+def _damage_of(item: Dataset | Analysis) -> Damage | None:
+    name = None
+    try:
+        name = item.name
+        item.check()
+    except Unreadable as error:
+        # Only its record says what an analysis was to fit; a data set still has its files.
+        enough_is_left = name is not None or isinstance(item, Dataset)
+        repairable = isinstance(error, Damaged) and enough_is_left
+        return Damage(item, name or _makeshift_name(item), str(error), repairable)
+    except NotFound:  # Deleted meanwhile.
+        pass
+    return None
+
+
+def repair_dataset(dataset: Dataset) -> None:
+    """Read the uploaded files again. Its analyses keep their results."""
+    if formats.is_damaged(lambda: dataset.record):
+        formats.write_record(dataset.path / formats.RECORD, _makeshift_record(dataset))
+        dataset.read(dataset.design, **dataset.choices)
+    else:
+        _restore_experiment(dataset, dataset)
+
+
+def repair_analysis(dataset: Dataset, analysis: Analysis) -> None:
+    """If its result is lost, it is left as cancelled, so that it can be fitted again."""
+    _restore_experiment(dataset, analysis)
+    if formats.is_damaged(lambda: analysis.result):
+        analysis.update(state="cancelled")
+        analysis.result_path.unlink(missing_ok=True)
+        shutil.rmtree(analysis.path / "tasks", ignore_errors=True)  # They rest on the old result.
+
+
+def _restore_experiment(dataset: Dataset, item: Dataset | Analysis) -> None:
+    """In its old place, where every analysis that was fitted to it looks."""
+    version = item.record.experiment
+    if version and formats.is_damaged(lambda: item.experiment):
+        experiment = dataset.read_files(item.design, item.choices)
+        formats.write_bundle(experiment_path(dataset.path, version), experiment)
+
+
+def _makeshift_record(dataset: Dataset) -> DatasetRecord:
+    """The newest analysis remembers how the files were read."""
+    reading: dict[str, Any] = {}
+    if analyses := dataset.analyses():
+        reading = {"design": analyses[0].record.design, "choices": analyses[0].choices}
+    simulated = [file.name for file in dataset.files] == [DEMO_FILE]
+    return DatasetRecord(name=_makeshift_name(dataset), simulated=simulated, **reading)
+
+
+def _makeshift_name(item: Dataset | Analysis) -> str:
+    if isinstance(item, Dataset) and item.files:
+        return item.files[0].name
+    kind = "Data set" if isinstance(item, Dataset) else "Analysis"
+    return f"{kind} of {datetime.fromtimestamp(item.path.stat().st_mtime):%d %b %Y, %H:%M}"
