@@ -126,7 +126,7 @@ def _outliers(result: Result) -> list[str]:
 
 
 def _test(result: Result) -> list[str]:
-    """It goes by what was learned, because the moderated test gives way where IDs are few."""
+    """It goes by what was learned, because release 0.1.0 gave few IDs GPMelt's test."""
     options, steps = result.options, []
     if not result.comparisons["p_value"].count():
         return ["No significance test was made."]

@@ -15,14 +15,13 @@ from meltscope.model.melting.comparisons import compare, comparison_table, durat
 from meltscope.model.melting.effects import melting_points
 from meltscope.model.melting.fitting import FittedCurves, fit_hierarchy
 from meltscope.model.melting.hierarchies import Hierarchy, arranged, hierarchy_of_ids, is_crossed
-from meltscope.model.melting.moderated.method import FEWEST_IDS
 from meltscope.model.melting.outliers import with_outlier_rule
 from meltscope.model.melting.summary import summarise
 from meltscope.model.prepare.preparation import Prepared
 
-TOO_FEW_IDS = (
-    f"Fewer than {FEWEST_IDS} IDs have replicates to learn priors from, so conditions were "
-    "compared by GPMelt's test, which needs none."
+UNTESTED = (
+    "{} against {} has no p-values: that takes replicates of one of the two, and three "
+    "temperatures that both have."
 )
 NO_REPLICATES = (
     "No condition has replicates, so a shift cannot be told from run-to-run variation and there "
@@ -74,7 +73,7 @@ class MeltingAssay:
             of_parts, learned = compare(parts, pairs, names, compare_parts)
             state = state.with_hierarchy(Hierarchy.PARTS, learned)
         table = comparison_table(of_ids, of_parts, curves.ids, pairs, result.extra_levels)
-        notes = (*result.notes, *_notes(ids, state))
+        notes = (*result.notes, *_notes(ids, table))
         return replace(result, comparisons=table, state=state, notes=notes)
 
 
@@ -94,8 +93,10 @@ def _durations(curves: Curves, options: Options) -> tuple[float, ...]:
     return ids * is_refitted, ids * _MELTING_POINTS, ids * comparing, parts, parts * comparing
 
 
-def _notes(ids: FittedCurves, state: LearnedState) -> list[str]:
-    if ids.options.null_samples and not ids.curves.has_siblings.any():
+def _notes(ids: FittedCurves, table: pd.DataFrame) -> list[str]:
+    if not ids.options.null_samples:
+        return []
+    if not ids.curves.has_siblings.any():
         return [NO_REPLICATES]
-    fell_back = any(each.gpmelt_null for each in state.hierarchies.values())
-    return [TOO_FEW_IDS] if fell_back and ids.options.method == "moderated" else []
+    tested = table.groupby(["condition", "control"], sort=False)["p_value"].count()
+    return [UNTESTED.format(*pair) for pair in tested.index[tested == 0]]

@@ -1,4 +1,4 @@
-"""Statistics and p-values of tests: by the moderated method where it can learn, else GPMelt's."""
+"""Statistics and p-values of tests: by the moderated method or by GPMelt's."""
 
 from dataclasses import dataclass, replace
 
@@ -23,7 +23,6 @@ from meltscope.model.melting.moderated.method import (
 )
 from meltscope.model.melting.pairing import drop_each_replicate
 
-FALLBACK_DRAWS = 3000
 _TABLE_ROWS = 300
 _EXACT_SIZES = 4  # Designs with more curves in a condition are alike within a factor of two.
 
@@ -47,25 +46,11 @@ def duration_of_test(options: Options) -> float:
 def significance(
     tests: Curves, pairs: list[Pair], fitted: FittedCurves, work: Work
 ) -> Significance:
-    options, pair_of_test = fitted.options, tests.per_id("pair")
-    statistics, p_values = np.full((2, tests.id_count), np.nan)
-    wanted = np.unique(pair_of_test).tolist() if options.method == "moderated" else []
-    paired = {at: curves_to_learn_from(tests.take_ids(pair_of_test == at)) for at in wanted}
-    moderated = {at: curves for at, curves in paired.items() if curves is not None}
-    rest = ~np.isin(pair_of_test, list(moderated))
-    by_moderation, by_gpmelt = work.split((~rest).sum(), rest.sum())
-
-    comparisons, gpmelt_null = [], None
-    if moderated:
-        found = moderated_tests(list(moderated.values()), options, by_moderation)
-        for at, (own, model, null) in zip(moderated, found, strict=True):
-            statistics[pair_of_test == at], p_values[pair_of_test == at] = own, null.p_values(own)
-            comparisons.append(ComparisonState(pairs[at], model.as_lists(), null))
-    if rest.any():
-        *numbers, gpmelt_null = _gpmelt_test(tests.take_ids(rest), fitted, by_gpmelt)
-        statistics[rest], p_values[rest] = numbers
-    learned = replace(fitted.learned, comparisons=tuple(comparisons), gpmelt_null=gpmelt_null)
-    return Significance(statistics, p_values, learned)
+    if fitted.options.method == "gpmelt":
+        statistics, p_values, null = _gpmelt_test(tests, fitted, work)
+        return Significance(statistics, p_values, replace(fitted.learned, gpmelt_null=null))
+    statistics, p_values, comparisons = _moderated_test(tests, pairs, fitted.options, work)
+    return Significance(statistics, p_values, replace(fitted.learned, comparisons=comparisons))
 
 
 def without_each_replicate(
@@ -81,7 +66,7 @@ def without_each_replicate(
             own = ModeratedModel.of(comparison.model).statistics(copies.take_ids(chosen))
             statistics[chosen], p_values[chosen] = own, comparison.null.p_values(own)
             rest[chosen] = False
-    # Without a null of its kind, GPMelt's statistic would be mistaken for a Bayes factor.
+    # Release 0.1.0 gave few IDs GPMelt's test under either method, which its null tells.
     if rest.any() and (learned.gpmelt_null or fitted.options.method == "gpmelt"):
         fitting, comparing = work.split(1, 0.1)
         copies = fit_curves(copies.take_ids(rest), fitted.settings, fitting, "Checking hits")
@@ -91,12 +76,28 @@ def without_each_replicate(
     return dropped.assign(statistic_without=statistics, p_value_without=p_values)
 
 
+def _moderated_test(
+    tests: Curves, pairs: list[Pair], options: Options, work: Work
+) -> tuple[np.ndarray, np.ndarray, tuple[ComparisonState, ...]]:
+    pair_of_test = tests.per_id("pair")
+    statistics, p_values = np.full((2, tests.id_count), np.nan)
+    paired = {
+        at: curves
+        for at in np.unique(pair_of_test).tolist()
+        if (curves := curves_to_learn_from(tests.take_ids(pair_of_test == at))) is not None
+    }
+    found = moderated_tests(list(paired.values()), options, work) if paired else []
+    comparisons = []
+    for at, (own, model, null) in zip(paired, found, strict=True):
+        statistics[pair_of_test == at], p_values[pair_of_test == at] = own, null.p_values(own)
+        comparisons.append(ComparisonState(pairs[at], model.as_lists(), null))
+    return statistics, p_values, tuple(comparisons)
+
+
 def _gpmelt_test(
     tests: Curves, fitted: FittedCurves, work: Work
 ) -> tuple[np.ndarray, np.ndarray, NullTable]:
     options, draws = fitted.options, fitted.options.null_samples
-    if options.method == "moderated":
-        draws = max(draws, FALLBACK_DRAWS // tests.id_count)
     comparing, drawing = work.split(0.1, draws)
     statistics = gpmelt.statistics(tests, comparing)
     null = gpmelt.null_statistics(tests, fitted.settings, draws, drawing)

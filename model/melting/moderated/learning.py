@@ -14,12 +14,18 @@ IDS_PER_CLASS, MOST_CLASSES = 150, 6
 NARROWEST = 0.45  # A class must span several points of the grid.
 GROUP_CURVES = 1500
 STEPS = 60
+_STRAY_ODDS = 1 / STRAYS**1.3
+# The broad prior, which rules where IDs are few: it counts as this many IDs.
+_BROAD_IDS = 4
+_BROAD_SPREAD = 1.5  # The SD of the log variances.
 
 
-def learn_prior(data: Projections, typical: np.ndarray, day_ratios: np.ndarray) -> Prior:
+def learn_prior(
+    data: Projections, typical: np.ndarray, day_ratios: np.ndarray, may_stray: bool
+) -> Prior:
     """A step renews the counts of one group of tests. Early steps use the latest groups alone,
     which gets far with little work; the last passes use them all."""
-    prior = _first_guess(len(data.index), typical, day_ratios)
+    prior = _first_guess(len(data.index), typical, day_ratios, may_stray)
     count = min(len(data.index), len(data.values) // GROUP_CURVES + 1)
     numbers = np.arange(len(data.index))
     groups = [Likelihoods(data.take(numbers[first::count]), prior) for first in range(count)]
@@ -36,7 +42,7 @@ def learn_prior(data: Projections, typical: np.ndarray, day_ratios: np.ndarray) 
     return prior
 
 
-def _first_guess(tests: int, typical: np.ndarray, day_ratios: np.ndarray) -> Prior:
+def _first_guess(tests: int, typical: np.ndarray, day_ratios: np.ndarray, may_stray: bool) -> Prior:
     classes = int(np.clip(tests // IDS_PER_CLASS, 1, MOST_CLASSES))
     return Prior(
         typical=typical,
@@ -44,7 +50,7 @@ def _first_guess(tests: int, typical: np.ndarray, day_ratios: np.ndarray) -> Pri
         classes=_shares(np.zeros(classes)),
         centres=np.tile(np.linspace(-2.5, 2, classes + 2)[1:-1], (BANDS, 1)),
         spreads=np.ones((BANDS, classes)),
-        strays=1 / STRAYS**1.3,
+        strays=_STRAY_ODDS if may_stray else _STRAY_ODDS[:1],
         excess=np.tile([0.65, 0.05, 0.3], (BANDS, 1)),
         moved=np.array(0.02),
         shifts=_shares(np.zeros(len(SHIFTS))),
@@ -81,10 +87,11 @@ def _counts(prior: Prior, group: Likelihoods) -> Arrays:
 def _fitted(prior: Prior, counts: Arrays) -> Prior:
     """Every count gets a little from a broad guess, so that nothing becomes impossible."""
     on_grid, (tests, curves) = counts["variances"], counts["sizes"]
-    members = on_grid.sum(axis=1) + 2
+    members = on_grid.sum(axis=1) + _BROAD_IDS / len(prior.classes)
     centres = GRID @ on_grid / members
-    squares = ((GRID[:, None] - centres[:, None]) ** 2 * on_grid).sum(axis=1) + 4
-    strays = counts["strays"] + 1
+    squares = ((GRID[:, None] - centres[:, None]) ** 2 * on_grid).sum(axis=1)
+    squares += _BROAD_IDS / len(prior.classes) * _BROAD_SPREAD**2
+    strays = counts["strays"] + 10 * _STRAY_ODDS[: len(prior.strays)]
     return replace(
         prior,
         classes=_shares(on_grid[0].sum(axis=0)),

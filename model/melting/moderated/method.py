@@ -18,7 +18,7 @@ from meltscope.model.melting.moderated.paired import PairedCurves, common_grid
 from meltscope.model.melting.moderated.prior import Prior
 from meltscope.model.melting.moderated.trend import Trend, day_ratios
 
-FEWEST_IDS = 50
+FEWEST_SAMPLED = 50  # IDs to learn from, however many curves each has.
 LEARNING_CURVES = 24_000
 PILOT_CURVES = 8_000  # Enough for the few numbers that describe noise and days.
 NULL_CURVES = (4_000, 12_000)  # Per null sample. The pool needs this many, whatever the IDs.
@@ -65,23 +65,19 @@ class ModeratedModel:
 
 
 def curves_to_learn_from(tests: Curves) -> PairedCurves | None:
-    """None if too few IDs have replicates, and temperatures that both conditions share."""
+    """None unless some ID has replicates, and temperatures that both conditions share."""
     paired = PairedCurves.of(tests, common_grid(tests))
-    return paired if (paired.index.sizes[paired.testable] > 2).sum() >= FEWEST_IDS else None
+    return paired if (paired.index.sizes[paired.testable] > 2).any() else None
 
 
 def moderated_tests(
     pairs: list[PairedCurves], options: Options, work: Work
 ) -> list[tuple[np.ndarray, ModeratedModel, NullTable]]:
     """Per pair: each test's log Bayes factor, and what was learned."""
-    divided, null_samples, seed = (
-        options.scaling not in ("log", "none"),
-        options.null_samples,
-        options.seed,
-    )
+    null_samples, seed = options.null_samples, options.seed
     learning, drawing = work.split(LEARNING_DURATION, NULL_SAMPLE_DURATION * null_samples)
     samples = [_sample(paired.take(paired.testable), LEARNING_CURVES) for paired in pairs]
-    models = learning.map("Learning from all IDs", partial(_learning_batch, divided), samples)
+    models = learning.map("Learning from all IDs", partial(_learning_batch, options), samples)
     batches, targets = [], []
     for number, (paired, stored) in enumerate(zip(pairs, models, strict=True)):
         draws = null_samples * max(
@@ -104,13 +100,14 @@ def moderated_tests(
     ]
 
 
-def _learning_batch(divided: bool, paired: PairedCurves) -> Arrays:
+def _learning_batch(options: Options, paired: PairedCurves) -> Arrays:
+    divided = options.scaling not in ("log", "none")
     noise = Basis(_sample(paired, PILOT_CURVES), divided).learn_noise()
     data = Basis(paired, divided).projections(noise)
     trend = Trend.learn(data, paired.counts)
     data = trend.remove(data, paired.counts)
     days = day_ratios(data.take(_spread(paired, PILOT_CURVES)))
-    prior = learn_prior(data, trend.typical, days)
+    prior = learn_prior(data, trend.typical, days, may_stray=options.is_per_node("replicate"))
     return ModeratedModel(paired.temperatures, divided, noise, trend, prior).as_arrays()
 
 
@@ -139,7 +136,7 @@ def _parts(paired: PairedCurves) -> list[np.ndarray]:
 def _spread(paired: PairedCurves, curves: int) -> np.ndarray:
     """Evenly spread tests with about this many curves between them."""
     tests = len(paired.index)
-    count = min(tests, max(FEWEST_IDS, tests * curves // len(paired.values)))
+    count = min(tests, max(FEWEST_SAMPLED, tests * curves // len(paired.values)))
     return np.arange(count) * tests // count
 
 

@@ -29,13 +29,13 @@ def draw(prior: Prior, like: Projections, random: np.random.Generator) -> Projec
     places = np.array([choose(prior.variances[band].T[classes]) for band in range(BANDS)])
     variances = prior.typical * np.exp(GRID[places.T])
     stray = index.starts + random.integers(index.sizes)
-    kinds = choose(np.where(STRAYS == 1, 1, index.sizes[:, None] * prior.strays))
+    kinds = choose(np.where(prior.stray_factors == 1, 1, index.sizes[:, None] * prior.strays))
     own = 1 / (like.precisions + 1e-12)
     own[stray] *= STRAYS[kinds, None]
     days = random.normal(0, prior.day_ratios[bands] ** 0.5, (index.days.max() + 1, len(bands)))
     values = np.sqrt(variances[:, bands])[tests] * (random.normal(0, own**0.5) + days[index.days])
 
-    sums = Contrasts.of(replace(like, values=values), prior.day_ratios)
+    sums = Contrasts.of(replace(like, values=values), prior.day_ratios, prior.stray_factors)
     information = sums.information[:, stray, kinds].T.clip(1e-9)
     more, leak = np.array(EXCESS)[[choose(shares) for shares in prior.excess]].T
     extra = random.normal(0, np.sqrt(more[:, 0] * variances[:, 0]))

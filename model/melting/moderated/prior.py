@@ -57,9 +57,14 @@ class Prior:
             [x.astype(np.float32) for x in y] for y in (self.excess, (self.shifts, *self.shapes))
         ]
 
+    @property
+    def stray_factors(self) -> np.ndarray:
+        """STRAYS, or the first alone where no replicate may stray."""
+        return STRAYS[: len(self.strays)]
+
     def stray_odds(self, index: CurveIndex) -> np.ndarray:
         """(curves, STRAYS). The curves of a test share the case that none of them strays."""
-        return np.where(STRAYS == 1, 1 / index.sizes[index.tests, None], self.strays)
+        return np.where(self.stray_factors == 1, 1 / index.sizes[index.tests, None], self.strays)
 
     def log_bayes_factors(self, data: Projections) -> np.ndarray:
         _, joint = Likelihoods(data, self).joint(self)
@@ -74,7 +79,8 @@ class Likelihoods:
     def __init__(self, data: Projections, prior: Prior) -> None:
         self.index, tests = data.index, data.index.tests
         self.cases: list[list[np.ndarray]] = [[], []]
-        sums, offsets = Contrasts.of(data, prior.day_ratios), np.zeros((len(tests), len(STRAYS)))
+        sums = Contrasts.of(data, prior.day_ratios, prior.stray_factors)
+        offsets = np.zeros((len(tests), len(prior.strays)))
         for band, typical in enumerate(prior.typical):
             logs = _log_likelihoods(sums, band, typical, data.steepness[tests])
             peaks = logs.max(axis=0).max(axis=-1)

@@ -13,6 +13,8 @@ DAY_RATIOS = np.array([0, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64])
 # Day effects differ between IDs more than the model allows. Crediting them in full would make an
 # ID without one look quieter than it is.
 DAY_CREDIT = 0.5
+# Each band's variance in an ordinary experiment, and how many IDs that guess is worth.
+USUAL_VARIANCES, USUAL_IDS = np.array([0.015, 0.01, 0.005, 0.003]), 3
 
 
 @dataclass(frozen=True)
@@ -35,16 +37,17 @@ class Trend:
         covariates = group_mean(_covariates(data, counts), data.index.tests)
         middles = row_median(covariates.T)
         terms = np.c_[np.ones(len(logs)), np.nan_to_num(covariates - middles)]
-        ridge = np.diag([0.01] + [5] * len(middles))
+        ridge = np.diag([USUAL_IDS] + [5] * len(middles))
         fitted, offsets = np.zeros((terms.shape[1], BANDS)), np.zeros(len(bands))
+        usual = np.log(USUAL_VARIANCES)
         for band in np.unique(bands):
             level = row_mean(logs[:, bands == band])
             known = np.isfinite(level)
             own = terms[known]
-            fitted[:, band] = np.linalg.solve(own.T @ own + ridge, own.T @ level[known])
+            fitted[:, band] = np.linalg.solve(own.T @ own + ridge, own.T @ (level - usual[band])[known])
             rest = logs[:, bands == band] - level[:, None]
             offsets[bands == band] = np.nansum(rest, axis=0) / (np.isfinite(rest).sum(axis=0) + 50)
-        return cls(np.nan_to_num(middles), fitted[1:, bands], offsets, np.exp(fitted[0]))
+        return cls(np.nan_to_num(middles), fitted[1:, bands], offsets, np.exp(usual + fitted[0]))
 
     def remove(self, data: Projections, counts: np.ndarray) -> Projections:
         """Counts tell how precise one curve is; the rest holds for the day effects too."""

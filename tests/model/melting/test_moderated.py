@@ -80,8 +80,29 @@ def test_runs_on_different_temperatures_are_compared():
     assert hits.sum() >= 34 and (~hits).sum() <= 4
 
 
-def test_few_ids_fall_back_to_gpmelts_test_and_say_so():
-    made = api.simulate(12, shifted=0.1, shift=6, replicates=3)
-    result = api.fit(made.table)
-    assert any("GPMelt's test" in note for note in result.notes)
+@pytest.mark.parametrize("ids", [1, 2, 12])
+def test_few_ids_get_the_same_test(ids):
+    made = api.simulate(ids, shifted=1 / ids, shift=6, replicates=3)
+    result = api.fit(made.table, null_samples=1)
+    assert result.state.hierarchies["designed"].gpmelt_null is None
     assert result.hits["id"].tolist() == made.truth["id"].tolist()
+
+
+def test_a_pair_without_replicates_is_not_tested_and_says_so():
+    table = api.simulate(5, conditions=("vehicle", "low", "high")).table
+    result = api.fit(table.query("condition == 'high' or replicate == '1'"), null_samples=1)
+    tested = result.comparisons.groupby("condition")["p_value"].count()
+    assert tested.to_dict() == {"high": 5, "low": 0}
+    assert any("low against vehicle has no p-values" in note for note in result.notes)
+
+
+def test_no_replicate_strays_where_output_scales_are_shared():
+    made = api.simulate(100, shifted=0.05, replicates=3)
+    table, id = made.table, made.truth["id"][0]
+    spoiled = table.eval("protein == @id and condition == 'vehicle' and replicate == '1'")
+    table.loc[spoiled, "value"] = table.loc[spoiled, "value"].to_numpy()[::-1]
+    lenient, strict = (
+        api.fit(table, output_scales=kind, null_samples=1).hits["id"].tolist()
+        for kind in ("per-replicate", "shared")
+    )
+    assert id in lenient and id not in strict
