@@ -38,7 +38,7 @@ class Result:
         fold change `before` and `after`.
     factors: per hidden factor and sample: factor, condition, replicate, temperature, score,
         variance_share, removed.
-    notes: sentences on what the analysis chose, such as a fallback.
+    notes: sentences on what the analysis chose, such as the normalisation.
     state: what the whole-data steps learned.
     """
 

@@ -44,7 +44,9 @@ class Trend:
             level = row_mean(logs[:, bands == band])
             known = np.isfinite(level)
             own = terms[known]
-            fitted[:, band] = np.linalg.solve(own.T @ own + ridge, own.T @ (level - usual[band])[known])
+            fitted[:, band] = np.linalg.solve(
+                own.T @ own + ridge, own.T @ (level - usual[band])[known]
+            )
             rest = logs[:, bands == band] - level[:, None]
             offsets[bands == band] = np.nansum(rest, axis=0) / (np.isfinite(rest).sum(axis=0) + 50)
         return cls(np.nan_to_num(middles), fitted[1:, bands], offsets, np.exp(usual + fitted[0]))

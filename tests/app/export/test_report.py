@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -79,8 +80,10 @@ def test_the_methods_say_what_was_done(finished):
     assert cited == [str(at + 1) for at in range(len(changed.references))]
 
 
-def test_the_methods_own_up_to_a_fallback():
-    text = methods.paragraph(analysed(api.simulate(20).table)).text
+def test_the_methods_own_up_to_the_fallback_of_a_stored_analysis():
+    finished = analysed(api.simulate(4).table, method="gpmelt", null_samples=1)
+    stored = replace(finished, result=replace(finished.result, options=api.Options()))
+    text = methods.paragraph(stored).text
     assert "too few proteins" in text
     assert "Bayes factor" not in text
 

@@ -97,12 +97,12 @@ def test_a_pair_without_replicates_is_not_tested_and_says_so():
 
 
 def test_no_replicate_strays_where_output_scales_are_shared():
-    made = api.simulate(100, shifted=0.05, replicates=3)
-    table, id = made.table, made.truth["id"][0]
+    made = api.simulate(100, shifted=0.05, replicates=3, noise=0.02, jitter=0.2)
+    table, (id, shift) = made.table, made.truth.loc[0, ["id", "shift"]]
     spoiled = table.eval("protein == @id and condition == 'vehicle' and replicate == '1'")
-    table.loc[spoiled, "value"] = table.loc[spoiled, "value"].to_numpy()[::-1]
+    table.loc[spoiled, "value"] *= np.exp(np.sign(shift) * np.linspace(-1.5, 1.5, 10))
     lenient, strict = (
-        api.fit(table, output_scales=kind, null_samples=1).hits["id"].tolist()
+        api.fit(table, output_scales=kind, null_samples=1).comparisons.set_index("id")["p_value"]
         for kind in ("per-replicate", "shared")
     )
-    assert id in lenient and id not in strict
+    assert lenient[id] < strict[id] / 100
