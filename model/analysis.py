@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from meltscope.model.assay import assay_of
+from meltscope.model.assay import assay_of, findings_of
 from meltscope.model.compute.batches import MapBatches, Work, in_this_process
 from meltscope.model.core.conditions import compared_pairs
 from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.findings import UnsoundExperiment, stopping
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
 from meltscope.model.prepare.preparation import prepare, select
@@ -28,12 +29,16 @@ def analyse(
         options = replace(options, control=pairs[0][1])
     pairs = pairs[:1] if options.swap else pairs
 
+    findings = findings_of(experiment, options)
+    if stopping(findings) and not options.ignore_findings:
+        raise UnsoundExperiment(findings)
+
     selected = select(experiment.measurements, experiment.levels, options)
     prepared = prepare(selected, options, pairs)  # Normalise, remove hidden factors, scale.
     fitting, comparing = Work(map_batches, device).split(*assay.durations(prepared.curves, options))
 
     result, fitted = assay.fit(prepared, experiment.annotations, options, fitting)
-    result = assay.flag_outliers(result)
+    result = replace(assay.flag_outliers(result), findings=findings)
     if on_fits:
         on_fits(result)
     return assay.compare(result, fitted, pairs, comparing) if len(fitted) else result

@@ -8,10 +8,12 @@ from meltscope.model.compute.batches import Work
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.findings import Finding
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
-from meltscope.model.melting.assay import MeltingAssay
+from meltscope.model.melting.checks import MELTING_CHECKS
 from meltscope.model.prepare.preparation import Prepared
+from meltscope.model.quality.evidence import examine
 
 
 class Assay(Protocol):
@@ -34,4 +36,11 @@ class Assay(Protocol):
 
 def assay_of(experiment: Experiment) -> Assay:
     """Reading accepts melting experiments alone."""
+    from meltscope.model.melting.assay import MeltingAssay  # It imports torch.
+
     return MeltingAssay()
+
+
+def findings_of(experiment: Experiment, options: Options) -> tuple[Finding, ...]:
+    """By the checks of the experiment's assay. Unlike the assay itself, they need no torch."""
+    return examine(experiment, options, MELTING_CHECKS)

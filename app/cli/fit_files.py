@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from meltscope.app.jobs.status import Progress, Status
 from meltscope.model.compute.pool import WorkerLost
 from meltscope.model.compute.workers import Compute, check_compute, open_workers
 from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.findings import Finding, UnsoundExperiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted, is_hit, whole_ids
 from meltscope.model.read.choices import Reading
@@ -43,13 +44,21 @@ def fit_files(
     tempfile.TemporaryFile(dir=out).close()  # Fail now, not after the fit.
     try:
         result = _analyse(experiment, options, compute)
+    except UnsoundExperiment as error:  # Its message holds the findings that stop a fit.
+        _say(*_findings(each for each in error.findings if each.severity != "stop"))
+        raise
     except WorkerLost:
         sys.exit("meltscope: A worker was killed, most likely for lack of memory. Use --workers 1.")
     design_name = str(design) if design else None
     command = fit_command(list(map(str, files)), result.options, reading, design_name)
     title = files[0].name + f" and {len(files) - 1} more" * (len(files) > 1)
     write_results(FinishedAnalysis(experiment, result, command, title), out, also)
-    _say(*result.notes, *_what_was_found(result), f"The results are in {out}.")
+    _say(
+        *result.notes,
+        *_findings(result.findings),
+        *_what_was_found(result),
+        f"The results are in {out}.",
+    )
 
 
 def _analyse(experiment: Experiment, options: Options, compute: Compute) -> Result:
@@ -76,6 +85,10 @@ def _what_was_read(experiment: Experiment) -> list[str]:
     ]
 
 
+def _findings(findings: Iterable[Finding]) -> list[str]:
+    return [f"{'Note' if each.severity == 'note' else 'Warning'}: {each.text}" for each in findings]
+
+
 def _what_was_found(result: Result) -> list[str]:
     fitted, outliers = is_fitted(result.fits).sum(), result.replicates["outlier"].sum()
     lines = [f"Fitted {fitted:,} of {len(result.fits):,} IDs. Outlier replicates: {outliers:,}."]
@@ -90,4 +103,5 @@ def _what_was_found(result: Result) -> list[str]:
 
 
 def _say(*lines: str) -> None:
-    print(*lines, sep="\n", file=sys.stderr)
+    for line in lines:
+        print(line, file=sys.stderr)

@@ -14,11 +14,11 @@ from meltscope.app.export.finished import FinishedAnalysis, versions
 from meltscope.app.figures import checks, gallery, overview, quality, style
 from meltscope.app.figures.protein import VALUE_TITLES
 from meltscope.app.figures.style import Figure, number
+from meltscope.model.assay import findings_of
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.profiles import RunProfiles
 from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
 from meltscope.model.explore.listing import has, listing, pairs
-from meltscope.model.quality.findings import findings
 
 MOST_CURVES = 200
 _RANKED = 20
@@ -80,6 +80,7 @@ def _design(finished: FinishedAnalysis) -> list[dict[Any, Any]]:
 
 def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
     result, profiles = finished.result, RunProfiles(finished.experiment)
+    findings = result.findings or findings_of(finished.experiment, result.options)
     figures = {
         "Missing values in each replicate.": quality.missing(profiles.samples(), finished.colours),
         "The typical gap between the curves of two replicates.": quality.agreement(
@@ -99,7 +100,7 @@ def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
     return {
         "fitted": statuses.get(FITTED, 0),
         "figures": figures,
-        "warnings": [finding.text for finding in findings(profiles)],
+        "warnings": [finding.text for finding in findings],
         "notes": [
             *finished.experiment.notes,
             *(f"Rows left out, {count:,}: {why}" for why, count in reasons.items() if count),

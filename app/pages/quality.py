@@ -10,9 +10,11 @@ from meltscope.app.pages import summary
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query, Route, dataset_url, open_dataset, refresh
+from meltscope.model.assay import findings_of
 from meltscope.model.core.conditions import guess_control
+from meltscope.model.core.findings import Finding
+from meltscope.model.core.options import Options
 from meltscope.model.core.profiles import MOST_RUNS, RunProfiles
-from meltscope.model.quality.findings import Finding, findings
 from meltscope.model.read.design.plan import with_run_reversed
 
 _ALL_WELL = "No reversed or mislabelled replicate, failed sample or carrier channel is in the data."
@@ -23,7 +25,8 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
     quality = RunProfiles(experiment)
     colours = style.condition_colours(experiment.conditions, guess_control(experiment.conditions))
     samples = quality.samples()
-    notices = [_finding(each) for each in findings(quality)] or [ui.notice(_ALL_WELL, kind="good")]
+    findings = findings_of(experiment, Options())
+    notices = [_finding(each) for each in findings] or [ui.notice(_ALL_WELL, kind="good")]
     if not quality.has_all_runs:
         notices.append(ui.notice(f"Only the first {MOST_RUNS} replicates were checked."))
     plots = {
@@ -70,8 +73,9 @@ def _line(text: str, kind: str, samples: Any, actions: dict[str, str]) -> html.D
 
 def _finding(finding: Finding) -> html.Div:
     actions = {"reverse": "Reverse its temperatures"} if finding.kind == "reversed" else {}
-    actions["leave out"] = "Leave it out"
-    return _line(finding.text, "warning", finding.samples, actions)
+    if finding.samples:
+        actions["leave out"] = "Leave it out"
+    return _line(finding.text, ui.NOTICE_OF_SEVERITY[finding.severity], finding.samples, actions)
 
 
 def _left_out_by_hand(dataset: Dataset) -> list[html.Div]:

@@ -10,6 +10,7 @@ from dash import dcc, html
 from meltscope.app.figures import style
 from meltscope.app.figures.style import number as number
 
+NOTICE_OF_SEVERITY = {"stop": "error", "warning": "warning", "note": "info"}
 GRID_THEME = {
     "function": "themeQuartz.withParams({accentColor: '#0b6673', fontFamily: 'inherit', "
     "fontSize: 13, headerFontSize: 12, headerFontWeight: 600, foregroundColor: '#1d2733', "

@@ -147,6 +147,13 @@ class Options:
         bool,
         expert=True,
     )
+    ignore_findings: bool = option(
+        False,
+        "Ignore findings",
+        "Fit even if runs are reversed, duplicated or mislabelled beyond doubt.",
+        bool,
+        expert=True,
+    )
 
     def __post_init__(self) -> None:
         for setting in fields(self):

@@ -3,6 +3,7 @@
 A run is a replicate of a condition, and a sample is a run at one temperature.
 """
 
+from collections.abc import Collection
 from functools import cached_property
 from itertools import combinations
 
@@ -12,9 +13,10 @@ import pandas as pd
 from meltscope.model.core.arrays import positive_log, ratio, row_mean, row_median
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.findings import Sample as Sample
 
-Sample = tuple[str, str, str]  # Condition, replicate and temperature.
 MOST_RUNS = 60
+MANY_CURVES = 30
 _CURVES = 40_000
 _FEWEST_CURVES = 5
 _FEWEST_STEPS = 4
@@ -22,13 +24,15 @@ _RISE = 1.3  # The hot half over the cold half.
 
 
 class RunProfiles:
-    """Judged on evenly spread IDs of the first MOST_RUNS runs.
+    """Judged on evenly spread IDs of the first MOST_RUNS runs, but for the `excluded` ones.
 
     runs: their condition and replicate. values: (runs, IDs or peptides, temperatures).
     """
 
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: Experiment, excluded: Collection[tuple[str, str]] = ()) -> None:
         curves = Curves.from_points(experiment.measurements, experiment.levels)
+        labels = pd.MultiIndex.from_frame(curves.labels[["condition", "replicate"]])
+        curves = curves.take(~labels.isin(excluded)) if excluded else curves
         curves = curves.sample(max(1, curves.id_count * _CURVES // max(len(curves), _CURVES)))
         runs = curves.labels[["condition", "replicate"]].drop_duplicates()
         self.runs = runs.sort_values(list(runs)).astype(str).head(MOST_RUNS).reset_index(drop=True)
@@ -36,7 +40,9 @@ class RunProfiles:
         self.temperatures = curves.temperatures
         numbers = curves.groups("condition", "replicate")
         subjects = curves.groups("id", *experiment.extra_levels)
-        self.values = np.full((len(self.runs), subjects.max() + 1, len(self.temperatures)), np.nan)
+        self.values = np.full(
+            (len(self.runs), subjects.max(initial=0) + 1, len(self.temperatures)), np.nan
+        )
         shown = numbers < MOST_RUNS
         self.values[numbers[shown], subjects[shown]] = curves.values[shown]
         self.counts = (~np.isnan(self.values)).sum(axis=1)
@@ -68,6 +74,13 @@ class RunProfiles:
     def sample(self, run: int, step: int) -> Sample:
         condition, replicate = self.runs.iloc[run]
         return condition, replicate, f"{self.temperatures[step]:g}"
+
+    def samples_of(self, run: int) -> tuple[Sample, ...]:
+        return tuple(self.sample(run, int(at)) for at in np.flatnonzero(self.counts[run]))
+
+    def name(self, run: int) -> str:
+        condition, replicate = self.runs.iloc[run]
+        return f"{condition}, replicate {replicate}"
 
     def samples(self) -> pd.DataFrame:
         """With `median`, relative to the run's lowest temperature, and the share `missing`."""

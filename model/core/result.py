@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.core.curves import extra_levels
+from meltscope.model.core.findings import Finding
 from meltscope.model.core.options import Options
 from meltscope.model.core.state import LearnedState
 
@@ -17,7 +18,7 @@ SMALLEST_SCALE = 1e-8  # An output-scale below this counts as zero.
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """Every field but `options`, `notes` and `state` is a DataFrame with a plain index.
+    """Every field but `options`, `notes`, `findings` and `state` is a DataFrame with a plain index.
 
     options: as used, with a guessed control filled in.
     fits: per input ID: id, status ("fitted", or why not), log_marginal_likelihood, lengthscale_1,
@@ -39,6 +40,7 @@ class Result:
     factors: per hidden factor and sample: factor, condition, replicate, temperature, score,
         variance_share, removed.
     notes: sentences on what the analysis chose, such as the normalisation.
+    findings: what the checks found in the experiment. Results of release 0.1.0 have none.
     state: what the whole-data steps learned.
     """
 
@@ -51,6 +53,7 @@ class Result:
     normalisation: pd.DataFrame
     factors: pd.DataFrame
     notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     state: LearnedState = field(default_factory=LearnedState)
 
     @property

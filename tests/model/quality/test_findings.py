@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from meltscope.model.assay import findings_of
+from meltscope.model.core.options import Options
 from meltscope.model.core.profiles import RunProfiles
-from meltscope.model.quality.findings import findings
 from meltscope.model.read.design.plan import with_run_reversed
 from meltscope.model.read.load import from_frame
 from meltscope.model.simulate import TEMPERATURES
@@ -15,7 +16,7 @@ RUN = (TABLE["condition"] == "drug") & (TABLE["replicate"] == "2")
 
 
 def found(table):
-    return [(each.kind, *each.samples[0]) for each in findings(RunProfiles(from_frame(table)))]
+    return [(each.kind, *each.samples[0]) for each in findings_of(from_frame(table), Options())]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,7 @@ def test_reversed_channels_are_found_and_turned_back():
     turned = TABLE["temperature"].map(dict(zip(TEMPERATURES, TEMPERATURES[::-1], strict=True)))
     table = TABLE.assign(temperature=TABLE["temperature"].mask(RUN, turned))
     experiment = from_frame(table)
-    (finding,) = findings(RunProfiles(experiment))
+    (finding,) = findings_of(experiment, Options())
     assert (finding.kind, finding.samples[0][:2]) == ("reversed", ("drug", "2"))
     design = with_run_reversed(experiment.design, finding.samples)
     assert points(from_frame(table, design=design)) == points(TABLE)

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from meltscope.model import api
-from meltscope.model.core.profiles import RunProfiles
-from meltscope.model.quality.findings import findings
+from meltscope.model.assay import findings_of
+from meltscope.model.core.options import Options
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.draft import make_draft
 from meltscope.model.read.load import read_experiment
@@ -39,7 +39,7 @@ def test_each_example_gets_its_design(example, pattern, replicates, temperatures
     measured = experiment.measurements
     assert measured.groupby("condition")["replicate"].nunique().to_dict() == replicates
     assert measured["temperature"].nunique() == temperatures
-    assert "reversed" not in [each.kind for each in findings(RunProfiles(experiment))]
+    assert "reversed" not in [each.kind for each in findings_of(experiment, Options())]
 
 
 def test_staurosporine_is_read_whole(example, real_data):
@@ -67,7 +67,7 @@ def test_spectra_are_summed_over_peptides_and_fractions(example, real_data):
 
 def test_the_failed_sample_is_called_out(example):
     experiment = example("ecoli_adep4*/*")
-    failed = [each.samples for each in findings(RunProfiles(experiment)) if each.kind == "failed"]
+    failed = [each.samples for each in findings_of(experiment, Options()) if each.kind == "failed"]
     assert failed == [(("ADEP4", "1", "49.1"),)]
     assert reasons(experiment)["Contaminant"] > 0
     assert experiment.measurements["value"].min() > 0
