@@ -1,9 +1,11 @@
 """`meltscope fit`: from files to a folder of results, with a progress bar."""
 
+import shlex
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import chain, count
 from pathlib import Path
 
 from tqdm import tqdm
@@ -11,18 +13,21 @@ from tqdm import tqdm
 from meltscope.app.export.command import fit_command
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.results import check_inputs_are_safe, write_results
+from meltscope.app.export.spreadsheets import csv_for_scripts
 from meltscope.app.figures.protein import level_name
 from meltscope.app.jobs.batch_map import BatchMap
 from meltscope.app.jobs.cost import cost_of_fit
 from meltscope.app.jobs.status import Progress, Status
 from meltscope.model.compute.pool import WorkerLost
 from meltscope.model.compute.workers import Compute, check_compute, open_workers
+from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import Finding, UnsoundExperiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted, is_hit, whole_ids
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.load import read_experiment
+from meltscope.model.read.questions import OpenQuestions
 
 _BAR = "{desc:<28} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
@@ -38,7 +43,12 @@ def fit_files(
 ) -> None:
     check_inputs_are_safe([*files, design] if design else files, out, also)
     check_compute(compute)
-    experiment = read_experiment(files, design=design, **asdict(reading))
+    try:
+        experiment = read_experiment(files, design=design, **asdict(reading))
+    except OpenQuestions as asked:
+        guess = shlex.quote(str(_write_guess(csv_for_scripts(asked.design), out)))
+        confirm = f"The guess is in {guess}. Check it, then run again with --design {guess}"
+        raise InputError(asked.explained(confirm)) from None
     _say(*_what_was_read(experiment))
     out.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=out).close()  # Fail now, not after the fit.
@@ -61,6 +71,16 @@ def fit_files(
     )
 
 
+def _write_guess(content: bytes, out: Path) -> Path:
+    """An earlier guess that the user may have corrected is not replaced."""
+    out.mkdir(parents=True, exist_ok=True)
+    names = chain(["guessed_design.csv"], (f"guessed_design_{n}.csv" for n in count(2)))
+    paths = (out / name for name in names)
+    path = next(each for each in paths if not each.exists() or each.read_bytes() == content)
+    path.write_bytes(content)
+    return path
+
+
 def _analyse(experiment: Experiment, options: Options, compute: Compute) -> Result:
     from meltscope.model.analysis import analyse
 
@@ -81,7 +101,7 @@ def _what_was_read(experiment: Experiment) -> list[str]:
     return [
         f"Read {len(experiment.annotations):,} IDs in {', '.join(experiment.conditions)}.",
         *experiment.notes,
-        *(f"Rows left out, {count:,}: {reason}" for reason, count in reasons.items() if count),
+        *(f"Rows left out, {rows:,}: {reason}" for reason, rows in reasons.items() if rows),
     ]
 
 

@@ -15,7 +15,7 @@ from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.options import Options
 from meltscope.model.core.profiles import MOST_RUNS, RunProfiles
-from meltscope.model.read.design.plan import with_run_reversed
+from meltscope.model.read.design.edits import with_replicate_reversed
 
 _ALL_WELL = "No reversed or mislabelled replicate, failed sample or carrier channel is in the data."
 
@@ -99,6 +99,6 @@ def act(clicked: dict[str, Any], route: Route) -> None:
     design, choices = dataset.design, dataset.choices
     others = [each for each in choices.get("leave_out", []) if each not in samples]
     if do == "reverse":
-        design = with_run_reversed(dataset.experiment.design, samples)
+        design = with_replicate_reversed(dataset.experiment.design, samples)
     dataset.read(design, **choices | {"leave_out": others + samples * (do == "leave out")})
     refresh()

@@ -1,6 +1,7 @@
 """The tidy table that every reader yields and the analysis takes."""
 
 from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
 import pandas as pd
 
@@ -8,7 +9,13 @@ from meltscope.model.core.curves import extra_levels
 
 COUNT_COLUMNS = ("peptides", "spectra")
 LEFT_OUT_COLUMNS = ("file", "row", "id", "reason")
-DESIGN_COLUMNS = ("file", "column", "run", "condition", "replicate", "temperature")
+DESIGN_COLUMNS = (
+    *("file", "column", "run", "condition", "replicate", "temperature"),
+    *("plex", "technical_replicate", "left_out"),
+)
+BRIDGE = "bridge"  # In a design, in place of the temperature of a channel that all plexes share.
+
+Distortion: TypeAlias = Literal["none", "flattened", "plex effects"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +35,10 @@ class Experiment:
         Saved as CSV it is a design file.
     guessed: whether part of the design was guessed from names.
     notes: sentences on what was recognised, guessed or changed while reading.
+    distortion: what keeps the curves from showing how much of a protein is left: a normalisation
+        that has flattened them, or jumps where they pass from one plex to the next.
+    common_scale: whether values of different plexes can be compared, as when they are bridged.
+    raw_export: a sentence on how to get values that are not normalised from the same source.
     """
 
     measurements: pd.DataFrame
@@ -37,6 +48,21 @@ class Experiment:
     design: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=DESIGN_COLUMNS))
     guessed: bool = False
     notes: tuple[str, ...] = ()
+    distortion: Distortion = "none"
+    common_scale: bool = True
+    raw_export: str = ""
+
+    @property
+    def has_melting_points(self) -> bool:
+        """Distorted curves can still be compared, but give no melting point and no shift."""
+        return self.distortion == "none"
+
+    @property
+    def plexes(self) -> pd.DataFrame:
+        """Each sample's condition, replicate, temperature and `plex`, which is empty if unknown."""
+        sample = ["condition", "replicate", "temperature"]
+        used = self.design.loc[is_point(self.design), [*sample, "plex"]]
+        return used.drop_duplicates(sample, ignore_index=True).astype({"temperature": float})
 
     @property
     def conditions(self) -> list[str]:
@@ -45,3 +71,8 @@ class Experiment:
     @property
     def extra_levels(self) -> list[str]:
         return extra_levels(self.levels)
+
+
+def is_point(design: pd.DataFrame) -> pd.Series:
+    """Which rows of a design are points of a curve."""
+    return ~design["temperature"].isin(["", BRIDGE]) & (design["left_out"] == "")

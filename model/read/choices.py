@@ -13,6 +13,8 @@ ROLES = {
     "value": "Value",
     "run": "Sample or run",
     "channel": "TMT channel",
+    "plex": "Plex",
+    "technical_replicate": "Technical replicate",
     "peptide": "Peptide",
     "gene": "Gene",
     "description": "Description",
@@ -45,7 +47,7 @@ class Reading:
     quantity: str | None = option(
         None,
         "Quantity",
-        "Name another family of columns if the files hold several, such as raw and normalised.",
+        "Name another quantity if the files hold several, such as raw and normalised.",
     )
     log: str = option(
         "auto",

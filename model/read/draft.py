@@ -8,30 +8,37 @@ from pathlib import Path
 import pandas as pd
 
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import BRIDGE
 from meltscope.model.read.choices import Reading
-from meltscope.model.read.design.plan import Plan, check_plan
+from meltscope.model.read.design.plan import Plan
 from meltscope.model.read.design.sheets import DesignSheet
-from meltscope.model.read.files.containers import open_sheets
+from meltscope.model.read.files.containers import open_files
 from meltscope.model.read.files.limits import LIMITS, InputLimits
 from meltscope.model.read.files.sheet import Sheet
-from meltscope.model.read.load import Design, load, open_design
-from meltscope.model.read.sources import data_sheets, sort_sheets
+from meltscope.model.read.load import Design, Loaded, load, open_design, settle
+from meltscope.model.read.questions import Question
+from meltscope.model.read.sources import settle_sources
+from meltscope.model.read.tables import Tables, sort_tables
 from meltscope.model.read.vendors.recognise import recognise
 
 
 @dataclass
 class Draft:
     """columns, roles: the first table's header, and what is recognised in it unaided.
-    families: the names of its quantities, the one in use first.
+    quantities: the names of its quantities, the one in use first.
     design: DESIGN_COLUMNS, `channel`, and the names of the fields that are `guessed`.
+    set_aside: for each file that is no table, by name, a sentence that says so.
+    questions: the guesses that must be confirmed before the files can be read.
     problem: what stops the files from being read, as far as is known without reading them all.
     """
 
     columns: list[str] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
-    families: list[str] = field(default_factory=list)
+    quantities: list[str] = field(default_factory=list)
     design: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: list[str] = field(default_factory=list)
+    set_aside: dict[str, str] = field(default_factory=dict)
+    questions: list[Question] = field(default_factory=list)
     problem: str | None = None
     lacks_temperatures: bool = False
 
@@ -41,17 +48,21 @@ def make_draft(
 ) -> Draft:
     draft = Draft()
     try:
-        sheets = open_sheets(files, limits)
-        _describe_header(draft, data_sheets(sheets) or sheets)
+        tables = sort_tables(open_files(files, limits))
+        draft.set_aside = tables.set_aside
+        _describe_header(draft, tables.data)
         try:
-            plan = _plan(draft, sheets, open_design(design, limits), reading, limits)
+            loaded = _load(draft, tables, open_design(design, limits), reading, limits)
         except InputError:
             # If the design is at fault, the guess is something to start again from.
             with suppress(InputError):
-                _plan(draft, data_sheets(sheets) or sheets, [], reading, limits)
+                _load(draft, replace(tables, designs=[]), [], reading, limits)
             raise
-        draft.lacks_temperatures = bool((draft.design["temperature"] == "").all())
-        check_plan(plan.samples, limits)
+        is_empty = bool(draft.design["temperature"].isin(["", BRIDGE]).all())
+        if is_empty and loaded.plan.unmatched:
+            _load(draft, replace(tables, designs=[]), [], reading, limits)
+        draft.lacks_temperatures = is_empty and not loaded.plan.unmatched
+        _describe_plan(draft, settle(loaded, limits)[0])
     except InputError as error:
         return replace(draft, problem=str(error))
     return draft
@@ -59,22 +70,24 @@ def make_draft(
 
 def _describe_header(draft: Draft, sheets: list[Sheet]) -> None:
     layouts = [recognise(sheet, {}) for sheet in sheets]
-    layout = next((each for each in layouts if each.families), layouts[0])
+    layout = next((each for each in layouts if each.quantities), layouts[0])
     draft.columns, draft.roles = layout.sheet.header, layout.roles
-    draft.families = [family.name for family in layout.families]
+    draft.quantities = [quantity.name for quantity in layout.quantities]
 
 
-def _plan(
-    draft: Draft,
-    sheets: list[Sheet],
-    designs: list[DesignSheet],
-    reading: Reading,
-    limits: InputLimits,
-) -> Plan:
-    sources = sort_sheets(sheets, designs, reading, limits)
-    draft.families = [family.name for family in sources.layouts[0].families]
+def _load(
+    draft: Draft, tables: Tables, designs: list[DesignSheet], reading: Reading, limits: InputLimits
+) -> Loaded:
+    sources = settle_sources(tables, designs, reading, limits)
     draft.notes = sources.notes
-    _, plan = load(sources, limits)
+    loaded = load(sources, limits)
+    draft.quantities = [quantity.name for quantity in loaded.sheets[0].layout.quantities]
+    draft.notes = loaded.notes
+    _describe_plan(draft, loaded.plan)
+    return loaded
+
+
+def _describe_plan(draft: Draft, plan: Plan) -> None:
     guessed = [list(plan.guessed.columns[row]) for row in plan.guessed.to_numpy()]
     draft.design = plan.design.assign(channel=plan.samples["channel"], guessed=guessed)
-    return plan
+    draft.questions = plan.questions

@@ -6,7 +6,7 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.names import quoted
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.columns.layout import Layout
-from meltscope.model.read.design.temperatures import SUPPORTED, temperatures_in
+from meltscope.model.read.columns.temperatures import SUPPORTED, temperatures_in
 from meltscope.model.read.vendors.generic import DOSE
 
 _DOSE_IN_NAME = re.compile(r"\d+(?:[.,p]\d+)?[ _.]?[mµμunp]M(?![a-z])")
@@ -15,12 +15,12 @@ _SERIES = 4  # Fewer doses are conditions like any others.
 
 def refuse_other_assays(layout: Layout, reading: Reading) -> None:
     sheet, roles = layout.sheet, layout.roles
-    quantities = layout.families[0].quantities if layout.families else []
-    names = [each.column for each in quantities]
+    columns = layout.quantities[0].columns if layout.quantities else []
+    names = [each.column for each in columns]
     doses = {match[0] for name in names if (match := _DOSE_IN_NAME.search(name))}
     if len(doses) >= _SERIES and not temperatures_in(names, [""] * len(names)):
         raise InputError(f"The columns of {sheet.name} are a series of doses. {SUPPORTED}")
-    has_channels = sum(bool(each.channel) for each in quantities) > 1
+    has_channels = sum(bool(each.channel) for each in columns) > 1
     if has_channels and sheet.find("temp(erature)?") and "replicate" not in roles:
         raise InputError(
             f"{sheet.name} has a temperature for each row and a channel for each dose, as 2D-TPP "

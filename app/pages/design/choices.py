@@ -34,7 +34,7 @@ def controls(draft: Draft, reading: Reading) -> html.Section:
         for role, label in ROLES.items()
     ]
     levels = {name: name for name in ("condition", "replicate", *reading.levels)} | columns
-    families = {name: name for name in draft.families}
+    families = {name: name for name in draft.quantities}
     deep = [
         _field("levels", ui.dropdown("read-levels", levels, list(reading.levels), multi=True)),
         _field("compare", ui.dropdown("read-compare", levels, reading.compare, clearable=True)),

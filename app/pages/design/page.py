@@ -23,8 +23,8 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query, Route, dataset_url, navigate, open_dataset
 from meltscope.model.core.errors import InputError
 from meltscope.model.read.choices import Reading
+from meltscope.model.read.columns.temperatures import SUPPORTED
 from meltscope.model.read.design.samples import FIELDS
-from meltscope.model.read.design.temperatures import SUPPORTED
 from meltscope.model.read.draft import Draft, make_draft
 from meltscope.model.read.load import Design
 
@@ -107,7 +107,7 @@ def _shown(draft: Draft) -> tuple[Any, ...]:
         design_grid.rows_of(draft),
         design_grid.columns(draft),
         _status(draft),
-        {name: name for name in draft.families},
+        {name: name for name in draft.quantities},
     )
 
 

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable
 
 from meltscope.model.core.names import stem
-from meltscope.model.read.columns.channels import find_channel
-from meltscope.model.read.columns.layout import Family, Quantity
+from meltscope.model.read.columns.channels import as_channel, find_channel
+from meltscope.model.read.columns.layout import Quantity, ValueColumn
+from meltscope.model.read.columns.temperatures import NO_SAMPLE, temperatures_in
 from meltscope.model.read.files.numbers import MISSING, is_number
 from meltscope.model.read.files.sheet import Sheet
 
+UNNAMED = "Values"
 _KIND = re.compile(
-    r"(?<![a-z])(raw|norm|normali[sz]ed|corrected|scaled|ratio|fc|rel|log2|log10|lfq|ibaq|"
-    r"intensity|abundance|sd|sem?|cv|counts?)(?![a-z\d])",
+    r"(?<![a-z])(raw|norm|normali[sz]ed|corrected|scaled|ratio|fc|rel|log2|log10|lfq|ibaq|snr|"
+    r"resolution|intensity|abundance|sd|sem?|cv|counts?)(?![a-z\d])",
     re.IGNORECASE,
 )
 
@@ -22,27 +24,43 @@ def numeric_columns(sheet: Sheet, columns: Iterable[str]) -> list[str]:
     for column in columns:
         cells = sheet.sample(column)[:20]
         numbers = sum(cell in MISSING or is_number(cell) for cell in cells)
-        if 2 * numbers >= len(cells) and not column.startswith("(column "):
+        if 2 * numbers >= len(cells) and sheet.has_name(column):
             found.append(column)
     return found
 
 
-def quantities_of(columns: Iterable[str]) -> list[Quantity]:
+def named_as_samples(columns: list[str]) -> list[str]:
+    """Those whose names hold a channel or a temperature, with any bridge or carrier beside them."""
+    found = temperatures_in(columns, [""] * len(columns)) or [("", "")] * len(columns)
+    named = {
+        each.column
+        for each, (degrees, _) in zip(value_columns(columns), found, strict=True)
+        if each.channel or degrees
+    }
+    return [name for name in columns if name in named or (named and NO_SAMPLE.search(name))]
+
+
+def value_columns(columns: Iterable[str]) -> list[ValueColumn]:
     found = ((column, *find_channel(stem(column))) for column in columns)
-    return [Quantity(column, sample.strip(" _.-"), channel) for column, channel, sample in found]
+    return [
+        ValueColumn(column, "", itraq)
+        if not channel and (itraq := as_channel(column))
+        else ValueColumn(column, sample.strip(" _.-"), channel)
+        for column, channel, sample in found
+    ]
 
 
-def families_of(columns: list[str]) -> list[Family]:
-    """Words such as raw, norm or ratio set families apart. Raw comes first and spreads last."""
-    groups: dict[str, list[Quantity]] = {}
-    for each in quantities_of(columns):
+def quantities_among(columns: list[str]) -> list[Quantity]:
+    """Words such as raw, norm or ratio set quantities apart. Raw comes first and spreads last."""
+    groups: dict[str, list[ValueColumn]] = {}
+    for each in value_columns(columns):
         kind = " ".join(_KIND.findall(each.sample)).casefold()
         sample = _KIND.sub("", each.sample).strip(" _.-:")
-        groups.setdefault(kind, []).append(Quantity(each.column, sample, each.channel))
+        groups.setdefault(kind, []).append(ValueColumn(each.column, sample, each.channel))
     most = max(map(len, groups.values()), default=0)
 
     def rank(kind: str) -> tuple[bool, ...]:
-        is_spread = bool(re.search(r"\b(sd|sem?|cv|counts?)\b", kind))
+        is_spread = bool(re.search(r"\b(sd|sem?|cv|counts?|snr|resolution)\b", kind))
         return is_spread, 2 * len(groups[kind]) < most, bool(re.search("norm|scaled|lfq", kind))
 
-    return [Family(kind or "Values", groups[kind]) for kind in sorted(groups, key=rank)]
+    return [Quantity(kind or UNNAMED, groups[kind]) for kind in sorted(groups, key=rank)]

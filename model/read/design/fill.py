@@ -1,91 +1,92 @@
 """Guess from names whatever neither the tables nor a design have given."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
+from meltscope.model.core.experiment import BRIDGE
 from meltscope.model.core.names import stem
-from meltscope.model.read.design.guess import curves_from_names, replicates_from_names, without_step
-from meltscope.model.read.design.temperatures import NO_SAMPLE, temperatures_in
+from meltscope.model.read.columns.rows import Rows
+from meltscope.model.read.columns.temperatures import BRIDGE_NAME, NO_SAMPLE, temperatures_in
+from meltscope.model.read.design.curve_names import FEWEST_TEMPERATURES
+from meltscope.model.read.design.fractions import hold_other_peptides
+from meltscope.model.read.design.replicates import guess_curves
+from meltscope.model.read.design.samples import FIELDS
 
 
-def with_guesses(samples: pd.DataFrame) -> pd.DataFrame:
-    """A temperature that no name holds stays unknown."""
-    if samples[["condition", "replicate", "temperature"]].notna().all(axis=None):
-        return samples
-    runs = samples["name"].map({name: stem(name) for name in samples["name"].unique()})
-    samples = samples.assign(label=(runs + " " + samples["sample"]).str.strip())
-    samples["origin"] = samples["file"].map({name: stem(name) for name in samples["file"].unique()})
-    samples = _with_temperatures(samples)
-    wanted = samples[samples["temperature"] != ""]
-    if not wanted.empty:
-        wanted = wanted.assign(label=_curve_names(wanted))
-        samples = samples.fillna(_curves(wanted))
-    return samples.fillna({"condition": "", "replicate": ""})
+def with_guesses(samples: pd.DataFrame, sheets: Sequence[Rows]) -> tuple[pd.DataFrame, str | None]:
+    """A temperature that no name holds stays unknown. Also returns any doubt about replicates."""
+    doubt = None
+    if samples[list(FIELDS)].isna().any(axis=None):
+        runs = _stems(samples["name"])
+        samples = samples.assign(
+            label=(runs + " " + samples["sample"]).str.strip(), origin=_stems(samples["file"])
+        )
+        samples = _with_temperatures(samples)
+        points = samples[~samples["temperature"].isin(["", BRIDGE])]
+        if points[["condition", "replicate"]].isna().any(axis=None):
+            guess = guess_curves(points, sheets)
+            samples, doubt = samples.fillna(guess.curves), guess.doubt
+    return samples.fillna(
+        dict.fromkeys(["condition", "replicate", "technical_replicate"], "")
+    ), doubt
+
+
+def _stems(names: pd.Series) -> pd.Series:
+    return names.map({name: stem(name) for name in names.unique()})
 
 
 def _with_temperatures(samples: pd.DataFrame) -> pd.DataFrame:
     """The names lose their temperature, so that what is left of them names a curve."""
-    is_spare = samples["hint"].map(lambda hint: bool(NO_SAMPLE.match(hint)))
-    for column in ("hint", "label", "origin"):
-        places = samples["file"] if column != "origin" else [""] * len(samples)
-        if found := temperatures_in(list(samples[column]), list(places)):
-            degrees, rests = (pd.Series(each, samples.index) for each in zip(*found, strict=True))
-            # "Pool 50" is no melting curve, but "empty_vector_50" is part of one.
-            steps = degrees.groupby(rests.str.replace(r"\d", "", regex=True)).transform("nunique")
-            degrees = degrees.mask(rests.map(NO_SAMPLE.search).notna() & (steps < 3), "")
-            samples = samples.fillna({"temperature": degrees})
-            samples[column] = rests
-            break
+    spare = samples["hint"].where(samples["hint"].map(NO_SAMPLE.match).notna(), "")
+    if found := _fullest_temperatures(samples):
+        column, degrees, rests = found
+        # "Pool 50" is no melting curve, but "empty_vector_50" is part of one.
+        steps = degrees.groupby(rests.str.replace(r"\d", "", regex=True)).transform("nunique")
+        is_spare = rests.map(NO_SAMPLE.search).notna() & (steps < FEWEST_TEMPERATURES)
+        unnamed = _bridge_or_nothing(rests).where(degrees == "", "")
+        samples = samples.fillna({"temperature": degrees.mask(is_spare | (degrees == ""), unnamed)})
+        samples[column] = rests
     else:
         # Where every name says "carrier", it describes the run and not the channel.
-        named = samples["sample"].map(lambda name: bool(NO_SAMPLE.search(name)))
-        is_spare |= named & ~named.groupby(samples["file"]).transform("all")
-    return samples.fillna({"temperature": pd.Series("", samples.index[is_spare], dtype="str")})
+        named = samples["sample"].map(NO_SAMPLE.search).notna()
+        spare = spare.mask(
+            named & ~named.groupby(samples["file"]).transform("all"), samples["sample"]
+        )
+    return samples.fillna({"temperature": _bridge_or_nothing(spare[spare != ""])})
 
 
-def _curve_names(samples: pd.DataFrame) -> pd.Series:
-    """The names within the files if they tell all curves apart; if not, with the files' names."""
-    hints = samples["hint"].str.strip()
-    labels = hints if hints.nunique() > 1 else samples["label"]
-    labels = pd.Series(without_step(list(labels), list(samples["temperature"])), samples.index)
-    if samples["file"].nunique() == 1:
-        return labels
-    origins = samples["origin"]
-    varies = labels.groupby(origins).transform("nunique") > 1
-    if (origins.groupby(labels).nunique() == 1).all():
-        conditions = {each[0] for each in curves_from_names(list(labels), False).values()}
-        if varies.any() or len(conditions) > 1:
-            return labels
-    return (origins + " " + labels.where(varies, "")).str.strip()
+def _fullest_temperatures(samples: pd.DataFrame) -> tuple[str, pd.Series, pd.Series] | None:
+    """Which names give the most samples a temperature, with those and the rest of each name."""
+    best, most = None, 0
+    for column in ("hint", "label", "origin"):
+        files = samples["file"] if column != "origin" else [""] * len(samples)
+        if found := temperatures_in(list(samples[column]), list(files)):
+            degrees, rests = (pd.Series(each, samples.index) for each in zip(*found, strict=True))
+            count = ((degrees != "") | rests.map(NO_SAMPLE.search).notna()).sum()
+            if count > most:
+                best, most = (column, degrees, rests), count
+            if most == len(samples):
+                break
+    return best
 
 
-def _curves(samples: pd.DataFrame) -> pd.DataFrame:
-    # Without temperatures, the last number of a name is taken to count them, as it does fractions.
-    is_series = samples["temperature"].isna().all() and (samples["channel"] == "").all()
-    fractions = bool(samples["fractions"].any() or is_series)
-    curves = curves_from_names(list(samples["label"]), fractions)
-    named = pd.DataFrame(
-        [curves[name] for name in samples["label"]], samples.index, ["condition", "replicate"]
-    )
-    given = samples[samples["condition"].notna() & samples["replicate"].isna()]
-    for _, own in given.groupby("condition"):
-        if not _are_curves(own, named.loc[own.index], fractions):
-            named.loc[own.index, "replicate"] = _replicates(own)
-    return named
+def _bridge_or_nothing(names: pd.Series) -> pd.Series:
+    return names.map(lambda name: BRIDGE if BRIDGE_NAME.search(name) else "").astype("str")
 
 
-def _are_curves(samples: pd.DataFrame, named: pd.DataFrame, fractions: bool) -> bool:
-    """Whether the replicates read from the names give curves, with no temperature twice."""
-    temperatures = samples["temperature"].groupby(named["replicate"])
-    if samples["temperature"].isna().all():
-        return True
-    is_distinct = fractions or (temperatures.nunique() == temperatures.size()).all()
-    are_apart = (named.groupby("replicate")["condition"].nunique() == 1).all()
-    return bool(is_distinct and are_apart and temperatures.nunique().median() > 2)
-
-
-def _replicates(samples: pd.DataFrame) -> list[str]:
-    names = samples["label"]
-    are_curves = samples["temperature"].groupby(names).nunique().median() > 2
-    if are_curves and not samples.duplicated(["label", "temperature"]).any():
-        return [str(number + 1) for number in pd.factorize(names, sort=True)[0]]
-    return replicates_from_names(list(names), list(samples["temperature"].fillna("")))
+def with_repeated_injections(samples: pd.DataFrame, sheets: Sequence[Rows]) -> pd.DataFrame:
+    """Runs of one sample are fractions, to be summed, unless only some samples have them and they
+    hold the same peptides. Those are numbered as technical replicates."""
+    points = samples[samples["has_runs"] & ~samples["temperature"].isin(["", BRIDGE])]
+    same = points[points["left_out"] == ""].groupby([*FIELDS, "technical_replicate"])
+    runs = same["name"].transform("nunique")
+    fewest = runs.groupby([points["condition"], points["replicate"]]).transform("min")
+    repeats = points.loc[runs.index[runs > fewest]]
+    groups = repeats.groupby([*FIELDS, "technical_replicate"])
+    if repeats.empty or hold_other_peptides(sheets, (own for _, own in groups)):
+        return samples
+    if (fewest[repeats.index] > 1).any():  # Other samples have several too, so one is just missing.
+        return samples
+    numbers = repeats["technical_replicate"] + (groups.cumcount() + 1).astype("str")
+    return samples.assign(technical_replicate=numbers.combine_first(samples["technical_replicate"]))

@@ -2,49 +2,121 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import pandas as pd
 
 from meltscope.model.core.names import words
 from meltscope.model.read.files.labels import in_natural_order
 
 ONE_CONDITION = "sample"
+TOKEN = re.compile(r"\d+[.,]\d+[^\W\d_]+|[^\W_]+\+*|\+|(?<![^\W_])-(?=[^\W_])")
 _STAMP = re.compile(r"(?<!\d)(\d{4}-\d\d-\d\d|\d{6,})([_-]\d{4,6})?(?!\d)")
 _REPLICATE = re.compile(
     r"(?:(?:bio)?rep(?:licate|eat)?[ _.-]?"
-    r"|(?<![^\W_])(?:b?r|mix(?:ture)?|set|plex))(\d+)(?![^\W_])",
+    r"|(?<![^\W_])(?:b?r|bio|mix(?:ture)?|set|plex))(\d+)(?![^\W_])",
     re.IGNORECASE,
 )
-_FRACTION = re.compile(r"(?<![^\W_])(?:fraction|frac|fr|fxn?|f)[ _.-]?\d+(?![^\W_])", re.IGNORECASE)
-_TOKEN = re.compile(r"\d+[.,]\d+[^\W\d_]+|[^\W_]+\+*|\+|(?<![^\W_])-(?=[^\W_])")
+_TECHNICAL = re.compile(
+    r"(?<![^\W_])(?:tech(?:nical)?[ _.-]?(?:rep(?:licate)?)?|tr|inj(?:ection)?)[ _.-]?(\d+)"
+    r"(?![^\W_])",
+    re.IGNORECASE,
+)
+_FRACTION = re.compile(
+    r"(?<![^\W_])(?:fraction|frac|fr|fxn?|f)[ _.-]?(\d+)(?![^\W_])", re.IGNORECASE
+)
+
+# Whether names have no replicate, or one by a word such as rep2, or only by a bare number.
+Replicates: TypeAlias = Literal["unnamed", "marked", "bare"]
 
 
-def curves_from_names(names: Sequence[str], fractions: bool) -> dict[str, tuple[str, str]]:
-    """Each name's (condition, replicate). With `fractions`, several names may share a curve."""
-    names = list(dict.fromkeys(names))
-    texts = [_STAMP.sub(" ", name) for name in names]
-    texts = [_FRACTION.sub(" ", text) for text in texts] if fractions else texts
-    marked = [_REPLICATE.search(text) for text in texts]
-    tokens = [_TOKEN.findall(_REPLICATE.sub(" ", text, count=1)) for text in texts]
-    tokens = _varying(_with_numbers_apart(_varying(tokens)))
-    if fractions and all(row and row[-1].isdecimal() for row in tokens):
-        # Of two numbers the last is the fraction, as is a number that runs past any replicate's.
-        twice = all(
-            match or sum(map(str.isdecimal, row)) > 1
-            for match, row in zip(marked, tokens, strict=True)
-        )
-        if twice or len({row[-1] for row in tokens}) > 6:
-            tokens = [row[:-1] for row in tokens]
-    if all(marked):
-        replicates = [str(int(match[1])) for match in marked if match]
-    else:
-        tokens, unmarked = _take_replicates(tokens)
-        replicates = [
-            match[1] if match else own for match, own in zip(marked, unmarked, strict=True)
-        ]
-    conditions = ["_".join(row) or _plain_name(names, tokens) for row in tokens]
-    curves = list(zip(conditions, replicates, strict=True))
-    if not fractions and len(set(curves)) < len(curves):
-        curves = _numbered(names, conditions)
-    return dict(zip(names, curves, strict=True))
+@dataclass(frozen=True)
+class NamedCurves:
+    """table: by name, the `condition`, `replicate`, `technical_replicate` and `fraction`.
+    has_spare_number: whether a second bare number was taken for a technical replicate.
+    """
+
+    table: pd.DataFrame
+    replicates: Replicates
+    has_spare_number: bool
+
+
+@dataclass(frozen=True)
+class Names:
+    """Distinct names, each split into the numbers that a word marks and the tokens that vary."""
+
+    names: list[str]
+    tokens: list[list[str]]
+    replicates: list[str]
+    technical: list[str]
+    fractions: list[str]
+
+    @classmethod
+    def of(cls, names: Sequence[str], are_runs: bool = False) -> "Names":
+        """Only runs can be fractions."""
+        names = list(dict.fromkeys(names))
+        texts = [_STAMP.sub(" ", name) for name in names]
+        texts, fractions = _cut(_FRACTION, texts) if are_runs else (texts, [""] * len(texts))
+        texts, technical = _cut(_TECHNICAL, texts)
+        texts, replicates = _cut(_REPLICATE, texts)
+        tokens = _varying(_with_numbers_apart(_varying(list(map(TOKEN.findall, texts)))))
+        return cls(names, tokens, replicates, technical, fractions)
+
+    @property
+    def last_numbers(self) -> list[str]:
+        """Empty unless every name ends in a bare number."""
+        last = [row[-1] for row in self.tokens if row and row[-1].isdecimal()]
+        return last if len(last) == len(self.tokens) else []
+
+    @property
+    def has_two_numbers(self) -> bool:
+        pairs = zip(self.replicates, self.tokens, strict=True)
+        return all(marked or sum(map(str.isdecimal, row)) > 1 for marked, row in pairs)
+
+    def with_last_number_as_fraction(self) -> "Names":
+        tokens = [row[:-1] for row in self.tokens]
+        return Names(self.names, tokens, self.replicates, self.technical, self.last_numbers)
+
+    def curves(self) -> NamedCurves:
+        tokens, replicates, technical = self.tokens, self.replicates, self.technical
+        kind: Replicates = "marked"
+        if not all(replicates):
+            tokens, bare = _take_replicates(tokens)
+            replicates = [marked or own for marked, own in zip(replicates, bare, strict=True)]
+            kind = "bare" if any(replicates) else "unnamed"
+        has_spare_number = kind != "unnamed" and not any(technical) and end_in_a_count(tokens)
+        if has_spare_number:
+            tokens, spare = [row[:-1] for row in tokens], [row[-1].lstrip("0") for row in tokens]
+            replicates, technical = (replicates, spare) if kind == "marked" else (spare, replicates)
+        table = {
+            "condition": [_joined(row) or _plain_name(self.names, tokens) for row in tokens],
+            "replicate": [label or "1" for label in replicates],
+            "technical_replicate": technical,
+            "fraction": self.fractions,
+        }
+        return NamedCurves(pd.DataFrame(table, self.names, dtype="str"), kind, has_spare_number)
+
+
+def _cut(mark: re.Pattern[str], texts: list[str]) -> tuple[list[str], list[str]]:
+    """The texts without the mark, and the number in it."""
+    numbers = [str(int(match[1])) if (match := mark.search(text)) else "" for text in texts]
+    return [mark.sub(" ", text, count=1) for text in texts], numbers
+
+
+def _joined(tokens: list[str]) -> str:
+    """Two columns that describe a run may both name its condition."""
+    return "_".join(t for at, t in enumerate(tokens) if t.isdecimal() or t not in tokens[:at])
+
+
+def end_in_a_count(tokens: list[list[str]]) -> bool:
+    """Whether every name comes with the endings 1, 2 and so on, as no doses or times do."""
+    endings: dict[tuple[str, ...], set[int]] = {}
+    for row in tokens:
+        if len(row) < 2 or not row[-1].isdecimal():
+            return False
+        endings.setdefault(tuple(row[:-1]), set()).add(int(row[-1]))
+    return all(len(found) == max(found) > 1 and min(found) == 1 for found in endings.values())
 
 
 def _varying(tokens: list[list[str]]) -> list[list[str]]:
@@ -92,31 +164,28 @@ def _take_replicates(tokens: list[list[str]]) -> tuple[list[list[str]], list[str
             return rest, [row[end].lstrip("0") for row in tokens]
     numbered = [len(row) > 1 and is_label(row, -1) for row in tokens]
     if 2 * sum(numbered) >= len(tokens):
-        pairs = [(r[:-1], r[-1]) if n else (r, "1") for r, n in zip(tokens, numbered, strict=True)]
+        pairs = [(r[:-1], r[-1]) if n else (r, "") for r, n in zip(tokens, numbered, strict=True)]
         return [rest for rest, _ in pairs], [label for _, label in pairs]
-    return tokens, ["1"] * len(tokens)
+    return tokens, [""] * len(tokens)
 
 
 def _plain_name(names: list[str], tokens: list[list[str]]) -> str:
     """For a name with nothing of its own: `lysate` beside `lysate_MgCl2`."""
     shortest = min(names, key=len)
-    return "_".join(_TOKEN.findall(_REPLICATE.sub("", shortest))) if any(tokens) else ONE_CONDITION
+    return "_".join(TOKEN.findall(_REPLICATE.sub("", shortest))) if any(tokens) else ONE_CONDITION
 
 
-def _numbered(names: list[str], conditions: list[str]) -> list[tuple[str, str]]:
-    order = in_natural_order(names)
-    ordered = sorted(zip(conditions, names, strict=True), key=lambda pair: order.get_loc(pair[1]))
-    counts: dict[str, int] = {}
-    numbers = {}
-    for condition, name in ordered:
-        numbers[name] = counts[condition] = counts.get(condition, 0) + 1
-    return [(each, str(numbers[name])) for each, name in zip(conditions, names, strict=True)]
+def numbered_within(groups: Sequence[object], names: Sequence[str]) -> list[str]:
+    """From one within each group, in the natural order of the names and then as they come."""
+    order = pd.Series(in_natural_order(names).get_indexer(pd.Index(names)))
+    numbers = order.groupby(pd.factorize(pd.Series(list(groups)))[0]).rank(method="first")
+    return [str(int(number)) for number in numbers]
 
 
-def replicates_from_names(names: Sequence[str], temperatures: Sequence[str]) -> list[str]:
-    """For the samples of one condition: the part of the names that tells repeats apart.
+def replicates_from_names(names: Sequence[str], temperatures: Sequence[str]) -> list[str] | None:
+    """For the samples of one condition: the part of the names that tells repeats apart, if any.
 
-    In T_2_5 that is the 2, if the 5 goes with the temperature. Failing that, they are numbered.
+    In T_2_5 that is the 2, if the 5 goes with the temperature.
     """
     repeats = max(map(temperatures.count, set(temperatures)))
     rows = [words(name) for name in names]
@@ -126,14 +195,4 @@ def replicates_from_names(names: Sequence[str], temperatures: Sequence[str]) -> 
         distinct = len(set(zip(labels, temperatures, strict=True))) == len(rows)
         if distinct and 1 < repeats == len(set(labels)):
             return labels
-    keys = [f"{name} {position}" for position, name in enumerate(names)]
-    return [number for _, number in _numbered(keys, list(temperatures))]
-
-
-def without_step(names: list[str], temperatures: list[object]) -> list[str]:
-    """C_1_5 becomes C_1, if the last number is the same wherever the temperature is."""
-    matches = [re.fullmatch(r"(.*?)[\W_]*(\d+)\W*", name) for name in names]
-    steps = [match[2] if match else None for match in matches]
-    pairs = set(zip(steps, temperatures, strict=True))
-    is_step = all(matches) and len(pairs) == len(set(steps)) == len(set(temperatures)) > 2
-    return [match[1] for match in matches if match] if is_step else names
+    return None

@@ -1,34 +1,53 @@
 """Find the samples that each row of a design means. By name, never by position."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache, partial
 
 import pandas as pd
 
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.names import listed, quoted, stem, words
-from meltscope.model.read.columns.channels import as_channel
-from meltscope.model.read.design.samples import FIELDS, describe
-from meltscope.model.read.design.sheets import KEYS, DesignSheet
+from meltscope.model.read.columns.channels import as_channel, channels_including
+from meltscope.model.read.design.samples import FIELDS, OPTIONAL_FIELDS, describe
+from meltscope.model.read.design.sheets import DesignSheet
 
 Index = dict[str, set[int]]
 Way = tuple[Callable[[str], str], Index]  # How to spell a design's cell, and where to look it up.
+_KEYS = ("file", "column", "run", "plex", "name")
+_GIVEN = (*FIELDS, *OPTIONAL_FIELDS, "left_out", "hint")
+_MOST_FOLDERS = 4
+_MOST_COMPARED = 2000
 
 
-def apply_design(samples: pd.DataFrame, design: DesignSheet) -> pd.DataFrame:
-    """The fields that the design gives, for the samples that it names.
-
-    A row that names more, such as a file and a channel, overrides one that names a channel alone.
+@dataclass(frozen=True)
+class Matched:
+    """fields: those that the design gives, for the samples that it names.
+    problem: a message, if some of its rows fit no sample.
     """
-    ways, rows = _ways(samples), design.rows
-    keys, fields = [key for key in KEYS if key in rows], [each for each in FIELDS if each in rows]
-    everything = set(samples.index)
+
+    fields: pd.DataFrame
+    problem: str | None
+
+
+def apply_design(samples: pd.DataFrame, design: DesignSheet) -> Matched:
+    """A row that names more, such as a file and a channel, overrides one that names less."""
+    rows = design.rows
+    samples = _with_channels_named(samples, rows)
+    matcher = _Matcher(samples)
+    # A plex is first of all a field. It selects samples only if no file or run does.
+    keys = [
+        key for key in _KEYS if key in rows and (key != "plex" or not {"file", "run"} & set(rows))
+    ]
+    fields = [each for each in _GIVEN if each in rows]
     chosen: dict[int, tuple[int, int, tuple[str, ...]]] = {}
     unknown = []
     for number, row in zip(rows.index, rows.to_dict("records"), strict=True):
         given = {key: row[key] for key in keys if row[key]}
-        found, lacking = _find(given, ways, everything)
+        found, lacking = matcher.find(given)
         if lacking and row.get("temperature") != "":
             unknown.append((number, lacking, given))
         entry = (len(given), number, tuple(row[field] for field in fields))
@@ -40,28 +59,53 @@ def apply_design(samples: pd.DataFrame, design: DesignSheet) -> pd.DataFrame:
                     f"{describe(samples.loc[sample])}, and they differ."
                 )
             chosen[sample] = max(earlier, entry)
-    if unknown:
-        raise _not_found(design.name, unknown, samples)
-    return pd.DataFrame([entry[2] for entry in chosen.values()], list(chosen), fields, dtype="str")
+    given_fields = [entry[2] for entry in chosen.values()]
+    problem = _not_found(design.name, unknown, samples) if unknown else None
+    return Matched(pd.DataFrame(given_fields, list(chosen), fields, dtype="str"), problem)
 
 
-def _find(
-    given: dict[str, str], ways: dict[str, list[Way]], everything: set[int]
-) -> tuple[set[int], str | None]:
-    """The samples, or else the key that fits none."""
-    found, met = everything, set[str]()
-    for key, cell in given.items():
-        matches = (index.get(spell(cell), set()) for spell, index in ways[key])
-        narrowed = (each if found is everything else each & found for each in matches)
-        if members := next(filter(None, narrowed), None):
-            found, met = members, met | {key}
-            continue
-        # Beside a name, a path may be a placeholder. Once the sample is known, a name is a label.
-        is_placeholder = key == "file" and "name" in given
-        is_label = key == "name" and (met & {"file", "run"} or len(found) == 1)
-        if not (is_placeholder or is_label):
-            return set(), key
-    return (found, None) if met else (set(), "column")
+def _with_channels_named(samples: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Reporters that are only numbered take the names of the kit that the design speaks of."""
+    named = set(map(as_channel, set(rows.get("column", ())))) - {""}
+    if named <= set(samples["channel"]):
+        return samples
+    kit = channels_including(named, int(samples["place"].max()) + 1)
+    channels = samples["place"].map(dict(enumerate(kit))).astype("str")
+    return samples.assign(channel=channels.fillna(samples["channel"]))
+
+
+class _Matcher:
+    def __init__(self, samples: pd.DataFrame) -> None:
+        self.ways, self.everything = _ways(samples), set(samples.index)
+        self.has_channels = bool((samples["channel"] != "").any())
+        self.has_one_column = samples["column"].nunique() == 1
+
+    def find(self, given: dict[str, str]) -> tuple[set[int], str | None]:
+        """The samples, or else the key that fits none."""
+        found, met = self.everything, set[str]()
+        for key, cell in given.items():
+            matches = (index.get(spell(cell), set()) for spell, index in self.ways[key])
+            narrowed = (each if found is self.everything else each & found for each in matches)
+            if members := next(filter(None, narrowed), None):
+                found, met = members, met | {key}
+            elif not self._is_only_a_label(key, given, met, len(found)):
+                return set(), key
+        return (found, None) if met else (set(), next(iter(given), "column"))
+
+    def _is_only_a_label(self, key: str, given: dict[str, str], met: set[str], count: int) -> bool:
+        """Whether a cell that fits no sample merely describes one that other cells select."""
+        match key:
+            case "file":  # Beside a name, a path may be a placeholder.
+                return "name" in given
+            case "column" if self.has_one_column:
+                return not self.has_channels and len(given) > 1 and not as_channel(given[key])
+            case "column":  # A report that names its samples has forgotten their channels.
+                return not self.has_channels and "name" in given and bool(as_channel(given[key]))
+            case "plex":
+                return "name" in given or count == 1
+            case "name":
+                return bool(met & {"file", "run"}) or count == 1
+        return False
 
 
 def _ways(samples: pd.DataFrame) -> dict[str, list[Way]]:
@@ -97,7 +141,20 @@ def _ways(samples: pd.DataFrame) -> dict[str, list[Way]]:
             (plain, index(column, lambda c: [plain(c)])),
         ]
 
-    files: list[Way] = [*by_name("file"), (plain, index("file", starts))]
+    def end_of_path(folders: int, path: str) -> str:
+        return loose(" ".join(re.split(r"[\\/]", path)[-folders - 1 :]))
+
+    def number_of(channel: str) -> str:
+        return plain(re.sub(r"(?i)^(channel|reporter)", "", channel))
+
+    whole_names = index("file", lambda cell: [loose(cell)])
+    files: list[Way] = [
+        by_name("file")[0],
+        *((partial(end_of_path, folders), whole_names) for folders in range(_MOST_FOLDERS, 0, -1)),
+        by_name("file")[1],
+        (plain, index("file", lambda cell: map(plain, re.findall(r" \[(.+)\]$", cell)))),
+        (plain, index("file", starts)),
+    ]
     runs: list[Way] = [
         *by_name("run"),
         *by_name("name"),
@@ -109,33 +166,30 @@ def _ways(samples: pd.DataFrame) -> dict[str, list[Way]]:
         (plain, index("spellings", lambda cells: map(plain, cells))),
         (as_channel, index("channel", lambda cell: [cell])),
         (plain, index("sample", lambda cell: [plain(cell)])),
-        (plain, index("alias", lambda cell: [plain(cell)])),
+        (number_of, index("alias", lambda cell: [plain(cell)])),
     ]
     partly: list[Way] = [(plain, index("name", starts)), (plain, index("column", ends))]
     return {
         "file": [*files, *runs, *columns[1:3], columns[4]],
         "column": [*columns, *runs, partly[1]],
         "run": [*runs, *columns[1:3], columns[4], *partly],
+        "plex": [*runs, *files, columns[4], partly[0]],
         "name": [*columns, *runs, *files, *partly],
     }
 
 
 def _not_found(
     design: str, unknown: list[tuple[int, str, dict[str, str]]], samples: pd.DataFrame
-) -> InputError:
+) -> str:
     number, key, given = unknown[0]
     names = listed(quoted(cells.get(key, "")) for _, kind, cells in unknown if kind == key)
     kind = {"name": "file, column or run"}.get(key, key)
-    where = (
-        f" in {given['file']}"
-        if key != "file" and given.keys() & {"file", "name"} == {"file"}
-        else ""
-    )
-    offered = samples[
-        "file" if key == "name" and samples["file"].nunique() > 1 else key.replace("name", "column")
-    ]
-    known = listed(map(quoted, filter(None, offered.unique())), 4)
-    return InputError(
-        f"{design}, row {number}: there is no {kind} named {names}{where}."
-        + (f" The data have {known}." if known else "")
-    )
+    is_in_file = key != "file" and given.keys() & {"file", "name"} == {"file"}
+    where = f" in {given['file']}" if is_in_file else ""
+    if key in ("name", "plex"):
+        key = next((each for each in ("file", "run") if samples[each].nunique() > 1), "column")
+    known = list(filter(None, samples[key].unique()))
+    nearest = get_close_matches(given.get(unknown[0][1], ""), known[:_MOST_COMPARED], 4, 0)
+    offer = f" The data have {listed(map(quoted, nearest))}" if known else ""
+    offer += f", among {len(known):,}." if len(known) > len(nearest) else "." * bool(known)
+    return f"{design}, row {number}: there is no {kind} named {names}{where}.{offer}"

@@ -1,32 +1,34 @@
 """The design of an experiment: what its tables state, then its design files, then guesses."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import DESIGN_COLUMNS
+from meltscope.model.core.experiment import DESIGN_COLUMNS, is_point
 from meltscope.model.core.names import counted, listed, quoted
 from meltscope.model.read.columns.rows import Rows
-from meltscope.model.read.design.fill import with_guesses
+from meltscope.model.read.design.fill import with_guesses, with_repeated_injections
 from meltscope.model.read.design.match import apply_design
-from meltscope.model.read.design.samples import FIELDS, describe, samples_of
+from meltscope.model.read.design.plexes import NO_PLEX, is_bridge, with_plexes
+from meltscope.model.read.design.samples import FIELDS, OPTIONAL_FIELDS, samples_of
 from meltscope.model.read.design.sheets import DesignSheet
-from meltscope.model.read.design.temperatures import SUPPORTED
 from meltscope.model.read.files.labels import merge_spellings
 from meltscope.model.read.files.limits import InputLimits
-
-_COOLEST_TOP = 30  # A series that ends below this many °C is one of doses.
+from meltscope.model.read.questions import Question
 
 
 @dataclass(frozen=True)
 class Plan:
-    """samples: see `samples_of`; `sheet` numbers their sheet. guessed: true where a field is."""
+    """samples: see `samples_of` and `with_plexes`; `sheet` numbers their sheet.
+    guessed: true where a field is.
+    unmatched: a message, if rows of a design fit no sample. Its other rows have been applied.
+    """
 
     samples: pd.DataFrame
     guessed: pd.DataFrame
     notes: list[str]
+    questions: list[Question]
+    unmatched: str | None
 
     @property
     def is_guess(self) -> bool:
@@ -39,83 +41,67 @@ class Plan:
 
 def make_plan(sheets: list[Rows], designs: list[DesignSheet], limits: InputLimits) -> Plan:
     parts = [samples_of(rows, limits).assign(sheet=number) for number, rows in enumerate(sheets)]
-    samples = pd.concat(parts, ignore_index=True)
-    real, notes = samples[~samples["is_blank"]].copy(), []
-    named = pd.Series(not designs, real.index)
+    every = pd.concat(parts, ignore_index=True)
+    # A table that no program names is taken for a plex if it is one of several.
+    are_wide = [rows.layout.is_generic and len(rows.quantity.columns) > 1 for rows in sheets]
+    every["is_multiplexed"] |= all(are_wide) and len(sheets) > 1
+    samples, unmatched = _with_designs(every[~every["is_blank"]].copy(), designs)
+    unknown = samples[list(FIELDS)].isna()
+    samples, doubt = with_guesses(samples, sheets)
+    guessed = unknown & samples[list(FIELDS)].fillna("").ne("")
+    samples, notes = _with_spellings_merged(samples)
+    samples = with_plexes(with_repeated_injections(samples, sheets))
+    if fields := _guessed_fields(samples, guessed):
+        notes.append(f"The {listed(fields)} were guessed from names: {_in_brief(samples)}.")
+    notes += _on_unused(samples)
+    questions = [Question("replicates", f"{doubt} The guess is {_in_brief(samples)}.")] * bool(
+        doubt
+    )
+    texts = [*FIELDS, *OPTIONAL_FIELDS, "left_out"]
+    numbers = ["plex_number", "spectra_number"]
+    every[texts] = samples[texts].reindex(every.index, fill_value="")
+    every[numbers] = samples[numbers].reindex(every.index, fill_value=NO_PLEX)
+    return Plan(every, guessed, notes, questions, unmatched)
+
+
+def _with_designs(
+    samples: pd.DataFrame, designs: list[DesignSheet]
+) -> tuple[pd.DataFrame, str | None]:
+    """A sample that no design names is left out."""
+    named, unmatched = pd.Series(not designs, samples.index), None
     for design in designs:
-        given = apply_design(real, design)
-        real.loc[given.index, list(given)] = given
+        matched = apply_design(samples, design)
+        given = matched.fields
+        samples.loc[given.index, list(given)] = given
+        samples.loc[given.index, "hint_is_whole"] |= "hint" in given
         named[given.index] = True
-    real.loc[~named, "temperature"] = ""
-    unknown = real[list(FIELDS)].isna()
-    real = with_guesses(real)
-    guessed = unknown & real[list(FIELDS)].fillna("").ne("")
-    real["replicate"] = real["replicate"].str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+        unmatched = unmatched or matched.problem
+    samples.loc[~named, "temperature"] = ""
+    return samples, unmatched
+
+
+def _with_spellings_merged(samples: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    samples["replicate"] = samples["replicate"].str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+    notes = []
     for field in ("condition", "replicate"):
-        real[field], merged = merge_spellings(real[field], field)
+        samples[field], merged = merge_spellings(samples[field], field)
         notes += merged
-    if fields := _guessed_fields(real, guessed):
-        notes.append(f"The {listed(fields)} were guessed from names: {_in_brief(real)}.")
-    if len(unused := real[real["temperature"] == ""]):
-        names = listed(map(quoted, unused["run"].where(unused["is_stated"], unused["column"])))
-        notes.append(
-            f"Left out for having no temperature, {counted(len(unused), 'column')}: {names}."
-        )
-    samples[list(FIELDS)] = real[list(FIELDS)].reindex(samples.index, fill_value="")
-    return Plan(samples, guessed, notes)
+    return samples, notes
+
+
+def _on_unused(samples: pd.DataFrame) -> list[str]:
+    unused = samples[~is_point(samples) & ~is_bridge(samples) & (samples["left_out"] == "")]
+    names = listed(map(quoted, unused["run"].where(unused["is_stated"], unused["column"])))
+    note = f"Left out for having no temperature, {counted(len(unused), 'column')}: {names}."
+    return [note] if len(unused) else []
 
 
 def _guessed_fields(samples: pd.DataFrame, guessed: pd.DataFrame) -> list[str]:
     """A field with one label for all samples leaves nothing to get wrong."""
-    used = samples[samples["temperature"] != ""]
+    used = samples[is_point(samples)]
     return [f"{field}s" for field in FIELDS if guessed[field].any() and used[field].nunique() > 1]
 
 
 def _in_brief(samples: pd.DataFrame) -> str:
-    counts = samples[samples["temperature"] != ""].groupby("condition")["replicate"].nunique()
+    counts = samples[is_point(samples)].groupby("condition")["replicate"].nunique()
     return listed(f"{name} with {counted(count, 'replicate')}" for name, count in counts.items())
-
-
-def check_plan(samples: pd.DataFrame, limits: InputLimits) -> None:
-    used = samples[samples["temperature"] != ""]
-    files = listed(samples["file"].unique(), 3)
-    unknown = used[used["temperature"].isna()]
-    if len(unknown) or used.empty:
-        lacking = unknown if len(unknown) else samples
-        raise InputError(
-            f"{listed(lacking['file'].unique(), 2)}: there is no column named temperature, and the "
-            f"names of columns such as {quoted(lacking['column'].iloc[0])} hold none. Enter the "
-            f"temperatures under Design, or give a design file (--design). {SUPPORTED}"
-        )
-    for field in ("condition", "replicate"):
-        for _, sample in used[used[field] == ""].head(1).iterrows():
-            raise InputError(f"The design gives {describe(sample)} a temperature but no {field}.")
-    degrees = sorted(map(float, used["temperature"].unique()))
-    limits.check("temperatures", len(degrees), files)
-    if len(degrees) < 3 or degrees[-1] < _COOLEST_TOP or 0 < degrees[1] < 1:
-        shown = listed(f"{each:g}" for each in degrees)
-        raise InputError(f"{files}: the temperatures are {shown} °C, no melting range. {SUPPORTED}")
-    _check_distinct(used)
-
-
-def _check_distinct(samples: pd.DataFrame) -> None:
-    """Runs may be fractions of one sample, and rows that state their own are checked one by one."""
-    may_share = samples["has_runs"] | samples["is_stated"]
-    samples = samples.assign(part=(samples["file"] + samples["run"]).where(may_share, ""))
-    key = [*FIELDS, "part"]
-    clashes = samples[samples.duplicated(key, keep=False)].drop_duplicates([*key, "file", "column"])
-    for _, same in clashes[clashes.duplicated(key, keep=False)].groupby(key, sort=False):
-        first = same.iloc[0]
-        raise InputError(
-            f"{listed(describe(sample) for _, sample in same.iterrows())} have the same condition, "
-            f"replicate and temperature ({first['condition']}, {first['replicate']}, "
-            f"{first['temperature']} °C). Change one in the design, or empty its temperature."
-        )
-
-
-def with_run_reversed(design: pd.DataFrame, samples: Sequence[Sequence[str]]) -> pd.DataFrame:
-    """Among these samples of one run, the hottest takes the coldest's temperature, and so on."""
-    degrees = sorted((temperature for _, _, temperature in samples), key=float)
-    own = pd.MultiIndex.from_frame(design[list(FIELDS)]).isin(list(map(tuple, samples)))
-    turned = design["temperature"].map(dict(zip(degrees, reversed(degrees), strict=True)))
-    return design.assign(temperature=design["temperature"].mask(own, turned))

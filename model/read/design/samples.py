@@ -1,4 +1,4 @@
-"""The samples of a sheet, one per quantity column and run, with what the sheet says of them.
+"""The samples of a sheet, one per value column and run, with what the sheet says of them.
 
 In the table of samples a field that nothing has given yet is NaN; one given as empty is "".
 """
@@ -9,67 +9,101 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import BRIDGE
 from meltscope.model.read.columns.channels import as_channel
-from meltscope.model.read.columns.rows import REPEATED_HEADER, Rows
-from meltscope.model.read.design.temperatures import parse_temperature
+from meltscope.model.read.columns.layout import Layout
+from meltscope.model.read.columns.rows import Rows
+from meltscope.model.read.columns.temperatures import parse_temperature
 from meltscope.model.read.files.labels import first_rows
 from meltscope.model.read.files.limits import InputLimits
 
 FIELDS = ("condition", "replicate", "temperature")
-SAMPLE_ROLES = ("run", *FIELDS, "channel")
+OPTIONAL_FIELDS = ("plex", "technical_replicate")
+_NAMING_ROLES = ("run", *FIELDS, "channel")
+SAMPLE_ROLES = (*_NAMING_ROLES, *OPTIONAL_FIELDS)
 
 
 def samples_of(rows: Rows, limits: InputLimits) -> pd.DataFrame:
-    """Run by run. Beside the design's columns: the `sample`, `channel`, `alias` and `spellings` of
-    the column; the `name` and `hint` of the run; whether the sheet `has_runs`, which may be
-    `fractions`; whether the temperature `is_stated` in the rows; and whether a label `is_blank`.
-    """
-    firsts = first_rows(rows.groups(*SAMPLE_ROLES))
-    runs = rows.labels.take(firsts).drop(columns="id").astype("str").reset_index(drop=True)
-    runs.loc[dict(rows.flagged)[REPEATED_HEADER][firsts]] = ""
-    quantities = rows.family.quantities
-    limits.check("samples", len(runs) * len(quantities), rows.file)
-    table = runs.filter(FIELDS)
-    if "temperature" in runs:
-        table["temperature"] = parsed(runs["temperature"], lambda at: rows.place(firsts[at]))
-    table["name"] = runs.get("run", "")
-    table["hint"] = _joined(runs.filter(regex=r"^hint \d+$"), " ")
-    is_named = "run" in runs and not runs.filter(["run", "channel"]).duplicated().any()
-    table["run"] = runs["run"] if is_named else _joined(runs.filter(["run", *FIELDS]), " / ")
-    table["is_blank"] = (runs.filter(SAMPLE_ROLES) == "").any(axis=1)
+    """In order of the rows, and then of the columns. Beside the design's own columns:
 
-    twins: dict[tuple[str, str], list[str]] = {}
-    for each in (each for family in rows.layout.families for each in family.quantities):
-        twins.setdefault((each.sample, each.channel), []).append(each.column)
+    sample, channel, alias, spellings, column_plex: what the header says of the column.
+    place: its place in the kit, from zero, if the source numbers its channels; otherwise -1.
+    name, hint, fraction: what the rows say of their run.
+    has_runs, are_spectra, is_multiplexed: of the sheet.
+    is_stated: whether the rows give the temperature. is_blank: whether they lack a label.
+    hint_is_whole: whether runs with different hints are sure to be different samples.
+    """
+    at = first_rows(rows.groups(*SAMPLE_ROLES))
+    labels = rows.labels.take(at).drop(columns="id").astype("str").reset_index(drop=True)
+    labels.loc[rows.is_header[at]] = ""
+    columns = _of_columns(rows.layout)
+    limits.check("samples", len(labels) * len(columns), rows.file)
+    table = _of_rows(labels, lambda position: rows.where(at[position])).merge(columns, how="cross")
+    if "channel" in labels:
+        table["column"] = np.repeat(labels["channel"].to_numpy(), len(columns))
+        spelled = {cell: as_channel(cell) for cell in set(labels["channel"])}
+        table["channel"] = table["column"].map({c: spelled[c] or c for c in spelled})
+        if not rows.quantity.is_multiplexed:  # A label of plexDIA or SILAC is part of the name.
+            table["sample"] = table["column"].where(table["column"].map(spelled) == "", "")
+    table = table.assign(
+        file=rows.file,
+        left_out="",
+        has_runs="run" in labels,
+        are_spectra=rows.layout.rows_are_spectra,
+        is_multiplexed=rows.quantity.is_multiplexed,
+        is_stated="temperature" in labels,
+        hint_is_whole=rows.layout.fraction is not None,
+    )
+    lacking = [field for field in (*FIELDS, *OPTIONAL_FIELDS) if field not in table]
+    return table.assign(**{field: pd.Series(dtype="str") for field in lacking})
+
+
+def _of_rows(labels: pd.DataFrame, where: Callable[[int], str]) -> pd.DataFrame:
+    table = labels.filter([*FIELDS, *OPTIONAL_FIELDS])
+    table["is_blank"] = (labels.filter(_NAMING_ROLES) == "").any(axis=1)
+    if "temperature" in labels:
+        table["temperature"] = parsed(labels["temperature"], where)
+        table["is_blank"] &= table["temperature"] != BRIDGE  # It belongs to no condition.
+    table["name"] = labels.get("run", "")
+    table["hint"] = _joined(labels.filter(regex=r"^hint \d+$"), " ")
+    table["fraction"] = labels.get("fraction number", "")
+    # A design names these rows by as few of their labels as tell them apart.
+    for roles in (["run"], ["run", *FIELDS], ["run", *FIELDS, *OPTIONAL_FIELDS]):
+        named = labels.filter(roles)
+        if not named.assign(channel=labels.get("channel", "")).duplicated().any() and named.size:
+            break
+    table["run"] = _joined(named, " / ")
+    return table
+
+
+def _of_columns(layout: Layout) -> pd.DataFrame:
+    quantity = layout.quantities[0]
+    spellings: dict[tuple[str, str, str], list[str]] = {}
+    for each in (each for other in layout.quantities for each in other.columns):
+        spellings.setdefault((each.sample, each.channel, each.plex), []).append(each.column)
     columns = pd.DataFrame(
         {"column": each.column, "sample": each.sample, "channel": each.channel, "alias": each.alias}
-        | {"spellings": (each.column, *twins[each.sample, each.channel]), **each.stated}
-        for each in quantities
+        | {"spellings": (each.column, *spellings[each.sample, each.channel, each.plex])}
+        | {"column_plex": each.plex, **each.stated}
+        for each in quantity.columns
     )
+    columns["place"] = -1
+    if quantity.is_numbered:
+        columns["place"] = pd.factorize(columns["alias"].astype(int), sort=True)[0]
     if "temperature" in columns:
-        columns["temperature"] = parsed(columns["temperature"], lambda _: f"{rows.file}, header")
-    table = table.merge(columns, how="cross")
-    if "channel" in runs:
-        table["column"] = np.repeat(runs["channel"].to_numpy(), len(quantities))
-        table["channel"] = table["column"].map(
-            {c: as_channel(c) or c for c in set(runs["channel"])}
-        )
-    table["file"] = rows.file
-    table["fractions"] = rows.layout.rows_are_spectra
-    table["has_runs"] = "run" in runs
-    table["is_stated"] = "temperature" in runs
-    lacking = {field: pd.Series(dtype="str") for field in FIELDS if field not in table}
-    return table.assign(**lacking)
+        header = f"{layout.sheet.name}, header"
+        columns["temperature"] = parsed(columns["temperature"], lambda _: header)
+    return columns
 
 
-def parsed(temperatures: pd.Series, place: Callable[[int], str]) -> pd.Series:
-    """`place` names the file and row of a position."""
+def parsed(temperatures: pd.Series, where: Callable[[int], str]) -> pd.Series:
+    """`where` names the file and row of a position."""
     plain = {}
     for cell in temperatures.unique():
         try:
             plain[cell] = parse_temperature(cell)
         except InputError as error:
-            raise InputError(f"{place(int((temperatures == cell).argmax()))}: {error}") from None
+            raise InputError(f"{where(int((temperatures == cell).argmax()))}: {error}") from None
     return temperatures.map(plain).astype("str")
 
 

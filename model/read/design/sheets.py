@@ -1,18 +1,27 @@
 """Designs as people write them: the design file, sample sheets and the TPP package's workbook."""
 
+import re
 from dataclasses import dataclass
 
 import pandas as pd
 
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import BRIDGE
 from meltscope.model.read.columns.channels import as_channel
-from meltscope.model.read.columns.layout import roles
-from meltscope.model.read.design.guess import curves_from_names
-from meltscope.model.read.design.samples import FIELDS, parsed
-from meltscope.model.read.design.temperatures import SUPPORTED, temperatures_in
+from meltscope.model.read.columns.layout import FALSE, columns_named, roles
+from meltscope.model.read.columns.temperatures import (
+    BRIDGE_NAME,
+    NO_SAMPLE,
+    SUPPORTED,
+    temperatures_in,
+)
+from meltscope.model.read.design.edits import LEFT_OUT
+from meltscope.model.read.design.guess import Names
+from meltscope.model.read.design.samples import FIELDS, OPTIONAL_FIELDS, parsed
 from meltscope.model.read.files.labels import to_labels
+from meltscope.model.read.files.numbers import MISSING, is_number
 from meltscope.model.read.files.sheet import Sheet
-from meltscope.model.read.vendors.generic import PATTERNS, VALUES
+from meltscope.model.read.vendors.generic import VALUES, common_roles
 from meltscope.model.read.vendors.recognise import columns_of
 
 # `name` is a sample sheet's own word for a sample, which may be a file, a column or a run.
@@ -20,35 +29,46 @@ KEYS = {
     "file": "file filename path",
     "column": "column(name)?s? (tmt)?channels? (tmt)?(label|tag)",
     "run": "run(name|label|id)?s? rawfiles? spectrumfile",
-    "name": "experiments? samples? sample(name|id)s? name id plex mixture",
+    "name": "experiments? samples? sample(name|id)s? name id",
 }
 _PROTEINS = "proteins? protein(group|id|accession|name)s? accessions? uniqueid genes? genenames?"
+_CONFIG_COLUMNS = re.compile(r"comparison.*|refcol|compound")
+_FEWEST_CHANNELS = 3
 
 
 @dataclass(frozen=True)
 class DesignSheet:
-    """rows: text in some of KEYS and FIELDS, indexed by the row's number in the file."""
+    """rows: text in some of KEYS and the design's fields, indexed by the row's number in the file.
+    A `hint` names a curve whose replicate is not given.
+    log: the logarithm, if the design states it.
+    """
 
     name: str
     rows: pd.DataFrame
+    log: str | None = None
 
     def names_of_columns(self) -> set[str]:
         return set(self.rows.filter(["column", "name"]).to_numpy().ravel())
 
 
 def is_design(sheet: Sheet) -> bool:
-    if sheet.find(*_PROTEINS.split(), *VALUES.split()) or not roles(sheet, **KEYS):
+    found = _roles(sheet)
+    # A design may number its runs' fractions, while a table of data may hold the soluble fraction.
+    values = set(columns_named(sheet, VALUES)) - {sheet.find("fraction")}
+    has_ids = sheet.find(*_PROTEINS.split()) or (sheet.find("id") and sheet.find("fraction"))
+    if has_ids or values or not found.keys() & {*KEYS, "plex"}:
         return False
     if temperatures_in(sheet.header, [""] * len(sheet.header)):
         return False
-    has_channels = bool(_channels(sheet) and sheet.find("experiment", "file"))
-    return has_channels or bool(roles(sheet, **{field: PATTERNS[field] for field in FIELDS}))
+    has_channels = bool(_channels(sheet, found) and sheet.find("experiment", "file"))
+    return has_channels or bool(found.keys() & set(FIELDS))
 
 
 def read_design(sheet: Sheet) -> DesignSheet:
-    found = roles(sheet, **KEYS, **{field: PATTERNS[field] for field in FIELDS})
-    channels = _channels(sheet)
-    if not found.keys() & KEYS.keys() or not (channels or found.keys() & set(FIELDS)):
+    found = _roles(sheet)
+    channels = _channels(sheet, found)
+    fields = {*FIELDS, *OPTIONAL_FIELDS, "left_out"}
+    if not found.keys() & {*KEYS, "plex"} or not (channels or found.keys() & fields):
         raise InputError(
             f"{sheet.name} is not a design, which has the columns file, column, condition, "
             f"replicate and temperature. {columns_of(sheet)}"
@@ -63,34 +83,57 @@ def read_design(sheet: Sheet) -> DesignSheet:
     rows = rows[(rows != "").any(axis=1)].replace(r"^'(?=[=+\-@])", "", regex=True)
     if rows.empty:
         raise InputError(f"{sheet.name} has a header but no rows.")
+    log = next(filter(None, rows.pop("log")), None) if "log" in rows else None
     if channels:
         rows = _by_channel(rows, channels)
-    rows = rows.loc[:, (rows != "").any()]
+    return DesignSheet(sheet.name, _in_usual_words(rows.loc[:, (rows != "").any()], sheet), log)
+
+
+def _roles(sheet: Sheet) -> dict[str, str]:
+    others = roles(sheet, left_out="leftout leaveout excluded?", log="log(arithm)?")
+    return roles(sheet, **KEYS) | common_roles(sheet, (*FIELDS, *OPTIONAL_FIELDS)) | others
+
+
+def _in_usual_words(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     if "temperature" in rows:
-        numbers = rows.index
-        rows["temperature"] = parsed(
-            rows["temperature"], lambda at: f"{sheet.name}, row {numbers[at]}"
-        )
-    return DesignSheet(sheet.name, rows)
+        degrees = parsed(rows["temperature"], lambda at: f"{sheet.name}, row {rows.index[at]}")
+        if "condition" in rows:  # As MSstatsTMT's annotation marks it.
+            is_bridge = rows["condition"].map(lambda name: bool(BRIDGE_NAME.fullmatch(name)))
+            degrees = degrees.mask(is_bridge & (degrees == ""), BRIDGE)
+        rows = rows.assign(temperature=degrees)
+    if "left_out" in rows:
+        is_in = rows["left_out"].str.fullmatch(f"|NA|{FALSE}", case=False)
+        rows = rows.assign(left_out=is_in.map({True: "", False: LEFT_OUT}))
+    return rows
 
 
-def _channels(sheet: Sheet) -> list[str]:
-    found = [column for column in sheet.header if as_channel(column)]
-    return found if len(found) > 2 else []
+def _channels(sheet: Sheet, found: dict[str, str]) -> list[str]:
+    """In the TPP package's config, any column that is none of its own is a channel's label."""
+    others = [name for name in sheet.header if name not in found.values() and sheet.has_name(name)]
+    channels = [name for name in others if as_channel(name)]
+    if len(channels) < _FEWEST_CHANNELS and sheet.find("experiment") and "temperature" not in found:
+        labels = (name for name in others if not _CONFIG_COLUMNS.fullmatch(name.casefold()))
+        channels = [name for name in labels if _holds_temperatures(sheet.sample(name))]
+    return channels if len(channels) >= _FEWEST_CHANNELS else []
+
+
+def _holds_temperatures(cells: list[str]) -> bool:
+    words = [cell for cell in cells if not is_number(cell)]
+    return len(words) < len(cells) and all(w in MISSING or NO_SAMPLE.search(w) for w in words)
 
 
 def _by_channel(rows: pd.DataFrame, channels: list[str]) -> pd.DataFrame:
     """The TPP package's layout: a row per experiment, and the temperature under each channel."""
-    if "name" in rows and "condition" in rows and "replicate" not in rows:
+    if "name" in rows and "replicate" not in rows:
+        rows = rows.assign(hint=rows["name"])
+    if "hint" in rows and "condition" in rows:
         # Its Condition is only ever Vehicle or Treatment, even if the names tell of two drugs.
-        curves = curves_from_names(list(rows["name"]), fractions=False)
-        named = rows["name"].map(lambda name: curves[name][0])
-        by_condition = named.groupby(rows["condition"])
+        named = rows["name"].map(Names.of(list(rows["name"])).curves().table["condition"])
         are_replicated = named.groupby(named).transform("size") > 1
-        split = by_condition.transform("nunique") > 1
+        split = named.groupby(rows["condition"]).transform("nunique") > 1
         split &= are_replicated.groupby(rows["condition"]).transform("all")
         rows = rows.assign(condition=rows["condition"].mask(split, named))
     kept = [key for key in rows if key not in (*channels, "column")]
-    return rows.melt(kept, channels, "column", "temperature", ignore_index=False).sort_index(
-        kind="stable"
-    )
+    melted = rows.melt(kept, channels, "column", "temperature", ignore_index=False)
+    # Two experiments may share a plex, each with the other's channels left blank.
+    return melted[~melted["temperature"].isin(MISSING)].sort_index(kind="stable")

@@ -4,9 +4,12 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +19,8 @@ import pyarrow.parquet
 
 from meltscope.model.core.errors import InputError
 from meltscope.model.read.files.limits import InputLimits
-from meltscope.model.read.files.sheet import HEAD_ROWS, Sheet
-from meltscope.model.read.files.text import text_sheet
+from meltscope.model.read.files.sheet import HEAD_ROWS, NotATable, Sheet
+from meltscope.model.read.files.text import LineCount, text_sheet
 from meltscope.model.read.files.workbook import check_packed_size, workbook_sheets
 
 _PACKINGS: dict[bytes, Callable[..., Any]] = {
@@ -25,21 +28,52 @@ _PACKINGS: dict[bytes, Callable[..., Any]] = {
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
+_OTHER_CONTAINERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"RDX", b"X\n\0\0\0")
+_CHUNK_BYTES = 1 << 20
 
 
-def open_sheets(files: Sequence[Path], limits: InputLimits) -> list[Sheet]:
-    """Files with the same name, from different folders, are named after those folders too."""
-    size, sheets, names = 0, [], [path.name for path in files]
+@dataclass(frozen=True)
+class Opened:
+    """set_aside: for each file that is no table, by name, a sentence that says so."""
+
+    sheets: list[Sheet]
+    set_aside: dict[str, str] = field(default_factory=dict)
+
+
+def open_files(files: Sequence[Path], limits: InputLimits) -> Opened:
+    """At least one of the files must be a table."""
     if len({path.resolve() for path in files}) < len(files):
         raise InputError("The same file is given twice.")
-    for path in files:
-        name = path.name if names.count(path.name) == 1 else f"{path.parent.name} {path.name}"
-        with _explaining_damage(name):
-            opener = _opener(path)
-            size = _add_size(size, path, opener, limits)
-            with opener(path, "rb") as file:
-                sheets += _sheets(name, file.read(), limits)
-    return sheets
+    size, sheets, set_aside = 0, [], {}
+    for path, name in zip(files, _names(files), strict=True):
+        try:
+            with _explaining_damage(name):
+                opener = _opener(path)
+                size = _add_size(size, path, opener, limits)
+                with opener(path, "rb") as file:
+                    sheets += _sheets(name, file.read(), limits)
+        except NotATable as error:
+            set_aside[name] = str(error)
+    if not sheets:
+        raise InputError(next(iter(set_aside.values()), "No file is given."))
+    return Opened(sheets, set_aside)
+
+
+def _names(files: Sequence[Path]) -> list[str]:
+    """Files with the same name are named after as many of their folders as tell them apart."""
+    # Unlike `resolve`, this keeps a link's own name.
+    paths = [Path(os.path.normpath(path.absolute())) for path in files]
+    namesakes = defaultdict(list)
+    for path in paths:
+        namesakes[path.name].append(path.parts)
+
+    def name(path: Path) -> str:
+        rivals, depth = namesakes[path.name], 1
+        while len({parts[-depth:] for parts in rivals}) < len(rivals):
+            depth += 1
+        return " ".join(path.parts[-depth:])
+
+    return list(map(name, paths))
 
 
 @contextmanager
@@ -64,15 +98,19 @@ def _opener(path: Path) -> Callable[..., Any]:
 
 
 def _add_size(size: int, path: Path, opener: Callable[..., Any], limits: InputLimits) -> int:
-    """A packed file is first unpacked into nothing, so that a refusal needs no memory."""
-    where = f"With {path.name}, the input" if size else path.name
+    """A file is first unpacked into nothing, so that a refusal needs no memory."""
+    where, advice = f"With {path.name}, the input" if size else path.name, "Export fewer columns."
     if opener is open:
-        size += path.stat().st_size
-    else:
-        with opener(path, "rb") as file:
-            while size <= limits.unpacked_bytes and (chunk := file.read(1 << 20)):
-                size += len(chunk)
-    limits.check("unpacked_bytes", size, where, "Export fewer columns.")
+        limits.check("unpacked_bytes", size + path.stat().st_size, where, advice)
+    with opener(path, "rb") as file:
+        chunk = file.read(_CHUNK_BYTES)
+        lines = None if chunk.startswith(_OTHER_CONTAINERS) else LineCount(path.name, limits)
+        while chunk:
+            size += len(chunk)
+            limits.check("unpacked_bytes", size, where, advice)
+            if lines:
+                lines.add(chunk)
+            chunk = file.read(_CHUNK_BYTES)
     return size
 
 
@@ -91,7 +129,7 @@ def _sheets(name: str, content: bytes, limits: InputLimits) -> list[Sheet]:
 
 def _parquet_sheet(name: str, content: bytes, limits: InputLimits) -> Sheet:
     schema = pyarrow.parquet.read_schema(pa.BufferReader(content))
-    names = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    names = [each.name for each in schema if not pa.types.is_nested(each.type)]
     # As dictionaries, a long text that fills a column is unpacked once and not for every row.
     file = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=names)
     groups = map(file.metadata.row_group, range(file.num_row_groups))
@@ -115,15 +153,26 @@ def _r_sheets(name: str, content: bytes, limits: InputLimits) -> list[Sheet]:
     limits.check("workbook_bytes", len(content), name, "Write it out as CSV.")
     with warnings.catch_warnings(action="ignore"):
         found = rdata.conversion.convert(rdata.parser.parse_file(io.BytesIO(content)))
-    objects = found if isinstance(found, dict) else {"": found}
-    frames = {key: item for key, item in objects.items() if isinstance(item, pd.DataFrame)}
+    frames = list(_frames_in(found, ""))
     if not frames:
         raise InputError(f"{name} holds no data frame.")
     several = len(frames) > 1
     return [
         frame_sheet(f"{name} [{key}]" if several else name, frame, limits, several)
-        for key, frame in frames.items()
+        for key, frame in frames
     ]
+
+
+def _frames_in(item: object, key: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Also those in lists, as the TPP package keeps its experiments."""
+    if isinstance(item, pd.DataFrame):
+        yield key, item
+    elif isinstance(item, dict):
+        for name, member in item.items():
+            yield from _frames_in(member, str(name))
+    elif isinstance(item, list):
+        for number, member in enumerate(item, 1):
+            yield from _frames_in(member, f"{key} {number}".strip())
 
 
 def frame_sheet(

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from meltscope.model.core.names import quoted
 
@@ -26,6 +28,15 @@ def to_labels(cells: pa.ChunkedArray) -> pd.Categorical:
     positions = coded.indices.cast(pa.int32()).fill_null(len(spellings)).to_numpy()
     codes = names.indices.to_numpy()[positions]
     return pd.Categorical.from_codes(codes, pd.Index(names.dictionary.to_pandas()), validate=False)
+
+
+def hashes_of(*columns: pd.Categorical) -> np.ndarray:
+    """A number for each combination of labels that, unlike a code, is the same in every sheet."""
+    combined = np.zeros(len(columns[0]), np.uint64)
+    for labels in columns:
+        own = pd.util.hash_array(np.asarray(labels.categories, object), categorize=False)
+        combined = combined * np.uint64(31) + own[labels.codes]
+    return combined
 
 
 def in_natural_order(names: Iterable[str]) -> pd.Index:
@@ -74,6 +85,15 @@ def group_numbers(*columns: np.ndarray) -> np.ndarray:
     # Looking up by position stays fast where a hash table of millions has left the cache.
     firsts = first_rows(numbers)[numbers]
     return np.cumsum(firsts == np.arange(len(firsts)), dtype=np.int32)[firsts] - 1
+
+
+def linked_groups(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Given links between two kinds of numbered things, the group that each thing ends up in."""
+    count = int(left.max(initial=-1)) + 1
+    size = count + int(right.max(initial=-1)) + 1
+    graph = coo_array((np.ones(len(left), bool), (left, count + right)), (size, size))
+    groups = connected_components(graph, directed=False)[1]
+    return groups[:count], groups[count:]
 
 
 def first_rows(numbers: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from meltscope.model.core.errors import InputError
 _WORDS = {
     "unpacked_bytes": "bytes when unpacked",
     "workbook_bytes": "bytes when unpacked",
+    "line_bytes": "bytes in a line",
     "depth": "levels",
     "temperatures": "distinct temperatures",
 }
@@ -16,6 +17,7 @@ _WORDS = {
 class InputLimits:
     unpacked_bytes: int = 2_000_000_000  # All files together.
     workbook_bytes: int = 400_000_000  # One Excel or R file: they need far more memory than text.
+    line_bytes: int = 4_000_000
     rows: int = 20_000_000
     columns: int = 20_000
     values: int = 100_000_000

@@ -25,8 +25,8 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell.strip()) is not None
 
 
-def to_numbers(columns: dict[str, pa.ChunkedArray], place: Callable[[int], str]) -> np.ndarray:
-    """(rows, columns), NaN where not measured. `place` names the file and row of a position.
+def to_numbers(columns: dict[str, pa.ChunkedArray], where: Callable[[int], str]) -> np.ndarray:
+    """(rows, columns), NaN where not measured. `where` names the file and row of a position.
 
     The columns are judged together, since a file has one decimal mark.
     """
@@ -38,7 +38,7 @@ def to_numbers(columns: dict[str, pa.ChunkedArray], place: Callable[[int], str])
 
     def refuse(position: int, cell: str, cause: str) -> InputError:
         column = quoted(names[texts[position // height]])
-        return InputError(f"{place(position % height)}: {column} is {quoted(cell)}, {cause}.")
+        return InputError(f"{where(position % height)}: {column} is {quoted(cell)}, {cause}.")
 
     try:
         for i in texts:
@@ -49,6 +49,18 @@ def to_numbers(columns: dict[str, pa.ChunkedArray], place: Callable[[int], str])
         numbers[texts] = parsed.reshape(len(texts), height)
     numbers[np.isinf(numbers)] = np.nan
     return numbers.T
+
+
+def to_scores(cells: pa.ChunkedArray) -> np.ndarray:
+    """A column such as a q-value, in which a word is no fault: NaN wherever there is no number."""
+    if _is_numeric(cells.type):
+        return np.asarray(cells.cast(pa.float64(), safe=False))
+    text = _without_missing(cells.cast(pa.string()))
+    try:
+        return np.asarray(text.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        text = pc.utf8_trim_whitespace(text)
+        return np.asarray(pc.coalesce(_read(text, ".", ","), _read(text, ",", ".")))
 
 
 def _is_numeric(kind: pa.DataType) -> bool:

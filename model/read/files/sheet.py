@@ -19,6 +19,13 @@ Row = list[str]
 Fetch = Callable[[int, list[int]], list[pa.ChunkedArray]]
 
 
+class NotATable(InputError):
+    """A file that holds no table at all, such as a PDF. Beside others, it is set aside."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is not a table (delimited text, xlsx, Parquet or RData).")
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     name: str
@@ -61,6 +68,9 @@ class Sheet:
 
     def named(self, name: str) -> str | None:
         return name if name in self.positions else self.find(re.escape(squeezed(name)))
+
+    def has_name(self, column: str) -> bool:
+        return bool(self.head[self.header_at][self.positions[column]].strip())
 
     def require_single(self, column: str) -> None:
         if f"{column} (2)" in self.positions:

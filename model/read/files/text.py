@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -14,44 +14,73 @@ import pyarrow.csv
 from bs4 import UnicodeDammit
 
 from meltscope.model.core.errors import InputError
-from meltscope.model.read.files.limits import InputLimits
-from meltscope.model.read.files.sheet import HEAD_ROWS, Row, Sheet, find_header, to_columns
+from meltscope.model.core.names import squeezed
+from meltscope.model.read.files.limits import LIMITS, InputLimits
+from meltscope.model.read.files.numbers import is_number
+from meltscope.model.read.files.sheet import (
+    HEAD_ROWS,
+    NotATable,
+    Row,
+    Sheet,
+    find_header,
+    to_columns,
+)
 
-_LONGEST_LINE = 4_000_000
 _LINES_IN_A_CELL = 50
-csv.field_size_limit(_LONGEST_LINE)
+_DOCUMENTS = (b"%PDF", b"{\\rtf", b"<?xml", b"<!DOCTYPE", b"<html")
+_TEXT_HEADER = re.compile(r"index|id|(protein|gene|accession|description|sequence|peptide)[a-z]*")
+csv.field_size_limit(LIMITS.line_bytes)
+
+
+class LineCount:
+    """Refuses too many lines, or too long a line, as the chunks of a file pass by."""
+
+    def __init__(self, name: str, limits: InputLimits) -> None:
+        self.name, self.limits = name, limits
+        self.lines = self.open_line = 0
+
+    def add(self, chunk: bytes) -> None:
+        last_end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
+        self.open_line = self.open_line + len(chunk) if last_end < 0 else len(chunk) - last_end
+        self.lines += chunk.count(b"\n") or chunk.count(b"\r")
+        self.limits.check("line_bytes", self.open_line, self.name)
+        self.limits.check("rows", self.lines, self.name)
 
 
 def text_sheet(name: str, content: bytes, limits: InputLimits) -> Sheet:
-    limits.check("rows", content.count(b"\n") or content.count(b"\r"), name)
     if not content:
         raise InputError(f"{name} is empty.")
     text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
     content = (text or "").encode()
     del text
     content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    start = content[:_LONGEST_LINE]
-    if b"\0" in start or (len(start) == _LONGEST_LINE and b"\n" not in start):
-        raise InputError(
-            f"{name} is not a table. Give delimited text (gzipped or not), xlsx, Parquet or RData."
-        )
+    start = content[: limits.line_bytes]
+    if b"\0" in start or start.startswith(_DOCUMENTS):
+        raise NotATable(name)
     separator, width = _separator(start.decode(errors="ignore").split("\n", HEAD_ROWS)[:HEAD_ROWS])
     limits.check("columns", width, name)
-    head = list(islice(_rows(content, separator, width), HEAD_ROWS))
+    head = list(islice(_rows(name, content, separator, width, limits), HEAD_ROWS))
     if not any(cell.strip() for row in head for cell in row):
         raise InputError(f"{name} is empty.")
     at = find_header(head)
     below = [row for row in head[at + 1 :] if any(row)]
-    if all(len(row) == len(head[at]) + 1 for row in below) and _are_row_names(below):
+    if all(len(row) == len(head[at]) + 1 for row in below) and _have_row_names(head[at], below):
         head[at].insert(0, "")
-    limits.check("columns", len(head[at]), name)
-    return Sheet(name, head, at, partial(_fetch, name, content, separator, len(head[at])))
+    width = len(head[at])
+    rows = partial(_rows, name, content, separator, width, limits)
+    return Sheet(name, head, at, partial(_fetch, name, content, separator, width, rows))
 
 
-def _are_row_names(rows: list[Row]) -> bool:
-    """R writes no header above its row names, which are never the same twice."""
-    last_is_filled = any(row[-1].strip() for row in rows)
-    return last_is_filled and len({row[0] for row in rows}) == len(rows) > 1
+def _have_row_names(header: Row, rows: list[Row]) -> bool:
+    """R writes no header above its row names, which are never the same twice.
+
+    The spare cell is at the other end if moving the header puts names such as Gene above numbers.
+    """
+    if not any(row[-1].strip() for row in rows) or not len({r[0] for r in rows}) == len(rows) > 1:
+        return False
+    texts = [at for at, cell in enumerate(header) if _TEXT_HEADER.fullmatch(squeezed(cell))]
+    in_place, moved = (sum(is_number(rows[0][at + by]) for at in texts) for by in (0, 1))
+    return moved <= in_place
 
 
 def _separator(lines: list[str]) -> tuple[str, int]:
@@ -65,11 +94,14 @@ def _separator(lines: list[str]) -> tuple[str, int]:
     return ",", 1
 
 
-def _rows(content: bytes, separator: str, width: int) -> Iterator[Row]:
+def _rows(
+    name: str, content: bytes, separator: str, width: int, limits: InputLimits
+) -> Iterator[Row]:
     """A quote that is never closed is part of its cell, and does not swallow the next rows."""
     stream = io.BytesIO(content)
     for raw in stream:
         line = raw.decode().removesuffix("\n")
+        limits.check("columns", line.count(separator) + 1, name)
         row = _unquoted(line, separator) if '"' in line else None
         if row is None and '"' in line:
             position = stream.tell()
@@ -100,7 +132,13 @@ def _over_several_lines(text: str, stream: io.BytesIO, separator: str, width: in
 
 
 def _fetch(
-    name: str, content: bytes, separator: str, width: int, skip: int, positions: list[int]
+    name: str,
+    content: bytes,
+    separator: str,
+    width: int,
+    rows: Callable[[], Iterator[Row]],
+    skip: int,
+    positions: list[int],
 ) -> list[pa.ChunkedArray]:
     names = [str(position) for position in positions]
     with suppress(pa.ArrowInvalid):
@@ -117,8 +155,7 @@ def _fetch(
         lines = content.count(b"\n") + (not content.endswith(b"\n"))
         if skip + len(table) == lines and f'{separator} "'.encode() not in content[:100_000]:
             return table.columns
-    rows = _within_header(name, _rows(content, separator, width), width, skip, content)
-    return to_columns(rows, positions)
+    return to_columns(_within_header(name, rows(), width, skip, content), positions)
 
 
 def _within_header(
@@ -128,12 +165,17 @@ def _within_header(
     before = last = number = 0
     for number, row in enumerate(islice(rows, skip, None), skip + 1):
         if len(row) > width and (before == width or any(map(str.strip, row[width:]))):
+            remedy = (
+                "The rows have one more cell than the header. Add the missing name to the header."
+                if number == skip + 1 and len(row) == len(next(rows, [])) == width + 1
+                else "Put quotes around any cell that holds the separator, or save the file again."
+            )
             raise InputError(
                 f"{name}, row {number}: there are {len(row)} cells under a header of {width}. "
-                "Put quotes around any cell that holds the separator, or save the file again."
+                + remedy
             )
         before, last = last, len(row)
-        yield row
+        yield row[:width]
     if 1 < last < width <= before and not content.endswith(b"\n"):
         raise InputError(
             f"{name}, row {number}: the file ends after {last} of this row's {width} cells. "

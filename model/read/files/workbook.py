@@ -11,7 +11,14 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from meltscope.model.core.errors import InputError
 from meltscope.model.read.files.limits import InputLimits
-from meltscope.model.read.files.sheet import HEAD_ROWS, Row, Sheet, find_header, to_columns
+from meltscope.model.read.files.sheet import (
+    HEAD_ROWS,
+    NotATable,
+    Row,
+    Sheet,
+    find_header,
+    to_columns,
+)
 
 _BYTES_PER_CELL = 20
 
@@ -20,6 +27,8 @@ def check_packed_size(name: str, content: bytes, limits: InputLimits) -> None:
     """The reader allocates a full rectangle, so one far cell costs as much as a filled sheet."""
     with zipfile.ZipFile(io.BytesIO(content)) as package:
         if "xl/workbook.xml" not in package.namelist():
+            if {"word/document.xml", "ppt/presentation.xml"} & set(package.namelist()):
+                raise NotATable(name)
             raise InputError(f"{name} is a zip archive. Unpack it, and give the tables in it.")
         size = sum(member.file_size for member in package.infolist())
         limits.check("workbook_bytes", size, name, "Save it as CSV.")

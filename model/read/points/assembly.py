@@ -6,22 +6,25 @@ import pandas as pd
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import COUNT_COLUMNS, Experiment
-from meltscope.model.core.names import listed, quoted
+from meltscope.model.core.names import listed
 from meltscope.model.read.columns.rows import Rows
-from meltscope.model.read.design.samples import FIELDS
-from meltscope.model.read.files.labels import first_rows, in_natural_order
+from meltscope.model.read.files.labels import group_numbers, in_natural_order
 from meltscope.model.read.points.extraction import to_points
+from meltscope.model.read.points.summaries import (
+    with_parts_summed,
+    with_plexes_bridged,
+    with_technical_replicates_averaged,
+)
+from meltscope.model.read.points.targets import Targets
 
 
-def assemble(sheets: list[Rows], samples: pd.DataFrame, log: str) -> Experiment:
-    """Samples without a temperature are left out."""
-    used = samples[samples["temperature"] != ""]
-    numbers = used.groupby(list(FIELDS), sort=False).ngroup()
-    targets = used.iloc[first_rows(numbers.to_numpy())]
-    numbers = numbers.reindex(samples.index, fill_value=-1)
+def assemble(sheets: list[Rows], samples: pd.DataFrame, logs: list[str]) -> Experiment:
+    """`logs` has each sheet's logarithm."""
+    targets, levels = Targets.of(samples), sheets[0].layout.levels
+    by_sheet = np.split(targets.of_samples, np.flatnonzero(np.diff(samples["sheet"])) + 1)
     parts = [
-        to_points(rows, own.to_numpy(np.int32).reshape(-1, rows.values.shape[1]), log)
-        for rows, (_, own) in zip(sheets, numbers.groupby(samples["sheet"]), strict=True)
+        to_points(rows, own.reshape(-1, rows.values.shape[1]), log)
+        for rows, own, log in zip(sheets, by_sheet, logs, strict=True)
     ]
     left_out = pd.concat([part.left_out for part in parts], ignore_index=True)
     if not any(len(part.table) for part in parts):
@@ -32,73 +35,55 @@ def assemble(sheets: list[Rows], samples: pd.DataFrame, log: str) -> Experiment:
     if len(parts) > 1:
         annotations = annotations.groupby(level=0, sort=False).first()
     annotations = annotations.reindex(in_natural_order(annotations.index)).fillna("").astype("str")
-    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    notes = dict.fromkeys(note for part in parts for note in part.notes)
     tables = [part.table for part in parts]
     del parts
+    points = with_parts_summed(_joined(tables, annotations.index, levels), targets, sheets)
+    points, on_bridges = with_plexes_bridged(points, targets)
+    if points.empty:
+        raise InputError("No ID has a value in its plex’s bridge channel. Check which that is.")
+    points, on_repeats = with_technical_replicates_averaged(points, targets)
     return Experiment(
-        measurements=_measurements(sheets, tables, targets, annotations.index),
+        measurements=_sorted(points, targets, levels),
         annotations=annotations.rename_axis("id"),
-        levels=sheets[0].layout.levels,
+        levels=levels,
         left_out=left_out,
-        notes=notes,
+        notes=(*notes, *on_bridges, *on_repeats),
     )
 
 
-def _measurements(
-    sheets: list[Rows], tables: list[pd.DataFrame], targets: pd.DataFrame, ids: pd.Index
-) -> pd.DataFrame:
-    """Empties `tables`, to free their memory."""
-    levels = sheets[0].layout.levels
+def _joined(tables: list[pd.DataFrame], ids: pd.Index, levels: tuple[str, ...]) -> pd.DataFrame:
+    """With each point's `sheet` and `path`. Empties `tables`, to free their memory."""
     names = {"id": ids} | {
         level: in_natural_order([name for table in tables for name in table[level].unique()])
         for level in extra_levels(levels)
     }
+    has_ions = any("ion" in table for table in tables)
     for number, table in enumerate(tables):
         for level, categories in names.items():
             table[level] = table[level].cat.set_categories(categories)
         table["sheet"] = np.int16(number)
+        if has_ions and "ion" not in table:
+            table["ion"] = np.uint64(0)
     points = pd.concat(tables, ignore_index=True)
     tables.clear()
-    del table
-    at = points.pop("target").to_numpy()
-    present = targets[np.bincount(at, minlength=len(targets)) > 0]
+    points["path"] = group_numbers(*(points[level].array.codes for level in names))
+    return points
+
+
+def _sorted(points: pd.DataFrame, targets: Targets, levels: tuple[str, ...]) -> pd.DataFrame:
+    at = points["target"].to_numpy()
+    is_present = np.bincount(at, minlength=len(targets.table)) > 0
+    columns = {level: points[level].array for level in ("id", *extra_levels(levels))}
     for level in ("condition", "replicate"):
-        categories = in_natural_order(present[level].unique())
-        codes = categories.get_indexer(targets[level])
-        points[level] = pd.Categorical.from_codes(codes, categories)[at]
-    steps, temperatures = pd.factorize(targets["temperature"].astype(float), sort=True)
-    paths = [points[level].array.codes for level in ("id", *levels)] + [steps.astype(np.int16)[at]]
-    order = np.lexsort(paths[::-1])
-    del at
-    for name in points:  # One at a time, so that the table is never held twice.
-        points[name] = points[name].values[order]
-    opens = np.r_[True, np.logical_or.reduce([np.diff(path[order]) != 0 for path in paths])]
-    sorted_steps = paths[-1][order]
-    del order, paths
-    points["temperature"] = temperatures.to_numpy()[sorted_steps]
-    if not opens.all():
-        points = _with_fractions_joined(points, opens, sheets)
-    if points["parts"].max() > 1:
-        points["value"] /= points["parts"].clip(lower=1)
-    counts = {name: float for name in COUNT_COLUMNS if name in points}
-    return points[["id", *levels, "temperature", "value", *counts]].astype(counts)
-
-
-def _with_fractions_joined(
-    points: pd.DataFrame, opens: np.ndarray, sheets: list[Rows]
-) -> pd.DataFrame:
-    """Runs in several files can be fractions of one sample. Any other repeat is a mistake."""
-    has_runs = np.array(["run" in rows.labels for rows in sheets])[points["sheet"]]
-    for second in np.flatnonzero(~opens & ~(has_runs & np.roll(has_runs, 1)))[:1]:
-        one, other = points.iloc[second - 1], points.iloc[second]
-        raise InputError(
-            f"{sheets[other['sheet']].file}, row {other['row']}: {quoted(other['id'])} is given "
-            f"twice for {quoted(other['condition'])}, replicate {other['replicate']}, "
-            f"{other['temperature']:g} °C; it is a duplicate of {sheets[one['sheet']].file}, "
-            f"row {one['row']}. Give each file its own replicate."
-        )
-    starts, joined = np.flatnonzero(opens), points[opens].reset_index(drop=True)
-    ways = {"value": np.add, "parts": np.add, "spectra": np.add, "peptides": np.fmax}
-    return joined.assign(
-        **{n: way.reduceat(points[n].to_numpy(), starts) for n, way in ways.items() if n in points}
-    )
+        categories = in_natural_order(targets.table.loc[is_present, level].unique())
+        codes = categories.get_indexer(targets.table[level])
+        columns[level] = pd.Categorical.from_codes(codes, categories)[at]
+    degrees = targets.table["temperature"].where(is_present).astype(float).to_numpy()
+    steps = pd.factorize(degrees, sort=True)[0].astype(np.int16)[at]
+    order = np.lexsort([steps, *(columns[level].codes for level in reversed(("id", *levels)))])
+    table = {level: columns[level][order] for level in ("id", *levels)}
+    table["temperature"] = degrees[at[order]]
+    numbers = ["value", *(name for name in COUNT_COLUMNS if name in points)]
+    table |= {name: points[name].to_numpy(float)[order] for name in numbers}
+    return pd.DataFrame(table, copy=False)

@@ -6,18 +6,22 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.core.curves import extra_levels
+from meltscope.model.core.names import counted
 from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.design.samples import SAMPLE_ROLES
-from meltscope.model.read.files.labels import first_rows, group_numbers
+from meltscope.model.read.files.labels import first_rows, group_numbers, hashes_of
 from meltscope.model.read.points.left_out import Ledger, screen_ids
 from meltscope.model.read.points.logarithms import linearise
 from meltscope.model.read.points.repeats import settle_repeats
+from meltscope.model.read.points.targets import UNUSED
 
 
 @dataclass(frozen=True)
 class Points:
     """table: `id`, the extra levels, `target`, `value`, `parts`, `row` and any counts.
-    A target numbers a condition, replicate and temperature; `parts` is what to divide a sum by."""
+    `parts` is how many ratios the value is the sum of, and zero for intensities.
+    Where a target's intensity is a sum over peptides, each `ion` still has a row of its own.
+    """
 
     table: pd.DataFrame
     annotations: pd.DataFrame
@@ -26,44 +30,77 @@ class Points:
 
 
 def to_points(rows: Rows, targets: np.ndarray, log: str) -> Points:
-    """`targets` is (runs, quantities), and negative for a sample that is left out."""
+    """`targets` has a column per value column, and a row per combination of SAMPLE_ROLES."""
     labels, ledger = rows.labels, Ledger(rows)
-    runs, path = rows.groups(*SAMPLE_ROLES), ["id", *extra_levels(rows.layout.levels)]
-    screen_ids(rows, runs, ledger)
+    kinds, path = rows.groups(*SAMPLE_ROLES), ["id", *extra_levels(rows.layout.levels)]
+    screen_ids(rows, kinds, ledger)
     annotations = rows.annotations.iloc[np.unique(labels["id"].array.codes[ledger.remaining()])]
+    is_unused = np.all(targets == UNUSED, axis=1)[kinds]
     for role in (*rows.layout.levels, "temperature"):
         if role in labels:
-            ledger.add(f"No {role}", (labels[role] == "").to_numpy())
-    ledger.add("Its sample is left out", np.all(targets < 0, axis=1)[runs])
+            is_blank = (labels[role] == "").to_numpy()
+            ledger.add(f"No {role}", is_blank if role in path else is_blank & is_unused)
+    ledger.add("Its sample is left out", is_unused)
 
-    values = np.where((targets >= 0)[runs] & (ledger.codes == 0)[:, None], rows.values, np.nan)
-    are_ratios, notes = linearise(values, rows.family, log, rows.file)
+    values = np.where(
+        (targets != UNUSED)[kinds] & (ledger.codes == 0)[:, None], rows.values, np.nan
+    )
+    are_ratios, notes = linearise(values, rows, log)
+    notes += [f"{rows.file}: {counted(rows.imputed, 'imputed value')} left out."] * bool(
+        rows.imputed
+    )
     ledger.add("No measured value", np.all(np.isnan(values), axis=1))
 
     # Runs that stand for the same samples are added up, so their rows share a cell.
-    cells = group_numbers(rows.groups(*path), group_numbers(*targets.T)[runs])
+    cells = group_numbers(rows.groups(*path), group_numbers(*targets.T)[kinds])
     counts = _counts(rows, ledger.remaining(), cells)
+    has_ions = "peptide" in labels
     if settle_repeats(rows, values, cells, ledger):
         notes.append("A protein’s quantity is repeated on its rows and was counted once.")
-    elif "peptide" in labels and "peptide" not in path:
+        has_ions = False
+    elif has_ions and "peptide" not in path:
         notes.append(f"Peptides were {'averaged' if are_ratios else 'summed'} to proteins.")
 
     at = ledger.remaining()
     keys = group_numbers(cells[at])
-    sums, firsts = _sums(rows, values, at, keys, counts), at[first_rows(keys)]
+    columns = _counts_by_cell(rows, counts, at, keys)
+    if has_ions and not are_ratios and rows.quantity.measures != "protein":
+        ions = _ions(rows, values, at)
+        of_cells, keys = keys, group_numbers(keys, pd.factorize(ions)[0])
+        columns = {name: each[of_cells[first_rows(keys)]] for name, each in columns.items()}
+        columns["ion"] = ions[first_rows(keys), None]
+    columns["value"] = _totals(values, at, keys)
+    columns["parts"] = _totals(~np.isnan(values), at, keys).astype(np.int32)
     del values
-    table = _melted(sums, labels[path].take(firsts), targets[runs[firsts]])
+    first = at[first_rows(keys)]
+    table = _melted(columns | {"target": targets[kinds[first]]}, labels[path].take(first))
     table["parts"] *= are_ratios
     return Points(table, annotations, ledger.table(), notes)
 
 
-def _melted(sums: dict[str, np.ndarray], labels: pd.DataFrame, targets: np.ndarray) -> pd.DataFrame:
-    measured = sums["parts"] > 0
+def _ions(rows: Rows, values: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """A hash of what the rows `at` have measured, by which it is found again in other samples."""
+    if values.shape[1] > 1 and "temperature" not in rows.labels:
+        # Rows that hold whole series and lack the same columns may as well be added up at once.
+        gaps = pd.DataFrame(np.packbits(np.isnan(values)[at], axis=1))
+        return np.asarray(pd.util.hash_pandas_object(gaps, index=False))
+    # The channels of a run are measured together, and again in the run of the next fraction.
+    roles = ["peptide", *(["run"] if "run" in rows.labels and rows.quantity.is_multiplexed else [])]
+    peptides = hashes_of(*(rows.labels[role].array[at] for role in roles))
+    return np.asarray(
+        peptides + np.uint64(3) * rows.precursors[at] + np.uint64(7) * rows.fragments[at]
+    )
+
+
+def _melted(columns: dict[str, np.ndarray], labels: pd.DataFrame) -> pd.DataFrame:
+    measured = columns["parts"] > 0
     sizes = measured.sum(axis=1)
-    columns = {name: column.array.repeat(sizes) for name, column in labels.items()}
-    columns["row"] = labels.index.to_numpy(np.int32).repeat(sizes)
-    columns |= {name: cells[measured] for name, cells in (sums | {"target": targets}).items()}
-    return pd.DataFrame(columns, copy=False)
+    table = {name: column.array.repeat(sizes) for name, column in labels.items()}
+    table["row"] = labels.index.to_numpy(np.int32).repeat(sizes)
+    table |= {
+        name: np.broadcast_to(each, measured.shape)[measured] for name, each in columns.items()
+    }
+    return pd.DataFrame(table, copy=False)
 
 
 def _counts(rows: Rows, at: np.ndarray, cells: np.ndarray) -> dict[str, np.ndarray]:
@@ -81,18 +118,17 @@ def _counts(rows: Rows, at: np.ndarray, cells: np.ndarray) -> dict[str, np.ndarr
     return counts
 
 
-def _sums(
-    rows: Rows, values: np.ndarray, at: np.ndarray, keys: np.ndarray, counts: dict[str, np.ndarray]
+def _counts_by_cell(
+    rows: Rows, counts: dict[str, np.ndarray], at: np.ndarray, cells: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Matrices of (keys, quantities): the value, the rows in it, and the counts."""
+    """The spectra of a protein's peptides add up. Any other count is the protein's already."""
+    return {
+        role: _totals(matrix, at, cells)
+        if role == "spectra" and "peptide" in rows.labels
+        else pd.DataFrame(matrix[at]).groupby(cells).max().to_numpy()
+        for role, matrix in counts.items()
+    }
 
-    def total(matrix: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.bincount(keys, np.nan_to_num(each[at])) for each in matrix.T])
 
-    sums = {"value": total(values), "parts": total(~np.isnan(values)).astype(np.int32)}
-    for role, matrix in counts.items():
-        adds_up = role == "spectra" and "peptide" in rows.labels
-        sums[role] = (
-            total(matrix) if adds_up else pd.DataFrame(matrix[at]).groupby(keys).max().to_numpy()
-        )
-    return {name: np.broadcast_to(each, sums["value"].shape) for name, each in sums.items()}
+def _totals(matrix: np.ndarray, at: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(keys, np.nan_to_num(each[at])) for each in matrix.T])

@@ -9,7 +9,7 @@ from meltscope.model.read.files.labels import group_numbers
 
 _UNWANTED_IDS = {
     "Decoy": r"(REV__|rev_|Reverse_|DECOY_|decoy_|##).*",
-    "Contaminant": r"(.*[;|] ?)?(CON__|(?i:contam_|contaminant_)|Cont_).*",
+    "Contaminant": r"(.*[;|] ?)?(CON__|(?i:contam_|contaminant_|cont_)|cRAP[-_|\d]).*",
     "A row of totals": r"(?i:(grand )?total:?)|Sum",
     "No ID": r"(#N/A|NaN|nan|NULL|N/A)?",
 }
@@ -39,14 +39,16 @@ class Ledger:
         return pd.DataFrame({"file": self.rows.file, **columns})
 
 
-def screen_ids(rows: Rows, runs: np.ndarray, ledger: Ledger) -> None:
+def screen_ids(rows: Rows, kinds: np.ndarray, ledger: Ledger) -> None:
+    """`kinds` numbers the rows by the samples that they are of."""
+    ledger.add("A repeat of the header", rows.is_header)
     ids = rows.labels["id"].array
-    for reason, mask in rows.flagged:
+    for reason, mask in rows.marked:
         ledger.add(reason, mask)
     for reason, pattern in _UNWANTED_IDS.items():
         ledger.add(reason, fits(ids, pattern))
     # NA is also a gene, but a gene has one row in a run.
     if (unnamed := ids == "NA").any():
-        places = group_numbers(runs, rows.groups(*extra_levels(rows.layout.levels)))
-        if np.bincount(places[unnamed]).max() > 1:
+        slots = group_numbers(kinds, rows.groups(*extra_levels(rows.layout.levels)))
+        if np.bincount(slots[unnamed]).max() > 1:
             ledger.add("No ID", unnamed)

@@ -8,6 +8,7 @@ import pandas as pd
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.names import quoted
+from meltscope.model.read.columns.ions import bare_sequences
 from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.files.labels import first_rows, group_numbers, merge_spellings
 from meltscope.model.read.points.left_out import Ledger
@@ -18,8 +19,8 @@ def repeats_one_value(values: np.ndarray, keys: np.ndarray) -> bool:
     sizes = np.bincount(keys)
     if not len(keys) or 4 * np.count_nonzero(sizes > 1) < len(sizes):
         return False
-    firsts = first_rows(keys)[keys]
-    return all(np.array_equal(column, column[firsts], equal_nan=True) for column in values.T)
+    first = first_rows(keys)[keys]
+    return all(np.array_equal(column, column[first], equal_nan=True) for column in values.T)
 
 
 def with_numbered_replicates(rows: Rows) -> Rows | None:
@@ -33,8 +34,8 @@ def with_numbered_replicates(rows: Rows) -> Rows | None:
     if "condition" in labels:
         conditions, _ = merge_spellings(labels["condition"], "condition")
         merged = replace(rows, labels=labels.assign(condition=conditions.astype("category")))
-    curves = merged.groups("id", *layout.levels)
-    keys = merged.groups("id", *layout.levels, "temperature", "channel")
+    curves = merged.groups("id", *layout.levels, "technical_replicate")
+    keys = merged.groups("id", *layout.levels, "technical_replicate", "temperature", "channel")
     sizes = np.bincount(keys)
     if 2 * np.count_nonzero(sizes > 1) <= len(sizes) or repeats_one_value(rows.values, keys):
         return None
@@ -46,7 +47,7 @@ def with_numbered_replicates(rows: Rows) -> Rows | None:
             return None
         position = int(irregular.argmax())
         raise InputError(
-            f"{rows.place(position)}: {quoted(labels['id'].iloc[position])} is repeated more often "
+            f"{rows.where(position)}: {quoted(labels['id'].iloc[position])} is repeated more often "
             "at some temperatures than at others, so the repeats cannot be numbered. Add a "
             "column named replicate."
         )
@@ -57,26 +58,40 @@ def with_numbered_replicates(rows: Rows) -> Rows | None:
 
 def settle_repeats(rows: Rows, values: np.ndarray, cells: np.ndarray, ledger: Ledger) -> bool:
     """Leave only rows that may be added up. Returns whether they repeated a protein's quantity."""
-    labels, per_protein = rows.labels, rows.family.per_protein
-    if per_protein and "peptide" in rows.layout.levels:
+    labels, measures = rows.labels, rows.quantity.measures
+    if measures == "protein" and "peptide" in rows.layout.levels:
         raise InputError(
-            f"{quoted(rows.family.name)} in {rows.file} is the protein’s quantity, so there are no "
-            "peptides to keep. Export a quantity of peptides or precursors."
+            f"{quoted(rows.quantity.name)} in {rows.file} is the protein’s quantity, so there are "
+            "no peptides to keep. Export a quantity of peptides or precursors."
         )
     at = ledger.remaining()
     keys = group_numbers(cells[at], rows.groups("run")[at])
     if len(at) <= keys.max(initial=0) + 1:
         return False
-    if per_protein or (per_protein is None and repeats_one_value(values[at], keys)):
+    if measures == "protein" or (measures == "unknown" and repeats_one_value(values[at], keys)):
         ledger.add("Repeats its protein’s quantity", np.delete(at, first_rows(keys)))
         return True
     if "peptide" not in labels:
         ledger.add("Its ID has a row with more spectra or peptides", _outranked(rows, at, keys))
+    elif measures in ("peptide", "precursor"):
+        keys = group_numbers(keys, *_what_is_measured(rows, values, at))
+        ledger.add(f"Repeats its {measures}’s quantity", np.delete(at, first_rows(keys)))
     elif "temperature" in labels and not ("run" in labels or rows.layout.sheet.find(".*charge")):
         # A tidy table of peptides, unlike a search engine's report, has each of them once.
         keys = group_numbers(keys, labels["peptide"].array.codes[at])
         ledger.add("Its peptide has a row with more spectra", _outranked(rows, at, keys))
     return False
+
+
+def _what_is_measured(rows: Rows, values: np.ndarray, at: np.ndarray) -> list[np.ndarray]:
+    """Codes that the rows `at` share if they repeat one peptide's or one precursor's quantity."""
+    peptides = rows.labels["peptide"].array
+    # A peptide's forms may or may not be quantified as one, which their values show.
+    same_values = pd.util.hash_pandas_object(pd.DataFrame(values[at]), index=False)
+    codes = [pd.factorize(same_values)[0]]
+    if rows.quantity.measures == "peptide":
+        return [*codes, bare_sequences(peptides)[at]]
+    return [*codes, peptides.codes[at], pd.factorize(rows.precursors[at])[0]]
 
 
 def _outranked(rows: Rows, at: np.ndarray, keys: np.ndarray) -> np.ndarray:
@@ -108,7 +123,9 @@ def _given_twice(rows: Rows, first: int, second: int) -> InputError:
     advice = "Remove one, or add a column of spectra or peptides to choose by."
     if "temperature" in row and lacking:
         advice = f"The table has no column named {' or '.join(lacking)} to tell them apart."
+    elif "temperature" in row:
+        advice += " Number repeated injections in a column named technical_replicate."
     return InputError(
-        f"{rows.place(second)}: {quoted(row['id'])} is given twice{where}; it is a duplicate of "
+        f"{rows.where(second)}: {quoted(row['id'])} is given twice{where}; it is a duplicate of "
         f"row {rows.labels.index[first]}. {advice}"
     )

@@ -3,24 +3,34 @@
 from collections.abc import Iterable
 
 from meltscope.model.read.columns.layout import (
-    Family,
+    TRUE,
+    IonColumns,
     Layout,
     Quantity,
-    flags,
+    ValueColumn,
+    columns_named,
+    marks,
     roles,
     single_columns,
 )
-from meltscope.model.read.columns.wide import families_of, numeric_columns
+from meltscope.model.read.columns.wide import (
+    named_as_samples,
+    numeric_columns,
+    quantities_among,
+    value_columns,
+)
 from meltscope.model.read.files.sheet import Sheet
 
 PATTERNS = {
     "id": "proteins? protein(group|id|accession)s? accessions? uniprot(id|accession)?s? "
     "uniqueid id proteinnames? genes? gene(name|symbol)s?",
     "condition": "conditions? treatments? group compound drug",
-    "replicate": "replicates? rep (bio|biological)rep(licate)?",
+    "replicate": "(bio|biological)rep(licate)?s? replicates? rep",
     "temperature": "temp(erature)?s?(in)?(o|deg|degrees?)?(c|celsius)? t(deg)?c",
     "run": "samples? sample(name|id) runs? rawfile filename experiment",
     "channel": "(tmt)?channel",
+    "plex": "(tmt)?plex mixture",
+    "technical_replicate": "tech(nical)?rep(licate)?s?(mixture)? injection",
     "peptide": "peptide (modified|peptide)?sequence precursor(id)?",
     "gene": "genes? gene(name|symbol)s?",
     "description": "(protein)?descriptions?",
@@ -33,52 +43,89 @@ VALUES = (
     "(soluble)?fraction(soluble)? norm(ali[sz]ed)?(value|intensity|abundance)? "
     "log(2|10)?(value|intensity|abundance|foldchange|fc|ratio) y"
 )
-_MARKED = r"\+|true|yes|x|1"
 _MOST_ANNOTATIONS = 30
+_FEWEST_SAMPLES = 3
 
 
 def common_roles(sheet: Sheet, wanted: Iterable[str] = PATTERNS) -> dict[str, str]:
-    return roles(sheet, **{role: PATTERNS[role] for role in wanted})
+    found = roles(sheet, **{role: PATTERNS[role] for role in wanted})
+    if "replicate" in found and found["replicate"] != (plain := sheet.find("replicates?", "rep")):
+        # Beside a biological replicate, one without a qualifier is technical.
+        found = ({"technical_replicate": plain} if plain else {}) | found
+    return found
 
 
 def read(sheet: Sheet, pointed: dict[str, str]) -> Layout:
-    found = {
-        role: name for role, name in common_roles(sheet).items() if name not in pointed.values()
-    }
+    found = _roles(sheet, pointed)
+    value = found.pop("value", None)
+    others = [name for name in sheet.header if name not in (*found.values(), value)]
+    numeric = numeric_columns(sheet, others)
+    named = [Quantity(value, [ValueColumn(value)])] if value else single_columns(sheet, VALUES)
+    # A column named like a value outranks any others that merely hold numbers.
+    says_sample = len(numeric) < 4 or bool({"run", "condition"} & found.keys())
+    has_one_value = named and says_sample and len(named_as_samples(numeric)) < _FEWEST_SAMPLES
+    if value or has_one_value or ("temperature" in found and (named or "condition" in found)):
+        quantities, source = named, "a long table"
+    elif "temperature" in found:  # A row per temperature, and a column per curve.
+        quantities, source = quantities_among(numeric) * (len(numeric) > 1), "a long table"
+    else:
+        quantities, source = _wide_quantities(numeric), "a wide table"
+        texts = [name for name in others if name not in numeric and sheet.sample(name)]
+        found = ({"id": texts[0]} if texts else {}) | found
+    if {"condition", "temperature"} <= found.keys():
+        # The table states its design, so these would only split its samples.
+        is_run_spare = "replicate" in found and "peptide" not in found
+        spare = {"channel", "run"} if is_run_spare else {"channel"}
+        others += [found.pop(role) for role in spare & (found.keys() - pointed.keys())]
+    in_use = quantities[:1] if quantities is named else quantities
+    used = {each.column for quantity in in_use for each in quantity.columns}
+    kept = [name for name in others if name not in used and sheet.has_name(name)]
+    unwanted = marks(
+        sheet,
+        ("reverse|(is)?decoy", TRUE, "Decoy"),
+        ("(potential|is)?contaminant", TRUE, "Contaminant"),
+        ("(is)?imputed", TRUE, "Imputed"),
+    )
+    ions = IonColumns(
+        modifications=sheet.find("modifications"),
+        precursor=columns_named(sheet, "(precursor)?charge"),
+        fragment=columns_named(sheet, "fragment(ion)? productcharge"),
+    )
+    return Layout(
+        source,
+        sheet,
+        found,
+        quantities,
+        unwanted,
+        ions=ions,
+        annotations=kept[:_MOST_ANNOTATIONS],
+        is_generic=True,
+    )
+
+
+def is_long(layout: Layout) -> bool:
+    """Whether the rows say which sample they are of, and not only the columns."""
+    if not layout.quantities or "id" not in layout.roles:
+        return False
+    has_one_value = bool(columns_named(layout.sheet, VALUES))
+    return "temperature" in layout.roles or (has_one_value and "condition" in layout.roles)
+
+
+def _roles(sheet: Sheet, pointed: dict[str, str]) -> dict[str, str]:
+    usual = common_roles(sheet)
+    found = {role: name for role, name in usual.items() if name not in pointed.values()}
     for role in ("peptides", "spectra"):
         if role in found and not numeric_columns(sheet, [found[role]]):
             del found[role]
     found |= pointed
     if "condition" not in found and "temperature" in found:
         found |= roles(sheet, condition=DOSE)
-    others = [name for name in sheet.header if name not in found.values()]
-    numeric = numeric_columns(sheet, others)
-    if "value" in found:
-        families = [Family(found["value"], [Quantity(found.pop("value"))])]
-    else:
-        families = single_columns(sheet, VALUES)
-    is_long = "temperature" in found or "value" in pointed or (families and len(numeric) < 4)
-    if not is_long:
-        families = families_of(numeric)
-    elif not families and "condition" not in found and len(numeric) > 1:
-        families = families_of(numeric)  # A row per temperature, and a column per curve.
-    if "id" not in found and not is_long:
-        texts = [name for name in others if name not in numeric and sheet.sample(name)]
-        found |= {"id": texts[0]} if texts else {}
-    if {"condition", "temperature"} <= found.keys():
-        # The table states its design, so these would only split its samples.
-        spare = {"channel"} | (
-            {"run"} if "replicate" in found and "peptide" not in found else set()
-        )
-        others += [found.pop(role) for role in spare & (found.keys() - pointed.keys())]
-    used = {
-        each.column for family in families[: 1 if is_long else None] for each in family.quantities
-    }
-    kept = [name for name in others if name not in used and not name.startswith("(column ")]
-    rules = flags(
-        sheet,
-        ("reverse|(is)?decoy", _MARKED, "Decoy"),
-        ("(potential|is)?contaminant", _MARKED, "Contaminant"),
-    )
-    source = "a long table" if is_long else "a wide table"
-    return Layout(source, sheet, found, families, rules, annotations=kept[:_MOST_ANNOTATIONS])
+    return found
+
+
+def _wide_quantities(numeric: list[str]) -> list[Quantity]:
+    """Beside a plex's channels, columns such as MW and pI are no samples."""
+    samples = named_as_samples(numeric)
+    channels = sum(bool(each.channel) for each in value_columns(samples))
+    is_plex = channels >= _FEWEST_SAMPLES and 2 * channels > len(numeric)
+    return quantities_among(samples if is_plex else numeric)

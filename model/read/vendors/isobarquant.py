@@ -1,23 +1,33 @@
 """isobarQuant's protein tables, as the TPP package takes them."""
 
-from meltscope.model.read.columns.channels import CHANNEL, find_channel
-from meltscope.model.read.columns.layout import Family, Layout, Quantity, flags, matching, roles
+from meltscope.model.read.columns.channels import CHANNEL, as_channel
+from meltscope.model.read.columns.layout import (
+    Layout,
+    Quantity,
+    ValueColumn,
+    marks,
+    matching,
+    roles,
+)
 from meltscope.model.read.files.sheet import Sheet
 
-_FAMILIES = ("rel fc", "rel fc protein", "signal sum", "sumionarea protein", "norm rel fc")
+_FOLD_CHANGES = ("rel fc", "rel fc protein", "norm rel fc")
+_SIGNALS = ("signal sum", "sumionarea protein")
+_RAW = "Give isobarQuant’s own protein tables, and choose signal_sum as the quantity."
 
 
 def read(sheet: Sheet) -> Layout | None:
-    families = [
-        Family(
+    quantities = [
+        Quantity(
             name.replace(" ", "_"),
-            [
-                Quantity(match.string, match[2] or "", find_channel(match[1])[0])
-                for match in matching(sheet, rf"{name} ({CHANNEL})(?: (.+))?")
-            ],
+            _columns(sheet, name),
+            is_multiplexed=True,
+            is_relative=name in _FOLD_CHANGES,
         )
-        for name in _FAMILIES
+        for name in (*_FOLD_CHANGES[:2], *_SIGNALS, _FOLD_CHANGES[2])
     ]
+    if not any(quantity.columns for quantity in quantities):
+        return None
     found = roles(
         sheet,
         id="genename clustername proteinid representative",
@@ -25,5 +35,14 @@ def read(sheet: Sheet) -> Layout | None:
         peptides="qupm upm",
         spectra="qssm qusm ssm",
     )
-    rules = flags(sheet, ("proteinid", "###.*", "Decoy"))
-    return Layout("isobarQuant", sheet, found, families, rules)
+    unwanted = marks(sheet, ("proteinid", "###.*", "Decoy"))
+    return Layout("isobarQuant", sheet, found, quantities, unwanted, raw_export=_RAW)
+
+
+def _columns(sheet: Sheet, name: str) -> list[ValueColumn]:
+    """`rel_fc_127L`, perhaps with an experiment after it. A label need not be one of TMT's."""
+    found = matching(sheet, rf"{name} ({CHANNEL}|\d+|[A-Z]\d*)(?: (.+))?")
+    return [
+        ValueColumn(match.string, match[2] or "", as_channel(match[1]), match[1], match[2] or "")
+        for match in found
+    ]

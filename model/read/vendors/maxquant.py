@@ -1,14 +1,16 @@
 """MaxQuant: proteinGroups.txt, peptides.txt and evidence.txt."""
 
-from dataclasses import replace
+import re
 
-from meltscope.model.read.columns.channels import channels_of_plex
+from meltscope.model.read.columns.channels import usual_channels
 from meltscope.model.read.columns.layout import (
-    Family,
+    IonColumns,
     Layout,
     Quantity,
+    ValueColumn,
     by_sample,
-    flags,
+    columns_named,
+    marks,
     matching,
     roles,
     single_columns,
@@ -20,10 +22,13 @@ _REPORTERS = (
     "Reporter intensity",
     "Reporter intensity not corrected",
 )
+_ADVICE = "Give proteinGroups.txt, peptides.txt or evidence.txt with all its columns."
+_RAW = "Give proteinGroups.txt or evidence.txt with Intensity or Reporter intensity, not LFQ."
 
 
 def read(sheet: Sheet) -> Layout | None:
     if sheet.find("majorityproteinids", "proteinids") and not sheet.find("proteingroup"):
+        table = "protein groups"
         found = roles(
             sheet,
             id="proteinids majorityproteinids",
@@ -34,43 +39,67 @@ def read(sheet: Sheet) -> Layout | None:
         found = roles(
             sheet, id="leadingrazorprotein", peptide="modifiedsequence sequence", run="rawfile"
         )
+        table = "evidence" if "run" in found else "peptides"
     else:
         return None
     found |= roles(sheet, gene="genenames", description="proteinnames fastaheaders")
-    families = [Family(name, _reporters(sheet, name)) for name in _REPORTERS]
-    if not any(family.quantities for family in families):
-        counts = {"peptides": "Unique peptides (.+)", "spectra": "MS MS count (.+)"}
-        # LFQ comes second: it assumes equal amounts in all samples, and so flattens the melting.
-        for name in ("Intensity", "LFQ intensity", "iBAQ"):
-            families.append(Family(name, by_sample(sheet, f"{name} (?!peptides$)(.+)", **counts)))
-        families += single_columns(sheet, "intensity") if "run" in found else []
-    rules = flags(
+    has_runs = "run" in found
+    quantities = [each for name in _REPORTERS if (each := _reporters(sheet, name)).columns]
+    quantities = quantities or [each for each in _label_free(sheet, has_runs) if each.columns]
+    if not quantities and not sheet.find("majorityproteinids", "leadingrazorprotein"):
+        return None  # Anyone may call a column Protein IDs.
+    unwanted = marks(
         sheet,
         ("reverse|decoy", r"\+", "Decoy"),
         ("(potential)?contaminant", r"\+", "Contaminant"),
         ("onlyidentifiedbysite", r"\+", "Only identified by a modified site"),
     )
-    hints = list(roles(sheet, hint="experiment").values()) if "run" in found else []
     return Layout(
-        "MaxQuant", sheet, found, families, rules, hints=hints, rows_are_spectra="run" in found
+        "MaxQuant",
+        sheet,
+        found,
+        quantities,
+        unwanted,
+        table,
+        hints=columns_named(sheet, "experiment") if has_runs else [],
+        fraction=sheet.find("fraction") if has_runs else None,
+        ions=IonColumns(precursor=columns_named(sheet, "charge")),
+        rows_are_spectra=has_runs,
+        advice="" if quantities else _ADVICE,
+        raw_export=_RAW,
     )
 
 
-def _reporters(sheet: Sheet, name: str) -> list[Quantity]:
+def _label_free(sheet: Sheet, has_runs: bool) -> list[Quantity]:
+    """LFQ comes second: it assumes equal amounts in all samples, and so flattens the melting."""
+    labels = [match[1] for match in matching(sheet, "Intensity ([LMH])")]
+    if has_runs and len(labels) > 1:
+        return [Quantity("Intensity", by_sample(sheet, "Intensity ([LMH])"), "row")]
+    if has_runs:
+        return single_columns(sheet, "intensity", "row")
+    # With SILAC, a column without a label is the sum of those with one.
+    sample = "([LMH] .+)" if len(labels) > 1 else "(?!(?:peptides|correlation)$)(.+)"
+    counts = {"peptides": "Unique peptides (.+)", "spectra": "MS MS count (.+)"}
+    return [
+        Quantity(name, by_sample(sheet, f"{name} {sample}", **counts))
+        for name in ("Intensity", "LFQ intensity", "iBAQ")
+    ]
+
+
+def _reporters(sheet: Sheet, name: str) -> Quantity:
     """Reporters are numbered from 0 or from 1. Those without an experiment are totals."""
     matches = list(matching(sheet, rf"{name} (\d{{1,2}})(?: (.+))?"))
     matches = [match for match in matches if match[2]] or matches
     numbers = sorted({int(match[1]) for match in matches})
     is_whole_plex = numbers[:1] in ([0], [1]) and numbers[-1] - numbers[0] + 1 == len(numbers)
-    channels = dict(zip(numbers, channels_of_plex(len(numbers)) * is_whole_plex, strict=False))
+    channels = dict(zip(numbers, usual_channels(len(numbers)) * is_whole_plex, strict=False))
     peptides = {each[1]: each.string for each in matching(sheet, "Unique peptides (.+)")}
-    quantities = [
-        Quantity(match.string, match[2] or "", channels.get(int(match[1]), match[1]), match[1])
-        for match in matches
-    ]
-    return [
-        replace(each, counts={"peptides": peptides[each.sample]})
-        if each.sample in peptides
-        else each
-        for each in quantities
-    ]
+
+    def column(match: re.Match[str]) -> ValueColumn:
+        number, experiment = match[1], match[2] or ""
+        counts = {"peptides": peptides[experiment]} if experiment in peptides else {}
+        channel = channels.get(int(number), number)
+        return ValueColumn(match.string, experiment, channel, number, experiment, counts=counts)
+
+    columns = list(map(column, matches))
+    return Quantity(name, columns, is_multiplexed=True, is_numbered=is_whole_plex)

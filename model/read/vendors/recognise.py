@@ -5,6 +5,7 @@ from dataclasses import replace
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.names import listed, quoted
 from meltscope.model.read.columns.layout import Layout
+from meltscope.model.read.columns.wide import named_as_samples, numeric_columns, quantities_among
 from meltscope.model.read.files.sheet import Sheet
 from meltscope.model.read.vendors import (
     diann,
@@ -24,7 +25,8 @@ _READERS = (
     tidy.read_gpmelt,
     tidy.read_nparc,
     tidy.read_thermal_tracks,
-    msstats.read,
+    msstats.read_tmt,
+    msstats.read_label_free,
     spectronaut.read,
     diann.read,
     fragpipe.read_tmt_integrator,
@@ -41,8 +43,10 @@ def recognise(sheet: Sheet, columns: dict[str, str]) -> Layout:
     pointed = {
         role: column_named(sheet, name) for role, name in columns.items() if name != NO_COLUMN
     }
-    layout = None if "value" in pointed else known_source(sheet)
-    layout = layout or generic.read(sheet, pointed)
+    export = None if "value" in pointed else known_source(sheet)
+    layout = export if export and export.quantities else generic.read(sheet, pointed)
+    if export and not export.quantities and not generic.is_long(layout):
+        layout = _with_renamed_samples(layout, export)
     found = {**layout.roles, **pointed}
     kept = {
         role: found[role] for role in found if role != "value" and columns.get(role) != NO_COLUMN
@@ -51,11 +55,24 @@ def recognise(sheet: Sheet, columns: dict[str, str]) -> Layout:
 
 
 def known_source(sheet: Sheet) -> Layout | None:
+    """A program's export, with no quantities if none has the name that the program gives it."""
+    without_values = None
     for read in _READERS:
-        layout = read(sheet)
-        if layout and (families := [family for family in layout.families if family.quantities]):
-            return replace(layout, families=families)
-    return None
+        if layout := read(sheet):
+            layout = replace(layout, quantities=[q for q in layout.quantities if q.columns])
+            if layout.quantities:
+                return layout
+            without_values = without_values or layout
+    return without_values
+
+
+def _with_renamed_samples(table: Layout, export: Layout) -> Layout:
+    """An export's other numbers are scores and the like, unless their names say otherwise."""
+    others = [name for name in table.sheet.header if name not in table.roles.values()]
+    samples = named_as_samples(numeric_columns(table.sheet, others))
+    if not samples:
+        return export
+    return replace(table, quantities=quantities_among(samples), marks=export.marks)
 
 
 def column_named(sheet: Sheet, name: str) -> str:

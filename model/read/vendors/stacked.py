@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import accumulate
 
 from meltscope.model.core.names import squeezed
-from meltscope.model.read.columns.layout import Family, Layout, Quantity
-from meltscope.model.read.columns.wide import numeric_columns
+from meltscope.model.read.columns.layout import Layout, Quantity, ValueColumn
+from meltscope.model.read.columns.wide import UNNAMED, numeric_columns
 from meltscope.model.read.files.numbers import is_number
 from meltscope.model.read.files.sheet import Sheet
 from meltscope.model.read.vendors.generic import PATTERNS, common_roles
@@ -38,13 +38,13 @@ def read(sheet: Sheet) -> Layout | None:
     names += [" / ".join(sample[name] for name in _FIELDS if name in sample) for sample in samples]
     at = below if has_names else last
     sheet = replace(sheet, head=[*padded[:at], names, *padded[at + 1 :]], header_at=at)
-    quantities = [
-        Quantity(column, column, stated=sample)
+    columns = [
+        ValueColumn(column, column, stated=sample)
         for column, sample in zip(sheet.header[start + 1 :], samples, strict=True)
         if sample["temperature"] and numeric_columns(sheet, [column])
     ]
     found = {"id": sheet.header[0], **common_roles(sheet, ("id", "gene", "description"))}
-    return Layout("a table with several header rows", sheet, found, [Family("Values", quantities)])
+    return Layout("a table with several header rows", sheet, found, [Quantity(UNNAMED, columns)])
 
 
 def _cells(row: list[str], name: str) -> list[str]:

@@ -4,6 +4,7 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.names import squeezed
 from meltscope.model.read.columns.layout import Layout, matching, roles, single_columns
 from meltscope.model.read.files.sheet import Sheet
+from meltscope.model.read.vendors.generic import common_roles
 
 
 def read_nparc(sheet: Sheet) -> Layout | None:
@@ -20,7 +21,7 @@ def read_thermal_tracks(sheet: Sheet) -> Layout | None:
     found = roles(sheet, id="uniqueid", condition="condition", temperature="x")
     if len(found) < 3:
         return None
-    found |= roles(sheet, replicate="replicate rep")
+    found |= common_roles(sheet, ("replicate", "technical_replicate", "plex"))
     return Layout("Thermal Tracks' table", sheet, found, single_columns(sheet, "y"))
 
 
@@ -31,7 +32,7 @@ def read_gpmelt(sheet: Sheet) -> Layout | None:
     if gaps := set(range(1, max(numbered))) - set(numbered):
         raise InputError(f"{sheet.name} has Level_{max(numbered)} but no Level_{min(gaps)}.")
     levels = tuple(numbered[number] for number in sorted(numbered))
-    families = single_columns(sheet, "y")
+    quantities = single_columns(sheet, "y")
     others = [name for name in sheet.header if name not in levels and squeezed(name) != "y"]
     found = {"id": levels[0], **roles(sheet, temperature="x")}
-    return Layout("GPMelt's table", sheet, found, families, levels=levels, annotations=others)
+    return Layout("GPMelt's table", sheet, found, quantities, levels=levels, annotations=others)

@@ -6,7 +6,7 @@ import pytest
 from meltscope.model.assay import findings_of
 from meltscope.model.core.options import Options
 from meltscope.model.core.profiles import RunProfiles
-from meltscope.model.read.design.plan import with_run_reversed
+from meltscope.model.read.design.edits import with_replicate_reversed
 from meltscope.model.read.load import from_frame
 from meltscope.model.simulate import TEMPERATURES
 from tests.model.read.exports import KEYS, points, truth
@@ -50,7 +50,7 @@ def test_reversed_channels_are_found_and_turned_back():
     experiment = from_frame(table)
     (finding,) = findings_of(experiment, Options())
     assert (finding.kind, finding.samples[0][:2]) == ("reversed", ("drug", "2"))
-    design = with_run_reversed(experiment.design, finding.samples)
+    design = with_replicate_reversed(experiment.design, finding.samples)
     assert points(from_frame(table, design=design)) == points(TABLE)
 
 

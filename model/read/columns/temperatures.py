@@ -1,12 +1,13 @@
 """Temperatures as people write them, in cells and inside names. None is ever made up."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import BRIDGE
 from meltscope.model.core.names import quoted
 from meltscope.model.read.files.numbers import MISSING
 
@@ -14,10 +15,10 @@ SUPPORTED = (
     "Meltscope fits melting curves measured over a range of temperatures (TPP-TR, MS-CETSA). "
     "Dose-response, PISA and 2D-TPP experiments are not supported."
 )
-NO_SAMPLE = re.compile(
-    r"(?<![a-z])(ref|reference|carrier|boost(er)?|empty|blank|bridge|pool(ed)?|unused|norm)(?![a-z])",
-    re.IGNORECASE,
-)
+_BRIDGES = "bridge|ref|reference|pool(ed)?|norm|irs"
+_SPARES = "carrier|boost(er)?|empty|blank|unused"
+BRIDGE_NAME = re.compile(rf"(?<![a-z])({_BRIDGES})(?![a-z])", re.IGNORECASE)
+NO_SAMPLE = re.compile(rf"(?<![a-z])({_BRIDGES}|{_SPARES})(?![a-z])", re.IGNORECASE)
 _UNIT = r"\s*(?:[°º˚o]\s*C?|℃|deg(?:rees?)?\s*C?|\.?C(?:elsius)?)(?![a-z])"
 _CELL = re.compile(rf"[TX]?\s*(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?)(?:{_UNIT})?", re.IGNORECASE)
 # 37.5 is tried as a decimal first, then as 37 and 5, and last 37_5 as a decimal.
@@ -28,8 +29,10 @@ Found = list[re.Match[str] | None]
 
 
 def parse_temperature(cell: str) -> str:
-    """As a plain number in text; empty for no temperature, or for a reference or carrier."""
+    """As a plain number in text, or BRIDGE; empty for no temperature, or for a carrier."""
     match = _CELL.fullmatch(cell)
+    if match is None and BRIDGE_NAME.search(cell):
+        return BRIDGE
     if match is None and (cell in MISSING or NO_SAMPLE.search(cell)):
         return ""
     if match is None:
@@ -98,4 +101,8 @@ def _is_series(found: Found, reading: list[tuple[str, str]], files: Sequence[str
             curves[file, re.sub(r"\d{3,}", "", rest)].add(degrees)
     steps = [b - a for a, b in pairwise(values)]
     in_range = values[0] <= 50 and values[1] >= 20 and median(steps) > 1
-    return in_range and median(map(len, curves.values())) >= 3
+    # Where each name has a serial number or a well of its own, the same few numbers still recur.
+    recur = (
+        len(values) > 3 and values[0] >= 20 and min(Counter(map(_degrees, matches)).values()) > 1
+    )
+    return in_range and (recur or median(map(len, curves.values())) >= 3)

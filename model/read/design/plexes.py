@@ -1,0 +1,81 @@
+"""Which samples were measured together, and whether a bridge joins their plexes."""
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.core.experiment import BRIDGE, is_point
+from meltscope.model.read.columns.channels import as_channel
+from meltscope.model.read.design.samples import FIELDS
+from meltscope.model.read.files.labels import linked_groups
+
+NO_PLEX = -1
+
+
+def with_plexes(samples: pd.DataFrame) -> pd.DataFrame:
+    """Fills in `plex`, and adds two numbers that are NO_PLEX for label-free samples.
+
+    plex_number: the same for the runs of one plex's fractions.
+    spectra_number: the same for samples that are read off the same spectra, as the files show it.
+    """
+    found = _plexes_in_files(samples)
+    stated = samples["plex"].fillna("")
+    # A plex that was injected again has the same name and channels, but a scale of its own.
+    injections = samples.groupby([stated, "channel"])["technical_replicate"].transform("nunique")
+    is_repeat = (stated != "") & (samples["channel"] != "") & (injections > 1)
+    plex = stated.where(stated != "", found)
+    plex = plex.mask(is_repeat, plex + " / " + samples["technical_replicate"])
+    return samples.assign(
+        plex=plex,
+        plex_number=_with_fractions_joined(samples, plex),
+        spectra_number=_with_fractions_joined(samples, (found + plex).where(found != "", "")),
+    )
+
+
+def _plexes_in_files(samples: pd.DataFrame) -> pd.Series:
+    """A name for each file, run and set of channels; empty where the samples are no channels."""
+    is_channel = {channel: bool(as_channel(channel)) for channel in samples["channel"].unique()}
+    has_channel = samples["channel"].map(is_channel)
+    mostly_channels = has_channel.groupby(samples["sheet"]).transform("mean") > 0.5
+    run = ["sheet", "name", "column_plex"]
+    repeat = (samples.groupby([*run, "channel"]).cumcount() + 1).where(has_channel, 1)
+    parts = [samples["file"], samples["name"], samples["column_plex"], repeat.astype("str")]
+    first, *others = [part for part in parts if part.nunique() > 1] or parts[:1]
+    names = first.str.cat(others, sep=" ").str.strip() if others else first
+    has_company = names.groupby(names).transform("size") > 1
+    return names.where((samples["is_multiplexed"] | mostly_channels) & has_company, "")
+
+
+def _with_fractions_joined(samples: pd.DataFrame, plexes: pd.Series) -> np.ndarray:
+    """Plexes that hold the same sample are fractions of one."""
+    codes, names = pd.factorize(plexes.mask(plexes == ""))
+    if names.empty:
+        return np.full(len(samples), NO_PLEX)
+    own = pd.Series(np.arange(len(samples)), samples.index)  # What is no point links nothing.
+    own = own.mask(is_point(samples) & samples["temperature"].notna(), -1)
+    held = samples.groupby([*FIELDS, "technical_replicate", own], dropna=False).ngroup().to_numpy()
+    groups, _ = linked_groups(codes[codes >= 0], held[codes >= 0])
+    return np.where(codes >= 0, groups[codes], NO_PLEX)
+
+
+def curves_span_plexes(samples: pd.DataFrame) -> bool:
+    points = samples[is_point(samples)]
+    # Where a curve was measured twice over, its plexes have the same temperatures.
+    curves = points.groupby(["condition", "replicate"])["temperature"].transform("nunique")
+    parts = points.groupby(["condition", "replicate", "plex_number"])["temperature"]
+    own = points.groupby(["condition", "replicate", "technical_replicate"])["plex_number"]
+    return bool(((own.transform("nunique") > 1) & (parts.transform("nunique") < curves)).any())
+
+
+def is_bridge(samples: pd.DataFrame) -> pd.Series:
+    """The bridge channels that are used: all or none, and only if a curve spans plexes."""
+    named = (samples["temperature"] == BRIDGE) & (samples["left_out"] == "")
+    plexes = set(samples.loc[is_point(samples), "plex_number"])
+    joins_all = NO_PLEX not in plexes and plexes <= set(samples.loc[named, "plex_number"])
+    return named & samples["plex_number"].isin(plexes) & (joins_all and curves_span_plexes(samples))
+
+
+def share_a_scale(samples: pd.DataFrame) -> bool:
+    """Several references tell of several plexes, even where nothing says which is which."""
+    is_one_plex = samples.loc[is_point(samples), "plex_number"].nunique() == 1
+    references = (samples["temperature"] == BRIDGE) & (samples["plex_number"] == NO_PLEX)
+    return bool(is_bridge(samples).any() or (is_one_plex and references.sum() < 2))
