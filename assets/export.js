@@ -19,7 +19,7 @@
 
   function saveFile(button) {
     const ids = document.querySelector("#export-ids :checked").value;
-    const selection = JSON.parse(sessionStorage.getItem("selection"));
+    const selection = window.dash_clientside.selection.get();
     download(button, button.dataset.download, button.dataset.name, { ids, selection });
   }
 

@@ -3,10 +3,13 @@
   const dash = (window.dash_clientside ??= {});
   const CLEARED = { search: "", show: "all", peptides: 0, spectra: 0, names: "" };
   let current = {};
+  let comparisons = [];
 
   function remember(changes) {
     current = { ...current, ...changes };
-    sessionStorage.setItem("selection", JSON.stringify(current));
+    // Until the tests are in, there is no comparison to have chosen.
+    dash.shell.remember(current.analysis, comparisons.length ? current : { ...current, comparison: null });
+    if (comparisons.length) dash.shell.amend({ comparison: comparisons.length > 1 ? comparisons[current.comparison] : null });
   }
 
   function change(changes) {
@@ -23,6 +26,11 @@
   dash.selection = {
     get: () => current,
     remember,
+    start(given) {
+      comparisons = given.comparisons;
+      dash.shell.amend({ show: null });
+      remember(given.selection);
+    },
     control(value) {
       const name = dash.callback_context.triggered_id?.replace("select-", "");
       if (name) change({ [name]: value ?? "" });
@@ -57,15 +65,20 @@
       const dragged = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > 5;
       const ranges = { ...current.ranges };
       const ends = [down, up];
+      let { boxed } = current;
       if (!isBox) {
         const axis = Math.max(0, Math.min(Math.round(x(down)), meta.columns.length - 1));
         const values = ends.map((end) => along(meta.limits[axis], y(end)));
         dragged ? Object.assign(ranges, brushed(meta, axis, values)) : delete ranges[meta.columns[axis]];
+        boxed = boxed.filter((column) => column !== meta.columns[axis]);
       } else if (dragged) {
+        // The last box may have been drawn on other axes.
+        for (const column of boxed) delete ranges[column];
+        boxed = meta.columns;
         Object.assign(ranges, brushed(meta, 0, ends.map(x)), brushed(meta, 1, ends.map(y)));
       }
       dash.selection.dragged = dragged;
-      change({ ranges });
+      change({ ranges, boxed });
     }
 
     const mark = document.body.appendChild(Object.assign(document.createElement("div"), { className: "brush" }));
@@ -81,11 +94,17 @@
     during("pointerup", (up) => (stop(), finish(up)));
   });
 
-  document.addEventListener("click", ({ target }) => {
-    if (!target.closest("#select-clear")) return;
-    change({ ...CLEARED, ranges: {} });
-    for (const [name, value] of Object.entries(CLEARED)) {
+  function reset(controls, others) {
+    change({ ...controls, ...others });
+    for (const [name, value] of Object.entries(controls)) {
       if (document.getElementById(`select-${name}`)) dash.set_props(`select-${name}`, { value });
     }
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest("#select-clear")) return reset(CLEARED, { ranges: {}, boxed: [] });
+    const name = target.closest("[data-unfilter]")?.dataset.unfilter;
+    if (name === "names") return reset({ names: "" });
+    if (name) change({ ranges: Object.fromEntries(Object.entries(current.ranges).filter(([column]) => column !== name)) });
   });
 })();

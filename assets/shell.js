@@ -1,13 +1,31 @@
-// Navigation, and the buttons made by components.action.
+// Navigation, what pages remember, and the buttons made by components.action.
 (() => {
   const dash = (window.dash_clientside ??= {});
+  const IDS_IN_PATH = /\/data\/([0-9a-f]{24})(?:\/run\/([0-9a-f]{24}))?/;
+  const recall = (id) => JSON.parse(id ? sessionStorage.getItem(id) : null);
 
   dash.shell = {
     // The browser's own address is read, because pages rewrite it as the protein changes.
     address(order) {
       if (order?.url) history.pushState({}, "", order.url);
       const visit = { path: location.pathname, search: location.search, at: Date.now() };
-      return [{ ...visit, selection: JSON.parse(sessionStorage.getItem("selection")) }, true];
+      const [, dataset, analysis] = location.pathname.match(IDS_IN_PATH) ?? [];
+      return [{ ...visit, form: recall(dataset), selection: recall(analysis) }, true];
+    },
+    // For as long as the browser's tab lives, under the ID of a data set or an analysis.
+    remember(id, value) {
+      try {
+        sessionStorage.setItem(id, JSON.stringify(value));
+      } catch {
+        dash.shell.notify("The browser has no room to remember this choice on other pages.");
+      }
+    },
+    keep: (value) => dash.shell.amend({ [dash.callback_context.triggered_id]: value || null }),
+    // Once the form is remembered, a reload must not go back to the options that a link asked for.
+    form({ dataset, asked }, ...values) {
+      const names = dash.callback_context.inputs_list.slice(1).map(({ id }) => id.replace("option-", ""));
+      dash.shell.remember(dataset, Object.fromEntries(names.map((name, i) => [name, values[i]])));
+      dash.shell.amend(Object.fromEntries(asked.map((name) => [name, null])));
     },
     // Changes the address's query in place; null removes a name.
     amend(changes) {

@@ -7,18 +7,18 @@
   const stepping = () => setup?.protein != null && api && !api.isDestroyed();
 
   const headers = { "Content-Type": "application/json" };
-  const post = (url, body) => fetch(url, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => null);
+  const post = (url, body) => fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
 
   async function getRows({ startRow, sortModel, successCallback, failCallback }) {
-    const asked = dash.selection.get();
+    const [asker, asked] = [api, dash.selection.get()];
     const selection = { ...asked, sort: sortModel };
     const response = await post(setup.rows, { selection, start: startRow, protein: setup.protein });
-    if (!response?.ok) {
+    if (!response.ok) {
       dash.shell.notify("The table could not be loaded. Reload the page.");
       return failCallback();
     }
     const answer = await response.json();
-    if (api.isDestroyed()) return;
+    if (asker !== api || api.isDestroyed()) return;
     successCallback(answer.rows, answer.count);
     if (asked !== dash.selection.get()) return;
     showCount(answer);
@@ -31,13 +31,13 @@
     if (position !== null) open(position);
   }
 
-  function showCount({ count, total, hits }) {
+  function showCount({ count, total, hits, filtered }) {
     const [some, all] = [count, total].map((number) => number.toLocaleString("en"));
     const text = count === total ? `${all} IDs` : count ? `${some} of ${all} IDs` : "No ID matches.";
     document.getElementById("ids-count").textContent = text;
     const found = hits === null || !count ? "" : `${hits.toLocaleString("en")} hit${hits === 1 ? "" : "s"}`;
     document.getElementById("hits-count").textContent = found;
-    document.getElementById("select-clear").hidden = count === total;
+    document.getElementById("select-clear").hidden = !filtered;
   }
 
   // A row that is still loading is opened when its block arrives.
@@ -94,8 +94,7 @@
   dash.table = {
     start(given) {
       [setup, api, position, afterLoad] = [{ ...given }, null, null, "find"];
-      dash.selection.remember(setup.selection);
-      dash.shell.amend({ show: null, ...(setup.settled && { protein: setup.protein }) });
+      if (setup.settled) dash.shell.amend({ protein: setup.protein });
       setTimeout(connect, 0, setup);
       return setup.selection.sort;
     },

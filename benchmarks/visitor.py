@@ -3,6 +3,7 @@
 import time
 from dataclasses import asdict
 
+from meltscope.app.store.storage import new_id
 from meltscope.model.core.options import Options
 from tests.app.running import new_session
 
@@ -50,16 +51,15 @@ class Visitor:
 
     def submit(self, dataset, **options):
         """Press Fit. The new analysis's address comes back, and the job is left to the queue."""
-        order = {"dataset": dataset, "options": asdict(Options(**options)), "at": time.time()}
+        order = {"dataset": dataset, "options": asdict(Options(**options)), "key": new_id()}
         changed = {"job-order.data": order}
         handles = self._call("job-ended.data", changed)
-        while True:
-            answer = self._call("job-ended.data", changed, handles)
-            if moved := answer.get("sideUpdate", {}).get("go-to"):
-                self._call("job-ended.data", {"job-order.data": None}, {"oldJob": handles["job"]})
-                return moved["data"]["url"]
+        while "job-ended" not in (answer := self._call("job-ended.data", changed, handles)).get(
+            "response", {}
+        ):
             assert answer, "The callback ended without opening an analysis."
             time.sleep(0.05)
+        return answer["response"]["job-ended"]["data"]["url"]
 
     def _call(self, output, changed, query=None):
         callback = next(each for each in self.callbacks if output in each["output"])

@@ -27,14 +27,20 @@ def table(result: Result, name: str, ids: Ids = None) -> pd.DataFrame:
     if name == "curves":
         from meltscope.model.explore.posteriors import posterior_curves  # It imports torch.
 
-        return posterior_curves(result, ids)
-    rows: pd.DataFrame = getattr(result, name)
-    if ids is not None:
-        rows = rows[rows["id"].isin(ids)]
+        return _in_order(posterior_curves(result, ids), ids)
+    rows = _in_order(getattr(result, name), ids)
     if name == "comparisons":
         named = result.fits.set_index("id").filter(["gene", "description"])
         return rows.join(named.drop(columns=rows.columns, errors="ignore"), on="id")
     return rows
+
+
+def _in_order(rows: pd.DataFrame, ids: Ids) -> pd.DataFrame:
+    """The rows of these IDs, in their order."""
+    if ids is None:
+        return rows
+    rows = rows[rows["id"].isin(ids)]
+    return rows.take(pd.Index(ids).get_indexer(rows["id"].astype("str")).argsort(kind="stable"))
 
 
 def in_parts(result: Result, name: str, ids: Ids = None) -> Iterator[pd.DataFrame]:

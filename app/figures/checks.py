@@ -98,7 +98,7 @@ def factors(scores: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
         for name, rows in list(scores.groupby("factor", sort=False))[:_MOST_FACTORS]
     ]
     figure = traces.panels(
-        contents, "Score (largest = 1)", keys=traces.replicate_keys(scores, colours)
+        contents, "Bend of the curve (largest = 1)", keys=traces.replicate_keys(scores, colours)
     )
     figure["layout"]["yaxis"]["range"] = [-1.1, 1.45]  # Room for the titles.
     return figure

@@ -55,13 +55,15 @@ def curves(
     apart: bool = False,
     uploaded: bool = False,
     node: Mapping[str, str] | None = None,
+    conditions: Sequence[str] | None = None,
 ) -> Figure:
     """Points with the posterior mean and 95% band of each of `drawn_levels` ("id" is the top).
 
-    `apart` gives each level a panel; `node`, such as one peptide, narrows the plot to it.
+    `apart` gives each level a panel; `node`, such as one peptide, narrows the plot to it,
+    as `conditions` does to those.
     Posteriors are in fitted units, so `uploaded` values are drawn without them.
     """
-    points = node_points(protein, node)
+    points = _of_conditions(node_points(protein, node), conditions)
     if points.empty:
         return style.message("This protein has no points to show.")
     compared = compared_level(protein, node)
@@ -73,7 +75,9 @@ def curves(
     title = VALUE_TITLES["none" if uploaded else protein.options.scaling]
     measured = measured_traces(points, column, colours, joined=not levels)
 
-    posteriors = traces.within(protein.posteriors(), node or {}) if levels else pd.DataFrame()
+    posteriors = pd.DataFrame()
+    if levels:
+        posteriors = _of_conditions(traces.within(protein.posteriors(), node or {}), conditions)
     outliers = points.loc[points["outlier"], list(protein.levels)].drop_duplicates()
     layers = {
         each: _posterior(posteriors, each, protein.levels, colours, outliers, bold=each == compared)
@@ -91,6 +95,13 @@ def curves(
     if len(contents) == 1 and len(outliers) <= MOST_LABELS:
         figure["layout"]["annotations"] += _outlier_labels(points, column, protein.levels)
     return figure
+
+
+def _of_conditions(table: pd.DataFrame, conditions: Sequence[str] | None) -> pd.DataFrame:
+    """Rows above the conditions stay."""
+    if conditions is None:
+        return table
+    return table[table["condition"].isna() | table["condition"].isin(conditions)]
 
 
 def compared_level(protein: Protein, node: Mapping[str, str] | None) -> str:

@@ -41,7 +41,8 @@ def output_scales(
         "mode": "markers+text",
         "x": numbers(scales.clip(SMALLEST_SCALE)),
         "y": numbers(offsets + [position[name] for name in names]),
-        "text": ["outlier" if flag and outlier.sum() <= MOST_LABELS else "" for flag in outlier],
+        # Plotly never draws a label again at a dot whose label was once empty.
+        "text": ["outlier" if flag and outlier.sum() <= MOST_LABELS else " " for flag in outlier],
         "textposition": "middle right",
         "textfont": {"color": style.OUTLIER, "size": 11},
         "cliponaxis": False,

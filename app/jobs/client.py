@@ -84,13 +84,18 @@ def cancel(job: Job) -> None:
     _queue().cancel(job)
 
 
-def follow(job: Job, seconds: float = 0.2) -> Iterator[Status]:
-    """Yield the status until the job has finished or the page that was following it has gone."""
-    while True:
-        now = status(job)
-        yield now
-        if now.finished or abandoned():
-            return
+def unfinished() -> dict[Job, Status]:
+    """This workspace's jobs, in the order of the line."""
+    folder = current_workspace().path
+    return {job: status(job) for job in _queue().jobs() if job.path.is_relative_to(folder)}
+
+
+def follow(seconds: float = 0.2) -> Iterator[dict[Job, Status]]:
+    """Yield the status of each job seen unfinished, until the page that follows them has gone."""
+    statuses: dict[Job, Status] = {}
+    while not abandoned():
+        statuses = {job: status(job) for job in statuses if job.path.exists()} | unfinished()
+        yield statuses
         time.sleep(seconds)
 
 
@@ -101,7 +106,7 @@ def _queue() -> Queue:
 
 def _check_room(size: int) -> None:
     workspace = current_workspace()
-    own = sum(job.path.is_relative_to(workspace.path) for job in _queue().jobs())
+    own = len(unfinished())
     if own >= workspace.limits.waiting_jobs:
         raise InputError(f"{own} of your jobs are unfinished. Wait for one, or cancel one.")
     workspace.check_room(size)

@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
-from dash import Input, Output, State, callback, dcc, html, no_update
+from dash import Input, Output, State, callback, dcc, html
 
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
@@ -13,6 +13,7 @@ from meltscope.app.jobs.status import Status
 from meltscope.app.store.analysis import Task
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
+from meltscope.app.ui import job_bar, options_form
 from meltscope.app.ui.navigation import Query, Route, dataset_url, open_dataset, refresh
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import choice_label
@@ -26,42 +27,41 @@ _PREPARING = ("scaling", "method", "normalise", "per_node_levels", *_FILTERS)
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
-    """`like` in the query names an analysis whose scaling and filters to use."""
-    like = query.get("like")
-    task = _task(dataset, like)
-    status = jobs.status(task) if task else None
+    """The advice is on the scaling and filters of the Fit page's form."""
+    like, given = query.get("like"), options_form.asked_for(dataset, query)
+    task = _task(dataset, given)
+    status = job_bar.rebuild_when_finished(task) if task else None
     if task and task.output and status and status.finished:
         content = _answer(dataset, like, _with_rows(task.output))
         if jobs.is_outdated(task):
             content.insert(0, _outdated(status))
     else:
-        content = [_question(status)]
+        content = [_question(task, status)]
     return ui.page(
         "Which model suits these data?",
         *content,
-        dcc.Store("advice-like", data=like),
-        lead="Start with the simplest model, and add freedom only where the data ask for it.",
+        dcc.Store("advice-options", data=asdict(given)),
+        lead="Start with the simplest model, and add freedom only where the data ask for it. "
+        f"The data are prepared with {options_form.in_brief(_preparing(given))}.",
+        actions=ui.link_button("Change the options", dataset_url(dataset.id, like=like)),
     )
 
 
-def _options(dataset: Dataset, like: str | None) -> Options:
+def _preparing(given: Options) -> Options:
     """Without what cannot change the advice, so that one answer serves all such analyses."""
-    given = dataset.analysis(like).options if like else Options()
     return Options(**{name: getattr(given, name) for name in _PREPARING})
 
 
-def _task(dataset: Dataset, like: str | None) -> Task | None:
-    return jobs.find_task(dataset, "advice", options=asdict(_options(dataset, like)))
+def _task(dataset: Dataset, given: Options) -> Task | None:
+    return jobs.find_task(dataset, "advice", options=asdict(_preparing(given)))
 
 
-def _question(status: Status | None) -> html.Div:
-    if status and not status.finished:
+def _question(task: Task | None, status: Status | None) -> html.Div:
+    if task and status and not status.finished:
         return ui.empty_state(
             "Trying the four models",
             "You can leave this page: the answer is kept.",
-            html.Span(_progress(status), id="advice-progress", role="status"),
-            ui.button("Cancel", "advice-cancel", "small"),
-            dcc.Interval("advice-tick", 500),
+            html.Span(job_bar.live_status(task, status), id="advice-progress"),
         )
     if status and status.error:
         again = ui.button("Try again", "advice-start")
@@ -88,12 +88,6 @@ def _with_rows(output: Found) -> Found:
         name: value.to_dict("records") if isinstance(value, pd.DataFrame) else value
         for name, value in output.items()
     }
-
-
-def _progress(status: Status) -> str:
-    if status.state == "queued":
-        return f"Number {status.place} in line."
-    return f"{status.stage or 'Starting'}…"
 
 
 def _answer(dataset: Dataset, like: str | None, found: Found) -> list[Any]:
@@ -161,53 +155,35 @@ def _examples(dataset: Dataset, found: Found) -> html.Section:
     [Output(f"advice-{which}", "figure") for which in _EXAMPLE_MODELS],
     Input("advice-example", "value"),
     State("advice-models", "data"),
-    State("advice-like", "data"),
+    State("advice-options", "data"),
     State("route", "data"),
 )
 def show_example(
-    id: str, models: list[Found], like: str | None, route: Route
+    id: str, models: list[Found], chosen: dict[str, Any], route: Route
 ) -> list[style.Figure]:
     dataset = open_dataset(route)
     conditions = dataset.experiment.conditions
-    control = like and dataset.analysis(like).options.control
-    colours = style.condition_colours(conditions, control or guess_control(conditions))
-    plain = replace(_options(dataset, like), method="gpmelt")  # The advice's fits use no priors.
-    chosen = (
+    given = Options(**chosen)
+    colours = style.condition_colours(conditions, given.control or guess_control(conditions))
+    plain = replace(_preparing(given), method="gpmelt")  # The advice's fits use no priors.
+    fitted_with = (
         replace(plain, lengthscales=model["lengthscales"], output_scales=model["output_scales"])
         for model in models
     )
     drawn_levels = ("condition", "replicate")
     return [
         figures.curves(open_protein(dataset, id, x), colours, drawn_levels=drawn_levels)
-        for x in chosen
+        for x in fitted_with
     ]
 
 
-_ASKED = (State("advice-like", "data"), State("route", "data"))
-
-
-@callback(Input("advice-start", "n_clicks"), *_ASKED, prevent_initial_call=True)
-def start(_: int, like: str | None, route: Route) -> None:
-    dataset = open_dataset(route)
-    jobs.submit_task(dataset, "advice", options=asdict(_options(dataset, like)))
-    refresh()
-
-
-@callback(Input("advice-cancel", "n_clicks"), *_ASKED, prevent_initial_call=True)
-def cancel(_: int, like: str | None, route: Route) -> None:
-    if task := _task(open_dataset(route), like):
-        jobs.cancel(task)
-
-
 @callback(
-    Output("advice-progress", "children"),
-    Input("advice-tick", "n_intervals"),
-    *_ASKED,
+    Input("advice-start", "n_clicks"),
+    State("advice-options", "data"),
+    State("route", "data"),
     prevent_initial_call=True,
 )
-def follow(_: int, like: str | None, route: Route) -> Any:
-    task = _task(open_dataset(route), like)
-    if task and not (status := jobs.status(task)).finished:
-        return _progress(status)
+def start(_: int, chosen: dict[str, Any], route: Route) -> None:
+    options = _preparing(Options(**chosen))
+    jobs.submit_task(open_dataset(route), "advice", options=asdict(options))
     refresh()
-    return no_update

@@ -1,5 +1,6 @@
 """The downloads: the report, tables and a PDF of proteins. Clicks go to assets/export.js."""
 
+from dataclasses import asdict
 from typing import Any
 
 from dash import html
@@ -11,8 +12,8 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
-from meltscope.app.ui.navigation import Query, result_of
-from meltscope.app.ui.selection import chosen_ids
+from meltscope.app.ui.navigation import Query, keep_in_address, result_of
+from meltscope.app.ui.selection import Selection, comparison_name, rows_to_export
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
@@ -47,16 +48,30 @@ def _whole(analysis: Analysis) -> list[html.Section]:
     ]
 
 
-def _chosen(analysis: Analysis, query: Query) -> html.Section:
-    total = len(result_of(analysis).fits)
-    hits, selected = (
-        len(chosen_ids(analysis, x, query["selection"]) or ()) for x in ("hits", "selected")
+def _scopes(analysis: Analysis, selection: Selection) -> dict[str, str]:
+    """The choices of which rows to take, each with its count."""
+    result, stored = result_of(analysis), asdict(selection)
+    comparison = comparison_name(analysis, selection.comparison)
+    where = f" in {comparison}" if comparison else ""
+    any_hits, hits, selected = (
+        len(rows_to_export(analysis, scope, stored)[0] or ())
+        for scope in ("hits", "comparison-hits", "selected")
     )
-    scopes = {"all": f"All {total:,} IDs"}
+    scopes = {"all": f"All {len(result.fits):,} IDs"}
+    if any_hits and comparison:
+        scopes["hits"] = f"{any_hits:,} with a hit in any comparison"
     if hits:
-        scopes["hits"] = f"{hits:,} with a hit"
-    if 0 < selected < total:
-        scopes["selected"] = f"{selected:,} selected"
+        scopes["comparison-hits"] = f"{hits:,} hit{'s' * (hits != 1)}{where}"
+    if selection.is_filtered or selection.sort or comparison:
+        scopes["selected"] = f"{selected:,} selected{where}"
+    return scopes
+
+
+def _chosen(analysis: Analysis, query: Query) -> html.Section:
+    selection = Selection.of(analysis, query["selection"])
+    scopes, scope = _scopes(analysis, selection), query.get("export-ids")
+    if scope not in scopes:
+        scope = "selected" if selection.is_filtered else "all"
     rows: list[list[Any]] = [
         [
             "Proteins",
@@ -78,8 +93,9 @@ def _chosen(analysis: Analysis, query: Query) -> html.Section:
         "Tables and proteins",
         ui.field(
             "Which IDs",
-            ui.segmented("export-ids", scopes, "selected" if "selected" in scopes else "all"),
-            "Search, filter or paste genes under Explore to select your own.",
+            ui.segmented("export-ids", scopes, scope),
+            "Search, filter or paste genes under Explore to select your own. A selection "
+            "comes in the table’s order.",
         ),
         ui.table(["What", "Content", "Download"], rows),
         html.P(
@@ -88,6 +104,9 @@ def _chosen(analysis: Analysis, query: Query) -> html.Section:
             className="hint",
         ),
     )
+
+
+keep_in_address("export-ids")
 
 
 def _small(analysis: Analysis, name: str, title: str) -> html.Button:

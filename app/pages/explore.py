@@ -20,28 +20,36 @@ from meltscope.app.figures.parallel import parallel
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import filters, id_table
-from meltscope.app.ui.navigation import Query, Route, analysis_colours, open_analysis, result_of
+from meltscope.app.ui.navigation import (
+    Query,
+    Route,
+    analysis_colours,
+    keep_in_address,
+    open_analysis,
+    result_of,
+)
 from meltscope.app.ui.selection import Selection
 from meltscope.model.explore.listing import has, listing
 
 _GRID = (3, 4)
 _PER_PAGE = _GRID[0] * _GRID[1]
-_MOST_UNKNOWN = 8
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
-    selection = filters.selection_for(analysis, query)
+    selection = Selection.of(analysis, query["selection"])
     rows = listing(result_of(analysis), selection.comparison)
     names = dcc.Textarea(selection.names, id="select-names", placeholder="Paste genes", rows=1)
     bar = ui.row(
         *filters.controls(analysis, selection),
         ui.unlabelled("Paste a list of genes or IDs", names, "filter-names"),
         filters.count_line(),
-        html.Span(id="names-unknown", className="hint clip", role="status"),
+        filters.active_filters(analysis, selection),
         className="filters",
     )
     effects = {"abc": "area", "delta_tm": "ΔTm"} if has(rows, "abc") else {}
-    effect = ui.unlabelled("Effect", ui.segmented("effect", effects, "abc"), "push")
+    asked = [query.get("effect"), *selection.boxed]
+    first = next((name for name in asked if name in effects), "abc")
+    effect = ui.unlabelled("Effect", ui.segmented("effect", effects, first), "push")
     pager = html.Div(
         [
             ui.button("Previous", "curves-previous", "quiet small"),
@@ -71,6 +79,8 @@ def _panel(title: str, hint: str, id: str, tool: Any = None) -> html.Section:
     return ui.card(None, head, ui.graph(None, title, height="auto", id=id, config=config))
 
 
+keep_in_address("effect")
+
 for _plot in ("volcano", "small-curves"):
     clientside_callback(
         ClientsideFunction("table", "visit"), Input(_plot, "clickData"), prevent_initial_call=True
@@ -80,29 +90,23 @@ for _plot in ("volcano", "small-curves"):
 @callback(
     Output("volcano", "figure"),
     Output("parallel", "figure"),
-    Output("names-unknown", "children"),
     Input("selection", "data"),
     Input("effect", "value"),
     State("route", "data"),
 )
-def show_selection(stored: dict[str, Any], effect: str, route: Route) -> tuple[Any, Any, str]:
+def show_selection(stored: dict[str, Any], effect: str, route: Route) -> tuple[Any, Any]:
     analysis = open_analysis(route)
     selection = Selection.of(analysis, stored)
     rows = listing(result_of(analysis), selection.comparison)
     selected, ranges = selection.mask(rows), selection.ranges
     volcano = overview.volcano(rows, selected, *_axes(rows, effect), ranges)
-    return volcano, parallel(rows, selected, ranges), _unknown(selection.not_found(rows))
+    return volcano, parallel(rows, selected, ranges)
 
 
 def _axes(rows: pd.DataFrame, effect: str) -> tuple[str, str]:
     if has(rows, "abc"):
         return effect, "significance" if has(rows, "p_value") else "abc_absolute"
     return "tm" if has(rows, "tm") else "points", "log_noise"
-
-
-def _unknown(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_UNKNOWN:,} more" if names[_MOST_UNKNOWN:] else ""
-    return f"Not in this analysis: {', '.join(names[:_MOST_UNKNOWN])}{more}" if names else ""
 
 
 @callback(

@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from dash import Input, Output, State, callback, html
+from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
 
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
 from meltscope.app.pages import summary
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
-from meltscope.app.ui import options_form
+from meltscope.app.ui import notices, options_form
 from meltscope.app.ui.navigation import Query, Route, dataset_url, launch_fit, open_dataset
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import OPTIONS
@@ -24,11 +24,7 @@ _SUGGESTIONS = 50
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
-    """The query may set the toggles, and with `like` name an analysis to start from."""
-    experiment = dataset.experiment
-    options = dataset.analysis(query["like"]).options if "like" in query else Options()
-    asked = {name: query[name] for name in options_form.TOGGLES if name in query}
-    options = replace(options, **{name: getattr(options_form.read(asked), name) for name in asked})
+    experiment, options = dataset.experiment, options_form.asked_for(dataset, query)
     guess = guess_control(experiment.conditions)
     if options.control not in experiment.conditions:
         options = replace(options, control=guess)
@@ -51,7 +47,10 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
         className="preview",
     )
     right = html.Div([_summary(dataset), preview], className="stack")
-    return html.Div([_form(dataset, options, guess), right], className="fit-page")
+    memory = dcc.Store(
+        "form-memory", data={"dataset": dataset.id, "asked": ["like", *options_form.TOGGLES]}
+    )
+    return html.Div([_form(dataset, options, guess), right, memory], className="fit-page")
 
 
 def _form(dataset: Dataset, options: Options, guess: str | None) -> html.Section:
@@ -63,7 +62,9 @@ def _form(dataset: Dataset, options: Options, guess: str | None) -> html.Section
         )
         for name in OPTIONS
     }
-    expert = [controls.pop(name) for name in OPTIONS if OPTIONS[name].metadata.get("expert")]
+    expert = {name: controls.pop(name) for name in OPTIONS if OPTIONS[name].metadata.get("expert")}
+    # An expert option that is set does not hide in the fold.
+    controls |= {name: expert.pop(name) for name in options_form.changed(options) if name in expert}
     note: Any = None
     if len(experiment.conditions) == 1:
         note = ui.notice("With one condition you get curves and melting points, and no test.")
@@ -81,12 +82,36 @@ def _form(dataset: Dataset, options: Options, guess: str | None) -> html.Section
             [
                 note,
                 *controls.values(),
-                ui.fold("Expert options", html.Div(expert, className="stack")),
+                ui.fold("Expert options", html.Div(list(expert.values()), className="stack")),
             ],
             className="stack options",
         ),
+        html.Div(_swap_warning(), id="swap-warning", hidden=not options.swap),
         ui.button(f"Fit all {len(experiment.annotations):,} IDs", "fit", "primary"),
     )
+
+
+def _swap_warning() -> html.Div:
+    off = ui.button("Turn it off", "swap-off", "small")
+    return ui.notice(
+        html.Strong("The balanced swap is on. "), f"{notices.SWAP} ", off, kind="warning"
+    )
+
+
+clientside_callback(
+    "swap => !swap", Output("swap-warning", "hidden"), Input("option-swap", "value")
+)
+clientside_callback(
+    "() => 0",
+    Output("option-swap", "value"),
+    Input("swap-off", "n_clicks"),
+    prevent_initial_call=True,
+)
+clientside_callback(
+    ClientsideFunction("shell", "form"),
+    Input("form-memory", "data"),
+    *(Input(f"option-{name}", "value") for name in OPTIONS),
+)
 
 
 def _summary(dataset: Dataset) -> html.Section:
@@ -142,7 +167,7 @@ def preview(id: str, values: dict[str, Any], route: Route) -> style.Figure:
     except InputError as error:
         return style.message(str(error))
     if protein.status != FITTED:
-        return style.message(f"Not fitted: {protein.status}. Choose another protein.")
+        return style.message(f"{ui.sentence(protein.status)} Choose another protein.")
     colours = style.condition_colours(dataset.experiment.conditions, options.control)
     drawn_levels = figures.legible_levels(protein.points, protein.levels)
     return figures.curves(protein, colours, drawn_levels=drawn_levels)
@@ -162,4 +187,4 @@ def fit(_clicks: int, values: dict[str, Any], route: Route) -> None:
     tested = len(dataset.summary.conditions) > 1 and options.null_samples > 0
     if tested and options.control is None and not options.pairs:
         raise InputError("Choose the control first: the other conditions are compared with it.")
-    launch_fit(dataset.id, options)
+    launch_fit(route, options)

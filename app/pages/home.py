@@ -5,7 +5,6 @@ from typing import Any
 from dash import Input, callback, dcc, html
 from flask import current_app
 
-from meltscope.app.jobs import client as jobs
 from meltscope.app.pages import damaged
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.damage import damaged_analyses, damaged_datasets
@@ -13,6 +12,7 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.limits import in_words
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
+from meltscope.app.ui import job_bar
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import analysis_url, dataset_url, navigate, refresh
 from meltscope.app.ui.options_form import in_brief
@@ -109,13 +109,16 @@ def _dataset(dataset: Dataset) -> html.Section:
 
 
 def _analysis(analysis: Analysis) -> html.Div:
-    state = jobs.status(analysis).state
-    kind = "warning" if state in ("failed", "cancelled") else "hit"
+    status = job_bar.rebuild_when_finished(analysis)
+    badge = job_bar.live_status(
+        analysis, status, f"badge {'warning' if status.finished else 'hit'}"
+    )
     parts = [
         dcc.Link(
             analysis.name, href=analysis_url(analysis.dataset_id, analysis.id), className="clip"
         ),
-        None if state == "done" else html.Span(state, className=f"badge {kind}"),
+        None if status.state == "done" else badge,
+        html.Span("balanced swap", className="badge warning") if analysis.options.swap else None,
         html.Span(
             f"{in_brief(analysis.options)} · {analysis.created:%d %b, %H:%M}", className="hint clip"
         ),

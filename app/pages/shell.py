@@ -1,6 +1,6 @@
 """The frame around every page, and the choice of page from the address."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -8,15 +8,17 @@ from dash import ClientsideFunction, Input, Output, State, callback, clientside_
 from flask import current_app
 
 from meltscope.app.pages import home, tour
+from meltscope.app.pages.checks import outlier_cut
 from meltscope.app.pages.tabs import ANALYSIS_TABS, DATASET_TABS
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
-from meltscope.app.store.storage import NotFound
+from meltscope.app.store.storage import NotFound, new_id
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
-from meltscope.app.ui import job_bar
+from meltscope.app.ui import filters, job_bar, notices
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, analysis_url, dataset_url, home_url
+from meltscope.app.ui.selection import Selection
 from meltscope.model.core.errors import InputError
 
 
@@ -60,14 +62,14 @@ clientside_callback(
     Output("top-bar", "children"),
     Output("route", "data"),
     Input("address", "data"),
-    State("job-order", "data"),
+    State("job-watch", "data"),
 )
-def show_page(visit: dict[str, Any], order: dict[str, Any] | None) -> tuple[Any, Any, Any]:
-    query = {**dict(parse_qsl(visit["search"].lstrip("?"))), "selection": visit["selection"]}
+def show_page(visit: dict[str, Any], last_watch: job_bar.Watch | None) -> tuple[Any, Any, Any]:
+    remembered = {name: visit.get(name) for name in ("selection", "form")}
+    query = dict(parse_qsl(visit["search"].lstrip("?"))) | remembered
     try:
+        outlier_cut.store_moves()
         address = resolve(visit["path"])
-        # Before the page is built: an analysis that ends in between is then noticed.
-        job_bar.watch(address.analysis, order)
         content = _content(address, query)
     except InputError as error:
         address, way_out = Address(), ui.link_button("See all data sets", home_url(), "primary")
@@ -75,7 +77,9 @@ def show_page(visit: dict[str, Any], order: dict[str, Any] | None) -> tuple[Any,
     route = {
         "dataset": address.dataset and address.dataset.id,
         "analysis": address.analysis and address.analysis.id,
+        "key": new_id(),
     }
+    job_bar.start_following(route, last_watch)
     # A new key makes React start afresh instead of carrying one page's state into the next.
     return html.Div(content, key=str(visit["at"]), className="view"), _top_bar(address), route
 
@@ -105,10 +109,18 @@ def _content(address: Address, query: Query) -> Any:
         return home.layout()
     if address.analysis is None:
         return DATASET_TABS[address.tab][1](address.dataset, query)
-    if address.analysis.result is None:
-        return job_bar.waiting_page(address.analysis)
-    tab = ANALYSIS_TABS[address.tab][1](address.analysis, query)
-    return [tab, tour.layout(address.analysis, query.get("tour", address.tour))]
+    analysis = address.analysis
+    status = job_bar.rebuild_when_finished(analysis)
+    if analysis.result is None:
+        return notices.waiting_page(analysis, status)
+    selection = Selection.asked_for(analysis, query)
+    query = {**query, "selection": asdict(selection)}
+    return [
+        *notices.above_results(analysis, status),
+        ANALYSIS_TABS[address.tab][1](analysis, query),
+        tour.layout(analysis, query.get("tour", address.tour)),
+        *filters.stores(analysis, selection),
+    ]
 
 
 def _top_bar(address: Address) -> list[Any]:

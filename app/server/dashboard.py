@@ -8,7 +8,7 @@ from flask import Flask
 
 from meltscope.app.pages import shell, summary
 from meltscope.app.server import downloads
-from meltscope.app.ui import id_table
+from meltscope.app.ui import connection, id_table
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import notify
 from meltscope.model.core.errors import InputError
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="ICON">{%css%}</head>
-<body>{%app_entry%}<div hidden>{%config%}{%scripts%}{%renderer%}</div></body>
+<body>{%app_entry%}NOTICES<div hidden>{%config%}{%scripts%}{%renderer%}</div></body>
 </html>"""
 
 
@@ -28,7 +28,9 @@ def create_dashboard(flask_app: Flask, *, background_manager: DiskcacheManager) 
         server=flask_app,  # type: ignore[arg-type]
         title="Meltscope",
         update_title=None,
-        index_string=_INDEX.replace("ICON", link("assets", "logo.svg")),
+        index_string=_INDEX.replace("ICON", link("assets", "logo.svg")).replace(
+            "NOTICES", connection.NOTICES
+        ),
         assets_folder=str(files("meltscope.assets")),
         requests_pathname_prefix=link(),
         routes_pathname_prefix="/",
@@ -37,6 +39,7 @@ def create_dashboard(flask_app: Flask, *, background_manager: DiskcacheManager) 
         on_error=_tell_user,
     )
     dashboard.layout = shell.layout()
+    flask_app.register_blueprint(connection.routes)
     flask_app.register_blueprint(id_table.routes)
     flask_app.register_blueprint(downloads.routes)
     flask_app.register_blueprint(summary.routes)

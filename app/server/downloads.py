@@ -1,27 +1,32 @@
 """The downloads. A request may name the `ids` wanted (all, hits, selected) and the `selection`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import NotFound as UnknownFile
 
-from meltscope.app.export import tables
+from meltscope.app.export import spreadsheets, tables
 from meltscope.app.export.command import stored_command
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.report import report
 from meltscope.app.export.results import zipped_results
 from meltscope.app.export.spreadsheets import csv_for_spreadsheets
 from meltscope.app.export.tables import MOST_PAGES
+from meltscope.app.pages.compare.compared import ComparedAnalysis, changes_for_export
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui.navigation import open_analysis, result_of
-from meltscope.app.ui.selection import chosen_ids, selected_ids
+from meltscope.app.ui.selection import rows_to_export, selected_ids
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.result import Result
 
 routes = Blueprint("export", __name__)
 _FIGURE_BYTES = 20_000_000
 _FEWEST_PIXELS, _MOST_PIXELS = 100, 3000
+_WHOLE_ANALYSIS = ("report.html", "results.zip")
 _TYPES = {
     "csv": "text/csv",
     "html": "text/html",
@@ -47,6 +52,18 @@ def figure(format: str) -> Response:
         raise InputError(f"This figure cannot be drawn ({error!r}).") from error
 
 
+@routes.get("/export/changes/<before>/<after>/changes.<any(csv, xlsx):format>")
+def changes(before: str, after: str, format: str) -> Response:
+    """The table of the Compare page."""
+    table = changes_for_export(ComparedAnalysis.of(before), ComparedAnalysis.of(after))
+    content = (
+        csv_for_spreadsheets(table)
+        if format == "csv"
+        else spreadsheets.workbook({"changes": table})
+    )
+    return _attachment(content, f"changes.{format}")
+
+
 @routes.route("/export/<dataset>/<analysis>/<name>", methods=["GET", "POST"])
 def download(dataset: str, analysis: str, name: str) -> Response:
     opened = open_analysis({"dataset": dataset, "analysis": analysis})
@@ -56,7 +73,11 @@ def download(dataset: str, analysis: str, name: str) -> Response:
 
 
 def _content(analysis: Analysis, name: str, scope: str, selection: Any) -> bytes | Iterator[bytes]:
-    finished, ids = _finished(analysis), chosen_ids(analysis, scope, selection)
+    finished, (ids, pair) = _finished(analysis), rows_to_export(analysis, scope, selection)
+    if pair and name not in _WHOLE_ANALYSIS:
+        finished = replace(finished, result=_of_one_comparison(finished.result, pair))
+    if scope == "selected" and not ids and name not in _WHOLE_ANALYSIS:
+        raise InputError("No ID is selected, so there is nothing to download.")
     match name.split("."):
         case ["report", "html"]:
             return report(finished).encode()
@@ -81,6 +102,12 @@ def _content(analysis: Analysis, name: str, scope: str, selection: Any) -> bytes
             return (csv_for_spreadsheets(part, header=not at) for at, part in parts)
         case _:
             raise UnknownFile
+
+
+def _of_one_comparison(result: Result, pair: Pair) -> Result:
+    tests = result.comparisons
+    own = (tests["condition"] == pair[0]) & (tests["control"] == pair[1])
+    return replace(result, comparisons=tests[own])
 
 
 def _finished(analysis: Analysis) -> FinishedAnalysis:

@@ -27,6 +27,10 @@ def data(**attributes: str) -> dict[str, Any]:
     return {f"data-{name}": value for name, value in attributes.items()}
 
 
+def sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
+
+
 def page(title: str, *children: Any, lead: str | None = None, actions: Any = None) -> html.Div:
     """A scrolling page with its heading, one sentence on what it is for, and its main buttons."""
     heading = html.Div([html.H1(title), html.P(lead, className="lead") if lead else None])

@@ -1,24 +1,31 @@
 """The controls that narrow the selection. Each `select-NAME` sets that field of it."""
 
+import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from dash import ClientsideFunction, Input, clientside_callback, dcc, html
+from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
 
+from meltscope.app.figures.parallel import AXES
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.navigation import Query, result_of
+from meltscope.app.ui.id_table import COLUMNS
+from meltscope.app.ui.navigation import Route, open_analysis, result_of
 from meltscope.app.ui.selection import FILTERS, Selection
-from meltscope.model.explore.listing import has, listing, pairs
+from meltscope.model.explore.listing import comparison_names, has, listing
+from meltscope.model.explore.pasted_names import find_pasted
 
 _FEWEST = (0, 2, 3, 5, 10, 20)
 
 
-def selection_for(analysis: Analysis, query: Query) -> Selection:
-    """A link with `show` in its query starts afresh with that filter."""
-    if query.get("show") in FILTERS:
-        return Selection(analysis.id, show=query["show"])
-    return Selection.of(analysis, query["selection"])
+def stores(analysis: Analysis, selection: Selection) -> list[dcc.Store]:
+    """Every page of an analysis has these. Callbacks listen to Input("selection", "data")."""
+    start = {"selection": asdict(selection), "comparisons": comparison_names(result_of(analysis))}
+    return [
+        dcc.Store("selection", data=asdict(selection)),
+        dcc.Store("selection-start", data=start),
+    ]
 
 
 def controls(analysis: Analysis, selection: Selection) -> list[Any]:
@@ -34,13 +41,12 @@ def controls(analysis: Analysis, selection: Selection) -> list[Any]:
         ui.unlabelled("Search", search, "filter-search"),
         ui.unlabelled("Show", ui.dropdown("select-show", filters, selection.show), "filter-show"),
     ]
-    if len(compared := pairs(result)) > 1:
-        names = {index: " against ".join(pair) for index, pair in enumerate(compared)}
-        choice = ui.dropdown("select-comparison", names, selection.comparison)
+    if len(names := comparison_names(result)) > 1:
+        choice = ui.dropdown("select-comparison", dict(enumerate(names)), selection.comparison)
         parts.append(ui.unlabelled("Comparison", choice, "filter-comparison"))
     if counts := [_fewest(name, selection) for name in ("peptides", "spectra") if has(rows, name)]:
         parts.append(html.Div(counts, className="filter-counts"))
-    return [*parts, dcc.Store("selection", data=asdict(selection))]
+    return parts
 
 
 def count_line(tip: str | None = None) -> html.Div:
@@ -54,11 +60,67 @@ def count_line(tip: str | None = None) -> html.Div:
     return html.Div(parts, className="count hint")
 
 
+def active_filters(analysis: Analysis, selection: Selection) -> html.Div:
+    """Names what narrows the selection but has no control in sight: pasted names and brushes."""
+    return html.Div(_active(analysis, selection), id="active-filters")
+
+
+def _active(analysis: Analysis, selection: Selection) -> list[Any]:
+    parts: list[Any] = [
+        _chip(" or ".join(_range_in_words(column, ends) for ends in intervals), column)
+        for column, intervals in selection.ranges.items()
+    ]
+    if selection.names.strip():
+        found = find_pasted(selection.names, listing(result_of(analysis), selection.comparison))
+        count = len(found.names)
+        parts.insert(0, _chip(f"{count:,} pasted name{'s' * (count != 1)}", "names"))
+        if found.missing:
+            text = f"Not in this analysis ({len(found.missing):,}): {', '.join(found.missing)}"
+            parts.append(
+                html.P(text, id="names-unknown", className="hint", role="status", tabIndex=0)
+            )
+    return parts
+
+
+def _chip(text: str, name: str) -> html.Button:
+    """assets/selection.js takes the click."""
+    about = ui.data(unfilter=name) | ui.aria(label=f"Remove the filter {text}")
+    return html.Button(text, className="chip", type="button", **about)
+
+
+def _range_in_words(column: str, ends: Sequence[float]) -> str:
+    name = COLUMNS[column].header if column in COLUMNS else AXES.get(column, column)
+    name = name.replace("-<br>", "").replace("<br>", " ")
+    # A brush that reaches the end of its axis goes on to the largest number.
+    low, high = (
+        None
+        if abs(end) == sys.float_info.max
+        else ui.number(10**end if column.startswith("log_") else end)
+        for end in sorted(ends)
+    )
+    if low and high:
+        return f"{name} {low} to {high}"
+    return f"{name} ≥ {low}" if low else f"{name} ≤ {high}" if high else f"{name} known"
+
+
+@callback(
+    Output("active-filters", "children"),
+    Input("selection", "data"),
+    State("route", "data"),
+    prevent_initial_call=True,
+)
+def name_filters(stored: dict[str, Any], route: Route) -> list[Any]:
+    analysis = open_analysis(route)
+    return _active(analysis, Selection.of(analysis, stored))
+
+
 def _fewest(count: str, selection: Selection) -> html.Div:
     choices = {fewest: f"≥ {fewest} {count}" if fewest else f"Any {count}" for fewest in _FEWEST}
     choice = ui.dropdown(f"select-{count}", choices, getattr(selection, count))
     return ui.unlabelled(f"Fewest {count}", choice)
 
+
+clientside_callback(ClientsideFunction("selection", "start"), Input("selection-start", "data"))
 
 for _name in ("search", "show", "comparison", "peptides", "spectra", "names"):
     clientside_callback(

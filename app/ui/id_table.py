@@ -32,7 +32,7 @@ class Column(NamedTuple):
 
 COLUMNS = {
     "name": Column("Protein", "The gene, or else the ID", width=120),
-    "q_value": Column("q", "False discovery rate at which this is a hit", ".2g", 72),
+    "q_value": Column("q", "False discovery rate at which this is a hit", ".2g", 86),
     "delta_tm": Column("ΔTm", "Shift of the melting point (°C)", "+z.1f", 62),
     "abc": Column("Area", "Signed area between the curves; positive is more stable", "+z.2f", 64),
     "abc_absolute": Column("|Area|", "Absolute area between the curves", ".2f", 68),
@@ -41,7 +41,7 @@ COLUMNS = {
     "peptides": Column("Peptides", "Unique peptides", ".0f", 82),
     "spectra": Column("Spectra", "Spectrum matches", ".0f"),
     "outliers": Column("Outliers", "Replicates flagged as outliers", ".0f"),
-    "p_value": Column("p", "p-value", ".2g"),
+    "p_value": Column("p", "p-value", ".2g", 86),
     "statistic": Column("Statistic", "Evidence for two curves against one", ".3g", 82),
     "tm_control": Column("Tm control", "Melting point of the control (°C)", ".1f", 96),
     "tm_condition": Column("Tm treated", "Melting point of the condition (°C)", ".1f", 96),
@@ -131,6 +131,7 @@ def rows(dataset: str, analysis: str) -> dict[str, Any] | tuple[dict[str, str], 
     return {
         "rows": _records(block),
         "count": len(positions),
+        "filtered": selection.is_filtered,
         "total": len(table),
         "hits": int(table["hit"].iloc[positions].sum()) if has(table, "q_value") else None,
         "position": int(at[0]) if len(at) else None,

@@ -1,33 +1,41 @@
-"""The background callback that submits a fit and follows it, and the bar that shows its progress.
+"""The background callback that submits a fit and follows the queue, and the bar that shows it.
 
 The queue owns the work, so a reload or a closed tab loses nothing: the next page follows again.
+A page whose content awaits a job says so with `rebuild_when_finished`.
 """
 
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from dash import Input, Output, State, callback, dcc, html, set_props
+from dash import (
+    ALL,
+    ClientsideFunction,
+    Input,
+    Output,
+    State,
+    callback,
+    clientside_callback,
+    ctx,
+    dcc,
+    html,
+    set_props,
+)
+from flask import g
 
 from meltscope.app.jobs import client as jobs
 from meltscope.app.jobs.status import Status
-from meltscope.app.store.analysis import Analysis
-from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.analysis import Analysis, Job
+from meltscope.app.store.storage import NotFound
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.navigation import (
-    analysis_url,
-    dataset_url,
-    navigate,
-    notify,
-    open_analysis,
-    open_dataset,
-    refresh,
-)
+from meltscope.app.ui.navigation import Route, analysis_url, open_analysis, open_dataset
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 
-Order = dict[str, Any]
+_MINUTES_FROM_SECONDS = 90
+Statuses = Mapping[Job, Status]
+# A page's route, the IDs of the `jobs` that it waits for, and whether it waits for its `fits`.
+Watch = Mapping[str, Any]
 
 
 def layout() -> html.Div:
@@ -35,131 +43,157 @@ def layout() -> html.Div:
         html.Span(id="job-text", role="status"),
         html.Progress(id="job-progress", max="1", value="0", **ui.aria(label="Progress")),
         ui.button("Cancel", "job-cancel", "small"),
+        html.Div(dcc.Link("Open", href="", id="job-link", className="button small"), id="job-open"),
     ]
+    stores = ("job-order", "job-watch", "job-following", "job-state", "job-ended", "job-retry")
     return html.Div(
-        [
-            *(dcc.Store(id=name) for name in ("job-order", "job-ended", "job-retry")),
-            html.Div(bar, id="job-bar", className="job-bar", hidden=True),
-            html.Div(id="job-stopped"),
-        ]
+        [*map(dcc.Store, stores), html.Div(bar, id="job-bar", className="job-bar", hidden=True)]
     )
 
 
-def swap_of(analysis: Analysis) -> Analysis | None:
-    """The analysis that repeats this one with the balanced swap."""
-    wanted = (replace(analysis.options, swap=True), analysis.record.experiment)
-    others = (each for each in Dataset(analysis.path.parents[1]).analyses() if each != analysis)
-    return next((r for r in others if (r.options, r.record.experiment) == wanted), None)
+def rebuild_when_finished(job: Job) -> Status:
+    """From a layout, before it reads what the job yields. Returns the status to lay out."""
+    if job in jobs.unfinished():
+        g.setdefault("awaited_jobs", []).append(job.id)
+    return jobs.status(job)
 
 
-def watch(analysis: Analysis | None, order: Order | None) -> None:
-    """Follow the analysis on screen, or its swap check, while it is unfinished."""
-    candidates = [analysis, swap_of(analysis)] if analysis else []
-    busy = next((each for each in candidates if each and not jobs.status(each).finished), None)
-    if busy:
-        waiting = busy == analysis and busy.result is None
-        order = {
-            "dataset": busy.dataset_id,
-            "analysis": busy.id,
-            "waiting": waiting,
-            "at": time.time(),
-        }
-        set_props("job-order", {"data": order})
-        set_props("job-text", {"children": describe(busy, jobs.status(busy))})
-    elif order:
-        set_props("job-order", {"data": None})
-    set_props("job-bar", {"hidden": busy is None})
-    set_props(
-        "job-stopped", {"children": _stopped(analysis) if analysis and analysis.result else None}
-    )
+def rebuild_when_fitted() -> None:
+    """From the layout of an analysis that has no fits yet: they come before it is finished."""
+    g.awaits_fits = True
+
+
+def live_status(job: Job, status: Status, classes: str = "") -> html.Span:
+    """A few words on where an unfinished job stands, which keep themselves up to date."""
+    return html.Span(_in_words(status), id={"job": job.id}, className=classes)
+
+
+def start_following(route: Route, last_watch: Watch | None) -> None:
+    """From the callback that has just built a page."""
+    awaited = {"jobs": g.get("awaited_jobs", []), "fits": g.get("awaits_fits", False)}
+    watch, statuses = {**route, **awaited}, jobs.unfinished()
+    set_props("job-state", {"data": _state(statuses, watch)})
+    if statuses or watch["jobs"]:
+        set_props("job-watch", {"data": watch})
+    elif last_watch:
+        set_props("job-watch", {"data": None})
 
 
 @callback(
     Output("job-ended", "data"),
     Input("job-order", "data"),
+    Input("job-watch", "data"),
     background=True,
     interval=250,
-    progress=[Output("job-text", "children"), Output("job-progress", "value")],
+    progress=Output("job-state", "data"),
+    running=[(Output("job-following", "data"), True, False)],
     prevent_initial_call=True,
 )
-def submit_and_follow(set_progress: Callable[[Any], None], order: Order | None) -> None:
-    if not order:
-        return
+def submit_and_follow(
+    set_progress: Callable[[Any], None], order: dict[str, Any] | None, watch: Watch | None
+) -> dict[str, Any]:
+    """Returns what assets/jobs.js is to do next."""
+    ending: dict[str, Any] = {}
+    if order and ctx.triggered_id == "job-order":
+        ending = _submit(order)
+    elif watch:
+        ending = _follow(set_progress, watch)
+    return ending | {"at": time.time()}
+
+
+def _submit(order: dict[str, Any]) -> dict[str, Any]:
     try:
-        analysis = open_analysis(order) if "analysis" in order else _submit(order)
-        for status in jobs.follow(analysis):
-            set_progress((describe(analysis, status), str(status.fraction)))
-            if "analysis" in order and (status.finished or (order["waiting"] and analysis.result)):
-                refresh()
-                return
+        dataset = open_dataset(order)
+        like = dataset.analysis(order["like"]) if order.get("like") else None
+        options = Options(**order["options"])
+        analysis = jobs.submit_fit(dataset, options, order.get("name"), like=like, key=order["key"])
     except InputError as error:
-        notify(str(error))
-
-
-def _submit(order: Order) -> Analysis:
-    dataset = open_dataset(order)
-    like = dataset.analysis(order["like"]) if order.get("like") else None
-    analysis = jobs.submit_fit(dataset, Options(**order["options"]), order.get("name"), like=like)
+        return {"refused": str(error)}
     if order.get("stay"):
-        refresh()
-    else:
-        navigate(analysis_url(dataset.id, analysis.id, protein=order.get("protein")))
-    return analysis
+        return {"rebuild": True}
+    protein, comparison = order.get("protein"), order.get("comparison")
+    return {"url": analysis_url(dataset.id, analysis.id, protein=protein, comparison=comparison)}
 
 
-def describe(analysis: Analysis, status: Status) -> str:
+def _follow(set_progress: Callable[[Any], None], watch: Watch) -> dict[str, Any]:
+    last_state = None
+    try:
+        for statuses in jobs.follow():
+            busy = {job.id for job, status in statuses.items() if not status.finished}
+            if not busy.issuperset(watch["jobs"]) or (
+                watch["fits"] and open_analysis(watch).result
+            ):
+                return {"rebuild": True}
+            if (state := _state(statuses, watch)) != last_state:
+                set_progress([last_state := state])
+            if not busy:
+                return {"state": state}
+    except NotFound:  # Deleted just now.
+        return {"rebuild": True}
+    return {"abandoned": True}
+
+
+def _state(statuses: Statuses, watch: Watch) -> dict[str, Any]:
+    words = {job.id: _in_words(status) for job, status in statuses.items()}
+    return {"bar": _bar(statuses, watch) if statuses else None, "statuses": words}
+
+
+def _bar(statuses: Statuses, watch: Watch) -> dict[str, Any]:
+    """The job that this page awaits; else the first in line; else one that has just ended."""
+    awaited = [job for job in statuses if job.id in watch["jobs"] and watch["dataset"]]
+    busy = [job for job, status in statuses.items() if not status.finished]
+    job = [*awaited, *busy, *reversed(list(statuses))][0]
+    is_analysis, status = isinstance(job, Analysis), statuses[job]
+    text = f"{job.name if is_analysis else job.name.capitalize()}: {_in_words(status)}."
+    if status.seconds_left is not None:
+        text += f" About {_duration(status.seconds_left)} left."
+    if others := len(set(busy) - {job}):
+        text += f" {others} more in the queue."
+    return {
+        "text": text,
+        "fraction": status.fraction,
+        "cancel": job.id if awaited else None,
+        "url": analysis_url(job.dataset_id, job.id) if is_analysis and not awaited else None,
+    }
+
+
+def _in_words(status: Status) -> str:
     if status.state == "queued":
-        turn = "is next in line" if status.place == 1 else f"is number {status.place} in line"
-        return f"{analysis.name} {turn}."
-    if status.finished:
-        return f"{analysis.name}: {status.state}."
-    left = status.seconds_left
-    if left is None:
-        return f"{analysis.name}: {status.stage}…"
-    wait = f"{max(left, 1):.0f} s" if left < 90 else f"{left / 60:.0f} min"
-    return f"{analysis.name}: {status.stage}, {status.fraction:.0%}. About {wait} left."
+        return "next in line" if status.place == 1 else f"number {status.place} in line"
+    return status.state if status.finished else f"{status.stage}, {status.fraction:.0%}"
 
 
-def waiting_page(analysis: Analysis) -> html.Div:
-    """Stands in for every view of an analysis that has no fits."""
-    status = jobs.status(analysis)
-    if status.state == "failed":
-        return ui.empty_state("The fit failed", status.error or "", *_ways_on(analysis))
-    if status.state == "cancelled":
-        return ui.empty_state(
-            "This analysis was cancelled", "Nothing was fitted.", *_ways_on(analysis)
-        )
-    return ui.empty_state(
-        "Fitting every protein",
-        "The curves appear here as soon as they are fitted, and the hits follow. "
-        "You can close this tab: the analysis carries on and is listed on the first page.",
+def _duration(seconds: float) -> str:
+    return (
+        f"{max(seconds, 1):.0f} s" if seconds < _MINUTES_FROM_SECONDS else f"{seconds / 60:.0f} min"
     )
 
 
-def _stopped(analysis: Analysis) -> html.Div | None:
-    status = jobs.status(analysis)
-    if status.state not in ("failed", "cancelled"):
-        return None
-    text = f"This analysis has fits but no tests. {status.error or 'It was cancelled.'}"
-    return ui.notice(ui.row(text, *_ways_on(analysis, "small")), kind="warning")
+clientside_callback(
+    ClientsideFunction("jobs", "show"),
+    Output("job-bar", "hidden"),
+    Output("job-text", "children"),
+    Output("job-progress", "value"),
+    Output("job-cancel", "hidden"),
+    Output("job-link", "href"),
+    Output("job-open", "hidden"),
+    Output({"job": ALL}, "children"),
+    Input("job-state", "data"),
+    prevent_initial_call=True,
+)
+clientside_callback(
+    ClientsideFunction("jobs", "resume"),
+    Input("job-watch", "data"),
+    Input("job-following", "data"),
+    prevent_initial_call=True,
+)
+clientside_callback(
+    ClientsideFunction("jobs", "ended"), Input("job-ended", "data"), prevent_initial_call=True
+)
 
 
-def _ways_on(analysis: Analysis, size: str = "") -> list[Any]:
-    return [
-        ui.action("Try again", "job-retry", analysis.id, f"button primary {size}"),
-        ui.link_button(
-            "Change the options", dataset_url(analysis.dataset_id, like=analysis.id), size
-        ),
-    ]
-
-
-@callback(Input("job-cancel", "n_clicks"), State("job-order", "data"), prevent_initial_call=True)
-def cancel(_: int, order: Order | None) -> None:
-    if order and "analysis" in order:
-        jobs.cancel(open_analysis(order))
-
-
-@callback(Input("job-retry", "data"), State("route", "data"), prevent_initial_call=True)
-def retry(clicked: dict[str, Any], route: dict[str, Any]) -> None:
-    jobs.retry(open_dataset(route).analysis(clicked["value"]))
-    refresh()
+@callback(Input("job-cancel", "n_clicks"), State("job-state", "data"), prevent_initial_call=True)
+def cancel(_: int, state: dict[str, Any]) -> None:
+    for job in jobs.unfinished():
+        if state["bar"] and job.id == state["bar"]["cancel"]:
+            jobs.cancel(job)

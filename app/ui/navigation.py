@@ -1,7 +1,10 @@
 """Where the user is and how to send them elsewhere.
 
 Addresses are /data/DATASET/PAGE and /data/DATASET/run/ANALYSIS/PAGE?protein=ID. Every page can read
-State("route", "data"), which is {"dataset": ID, "analysis": ID or None}.
+State("route", "data"): the IDs of its `dataset` and `analysis` (or None), and a `key` of its own.
+
+No choice lives in the page alone. What is on screen is in the address, so that it can be shared.
+The selection of each analysis and the options of each data set are remembered by the browser's tab.
 """
 
 import time
@@ -9,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from dash import set_props
+from dash import ClientsideFunction, Input, clientside_callback, set_props
 
 from meltscope.app.figures.style import condition_colours
 from meltscope.app.store.analysis import Analysis
@@ -21,7 +24,7 @@ from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
 
 Route = Mapping[str, Any]
-# The query of the address, such as `protein`, and the `selection` that the browser remembers.
+# The query of the address, such as `protein`, with the `selection` and the `form` of options.
 Query = Mapping[str, Any]
 
 
@@ -74,11 +77,18 @@ def notify(message: str) -> None:
     set_props("toast-text", {"children": message})
 
 
-def launch_fit(dataset_id: str, options: Options, **details: Any) -> None:
-    """From a callback: fit everything and open the new analysis.
+def keep_in_address(control: str) -> None:
+    """At import: the control's value goes in the query, under the control's ID."""
+    clientside_callback(
+        ClientsideFunction("shell", "keep"), Input(control, "value"), prevent_initial_call=True
+    )
 
-    `details` may hold a `name`, the `protein` to open, `like` (the ID of an analysis whose
-    experiment to fit) and `stay` (true to remain on this page).
+
+def launch_fit(route: Route, options: Options, **details: Any) -> None:
+    """From a callback: fit everything and open the new analysis. A second click adds nothing.
+
+    `details` may hold a `name`, the `protein` and `comparison` to open, `like` (the ID of an
+    analysis whose experiment to fit) and `stay` (true to remain on this page).
     """
-    order = {"dataset": dataset_id, "options": asdict(options), "at": time.time(), **details}
+    order = {**route, "options": asdict(options), "at": time.time(), **details}
     set_props("job-order", {"data": order})

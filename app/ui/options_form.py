@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import Field, fields
+from contextlib import suppress
+from dataclasses import Field, fields, replace
 from itertools import permutations
 from typing import Any
 
 from dash import dcc, html
 
+from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
+from meltscope.app.ui.navigation import Query
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
@@ -30,11 +33,10 @@ def choice_label(choice: object) -> str:
 def in_brief(options: Options) -> str:
     """How these options differ from the defaults."""
     changes = []
-    for name, option in OPTIONS.items():
+    for name in changed(options):
+        option = OPTIONS[name]
         value, label = getattr(options, name), option.metadata["label"]
         label = label[0].lower() + label[1:]
-        if name == "control" or value == option.default:
-            continue
         if option.metadata.get("many"):
             value = ", ".join(_item_label(name, item) for item in value)
         changes.append(label if value is True else f"{label}: {value}")
@@ -77,6 +79,30 @@ def applies(name: str, experiment: Experiment) -> bool:
 def read(values: Mapping[str, Any]) -> Options:
     """The options that the controls hold. Raises InputError on a value out of its limits."""
     return Options(**{name: _parse(OPTIONS[name], value) for name, value in values.items()})
+
+
+def asked_for(dataset: Dataset, query: Query) -> Options:
+    """Those of the analysis that `like` names, or else the form as the user left it.
+
+    The query may set the toggles on top of either.
+    """
+    options, values = Options(), query["form"] or {}
+    if "like" in query:
+        analysis = dataset.analysis(query["like"])
+        options, values = (analysis.result or analysis).options, {}
+    for name, value in (values | {name: query[name] for name in TOGGLES if name in query}).items():
+        with suppress(InputError, KeyError):  # Left half typed, or from another version.
+            options = replace(options, **{name: _parse(OPTIONS[name], value)})
+    return options
+
+
+def changed(options: Options) -> list[str]:
+    """The options that are not at their defaults. The control has none."""
+    return [
+        name
+        for name, option in OPTIONS.items()
+        if name != "control" and getattr(options, name) != option.default
+    ]
 
 
 def _parse(option: Field[Any], value: Any) -> Any:

@@ -1,20 +1,19 @@
 """Which IDs the user is looking at. The browser keeps it as JSON, in assets/selection.js."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from meltscope.app.store.analysis import Analysis
-from meltscope.app.ui.navigation import result_of
+from meltscope.app.ui.navigation import Query, result_of
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.result import HIT_Q_VALUE, is_fitted
-from meltscope.model.explore.listing import listing
+from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted
+from meltscope.model.explore.listing import comparison_names, listing, pair_at, with_most_hits
+from meltscope.model.explore.pasted_names import find_pasted
 
 FILTERS: dict[str, tuple[str, Callable[[pd.DataFrame], Any]]] = {
     "all": ("All IDs", lambda rows: True),
@@ -26,7 +25,6 @@ FILTERS: dict[str, tuple[str, Callable[[pd.DataFrame], Any]]] = {
     "clean": ("Without outliers", lambda rows: rows["outliers"] == 0),
     "unfitted": ("Not fitted", lambda rows: ~is_fitted(rows)),
 }
-_BETWEEN_NAMES = r"[\s,;\"']+"
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,7 @@ class Selection:
 
     names: pasted text that lists genes or IDs.
     ranges: for each brushed column of the listing, the (low, high) intervals that count.
+    boxed: the columns of `ranges` that the last box on the volcano set.
     sort: the table's order, as AG Grid gives it: [{"colId": column, "sort": "asc" or "desc"}].
     """
 
@@ -46,16 +45,42 @@ class Selection:
     spectra: int = 0
     names: str = ""
     ranges: Mapping[str, Sequence[Sequence[float]]] = field(default_factory=dict)
+    boxed: Sequence[str] = ()
     sort: Sequence[Mapping[str, str]] = ()
 
     @classmethod
     def of(cls, analysis: Analysis, stored: Mapping[str, Any] | None) -> Self:
         """What the browser remembers counts only if it is about this analysis."""
         if not stored or stored.get("analysis") != analysis.id:
-            return cls(analysis.id)
-        return cls(
-            **{each.name: stored[each.name] for each in fields(cls) if stored.get(each.name)}
+            stored = {}
+        given = {each.name: stored[each.name] for each in fields(cls) if stored.get(each.name)}
+        if stored.get("comparison") is None:
+            given["comparison"] = with_most_hits(result_of(analysis))
+        return replace(cls(**given), analysis=analysis.id)
+
+    @classmethod
+    def asked_for(cls, analysis: Analysis, query: Query) -> Self:
+        """The address has the last word. A link with `show` starts afresh with that filter."""
+        selection = cls.of(analysis, query["selection"])
+        if query.get("show") in FILTERS:
+            selection = cls(analysis.id, selection.comparison, show=query["show"])
+        names, asked = comparison_names(result_of(analysis)), query.get("comparison", "")
+        if asked in names:
+            return replace(selection, comparison=names.index(asked))
+        if asked.isdecimal() and int(asked) < len(names):
+            return replace(selection, comparison=int(asked))
+        return selection
+
+    @property
+    def is_filtered(self) -> bool:
+        criteria = (
+            self.search.strip(),
+            self.peptides,
+            self.spectra,
+            self.names.strip(),
+            self.ranges,
         )
+        return self.show != "all" or any(criteria)
 
     def mask(self, rows: pd.DataFrame) -> np.ndarray:
         keep = pd.Series(True, index=rows.index) & FILTERS.get(self.show, FILTERS["all"])[1](rows)
@@ -64,8 +89,8 @@ class Selection:
         for count, fewest in (("peptides", self.peptides), ("spectra", self.spectra)):
             if fewest and count in rows:
                 keep &= rows[count] >= fewest
-        if self.pasted:
-            keep &= np.isin(np.arange(len(rows)), self._named(rows).index)
+        if self.names.strip():
+            keep &= np.isin(np.arange(len(rows)), find_pasted(self.names, rows).positions)
         for column, intervals in self.ranges.items():
             if column in rows and intervals:
                 keep &= np.any([rows[column].between(*sorted(ends)) for ends in intervals], axis=0)
@@ -82,33 +107,34 @@ class Selection:
         ascending = self.sort[0]["sort"] == "asc"
         return values.sort_values(ascending=ascending, kind="stable").index.to_numpy()
 
-    @property
-    def pasted(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, re.split(_BETWEEN_NAMES, self.names))))
-
-    def not_found(self, rows: pd.DataFrame) -> list[str]:
-        found = set(self._named(rows)) if self.pasted else set()
-        return [name for name in self.pasted if name.lower() not in found]
-
-    def _named(self, rows: pd.DataFrame) -> pd.Series:
-        """The pasted names that spell an ID, indexed by that ID's position in the listing."""
-        words = pc.utf8_split_whitespace(pa.array(rows["spellings"]))
-        flat = pc.list_flatten(words)
-        found = pc.is_in(flat, pa.array([name.lower() for name in self.pasted], flat.type))
-        positions = pc.list_parent_indices(words).filter(found)
-        return pd.Series(flat.filter(found).to_pylist(), positions.to_numpy(), dtype="str")
+    def ids(self, result: Result) -> list[str]:
+        rows = listing(result, self.comparison)
+        return list(rows.index[self.positions(rows)])
 
 
 def selected_ids(analysis: Analysis, stored: Mapping[str, Any] | None) -> list[str]:
     """The IDs in the table, in its order. `stored` is a page's query["selection"]."""
-    selection = Selection.of(analysis, stored)
-    rows = listing(result_of(analysis), selection.comparison)
-    return list(rows.index[selection.positions(rows)])
+    return Selection.of(analysis, stored).ids(result_of(analysis))
 
 
-def chosen_ids(analysis: Analysis, scope: str, selection: Any) -> list[str] | None:
-    if scope == "hits":
-        return list(result_of(analysis).id_hits["id"].unique())
-    if scope not in ("all", "selected"):
-        raise InputError("The IDs to export must be all, hits or selected.")
-    return selected_ids(analysis, selection) if scope == "selected" else None
+def comparison_name(analysis: Analysis, position: int) -> str | None:
+    """For an address. It is left out where there is nothing to choose."""
+    names = comparison_names(result_of(analysis))
+    return names[position] if len(names) > 1 else None
+
+
+def rows_to_export(
+    analysis: Analysis, scope: str, stored: Mapping[str, Any] | None
+) -> tuple[list[str] | None, Pair | None]:
+    """The IDs in their order, and the comparison. None stands for all of either."""
+    result, selection = result_of(analysis), Selection.of(analysis, stored)
+    match scope:
+        case "all":
+            return None, None
+        case "hits":
+            return list(result.id_hits["id"].unique()), None
+        case "comparison-hits":
+            selection = Selection(comparison=selection.comparison, show="hits", sort=selection.sort)
+        case _ if scope != "selected":
+            raise InputError("The IDs to export must be all, hits or selected.")
+    return selection.ids(result), pair_at(result, selection.comparison)

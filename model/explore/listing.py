@@ -32,6 +32,15 @@ def pair_at(result: Result, position: int) -> Pair | None:
     return compared[position % len(compared)] if compared else None
 
 
+def comparison_names(result: Result) -> list[str]:
+    return [" against ".join(pair) for pair in pairs(result)]
+
+
+def with_most_hits(result: Result) -> int:
+    """The position of the comparison to show first."""
+    return int(np.argmax([rows["hit"].sum() for rows in _all_listings(result).values()]))
+
+
 def listing(result: Result, comparison: int = 0) -> pd.DataFrame:
     """Indexed by ID, the strongest change first. Shared between requests: do not change it."""
     return _all_listings(result)[pair_at(result, comparison)]
@@ -64,14 +73,12 @@ def _by_id(table: pd.DataFrame) -> pd.DataFrame:
 def _fits(result: Result) -> pd.DataFrame:
     fits = _by_id(result.fits)
     text = fits.reindex(columns=["id", "gene", "description"]).astype("str").fillna("")
-    # A pasted name may be a gene, an ID or a part of one, as in P1;P2 or GENE_IPI1.
-    members = (text["id"] + " " + text["gene"]).str.lower().str.replace("[;,]", " ", regex=True)
     # Annotations are text. Only the numbers are taken, so that no user's column passes for ours.
     fits = fits.select_dtypes("number").assign(
         **text,
         status=fits["status"],
-        spellings=members + " " + members.str.replace("[_|]", " ", regex=True),
-        name=text["gene"].where(text["gene"] != "", text["id"]),
+        spellings=_spellings(text["id"], text["gene"]),
+        name=_names(text["id"], text["gene"]),
         words=(text["id"] + " " + text["gene"] + " " + text["description"]).str.lower(),
         noise=np.sqrt(fits["noise_variance"]),
         hit=False,
@@ -82,6 +89,21 @@ def _fits(result: Result) -> pd.DataFrame:
         fits = fits.drop(columns="lengthscale_2")
     logged = fits[[name for name in _LOGGED if name in fits]].astype(float)
     return fits.join(np.log10(logged.clip(lower=SMALLEST_SCALE)).add_prefix("log_"))
+
+
+def _names(ids: pd.Series, genes: pd.Series) -> pd.Series:
+    """The gene; with the ID, or the ID alone if that says as much, where IDs share a gene."""
+    says_gene = [gene in id for id, gene in zip(ids, genes, strict=True)]
+    told_apart = ids.where(says_gene, genes + " (" + ids + ")")
+    return told_apart.where(genes.duplicated(keep=False) | (genes == ""), genes)
+
+
+def _spellings(ids: pd.Series, genes: pd.Series) -> pd.Series:
+    """What a pasted name may be, between tabs: the ID, the gene, or a part of P1;P2 or G_IPI1."""
+    whole = (ids + "\n" + genes).str.lower().str.replace(r"[^\S\n]+", " ", regex=True)
+    whole = whole.str.replace("\n", "\t")
+    members = whole.str.replace(" ?[;,] ?", "\t", regex=True)
+    return whole + "\t" + members + "\t" + members.str.replace("[_|]", "\t", regex=True)
 
 
 def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:

@@ -1,14 +1,20 @@
 """The spread of all replicates' output-scales, with the cut that makes outliers of some."""
 
 import math
+import threading
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from dash import Input, Output, State, callback, ctx, dcc, html, no_update
+from dash.exceptions import PreventUpdate
 
 from meltscope.app.figures import checks as figures
 from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis
+from meltscope.app.store.storage import NotFound
 from meltscope.app.ui import components as ui
+from meltscope.app.ui.connection import RequestOrder, request_order
 from meltscope.app.ui.navigation import Route, analysis_url, open_analysis, result_of
 from meltscope.app.ui.options_form import OPTIONS
 from meltscope.model.core.result import Result
@@ -17,6 +23,10 @@ from meltscope.model.melting.outliers import with_outlier_rule
 _TITLE = "Which replicates are outliers?"
 _RULES = {"otsu": "Otsu", "paper": "the paper’s rule", "own": "own cut"}
 _POWERS = range(-5, 2)
+
+_moves: dict[Analysis, tuple[str | None, float | None]] = {}  # A rule or a cut, yet to be stored.
+_last_request: dict[Analysis, RequestOrder] = {}
+_noting, _storing = threading.Lock(), threading.Lock()
 
 
 def layout(analysis: Analysis) -> html.Section:
@@ -73,12 +83,30 @@ def _state(analysis: Analysis, result: Result) -> tuple[Any, list[Any], str, flo
 )
 def move_cut(rule: str, power: float, route: Route) -> tuple[Any, ...]:
     """The new flags are stored, so that the table, the plots and the downloads all agree."""
-    analysis = open_analysis(route)
-    result, own = result_of(analysis), ctx.triggered_id == "outlier-cut" or rule == "own"
-    if own:
-        result = with_outlier_rule(result, result.options.outlier_rule, float(f"{10**power:.2g}"))
-    else:
-        result = with_outlier_rule(result, rule)
-    analysis.save_result(result)
-    figure, count, rule, power = _state(analysis, result)
+    analysis, order = open_analysis(route), request_order()
+    own = ctx.triggered_id == "outlier-cut" or rule == "own"
+    with _noting:
+        if order.is_overtaken_by(_last_request.get(analysis)):
+            raise PreventUpdate
+        _last_request[analysis] = order
+        _moves[analysis] = (None, float(f"{10**power:.2g}")) if own else (rule, None)
+    store_moves()
+    figure, count, rule, power = _state(analysis, result_of(analysis))
     return figure, count, rule, no_update if own else power
+
+
+def store_moves() -> None:
+    """Storing a result takes a moment, so of the moves made meanwhile only the last is stored.
+
+    Every page calls this before it is built, and so never shows an earlier cut.
+    """
+    with _storing:
+        while _moves:
+            analysis, (rule, cut) = _moves.popitem()
+            with suppress(NotFound):
+                _store(analysis, rule or result_of(analysis).options.outlier_rule, cut)
+
+
+def _store(analysis: Analysis, rule: str, cut: float | None) -> None:
+    analysis.change_result(lambda result: with_outlier_rule(result, rule, cut))
+    analysis.update(options=replace(analysis.options, outlier_rule=rule, outlier_cut=cut))

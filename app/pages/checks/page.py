@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 from dash import html
 
 from meltscope.app.figures import checks as figures
@@ -10,7 +11,10 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query, analysis_colours, dataset_url, result_of
 from meltscope.app.ui.options_form import in_brief
+from meltscope.model.core.names import listed
 from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
+
+_MOST_NAMED = 4
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
@@ -42,9 +46,9 @@ def _summary(result: Result) -> html.Section:
         if result.extra_levels:
             stats.append(ui.stat(len(result.part_hits), f"{result.extra_levels[-1]} hits"))
     unfitted = statuses.drop(FITTED, errors="ignore")
-    notes = [*result.notes, *(f"Not fitted, {n:,}: {why}." for why, n in unfitted.items())]
-    listed = html.Ul([html.Li(note) for note in notes], className="hint", id="analysis-notes")
-    return ui.card(None, html.Div(stats, className="stats"), listed, className="analysis-summary")
+    notes = [*result.notes, *(f"{n:,} ID{'s' * (n != 1)} {why}." for why, n in unfitted.items())]
+    remarks = html.Ul([html.Li(note) for note in notes], className="hint", id="analysis-notes")
+    return ui.card(None, html.Div(stats, className="stats"), remarks, className="analysis-summary")
 
 
 def _normalisation(result: Result, colours: dict[str, str]) -> html.Section:
@@ -66,6 +70,7 @@ def _factors(result: Result, colours: dict[str, str]) -> html.Section:
     rows: list[list[Any]] = [
         [
             f"Factor {each['factor']}",
+            _what_it_parts(result.factors[result.factors["factor"] == each["factor"]]),
             ui.number(each["variance_share"], ".1%"),
             "Removed" if each["removed"] else "Left in: it cannot be told from the treatment",
         ]
@@ -74,6 +79,23 @@ def _factors(result: Result, colours: dict[str, str]) -> html.Section:
     return ui.card(
         "Hidden factors",
         ui.graph(figures.factors(result.factors, colours), "Scores of the factors", height=240),
-        ui.table(["Factor", "Share of variance", "In the fit"], rows),
-        hint="Patterns that many proteins share, such as a day’s or a heating block’s effect.",
+        ui.table(["Factor", "It sets apart", "Share of variance", "In the fit"], rows),
+        hint="A factor is a pattern of error that many proteins share, each to its own degree, "
+        "such as a day’s or a heating block’s. A line shows how it bends one replicate’s curves. "
+        "Lines that part by shape point to the preparation, and are harmless once removed. Lines "
+        "that part by colour look like the treatment, and may cause hits.",
     )
+
+
+def _what_it_parts(scores: pd.DataFrame) -> str:
+    """The replicates above the middle against those below, where they are furthest apart."""
+    by_temperature = scores.groupby("temperature")["score"]
+    temperature = (by_temperature.max() - by_temperature.min()).idxmax()
+    there = scores[scores["temperature"] == temperature]
+    is_above = there["score"] > (there["score"].max() + there["score"].min()) / 2
+    few, others = sorted((there[is_above], there[~is_above]), key=len)
+    names = few["condition"].astype("str") + " · " + few["replicate"].astype("str")
+    for level, prefix in (("condition", ""), ("replicate", "replicate ")):
+        if not set(few[level]) & set(others[level]):
+            names = prefix + few[level].astype("str").drop_duplicates()
+    return f"{listed(names, _MOST_NAMED)} from the rest, most at {temperature:g} °C"

@@ -8,9 +8,11 @@ from dash import Input, State, callback, dcc, html
 from meltscope.app.figures import checks as figures
 from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis
+from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.job_bar import swap_of
+from meltscope.app.ui import job_bar
 from meltscope.app.ui.navigation import Route, analysis_url, launch_fit, open_analysis, result_of
+from meltscope.model.core.options import Options
 from meltscope.model.core.result import HIT_Q_VALUE, is_hit, whole_ids
 
 _TITLE = "How many hits does chance give?"
@@ -23,7 +25,7 @@ def layout(analysis: Analysis) -> html.Section:
         why = "The tests are under way." if waiting else "This analysis has no p-values."
         return ui.card(_TITLE, hint=why)
     swap = None if analysis.options.swap else swap_of(analysis)
-    done = swap and jobs.status(swap).state == "done"
+    done = swap and job_bar.rebuild_when_finished(swap).state == "done"
     swapped = whole_ids(result_of(swap).comparisons)["p_value"] if swap and done else None
     return ui.card(
         _TITLE,
@@ -31,6 +33,17 @@ def layout(analysis: Analysis) -> html.Section:
         _verdict(analysis, swap),
         hint="Real shifts make a peak near zero. Elsewhere the bars should be flat or rise to one.",
     )
+
+
+def swap_of(analysis: Analysis) -> Analysis | None:
+    """The analysis that repeats this one with the balanced swap. Outlier flags change no test."""
+
+    def fitted_with(each: Analysis) -> tuple[Options, str]:
+        options = replace(each.options, swap=False, outlier_rule="otsu", outlier_cut=None)
+        return options, each.record.experiment
+
+    swaps = (each for each in Dataset(analysis.dataset_path).analyses() if each.options.swap)
+    return next((swap for swap in swaps if fitted_with(swap) == fitted_with(analysis)), None)
 
 
 def _verdict(analysis: Analysis, swap: Analysis | None) -> Any:
@@ -71,6 +84,4 @@ def _outcome(analysis: Analysis, swap: Analysis) -> html.Div:
 def start_swap(_: int, route: Route) -> None:
     analysis = open_analysis(route)
     options = replace(analysis.options, swap=True)
-    launch_fit(
-        analysis.dataset_id, options, name=f"{analysis.name}, swapped", like=analysis.id, stay=True
-    )
+    launch_fit(route, options, name=f"{analysis.name}, swapped", like=analysis.id, stay=True)

@@ -44,8 +44,10 @@ class ComparedAnalysis:
         return listing(self.result, self.comparison)
 
     def matching(self, other: "ComparedAnalysis") -> Self:
-        """This analysis's comparison of the same two conditions, whichever is the control."""
+        """The comparison of the same two conditions; within one analysis, another one."""
         own = [set(pair) for pair in pairs(self.result)]
+        if self.analysis == other.analysis:
+            return replace(self, comparison=(other.comparison - 1) % max(len(own), 1))
         wanted = set(other.pair or ())
         return replace(self, comparison=own.index(wanted) if wanted in own else 0)
 
@@ -68,11 +70,26 @@ def finished_analyses(near: Analysis) -> dict[Analysis, str]:
 
 
 def likeliest_other(analysis: Analysis, analyses: list[Analysis]) -> Analysis | None:
-    """The latest earlier analysis of the same data set, and a swap only as a last resort."""
+    """The latest earlier analysis of the same data set; else itself, if it has several
+    comparisons; and a swap only as a last resort."""
     others = [
         other for other in analyses if other != analysis and other.dataset_id == analysis.dataset_id
     ]
+    if len(pairs(result_of(analysis))) > 1 and all(other.options.swap for other in others):
+        return analysis
     return min(others, key=lambda x: (x.options.swap, x.created > analysis.created), default=None)
+
+
+def changes_for_export(before: ComparedAnalysis, after: ComparedAnalysis) -> pd.DataFrame:
+    """`name` tells the peptide, if there is one. The last columns say what was compared."""
+    table = changes(before, after).drop(columns=["words", "node"])
+    table.insert(1, "name", table.pop("name"))
+    for when, compared in (("before", before), ("after", after)):
+        table[f"analysis_{when}"] = compared.analysis.name
+        table[f"comparison_{when}"] = " against ".join(compared.pair or ())
+    return table.rename(
+        columns=lambda name: name.replace("_first", "_before").replace("_second", "_after")
+    )
 
 
 def changes(before: ComparedAnalysis, after: ComparedAnalysis) -> pd.DataFrame:

@@ -16,9 +16,10 @@ from meltscope.app.pages.compare.compared import (
 )
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.navigation import Query, analysis_url, dataset_url, navigate
+from meltscope.app.ui.links import link
+from meltscope.app.ui.navigation import Query, analysis_url, dataset_url, keep_in_address, navigate
 from meltscope.app.ui.selection import Selection
-from meltscope.model.explore.listing import pairs
+from meltscope.model.explore.listing import comparison_names
 
 MOST_ROWS = 1000
 _CHANGES_LISTED = {"changed": ("gained", "lost"), "kept": ("kept",), "all": ()}
@@ -42,8 +43,7 @@ _GRID = {
 def layout(analysis: Analysis, query: Query) -> html.Div:
     """The query may name `before` (DATASET.ANALYSIS.COMPARISON) and this one's `comparison`."""
     analyses = finished_analyses(analysis)
-    position = query.get("comparison", Selection.of(analysis, query["selection"]).comparison)
-    after = ComparedAnalysis.of(f"{analysis_key(analysis)}.{position}")
+    after = ComparedAnalysis(analysis, Selection.of(analysis, query["selection"]).comparison)
     if "before" in query:
         before = ComparedAnalysis.of(query["before"])
     elif other := likeliest_other(analysis, list(analyses)):
@@ -53,7 +53,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     table = changes(before, after)
     scatter = choices.p_value_scatter(table)
     left = [
-        _chooser(table["change"].value_counts()),
+        _chooser(table["change"].value_counts(), query),
         ui.card(
             None, ui.graph(scatter, "p-values in both analyses", height=240, id="compare-scatter")
         ),
@@ -99,7 +99,7 @@ def _head(
     table: pd.DataFrame,
 ) -> html.Section:
     def comparison(name: str, compared: ComparedAnalysis) -> html.Div:
-        labels = dict(enumerate(map(" against ".join, pairs(compared.result))))
+        labels = dict(enumerate(comparison_names(compared.result)))
         control = ui.dropdown(f"compare-{name}", labels, compared.comparison)
         return html.Div(ui.field(name.capitalize(), control), hidden=len(labels) < 2)
 
@@ -114,6 +114,12 @@ def _head(
         comparison("before", before),
         comparison("after", after),
         html.Div(_counts(table, after), id="compare-counts", className="stats push"),
+        ui.link_button(
+            "Download",
+            link("export", "changes", before.key, after.key, "changes.xlsx"),
+            "small",
+            download=True,
+        ),
         className="compare-head",
     )
 
@@ -133,12 +139,20 @@ def _counts(table: pd.DataFrame, after: ComparedAnalysis) -> list[html.Div]:
     return stats
 
 
-def _chooser(counts: pd.Series) -> html.Section:
+def _chooser(counts: pd.Series, query: Query) -> html.Section:
     first = next(
         name for name, own in _CHANGES_LISTED.items() if not own or counts.index.isin(own).any()
     )
     labels = {"changed": "Changed", "kept": "Kept", "all": "All"}
-    search = dcc.Input(id="compare-search", type="search", placeholder="Search", debounce=0.2)
+    if query.get("compare-show") in labels:
+        first = query["compare-show"]
+    search = dcc.Input(
+        query.get("compare-search"),
+        id="compare-search",
+        type="search",
+        placeholder="Search",
+        debounce=0.2,
+    )
     return ui.card(
         None,
         ui.row(
@@ -153,6 +167,10 @@ def _chooser(counts: pd.Series) -> html.Section:
     )
 
 
+keep_in_address("compare-show")
+keep_in_address("compare-search")
+
+
 @callback(
     Input("compare-other", "value"),
     Input("compare-before", "value"),
@@ -165,7 +183,7 @@ def choose_analyses(other: str, position: int, own_position: int, keys: list[str
         ComparedAnalysis.of(f"{other}.{position}"),
         ComparedAnalysis(ComparedAnalysis.of(keys[1]).analysis, own_position),
     )
-    if ctx.triggered_id != "compare-before":
+    if ctx.triggered_id == "compare-other":
         before = before.matching(after)
     query = {"before": before.key, "comparison": str(after.comparison)}
     navigate(analysis_url(after.analysis.dataset_id, after.analysis.id, "compare", **query))

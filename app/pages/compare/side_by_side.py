@@ -13,6 +13,7 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import analysis_colours, analysis_url
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import in_brief
+from meltscope.app.ui.selection import comparison_name
 from meltscope.model.core.result import HIT_Q_VALUE
 
 _SUFFIXES = {"before": "first", "after": "second"}
@@ -75,7 +76,11 @@ def _curves(compared: ComparedAnalysis, id: str, node: dict[str, str]) -> style.
     crowded = not node and len(protein.replicates) > _MOST_CURVES
     drawn_levels = ("condition",) if crowded else ("condition", "replicate")
     return figures.curves(
-        protein, analysis_colours(compared.analysis), drawn_levels=drawn_levels, node=node
+        protein,
+        analysis_colours(compared.analysis),
+        drawn_levels=drawn_levels,
+        node=node,
+        conditions=compared.pair,
     )
 
 
@@ -96,5 +101,10 @@ def _test(compared: ComparedAnalysis, row: pd.Series, suffix: str) -> list[Any]:
         ui.stat(ui.number(row[f"delta_tm_{suffix}"], "+z.1f"), "ΔTm (°C)"),
         ui.stat(ui.number(row[f"abc_{suffix}"], "+z.2f"), "area"),
     ]
-    url = analysis_url(compared.analysis.dataset_id, compared.analysis.id, protein=row["id"])
+    url = analysis_url(
+        compared.analysis.dataset_id,
+        compared.analysis.id,
+        protein=row["id"],
+        comparison=comparison_name(compared.analysis, compared.comparison),
+    )
     return [html.Div(numbers, className="stats"), dcc.Link("Open", href=url, className="push")]

@@ -22,6 +22,7 @@ from meltscope.app.ui.navigation import (
 )
 from meltscope.app.ui.open_protein import OpenProtein, open_protein
 from meltscope.app.ui.options_form import TOGGLES, control
+from meltscope.app.ui.selection import Selection, comparison_name
 from meltscope.model.core.errors import InputError
 from meltscope.model.explore.listing import listing, pair_at, pairs
 
@@ -30,7 +31,7 @@ _TOGGLED = {name: Input(f"toggle-{name}", "value") for name in TOGGLES}
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
     """The query may name the `protein` and the `tab`."""
-    result, selection = result_of(analysis), filters.selection_for(analysis, query)
+    result, selection = result_of(analysis), Selection.of(analysis, query["selection"])
     rows = listing(result, selection.comparison)
     id = query.get("protein") or rows.index[[*selection.positions(rows)[:1], 0][0]]
     if id not in rows.index:
@@ -38,6 +39,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     chooser = ui.card(
         None,
         *filters.controls(analysis, selection),
+        filters.active_filters(analysis, selection),
         filters.count_line("↑ ↓ to step"),
         id_table.layout(analysis, selection, protein=id),
         className="chooser",
@@ -172,15 +174,17 @@ def show_protein(
     state={
         "toggled": {name: State(f"toggle-{name}", "value") for name in TOGGLES},
         "id": State("protein", "data"),
+        "comparison": State("protein-comparison", "data"),
         "route": State("route", "data"),
     },
     prevent_initial_call=True,
 )
-def refit(_clicks: int, toggled: dict[str, Any], id: str, route: Route) -> None:
+def refit(_clicks: int, toggled: dict[str, Any], id: str, comparison: int, route: Route) -> None:
     analysis = open_analysis(route)
     launch_fit(
-        analysis.dataset_id,
+        route,
         replace(result_of(analysis).options, **toggled),
         like=analysis.id,
         protein=id,
+        comparison=comparison_name(analysis, comparison),
     )

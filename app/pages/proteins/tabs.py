@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from dash import Input, State, callback, html
 
 from meltscope.app.figures import evidence, style
@@ -11,6 +12,7 @@ from meltscope.app.pages.proteins import groups
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Route, launch_fit, open_analysis, result_of
 from meltscope.app.ui.open_protein import OpenProtein
+from meltscope.app.ui.selection import comparison_name
 
 Content = tuple[style.Figure, Any]
 _EVIDENCE = {
@@ -37,13 +39,14 @@ def _curves(on_screen: OpenProtein, look: dict[str, Any]) -> Content:
     protein = on_screen.protein
     figure = figures.curves(protein, on_screen.colours, node=on_screen.node, **look)
     if not on_screen.fitted:
-        return figure, ui.notice(f"Not fitted: {protein.status}.", kind="warning")
+        return figure, ui.notice(ui.sentence(protein.status), kind="warning")
     if look["uploaded"]:
         return figure, _caption("Values as uploaded, before any normalisation or scaling.")
     steps = []
-    if not protein.points["normalised"].equals(protein.points["uploaded"]):
+    fitted = protein.points.dropna(subset="normalised")
+    if not np.allclose(fitted["normalised"], fitted["uploaded"], atol=0):
         factors = on_screen.result.factors["removed"].any()
-        steps.append("normalised, rid of hidden factors" if factors else "normalised")
+        steps.append("corrected for run effects" if factors else "normalised")
     scaling = protein.options.scaling
     steps.append("not scaled" if scaling == "none" else f"scaled ({scaling.replace('-', ' ')})")
     return figure, _caption(
@@ -110,12 +113,14 @@ def _caption(text: str) -> html.P:
 @callback(
     Input("exclude", "data"),
     State("protein", "data"),
+    State("protein-comparison", "data"),
     State("route", "data"),
     prevent_initial_call=True,
 )
-def exclude(clicked: dict[str, Any], id: str, route: Route) -> None:
+def exclude(clicked: dict[str, Any], id: str, comparison: int, route: Route) -> None:
     analysis = open_analysis(route)
     options, (condition, replicate, *only) = result_of(analysis).options, clicked["value"]
     name = " in ".join([f"{analysis.name} without {condition} · {replicate}", *only])
     options = replace(options, exclude=(*options.exclude, clicked["value"]))
-    launch_fit(analysis.dataset_id, options, name=name, like=analysis.id, protein=id)
+    on_screen = {"protein": id, "comparison": comparison_name(analysis, comparison)}
+    launch_fit(route, options, name=name, like=analysis.id, **on_screen)

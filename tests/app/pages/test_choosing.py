@@ -26,7 +26,7 @@ def test_advice_leads_to_the_options_of_its_model(page, server):
     expect(page.locator("#option-lengthscales label:has(:checked)")).to_have_text(lengthscales)
 
 
-def test_two_runs_show_the_hits_gained_and_lost(page, server, finished):
+def test_two_analyses_show_the_hits_gained_and_lost(page, server, finished):
     lost = finished.analysis.result.hits["id"].iloc[0]
     dataset = server.add_dataset(finished.table[finished.table["protein"] != lost], "Trimmed")
     analysis = server.add_analysis(dataset, Options(output_scales="shared"))

@@ -25,7 +25,7 @@ def test_pasted_genes_select_everywhere_and_a_curve_opens_its_protein(page, fini
     page.locator("#select-names").fill("sim003, SIM020\nNOPE1;SIM077")
     chosen = {"SIM003", "SIM020", "SIM077"}
     expect(page.locator("#ids-count")).to_contain_text("3 of")
-    expect(page.locator("#names-unknown")).to_have_text("Not in this analysis: NOPE1")
+    expect(page.locator("#names-unknown")).to_have_text("Not in this analysis (1): NOPE1")
     expect(page.locator("#curves-range")).to_have_text("1–3")
     assert listed(page) == chosen
     dots = [dots for name, dots in traces(page, "volcano").items() if name != "not selected"]

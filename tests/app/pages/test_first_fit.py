@@ -58,7 +58,7 @@ def test_bad_input_is_named_with_its_file_and_row(page):
     expect(page.locator("main")).to_contain_text(re.compile(r"bad\.csv, row 3.*oops"))
 
 
-def test_a_run_shows_progress_and_can_be_cancelled(page, server):
+def test_an_analysis_shows_progress_and_can_be_cancelled(page, server):
     dataset = server.add_dataset(simulate(60).table)
     page.goto(f"/data/{dataset.id}")
     page.get_by_text("Expert options").click()
@@ -76,7 +76,7 @@ def test_a_run_shows_progress_and_can_be_cancelled(page, server):
     expect(page.locator("#job-text")).to_contain_text("null")
     assert_accessible(page)
     page.get_by_role("button", name="Cancel").click()
-    expect(page.locator("#job-stopped")).to_contain_text("has fits but no tests. It was cancelled")
+    expect(page.locator("main")).to_contain_text("has fits but no tests. It was cancelled")
 
 
 def test_export_delete_import_and_rename(page, server, tmp_path):

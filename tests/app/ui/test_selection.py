@@ -11,6 +11,7 @@ from meltscope.app.figures.parallel import parallel
 from meltscope.app.ui.selection import Selection
 from meltscope.model import api
 from meltscope.model.explore.listing import listing
+from meltscope.model.explore.pasted_names import find_pasted
 
 
 def dots(figure):
@@ -33,7 +34,7 @@ def test_a_pasted_name_is_a_whole_part_of_an_id():
     rows = listing(api.fit(table, null_samples=0))
     selection = Selection(names='"cdk2"\r\np2, CDK')
     assert set(rows.index[selection.mask(rows)]) == {"CDK2_IPI1", "sp|P1|X;P2"}
-    assert selection.not_found(rows) == ["CDK"]
+    assert find_pasted(selection.names, rows).missing == ["CDK"]
 
 
 def test_a_protein_is_found_by_its_peptide_hits():

@@ -1,0 +1,55 @@
+"""What every page of an analysis says about it: that it is waiting, has stopped, or is a swap."""
+
+from typing import Any
+
+from dash import Input, State, callback, html
+
+from meltscope.app.jobs import client as jobs
+from meltscope.app.jobs.status import Status
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.ui import components as ui
+from meltscope.app.ui import job_bar
+from meltscope.app.ui.navigation import Route, dataset_url, open_dataset, refresh
+
+SWAP = "The labels are exchanged in half of the replicates, so every hit is due to chance."
+
+
+def waiting_page(analysis: Analysis, status: Status) -> html.Div:
+    """Stands in for every page of an analysis that has no fits."""
+    if status.state == "failed":
+        return ui.empty_state("The fit failed", status.error or "", *_ways_on(analysis))
+    if status.state == "cancelled":
+        return ui.empty_state(
+            "This analysis was cancelled", "Nothing was fitted.", *_ways_on(analysis)
+        )
+    job_bar.rebuild_when_fitted()
+    return ui.empty_state(
+        "Fitting every protein",
+        "The curves appear here as soon as they are fitted, and the hits follow. "
+        "You can close this tab: the analysis carries on and is listed on the first page.",
+    )
+
+
+def above_results(analysis: Analysis, status: Status) -> list[html.Div]:
+    notices = []
+    if analysis.options.swap:
+        notices.append(ui.notice(html.Strong("This is a balanced swap. "), SWAP, kind="warning"))
+    if status.state in ("failed", "cancelled"):
+        text = f"This analysis has fits but no tests. {status.error or 'It was cancelled.'}"
+        notices.append(ui.notice(ui.row(text, *_ways_on(analysis, "small")), kind="warning"))
+    return notices
+
+
+def _ways_on(analysis: Analysis, size: str = "") -> list[Any]:
+    return [
+        ui.action("Try again", "job-retry", analysis.id, f"button primary {size}"),
+        ui.link_button(
+            "Change the options", dataset_url(analysis.dataset_id, like=analysis.id), size
+        ),
+    ]
+
+
+@callback(Input("job-retry", "data"), State("route", "data"), prevent_initial_call=True)
+def retry(clicked: dict[str, Any], route: Route) -> None:
+    jobs.retry(open_dataset(route).analysis(clicked["value"]))
+    refresh()
