@@ -30,6 +30,7 @@
       comparisons = given.comparisons;
       dash.shell.amend({ show: null });
       remember(given.selection);
+      return dash.no_update;
     },
     control(value) {
       const name = dash.callback_context.triggered_id?.replace("select-", "");

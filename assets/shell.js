@@ -26,6 +26,7 @@
       const names = dash.callback_context.inputs_list.slice(1).map(({ id }) => id.replace("option-", ""));
       dash.shell.remember(dataset, Object.fromEntries(names.map((name, i) => [name, values[i]])));
       dash.shell.amend(Object.fromEntries(asked.map((name) => [name, null])));
+      return dash.no_update;
     },
     // Changes the address's query in place; null removes a name.
     amend(changes) {

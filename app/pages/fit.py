@@ -109,6 +109,7 @@ clientside_callback(
 )
 clientside_callback(
     ClientsideFunction("shell", "form"),
+    Output("form-memory", "clear_data"),  # Without one, this is not called when the page appears.
     Input("form-memory", "data"),
     *(Input(f"option-{name}", "value") for name in OPTIONS),
 )

@@ -120,7 +120,12 @@ def _fewest(count: str, selection: Selection) -> html.Div:
     return ui.unlabelled(f"Fewest {count}", choice)
 
 
-clientside_callback(ClientsideFunction("selection", "start"), Input("selection-start", "data"))
+# Without an output, Dash would not call this when a page appears.
+clientside_callback(
+    ClientsideFunction("selection", "start"),
+    Output("selection-start", "clear_data"),
+    Input("selection-start", "data"),
+)
 
 for _name in ("search", "show", "comparison", "peptides", "spectra", "names"):
     clientside_callback(

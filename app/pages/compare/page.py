@@ -53,7 +53,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     table = changes(before, after)
     scatter = choices.p_value_scatter(table)
     left = [
-        _chooser(table["change"].value_counts(), query),
+        _chooser(table["change"].value_counts(), query, _downloads(before, after)),
         ui.card(
             None, ui.graph(scatter, "p-values in both analyses", height=240, id="compare-scatter")
         ),
@@ -114,12 +114,6 @@ def _head(
         comparison("before", before),
         comparison("after", after),
         html.Div(_counts(table, after), id="compare-counts", className="stats push"),
-        ui.link_button(
-            "Download",
-            link("export", "changes", before.key, after.key, "changes.xlsx"),
-            "small",
-            download=True,
-        ),
         className="compare-head",
     )
 
@@ -139,7 +133,15 @@ def _counts(table: pd.DataFrame, after: ComparedAnalysis) -> list[html.Div]:
     return stats
 
 
-def _chooser(counts: pd.Series, query: Query) -> html.Section:
+def _downloads(before: ComparedAnalysis, after: ComparedAnalysis) -> html.Div:
+    links = [
+        html.A(text, href=link("export", "changes", before.key, after.key, name), download="")
+        for text, name in (("xlsx", "changes.xlsx"), ("CSV", "changes.csv"))
+    ]
+    return ui.row("Download every row:", *links, className="hint")
+
+
+def _chooser(counts: pd.Series, query: Query, downloads: html.Div) -> html.Section:
     first = next(
         name for name, own in _CHANGES_LISTED.items() if not own or counts.index.isin(own).any()
     )
@@ -163,6 +165,7 @@ def _chooser(counts: pd.Series, query: Query) -> html.Section:
             ui.grid("compare-rows", _COLUMNS, height="100%", options=_GRID), className="id-table"
         ),
         html.P(id="compare-more", className="hint"),
+        downloads,
         className="chooser",
     )
 

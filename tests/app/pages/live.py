@@ -116,6 +116,14 @@ def pick(page, id, text):
     page.locator(".dash-dropdown-content").get_by_text(text, exact=True).click()
 
 
+def download(page, button, folder):
+    with page.expect_download() as started:
+        button.click()
+    path = folder / started.value.suggested_filename
+    started.value.save_as(path)
+    return path
+
+
 def drag(page, element, start, end, *, release=True):
     """Between two places, each given as shares of the element's width and height."""
     box = element.bounding_box()

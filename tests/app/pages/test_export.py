@@ -6,15 +6,7 @@ from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 
 from meltscope.app.export.command import stored_command
-from tests.app.pages.live import address, assert_accessible, plotted
-
-
-def download(page, button, folder):
-    with page.expect_download() as started:
-        button.click()
-    path = folder / started.value.suggested_filename
-    started.value.save_as(path)
-    return path
+from tests.app.pages.live import address, assert_accessible, download, plotted
 
 
 def test_pasted_genes_come_out_as_a_pdf_and_as_tables(page, finished, tmp_path):

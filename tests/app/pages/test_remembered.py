@@ -1,0 +1,124 @@
+"""No choice lives in the page alone: it is in the address, or the browser's tab remembers it."""
+
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from meltscope.model.core.options import Options
+from meltscope.model.simulate import simulate
+from tests.app.pages.live import address, choose, download, drag, pick, plotted, title, traces
+
+
+@pytest.fixture(scope="module")
+def doses(server):
+    """Two comparisons, of which only the second has hits."""
+    made = simulate(
+        60, conditions=("vehicle", "a little", "high"), shifted=0.3, shift=8, noise=0.03
+    )
+    moved_a_little = made.truth.query("condition == 'a little'")["id"]
+    table = made.table[~made.table["protein"].isin(moved_a_little)]
+    return server.add_analysis(server.add_dataset(table))
+
+
+def test_the_comparison_goes_wherever_the_user_goes(page, doses, tmp_path):
+    hits = doses.result.id_hits.query("condition == 'high'")
+    assert len(hits) > len(doses.result.id_hits) / 2
+    heading = page.locator("#protein-test h2")
+    page.goto(address(doses))
+    expect(heading).to_have_text("high against vehicle")
+    pick(page, "select-comparison", "a little against vehicle")
+    expect(heading).to_have_text("a little against vehicle")
+    shared = page.url
+    page.evaluate("sessionStorage.clear()")
+    page.goto(shared)
+    expect(heading).to_have_text("a little against vehicle")
+
+    page.get_by_role("link", name="Compare").click()
+    expect(page.locator("#compare-before")).to_contain_text("high")
+    plotted(page, "curves-before", "high")
+    plotted(page, "curves-after", "a little")
+    assert not any("high" in str(name) for name in traces(page, "curves-after"))
+    pick(page, "compare-after", "high against vehicle")
+    expect(page.locator("#compare-counts strong")).to_have_text(["0", "0", str(len(hits))])
+    pick(page, "compare-before", "a little against vehicle")
+    expect(page.locator("#compare-counts strong").last).not_to_have_text(str(len(hits)))
+    changes = pd.read_csv(download(page, page.get_by_role("link", name="CSV"), tmp_path))
+    assert set(changes.query("change in ('gained', 'kept')")["id"]) == set(hits["id"])
+    page.locator("#test-before").get_by_role("link", name="Open").click()
+    expect(heading).to_have_text("a little against vehicle")
+
+    pick(page, "select-comparison", "high against vehicle")
+    page.get_by_role("columnheader", name="ΔTm").click()
+    expect(page.get_by_role("columnheader", name="ΔTm")).to_have_attribute("aria-sort", "ascending")
+    page.get_by_role("link", name="Export").click()
+    choose(page, "export-ids", f"{len(hits)} hits in high against vehicle")
+    page.reload()
+    table = pd.read_csv(
+        download(page, page.get_by_role("button", name="Comparisons as CSV"), tmp_path)
+    )
+    assert table["id"].tolist() == hits.sort_values("delta_tm")["id"].tolist()
+
+
+def test_a_selection_waits_while_another_analysis_is_open(page, doses, finished):
+    page.goto(address(finished.analysis, "explore"))
+    page.locator("#select-names").fill("Gene name\nSIM003\nSIM020")
+    expect(page.locator("#ids-count")).to_contain_text("2 of")
+    page.goto(address(doses))
+    expect(page.locator("#ids-count")).to_have_text(f"{len(doses.result.fits)} IDs")
+    page.goto(address(finished.analysis))
+    expect(page.locator("#ids-count")).to_contain_text("2 of")
+    expect(page.locator("#names-unknown")).to_have_text("Not in this analysis (1): Gene name")
+    page.get_by_role("button", name="Remove the filter 2 pasted names").click()
+    expect(page.locator("#ids-count")).to_have_text("120 IDs")
+
+    page.locator("#select-search").fill("no such thing")
+    expect(page.locator("#ids-count")).to_have_text("No ID matches.")
+    page.get_by_role("link", name="Export").click()
+    expect(page.locator("#export-ids label:has(:checked)")).to_have_text("0 selected")
+    page.get_by_role("button", name="Fits as CSV").click()
+    expect(page.locator("#toast")).to_contain_text("No ID is selected")
+    page.problems.remove(next(each for each in page.problems if "400" in each))
+
+
+def test_a_new_box_replaces_the_last_on_whichever_axes(page, finished):
+    page.goto(address(finished.analysis, "explore"))
+    plotted(page, "volcano", "Area between")
+    volcano, chips = page.locator("#volcano .nsewdrag"), page.locator(".chip")
+    drag(page, volcano, (0.7, 0.02), (0.99, 0.98))
+    expect(chips.first).to_contain_text("Area ≥")
+    choose(page, "effect", "ΔTm")
+    plotted(page, "volcano", "Shift of the melting point")
+    drag(page, volcano, (0.01, 0.02), (0.3, 0.98))
+    expect(chips.filter(has_text="ΔTm ≤")).to_be_visible()
+    highest = page.evaluate("dash_clientside.selection.get().ranges.delta_tm[0][1]")
+    inside = (finished.analysis.result.comparisons["delta_tm"] <= highest).sum()
+    page.reload()
+    expect(page.locator("#ids-count")).to_have_text(f"{inside} of 120 IDs")
+    plotted(page, "volcano", "Shift of the melting point")
+
+
+def test_the_form_is_as_it_was_left_and_a_swap_is_plain_to_see(page, server):
+    dataset = server.add_dataset(simulate(6).table)
+    swapped = server.add_analysis(dataset, Options(swap=True, null_samples=0))
+    page.set_viewport_size({"width": 1024, "height": 768})
+    page.goto(address(swapped))
+    expect(page.get_by_text("This is a balanced swap.")).to_be_visible()
+    expect(title(page)).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1024
+
+    page.get_by_role("link", name="Checks").click()
+    page.get_by_role("link", name="Fit again").click()
+    page.get_by_role("button", name="Turn it off").click()
+    pick(page, "option-scaling", "median")
+    page.get_by_role("link", name="Advise me").click()
+    expect(page.locator(".lead")).to_contain_text("scaling: median")
+    page.go_back()
+    expect(page.locator("#option-scaling")).to_contain_text("median")
+    page.get_by_role("link", name="Check quality first").click()
+    expect(page).to_have_url(re.compile("/quality"))
+    page.get_by_role("link", name="Fit", exact=True).click()
+    expect(page.locator("#option-scaling")).to_contain_text("median")
+    expect(page.locator("#option-null_samples")).to_have_value("0")
+    expect(page.locator("#swap-warning")).to_be_hidden()
