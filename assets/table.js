@@ -4,6 +4,8 @@
   let api, setup, position, timer;
   // "find" scrolls to the protein on screen; "follow" also opens the first row if it has gone.
   let afterLoad = null;
+  // Whether the row at `position` is to be opened once it has loaded.
+  let awaited = false;
   const stepping = () => setup?.protein != null && api && !api.isDestroyed();
 
   const headers = { "Content-Type": "application/json" };
@@ -24,11 +26,14 @@
     showCount(answer);
     if (!stepping()) return;
     if (afterLoad) {
-      position = answer.position ?? (afterLoad === "follow" && answer.count ? 0 : null);
+      awaited = answer.position === null && afterLoad === "follow" && answer.count > 0;
+      position = awaited ? 0 : answer.position;
       afterLoad = null;
       if (position !== null) api.ensureIndexVisible(position, "middle");
     }
-    if (position !== null) open(position);
+    // The order changes when the tests come in, so the protein on screen is found by its ID.
+    if (awaited) open(position);
+    else api.forEachNode((row) => row.data?.id === setup.protein && row.setSelected(true));
   }
 
   function showCount({ count, total, hits, filtered }) {
@@ -44,7 +49,8 @@
   function open(index, delay = 0) {
     position = index;
     const row = api.getDisplayedRowAtIndex(index);
-    if (!row?.data) return;
+    awaited = !row?.data;
+    if (awaited) return;
     row.setSelected(true);
     if (row.data.id === setup.protein) return;
     const id = (setup.protein = row.data.id);
@@ -85,7 +91,7 @@
       const sort = sorted.map(({ colId, sort }) => ({ colId, sort }));
       dash.selection.remember({ sort });
       dash.set_props("ids-sort", { data: sort });
-      position = 0;
+      [position, awaited] = [0, true];
       api.ensureIndexVisible(0);
     });
     api.setGridOption("datasource", { getRows });
@@ -93,7 +99,7 @@
 
   dash.table = {
     start(given) {
-      [setup, api, position, afterLoad] = [{ ...given }, null, null, "find"];
+      [setup, api, position, afterLoad, awaited] = [{ ...given }, null, null, "find", false];
       if (setup.settled) dash.shell.amend({ protein: setup.protein });
       setTimeout(connect, 0, setup);
       return setup.selection.sort;

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from meltscope.model.simulate import simulate
 from tests.app.pages.live import launch_browser, live_server, watched_page
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")

@@ -43,8 +43,8 @@ def test_drop_a_file_preview_fit_and_reload(page, server):
     page.reload()
 
     expect(page.locator("#protein-test")).to_contain_text("after against before", timeout=120_000)
-    assert title(page).inner_text() in set(made.truth["id"])
     expect(page.locator("#job-bar")).to_be_hidden()
+    expect(title(page)).to_have_text(re.compile("|".join(made.truth["id"])))
     (analysis,) = next(
         each for each in server.workspace.datasets() if each.name == "first fit"
     ).analyses()

@@ -118,7 +118,8 @@ def test_weigh_the_replicates_of_a_hit_and_exclude_one(page, server, finished):
     page.get_by_role("button", name="Exclude drug · 2 here").click()
     expect(page.locator(".menu > summary")).to_contain_text(f"without drug · 2 in {id}")
     expect(page.locator("#protein-test")).to_contain_text("q-value", timeout=120_000)
-    assert "drug · 2" not in page.locator("#scales").inner_text()
+    plotted(page, "scales", "drug · 1vehicle · 1")
+    expect(title(page)).to_have_text(id)
     newest = server.workspace.dataset(finished.analysis.dataset_id).analyses()[0]
     assert newest.options.exclude == (("drug", "2", id),)
     assert finished.analysis.options.exclude == ()

@@ -50,8 +50,10 @@ def test_the_comparison_goes_wherever_the_user_goes(page, doses, tmp_path):
     expect(heading).to_have_text("a little against vehicle")
 
     pick(page, "select-comparison", "high against vehicle")
-    page.get_by_role("columnheader", name="ΔTm").click()
-    expect(page.get_by_role("columnheader", name="ΔTm")).to_have_attribute("aria-sort", "ascending")
+    page.locator("#ids").get_by_role("columnheader", name="ΔTm").click()
+    expect(page.locator("#ids").get_by_role("columnheader", name="ΔTm")).to_have_attribute(
+        "aria-sort", "ascending"
+    )
     page.get_by_role("link", name="Export").click()
     choose(page, "export-ids", f"{len(hits)} hits in high against vehicle")
     page.reload()
