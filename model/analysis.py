@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from meltscope.model.annotation.identity import with_gene_names
 from meltscope.model.assay import assay_of, findings_of
 from meltscope.model.compute.batches import MapBatches, Work, in_this_process
 from meltscope.model.core.conditions import compared_pairs
@@ -37,7 +38,8 @@ def analyse(
     prepared = prepare(selected, options, pairs)  # Normalise, remove hidden factors, scale.
     fitting, comparing = Work(map_batches, device).split(*assay.durations(prepared.curves, options))
 
-    result, fitted = assay.fit(prepared, experiment.annotations, options, fitting)
+    annotations = with_gene_names(experiment.annotations)
+    result, fitted = assay.fit(prepared, annotations, options, fitting)
     result = replace(assay.flag_outliers(result), findings=findings)
     if on_fits:
         on_fits(result)

@@ -9,6 +9,10 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from meltscope.model.analysis import analyse
+from meltscope.model.annotation.matching import Annotation, annotate
+from meltscope.model.annotation.set_files import read_set_files
+from meltscope.model.biology.answers import Biology
+from meltscope.model.biology.questions import ask_biology
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
@@ -23,12 +27,16 @@ from meltscope.model.read.load import from_frame, read_experiment
 from meltscope.model.simulate import simulate
 
 __all__ = [
+    "Annotation",
+    "Biology",
     "Experiment",
     "InputError",
     "Options",
     "Protein",
     "Result",
     "advise",
+    "annotation",
+    "biology",
     "fit",
     "groupings",
     "hit_changes",
@@ -38,7 +46,8 @@ __all__ = [
     "with_outlier_rule",
 ]
 
-Data: TypeAlias = pd.DataFrame | str | PathLike | Sequence[str | PathLike]
+Files: TypeAlias = str | PathLike | Sequence[str | PathLike]
+Data: TypeAlias = pd.DataFrame | Files
 
 
 def read(data: Data, **reading: Any) -> Experiment:
@@ -47,8 +56,7 @@ def read(data: Data, **reading: Any) -> Experiment:
         reading["design"] = Path(reading["design"])
     if isinstance(data, pd.DataFrame):
         return from_frame(data, **reading)
-    files = [data] if isinstance(data, str | PathLike) else data
-    return read_experiment([Path(file) for file in files], **reading)
+    return read_experiment(_paths(data), **reading)
 
 
 def fit(data: Data | Experiment, *, device: str = "cpu", **settings: Any) -> Result:
@@ -68,6 +76,26 @@ def advise(data: Data | Experiment, **settings: Any) -> advice.Advice:
     >>> print(advise(simulate(300).table).sentence)
     """
     return advice.advise(*_resolved(data, settings))
+
+
+def biology(result: Result, sets: Files = ()) -> Biology:
+    """What the hits have in common. `sets` are GMT, GAF, ComplexTAB or UniProt files.
+
+    >>> biology(result).enrichment.query("representative")
+    """
+    return ask_biology(result, read_set_files(_paths(sets)))
+
+
+def annotation(result: Result, sets: Files = ()) -> Annotation:
+    """The gene and the sets of each ID.
+
+    >>> annotation(result).members("GO molecular function", "GO:0004672")
+    """
+    return annotate(result.fits, read_set_files(_paths(sets)))
+
+
+def _paths(files: Files) -> list[Path]:
+    return [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
 
 
 def _resolved(data: Data | Experiment, settings: dict[str, Any]) -> tuple[Experiment, Options]:

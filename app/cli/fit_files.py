@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from meltscope.app.export.command import fit_command
+from meltscope.app.export.command import biology_flags, fit_command
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.results import check_inputs_are_safe, write_results
 from meltscope.app.export.spreadsheets import csv_for_scripts
@@ -18,6 +18,8 @@ from meltscope.app.figures.protein import level_name
 from meltscope.app.jobs.batch_map import BatchMap
 from meltscope.app.jobs.cost import cost_of_fit
 from meltscope.app.jobs.status import Progress, Status
+from meltscope.model.annotation.set_files import read_set_files
+from meltscope.model.biology.questions import ask_biology
 from meltscope.model.compute.pool import WorkerLost
 from meltscope.model.compute.workers import Compute, check_compute, open_workers
 from meltscope.model.core.errors import InputError
@@ -40,9 +42,12 @@ def fit_files(
     options: Options,
     compute: Compute,
     also: Sequence[str] = (),
+    set_files: Sequence[Path] = (),
 ) -> None:
-    check_inputs_are_safe([*files, design] if design else files, out, also)
+    also = [*also, "biology"] if set_files else also
+    check_inputs_are_safe([*files, *set_files, *filter(None, [design])], out, also)
     check_compute(compute)
+    sets = read_set_files(set_files)
     try:
         experiment = read_experiment(files, design=design, **asdict(reading))
     except OpenQuestions as asked:
@@ -62,11 +67,14 @@ def fit_files(
     design_name = str(design) if design else None
     command = fit_command(list(map(str, files)), result.options, reading, design_name)
     title = files[0].name + f" and {len(files) - 1} more" * (len(files) > 1)
-    write_results(FinishedAnalysis(experiment, result, command, title), out, also)
+    biology = ask_biology(result, sets) if "biology" in also else None
+    command += biology_flags(list(map(str, set_files))) if biology else ""
+    write_results(FinishedAnalysis(experiment, result, command, title, biology=biology), out, also)
     _say(
         *result.notes,
         *_findings(result.findings),
         *_what_was_found(result),
+        *(note for notes in (biology.notes.values() if biology else ()) for note in notes),
         f"The results are in {out}.",
     )
 

@@ -75,9 +75,18 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         "--also",
         action="append",
         default=[],
-        choices=("workbook", "curves", "pdf"),
-        help="Also write results.xlsx, every posterior in curves.csv, or a page for each hit in "
-        "hits.pdf. Can be repeated.",
+        choices=("workbook", "curves", "pdf", "biology"),
+        help="Also write results.xlsx, every posterior in curves.csv, a page for each hit in "
+        "hits.pdf, or the tables of enrichment, rules and complexes. Can be repeated.",
+    )
+    add(
+        "--sets",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="Sets of proteins: GMT, GAF, ComplexTAB or a table from UniProt. Implies --also "
+        "biology. Can be repeated.",
     )
     add_flags(parser, "analysis", Options)
     add_flags(parser, "reading", Reading)
@@ -136,4 +145,4 @@ def _fit(arguments: argparse.Namespace) -> None:
 
     compute = _compute(arguments)
     files, design, out = arguments.files, arguments.design, arguments.out
-    fit_files(files, design, out, reading, options, compute, arguments.also)
+    fit_files(files, design, out, reading, options, compute, arguments.also, arguments.sets)

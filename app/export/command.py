@@ -29,6 +29,11 @@ def fit_command(
     return shlex.join([*words, *_words(reading), *_words(options)])
 
 
+def biology_flags(set_files: Sequence[str]) -> str:
+    """To append to a command."""
+    return " " + shlex.join(["--also", "biology", *(f"--sets={name}" for name in set_files)])
+
+
 def _words(settings: Options | Reading) -> Iterator[str]:
     for option in fields(settings):
         value, kind = getattr(settings, option.name), option.metadata["kind"]

@@ -7,6 +7,7 @@ from platform import python_version
 from typing import Any
 
 from meltscope.app.figures.style import condition_colours
+from meltscope.model.biology.answers import Biology
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.result import Result
 
@@ -20,6 +21,7 @@ class FinishedAnalysis:
     command: str
     title: str
     simulated: bool = False
+    biology: Biology | None = None
 
     @cached_property
     def colours(self) -> dict[str, str]:

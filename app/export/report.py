@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 import pandas as pd
 
-from meltscope.app.export import methods
+from meltscope.app.export import biology, methods
 from meltscope.app.export.finished import FinishedAnalysis, versions
 from meltscope.app.figures import checks, gallery, overview, quality, style
 from meltscope.app.figures.protein import VALUE_TITLES
@@ -52,6 +52,7 @@ def report(finished: FinishedAnalysis) -> str:
         quality=_quality(finished),
         comparisons=comparisons,
         curves=_curves(finished, comparisons),
+        biology=biology.section(finished),
         methods=methods.paragraph(finished),
         versions=versions(),
         figures_as_json=figures_as_json,

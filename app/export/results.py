@@ -10,6 +10,7 @@ from meltscope.app.export import tables
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.report import report
 from meltscope.app.export.spreadsheets import csv_for_scripts
+from meltscope.model.biology import answers
 from meltscope.model.core.errors import InputError
 
 # The tables come first, so that they are safe whatever happens to the report.
@@ -20,10 +21,11 @@ _USUAL_FILES = (
     "report.html",
 )
 _SLOWER_FILES = {"curves": "curves.csv", "workbook": "results.xlsx", "pdf": "hits.pdf"}
+_BIOLOGY_FILES = tuple(f"{name}.csv" for name in answers.FILES)
 
 
 def write_results(finished: FinishedAnalysis, out: Path, also: Collection[str] = ()) -> None:
-    """`also` may hold "curves", "workbook" and "pdf"."""
+    """`also` may hold "curves", "workbook", "pdf" and, if it was asked, "biology"."""
     for name in _names(also):
         with (out / name).open("wb") as file:
             file.writelines(_content(finished, name))
@@ -36,7 +38,8 @@ def check_inputs_are_safe(inputs: Collection[Path], out: Path, also: Collection[
 
 
 def _names(also: Collection[str]) -> list[str]:
-    return [*_USUAL_FILES, *(_SLOWER_FILES[name] for name in also)]
+    slower = [file for name, file in _SLOWER_FILES.items() if name in also]
+    return [*_USUAL_FILES, *_BIOLOGY_FILES * ("biology" in also), *slower]
 
 
 def _content(finished: FinishedAnalysis, name: str) -> Iterator[bytes]:
@@ -53,6 +56,8 @@ def _content(finished: FinishedAnalysis, name: str) -> Iterator[bytes]:
             from meltscope.app.export.booklet import booklet  # It imports matplotlib.
 
             yield booklet(finished, list(finished.result.id_hits["id"].unique()))
+        case _ if name in _BIOLOGY_FILES:
+            yield csv_for_scripts(getattr(finished.biology, name.removesuffix(".csv")))
         case _:
             for at, part in enumerate(tables.in_parts(finished.result, name.removesuffix(".csv"))):
                 yield csv_for_scripts(part, header=not at)
@@ -62,7 +67,7 @@ def zipped_results(finished: FinishedAnalysis) -> bytes:
     """With the design file, which the command that repeats the analysis may name."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
-        for name in _USUAL_FILES:
+        for name in _names(["biology"] if finished.biology else []):
             bundle.writestr(name, b"".join(_content(finished, name)))
         if len(design := finished.experiment.design):
             bundle.writestr("design.csv", csv_for_scripts(design))

@@ -9,7 +9,9 @@ from dataclasses import asdict
 from typing import Any
 
 from meltscope.app.store.analysis import Task
+from meltscope.app.store.dataset import Dataset
 from meltscope.model.compute.batches import MapBatches
+from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 
 TaskFunctions = Mapping[str, Callable[..., dict[str, Any]]]
@@ -21,4 +23,17 @@ def advice(task: Task, map_batches: MapBatches, options: dict[str, Any]) -> dict
     return asdict(advise(task.experiment, Options(**options), map_batches=map_batches))
 
 
-TASKS: TaskFunctions = {"advice": advice}
+def biology(task: Task, map_batches: MapBatches, sets: dict[str, str]) -> dict[str, Any]:
+    """`sets` has the digest of each file of sets, and so tells one question from another."""
+    from meltscope.app.store.set_files import SetFiles
+    from meltscope.model.biology.questions import ask_biology
+
+    result = task.analysis.result if task.analysis else None
+    files = SetFiles(Dataset(task.dataset_path))
+    uploaded = files.read()
+    if result is None or files.digests() != sets:
+        raise InputError("The files of sets changed while this was waiting.")
+    return vars(ask_biology(result, uploaded))
+
+
+TASKS: TaskFunctions = {"advice": advice, "biology": biology}

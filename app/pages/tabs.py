@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from meltscope.app.pages import advice, downloads, explore, fit, quality, summary
+from meltscope.app.pages.biology import page as biology
 from meltscope.app.pages.checks import page as checks
 from meltscope.app.pages.compare import page as compare
 from meltscope.app.pages.design import page as design
@@ -24,6 +25,7 @@ DATASET_TABS: dict[str, tuple[str, Callable[[Dataset, Query], Any]]] = {
 ANALYSIS_TABS: dict[str, tuple[str, Callable[[Analysis, Query], Any]]] = {
     "proteins": ("Proteins", proteins.layout),
     "explore": ("Explore", explore.layout),
+    "biology": ("Biology", biology.layout),
     "checks": ("Checks", checks.layout),
     "compare": ("Compare", compare.layout),
     "export": ("Export", downloads.layout),

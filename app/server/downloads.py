@@ -8,7 +8,7 @@ from flask import Blueprint, Response, request
 from werkzeug.exceptions import NotFound as UnknownFile
 
 from meltscope.app.export import spreadsheets, tables
-from meltscope.app.export.command import stored_command
+from meltscope.app.export.command import biology_flags, stored_command
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.report import report
 from meltscope.app.export.results import zipped_results
@@ -17,8 +17,10 @@ from meltscope.app.export.tables import MOST_PAGES
 from meltscope.app.pages.compare.compared import ComparedAnalysis, changes_for_export
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
+from meltscope.app.ui.biology import biology_of
 from meltscope.app.ui.navigation import open_analysis, result_of
 from meltscope.app.ui.selection import rows_to_export, selected_ids
+from meltscope.model.biology import answers
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.result import Result
@@ -100,6 +102,10 @@ def _content(analysis: Analysis, name: str, scope: str, selection: Any) -> bytes
         case [table, "csv"] if table in tables.TABLES:
             parts = enumerate(tables.in_parts(finished.result, table, ids))
             return (csv_for_spreadsheets(part, header=not at) for at, part in parts)
+        case [table, "csv"] if table in answers.FILES:
+            if finished.biology is None:
+                raise InputError("This table is made when the Biology page is opened. Open it.")
+            return csv_for_spreadsheets(getattr(finished.biology, table))
         case _:
             raise UnknownFile
 
@@ -113,8 +119,10 @@ def _of_one_comparison(result: Result, pair: Pair) -> Result:
 def _finished(analysis: Analysis) -> FinishedAnalysis:
     dataset = Dataset(analysis.path.parents[1])
     title = f"{dataset.name}, {analysis.name}"
+    biology, set_names = biology_of(analysis), [path.name for path in dataset.set_files]
+    command = stored_command(analysis) + (biology_flags(set_names) if biology else "")
     return FinishedAnalysis(
-        analysis.experiment, result_of(analysis), stored_command(analysis), title, dataset.simulated
+        analysis.experiment, result_of(analysis), command, title, dataset.simulated, biology
     )
 
 

@@ -33,6 +33,14 @@ class Dataset(TaskOwner[DatasetRecord]):
     def files(self) -> list[Path]:
         return sorted((self.path / "uploads").glob("[!.]*"))
 
+    @property
+    def sets_folder(self) -> Path:
+        return self.path / "sets"
+
+    @property
+    def set_files(self) -> list[Path]:
+        return sorted(self.sets_folder.glob("[!.]*"))
+
     def add_file(self, name: str, stream: IO[bytes]) -> None:
         """The file keeps its name, which designs refer to and guesses rest on."""
         check_file_name(name)

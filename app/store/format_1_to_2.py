@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from meltscope.model.annotation.identity import with_gene_names
 from meltscope.model.core.columns import level_column
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.options import Options
@@ -27,6 +28,7 @@ def result(values: Values) -> None:
     columns = list(values["measurements"].columns)
     _rename_levels(values, columns[1 : columns.index("temperature")])
     _add_tested(values["comparisons"])
+    values["fits"] = with_gene_names(values["fits"])
 
 
 def experiment(values: Values) -> None:

@@ -1,6 +1,9 @@
 """The columns of the result's tables, and how users' own names are kept apart from them."""
 
+import re
 from collections.abc import Collection
+
+from meltscope.model.core.names import squeezed
 
 TEST_COLUMNS = ("statistic", "p_value", "q_value")
 EFFECT_COLUMNS = (
@@ -31,6 +34,16 @@ _BESIDE_LEVELS = {
 }
 # Further columns are made with these.
 _PREFIXES, _SUFFIXES = ("output_scale_",), ("_first", "_second")
+_SET_HEADER = re.compile(
+    r"(pg)?(geneontology.*|go(ids?|terms?|accessions?|(bp|mf|cc)(names?)?)?|"
+    r"(go)?(biologicalprocess|molecularfunction|cellularcomponent)(e?s)?|"
+    r"keywords|proteinfamilies|pfam(ids)?|interpro|complexportal|reactome(pathways)?)"
+)
+
+
+def is_set_column(header: str) -> bool:
+    """Whether a user's column lists the sets that a protein is in, such as GO terms."""
+    return bool(_SET_HEADER.fullmatch(squeezed(header)))
 
 
 def level_column(name: str, others: Collection[str] = ()) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from meltscope.model.core.columns import is_set_column
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.read.columns import ions
@@ -127,7 +128,8 @@ def _count_columns(layout: Layout) -> dict[str, list[str]]:
 def _text_columns(layout: Layout) -> dict[str, str]:
     texts = {role: layout.roles[role] for role in _TEXT_ROLES if role in layout.roles}
     used = {*layout.roles.values(), *(each.column for each in layout.quantities[0].columns)}
-    return texts | {c: c for c in layout.annotations if c not in used and c not in (*texts, "id")}
+    kept = [*layout.annotations, *filter(is_set_column, layout.sheet.header)]
+    return texts | {c: c for c in kept if c not in used and c not in (*texts, "id")}
 
 
 def fits(labels: pd.Categorical, pattern: str) -> np.ndarray:

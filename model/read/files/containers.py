@@ -20,7 +20,7 @@ import pyarrow.parquet
 from meltscope.model.core.errors import InputError
 from meltscope.model.read.files.limits import InputLimits
 from meltscope.model.read.files.sheet import HEAD_ROWS, NotATable, Sheet
-from meltscope.model.read.files.text import LineCount, text_sheet
+from meltscope.model.read.files.text import LineCount, decoded, text_sheet
 from meltscope.model.read.files.workbook import check_packed_size, workbook_sheets
 
 _PACKINGS: dict[bytes, Callable[..., Any]] = {
@@ -89,6 +89,26 @@ def _explaining_damage(name: str) -> Iterator[None]:
         raise InputError(
             f"{name} is damaged, cut off or locked with a password. Copy or export it again."
         ) from error
+
+
+def open_text(path: Path, limits: InputLimits) -> str:
+    """For a file whose lines need not be the rows of a table."""
+    with _explaining_damage(path.name):
+        return decoded(_unpacked(path, limits))
+
+
+def open_table(path: Path, limits: InputLimits) -> Sheet:
+    """The file's first table."""
+    with _explaining_damage(path.name):
+        return _sheets(path.name, _unpacked(path, limits), limits)[0]
+
+
+def _unpacked(path: Path, limits: InputLimits) -> bytes:
+    opener = _opener(path)
+    with opener(path, "rb") as file:
+        content: bytes = file.read(limits.unpacked_bytes + 1)
+    limits.check("unpacked_bytes", len(content), path.name)
+    return content
 
 
 def _opener(path: Path) -> Callable[..., Any]:

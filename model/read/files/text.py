@@ -50,9 +50,7 @@ class LineCount:
 def text_sheet(name: str, content: bytes, limits: InputLimits) -> Sheet:
     if not content:
         raise InputError(f"{name} is empty.")
-    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
-    content = (text or "").encode()
-    del text
+    content = decoded(content).encode()
     content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     start = content[: limits.line_bytes]
     if b"\0" in start or start.startswith(_DOCUMENTS):
@@ -69,6 +67,11 @@ def text_sheet(name: str, content: bytes, limits: InputLimits) -> Sheet:
     width = len(head[at])
     rows = partial(_rows, name, content, separator, width, limits)
     return Sheet(name, head, at, partial(_fetch, name, content, separator, width, rows))
+
+
+def decoded(content: bytes) -> str:
+    encodings = ["utf-8", "cp1252", "latin-1"]
+    return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
 
 
 def _have_row_names(header: Row, rows: list[Row]) -> bool:

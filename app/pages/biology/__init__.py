@@ -1,0 +1,1 @@
+"""What the hits have in common: a section for each question."""

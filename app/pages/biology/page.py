@@ -1,0 +1,63 @@
+"""The Biology page. Its answers come from one queued task, which opening the page starts."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dash import Input, State, callback, dcc, html
+
+from meltscope.app.jobs.status import Status
+from meltscope.app.pages.biology import annotation
+from meltscope.app.store.analysis import Analysis, Task
+from meltscope.app.ui import components as ui
+from meltscope.app.ui import job_bar
+from meltscope.app.ui.biology import biology_of, biology_task, submit_biology
+from meltscope.app.ui.navigation import Query, Route, analysis_url, open_analysis, refresh
+from meltscope.model.biology.answers import Biology
+
+# By their names in the address.
+SECTIONS: dict[str, tuple[str, Callable[[Analysis, Biology, Query], list[Any]]]] = {
+    "annotation": ("Annotation", annotation.section),
+}
+
+
+def layout(analysis: Analysis, query: Query) -> html.Div:
+    if analysis.record.state != "done":
+        next_step = "These questions are put to a finished analysis. Come back when it is done."
+        return ui.page("Biology", ui.empty_state("The analysis is not finished", next_step))
+    task = biology_task(analysis)
+    if task is None or (task.record.state == "done" and biology_of(analysis) is None):
+        task = submit_biology(analysis)
+    status = job_bar.rebuild_when_finished(task)
+    if (biology := biology_of(analysis)) is None:
+        return ui.page("Biology", *_unanswered(analysis, task, status))
+    current = query["question"] if query.get("question") in SECTIONS else next(iter(SECTIONS))
+    content = SECTIONS[current][1](analysis, biology, query)
+    return ui.page("Biology", *content, actions=_questions(analysis, current))
+
+
+def _questions(analysis: Analysis, current: str) -> html.Nav:
+    links = [
+        dcc.Link(
+            label,
+            href=analysis_url(analysis.dataset_id, analysis.id, "biology", question=name),
+            className="current" if name == current else "",
+        )
+        for name, (label, _) in SECTIONS.items()
+    ]
+    return html.Nav(links, className="questions", **ui.aria(label="Questions"))
+
+
+def _unanswered(analysis: Analysis, task: Task, status: Status) -> list[Any]:
+    if not status.finished:
+        later = "This takes some seconds. You can leave this page: the answers are kept."
+        progress = job_bar.live_status(task, status)
+        return [ui.empty_state("Finding what the proteins share", later, progress)]
+    again = ui.button("Try again", "biology-again", "primary")
+    failure = ui.empty_state("There are no answers", status.error or "It was cancelled.", again)
+    return [failure, annotation.uploads(analysis)]
+
+
+@callback(Input("biology-again", "n_clicks"), State("route", "data"), prevent_initial_call=True)
+def ask_again(_: int, route: Route) -> None:
+    submit_biology(open_analysis(route))
+    refresh()

@@ -1,0 +1,28 @@
+"""The annotation that ships with Meltscope. Each table is read when it is first needed.
+
+genes: symbol, description. Other tables name a gene by its position here.
+accessions, previous_symbols: name, gene. Accessions are those of UniProt, Ensembl and IPI.
+terms: set, name, aspect: the Gene Ontology. Other tables name a term by its position here.
+lineages: ancestor, term, by "is a" and "part of". A term is its own ancestor.
+term_genes: term, gene, as annotated directly.
+complexes: set, name, taxon, accession.
+sources: source, credit, licence, date.
+"""
+
+import zipfile
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+PATH = Path(__file__).with_name("built_in.zip")
+HUMAN_GENES, GENE_ONTOLOGY, COMPLEX_PORTAL = "Human genes", "Gene Ontology", "Complex Portal"
+HUMAN_TAXON = "9606"
+
+
+@cache
+def table(name: str) -> pd.DataFrame:
+    """Shared: do not change it."""
+    with zipfile.ZipFile(PATH) as packed:
+        return pd.read_parquet(pa.BufferReader(packed.read(f"{name}.parquet")))

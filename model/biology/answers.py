@@ -1,0 +1,22 @@
+"""What the questions of biology yield: plain tables and sentences, so that they can be stored."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+# The tables that users get as files. The others serve the page and the report.
+FILES = ("annotation",)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Biology:
+    """A table that has no answer is empty but keeps its columns. docs/biology.md describes them.
+
+    annotation: per ID: id, gene (the current human symbol, or empty), sets (how many).
+    sources: source, credit, licence, date, and how many `sets` and `ids` each has matched.
+    notes: for each question, sentences on what was found, or on why nothing was and what to do.
+    """
+
+    annotation: pd.DataFrame
+    sources: pd.DataFrame
+    notes: dict[str, list[str]] = field(default_factory=dict)

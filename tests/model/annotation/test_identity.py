@@ -1,0 +1,87 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from meltscope.model.annotation import built_in
+from meltscope.model.annotation.identity import Organism, identify, with_gene_names
+
+HUMAN = ["GAPDH", "ACTB", "TP53", "ZNF207", "C1orf43", "CDK2", "PGK1", "RPL3"]
+
+
+def symbols(ids, **columns):
+    return identify(pd.DataFrame({"id": ids, **columns})).symbols
+
+
+@pytest.mark.parametrize(
+    ("id", "gene"),
+    [
+        ("P04406", "GAPDH"),
+        ("P04406-2", "GAPDH"),
+        ("P04406-PRO_0000145486", "GAPDH"),
+        ("sp|P04406|G3P_HUMAN", "GAPDH"),
+        ("X9ZZZ9;P04406;P60709", "GAPDH"),
+        ("CON__P04264", "KRT1"),
+        ("ENSG00000111640.15", "GAPDH"),
+        ("GAPDH_IPI00219018", "GAPDH"),
+        ("IPI00219018.7", "GAPDH"),
+        ("GAPDH|GAPDHS", "GAPDH"),
+        ("C1ORF43", "C1orf43"),
+        ("GNB2L1", "RACK1"),
+        ("FBXL11_IPI00000000", "KDM2A"),
+        ("Gapdh", ""),
+        ("sp|P02769|ALB_BOVIN", ""),
+        ("P02769-(ALB)", ""),
+        ("15 KDA PROTEIN._IPI00000000", ""),
+    ],
+)
+def test_ids_are_matched_as_labs_write_them(id, gene):
+    assert symbols([id, *HUMAN])[0] == gene
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ["Gapdh", "Actb", "Trp53", "Cdk2", "C3", "F2"],
+        ["GAPDH", "ACTB", "TRP53", "ZFP207", "CDK2", "PGK1", "2310061I04RIK"],
+        ["PGK1", "RPL3", "ENO1", "RPS3", "RPL4A", "YDR341C"],
+        ["PGK1", "TDH3", "FBA1", "CDC19", "PDC1", "SSA1", "TEF1", "RPL3"],
+        ["P16858-(GAPDH)", "P60710-(ACTB)", "P97377-(CDK2)"],
+        ["GAPDH_MOUSE", "ACTB_MOUSE"],
+    ],
+)
+def test_symbols_of_other_organisms_are_not_taken_for_human(ids):
+    assert not any(symbols(ids))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"description": "A protein OS=Mus musculus GN=X"}, {"Organism": "Sus scrofa"}],
+)
+def test_a_stated_organism_outranks_the_look_of_symbols(columns):
+    assert not any(symbols(HUMAN, **columns))
+
+
+def test_a_virus_of_humans_is_not_human():
+    described = ["Kinase OS=Human herpesvirus 8 OX=868565 GN=CDK2", "OS=Homo sapiens OX=9606"]
+    assert symbols(["F5HGH5", "X9ZZZ9"], gene="CDK2", description=described) == ["", "CDK2"]
+
+
+def test_random_lists_of_human_symbols_are_seen_to_be_human():
+    known, random = built_in.table("genes")["symbol"], np.random.default_rng(0)
+    for size in (5, 30, 300, 3000):
+        found = identify(pd.DataFrame({"id": random.choice(known, size, replace=False)}))
+        assert found.organism.is_human
+    assert found.organism is Organism.HUMAN
+
+
+def test_names_fill_gaps_and_never_replace_the_users_own():
+    given = pd.DataFrame({"gene": ["mine", "", ""]}, pd.Index(["P04406", "P60709", "x"], name="id"))
+    named = with_gene_names(given)
+    assert named["gene"].tolist() == ["mine", "ACTB", ""]
+    assert named["description"].tolist()[1:] == ["actin beta", ""]
+    pd.testing.assert_frame_equal(with_gene_names(named), named)
+
+
+def test_a_table_without_a_match_is_left_alone():
+    table = pd.DataFrame({"id": ["P1", "P2", "P3"]})
+    assert with_gene_names(table) is table

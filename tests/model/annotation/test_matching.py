@@ -1,0 +1,141 @@
+import gzip
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from meltscope.model.annotation import built_in
+from meltscope.model.annotation.matching import OWN_COLUMNS, annotate
+from meltscope.model.annotation.set_files import read_set_files
+from meltscope.model.core.errors import InputError
+from meltscope.model.read.files.limits import LIMITS
+
+FUNCTION = "GO molecular function"
+KINASE, SERINE_KINASE = "GO:0004672", "GO:0004674"
+HUMAN = ["P24941", "P24941-2", "P20248", "P04406"]  # CDK2 twice, cyclin A2, GAPDH
+MOUSE = ["Cdk2", "Ccna2", "Gapdh"]
+
+
+def gaf_line(id, gene, term, qualifier="enables", synonyms="", taxon=10090):
+    cells = ["DB", id, gene, qualifier, term, "PMID:1", "IDA", "", "F", "", synonyms, "protein"]
+    return "\t".join([*cells, f"taxon:{taxon}", "20240101", "DB", "", ""]) + "\n"
+
+
+@pytest.fixture
+def with_file(tmp_path):
+    def annotated(ids, content):
+        (path := tmp_path / "sets").write_bytes(
+            content.encode() if isinstance(content, str) else content
+        )
+        return annotate(pd.DataFrame({"id": ids}), read_set_files([path]))
+
+    return annotated
+
+
+def test_human_works_out_of_the_box():
+    found = annotate(pd.DataFrame({"id": HUMAN}))
+    assert found.members(FUNCTION, KINASE) == HUMAN[:2]
+    assert found.members(FUNCTION, "GO:0003824") == [*HUMAN[:2], "P04406"]  # Catalytic activity
+    assert "Cyclin A2-CDK2 complex" in set(found.sets_of("P20248")["name"])
+    assert list(found.one_per_gene(HUMAN)) == ["P24941", "P20248", "P04406"]
+
+
+def test_the_built_in_file_is_small_and_credits_each_source():
+    assert built_in.PATH.stat().st_size <= 8_000_000
+    assert built_in.table("sources").ne("").all(axis=None)
+
+
+def test_complexes_of_other_organisms_are_found_by_accession():
+    found = annotate(pd.DataFrame({"id": ["P0A7Z4-(RPOA)", "P0A8V2-(RPOB)"]}))
+    assert set(found.sets["source"]) == {"Complex Portal"}
+    assert found.sets["size"].max() == 2
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        str.encode,
+        lambda text: gzip.compress(text.encode()),
+        lambda text: text.replace("\n", "\t\t\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+    ],
+)
+def test_a_gmt_names_members_in_any_way(with_file, saved):
+    text = "S1\tCycle é\tCDKN2\tCCNA2\tP24941\nGlycolysis\thttp://x\tGAPDH\nGO:0004672\t\tGAPDH\n"
+    found = with_file(HUMAN, saved(text))
+    own = found.sets[found.sets["source"] == "sets"]
+    assert own["set"].tolist() == ["S1", "Glycolysis", KINASE]
+    assert own["name"].tolist() == ["Cycle é", "Glycolysis", KINASE]
+    assert found.members("sets", "S1") == HUMAN[:3]
+
+
+def test_a_gmt_may_use_the_datas_own_ids(with_file):
+    ids = ["15 KDA PROTEIN", "55 KDA PROTEIN", "CON__a", "CON__b"]
+    assert with_file(ids, "S\t\t15 KDA PROTEIN\tCON__b\n").members("sets", "S") == ids[::3]
+
+
+def test_a_gaf_is_propagated_without_its_negations(with_file):
+    text = "!gaf-version: 2.2\n" + gaf_line("MGI:1", "Cdk2", SERINE_KINASE)
+    text += gaf_line("MGI:2", "Gapdh", SERINE_KINASE, "NOT|enables")
+    assert with_file(MOUSE, text).members("sets", KINASE) == ["Cdk2"]
+    yeast = gaf_line("S1", "CDC28", SERINE_KINASE, synonyms="YBR160W|CDK1", taxon=559292)
+    assert with_file(["YBR160W", "YAL001C"], yeast).members("sets", KINASE) == ["YBR160W"]
+
+
+@pytest.mark.parametrize(
+    ("ids", "text"),
+    [
+        (["PGK1", "ZNF207"], gaf_line("S1", "PGK1", KINASE, taxon=559292)),
+        (["GAPDH", "ZNF207"], "S\t\tGapdh\tCdk2\n"),
+        (MOUSE, "S\t\tGAPDH\tCDK2\n"),
+        (["GAPDH", "ZFP207"], "S\t\tGAPDH\tZNF207\n"),
+    ],
+)
+def test_sets_do_not_cross_organisms_by_symbol(with_file, ids, text):
+    assert with_file(ids, text).sources.set_index("source").loc["sets", "ids"] == 0
+
+
+def test_complextab(with_file):
+    header = "#Complex ac\tRecommended name\tIdentifiers (and stoichiometry) of molecules\n"
+    found = with_file(HUMAN, header + "CPX-0\tPair\tP24941-PRO_01(1)|CHEBI:1(2)|P20248(0)\n")
+    assert found.members("sets", "CPX-0") == HUMAN[:3]
+
+
+def test_a_table_from_uniprot(with_file):
+    text = (
+        "Entry\tGene Names\tOrganism\tGene Ontology (GO)\tProtein families\n"
+        f"P97377\tCdk2 Gapdh\tMus musculus (Mouse)\tkinase, of serine [{SERINE_KINASE}]; "
+        "nucleus [GO:0005634]\tKinases, CMGC\n"
+    )
+    for ids in (MOUSE, ["P97377", "P16858"]):
+        found = with_file(ids, text)
+        assert found.members("sets", KINASE) == ids[:1]
+        assert found.members("sets", "Protein families: Kinases, CMGC") == ids[:1]
+
+
+def test_columns_of_the_data_are_sets():
+    table = pd.DataFrame(
+        {"id": list("abc"), "Cellular Component": ["cytosol;nucleus", "", "nucleus"]}
+    )
+    assert annotate(table).members(OWN_COLUMNS, "Cellular Component: nucleus") == ["a", "c"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "holds no sets"),
+        (b"name\tonly\n", "holds no sets"),
+        (b"a,b\n1,2\n", "not a file of sets"),
+        (gzip.compress(b"S\t\tA\tB\n" * 100)[:-9], "damaged"),
+        (gaf_line("a", "b", KINASE) + "DB\tc\td", "cut short"),
+    ],
+)
+def test_a_file_that_holds_no_sets_is_refused(with_file, content, cause):
+    with pytest.raises(InputError, match=cause):
+        with_file(HUMAN, content)
+
+
+def test_a_file_past_the_limit_is_refused(tmp_path):
+    (path := tmp_path / "sets.gz").write_bytes(gzip.compress(b"S\t\tA\tB\n" * 100))
+    with pytest.raises(InputError, match="the limit"):
+        read_set_files([path], replace(LIMITS, unpacked_bytes=100))
