@@ -53,6 +53,8 @@ def temperatures_in(names: Sequence[str], files: Sequence[str]) -> list[tuple[st
         for found in _slots([list(pattern.finditer(name)) for name in names]):
             reading = [_cut(name, match) for name, match in zip(names, found, strict=True)]
             if _is_series(found, reading, files) and reading not in readings:
+                if all(match and match[2] for match in found):
+                    return reading  # Every name has it with its unit.
                 readings.append(reading)
         if readings:
             fewest = min(sum(not degrees for degrees, _ in each) for each in readings)

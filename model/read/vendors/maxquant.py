@@ -1,6 +1,7 @@
 """MaxQuant: proteinGroups.txt, peptides.txt and evidence.txt."""
 
 import re
+from dataclasses import replace
 
 from meltscope.model.read.columns.channels import usual_channels
 from meltscope.model.read.columns.layout import (
@@ -46,6 +47,8 @@ def read(sheet: Sheet) -> Layout | None:
     has_runs = "run" in found
     quantities = [each for name in _REPORTERS if (each := _reporters(sheet, name)).columns]
     quantities = quantities or [each for each in _label_free(sheet, has_runs) if each.columns]
+    if "peptide" in found:
+        quantities = [replace(each, measures="row") for each in quantities]
     if not quantities and not sheet.find("majorityproteinids", "leadingrazorprotein"):
         return None  # Anyone may call a column Protein IDs.
     unwanted = marks(
@@ -74,9 +77,9 @@ def _label_free(sheet: Sheet, has_runs: bool) -> list[Quantity]:
     """LFQ comes second: it assumes equal amounts in all samples, and so flattens the melting."""
     labels = [match[1] for match in matching(sheet, "Intensity ([LMH])")]
     if has_runs and len(labels) > 1:
-        return [Quantity("Intensity", by_sample(sheet, "Intensity ([LMH])"), "row")]
+        return [Quantity("Intensity", by_sample(sheet, "Intensity ([LMH])"))]
     if has_runs:
-        return single_columns(sheet, "intensity", "row")
+        return single_columns(sheet, "intensity")
     # With SILAC, a column without a label is the sum of those with one.
     sample = "([LMH] .+)" if len(labels) > 1 else "(?!(?:peptides|correlation)$)(.+)"
     counts = {"peptides": "Unique peptides (.+)", "spectra": "MS MS count (.+)"}

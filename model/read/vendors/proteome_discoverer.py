@@ -10,6 +10,7 @@ from meltscope.model.read.columns.layout import (
     TRUE,
     IonColumns,
     Layout,
+    Measures,
     Quantity,
     ValueColumn,
     columns_named,
@@ -65,7 +66,7 @@ def read(sheet: Sheet) -> Layout | None:
             peptides="(numberof)?uniquepeptides (numberof)?peptides",
         )
     found |= roles(sheet, spectra="(numberof)?psms")
-    quantities = [each for each in _quantities(sheet, "run" in found) if each.columns]
+    quantities = [each for each in _quantities(sheet, bool(proteins)) if each.columns]
     if not quantities and not (proteins or sheet.find("master", "checked", "(numberof)?aas")):
         return None  # Any table may have accessions and a count of peptides.
     return Layout(
@@ -96,18 +97,19 @@ def _refuse_nested(sheet: Sheet) -> None:
             )
 
 
-def _quantities(sheet: Sheet, has_runs: bool) -> list[Quantity]:
-    raw, *others = (Quantity(name, _abundances(sheet, each)) for name, each in _ABUNDANCES.items())
+def _quantities(sheet: Sheet, are_peptides: bool) -> list[Quantity]:
+    measures: Measures = "row" if are_peptides else "unknown"
+    found = {name: _abundances(sheet, pattern) for name, pattern in _ABUNDANCES.items()}
     origins = _abundances(sheet, "Abundances? Origin (.+)")
     imputed = {(each.alias, each.channel): each.column for each in origins}
-    columns = [
-        replace(each, imputed=imputed.get((each.alias, each.channel))) for each in raw.columns
+    found["Abundance"] = [
+        replace(each, imputed=imputed.get((each.alias, each.channel)))
+        for each in found["Abundance"]
     ]
     return [
-        replace(raw, columns=columns),
-        *others,
-        Quantity("Abundance Ratio", _ratios(sheet), is_relative=True),
-        *(single_columns(sheet, "precursorabundance", "precursor") if has_runs else []),
+        *(Quantity(name, columns, measures) for name, columns in found.items()),
+        Quantity("Abundance Ratio", _ratios(sheet), measures, is_relative=True),
+        *single_columns(sheet, "precursorabundance", "precursor"),
     ]
 
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from meltscope.model.read.load import read_experiment
+from meltscope.model.read.questions import OpenQuestions
 from meltscope.model.simulate import TEMPERATURES, simulate
 
 KEYS = ["protein", "condition", "replicate", "temperature"]
@@ -22,6 +24,7 @@ def write(folder, files):
     for name, content in files.items():
         if isinstance(content, pd.DataFrame):
             content = content.to_csv(index=False, sep="," if name.endswith(".csv") else "\t")
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return [folder / name for name in files]
 
@@ -41,6 +44,18 @@ def points(source):
 
 def reasons(experiment):
     return experiment.left_out["reason"].value_counts().to_dict()
+
+
+def says(experiment, text):
+    return any(text in note for note in experiment.notes)
+
+
+def asked(folder, files, **choices):
+    """The one question that the files raise, and the experiment once its guess is confirmed."""
+    with pytest.raises(OpenQuestions) as raised:
+        read(folder, files, **choices)
+    (question,) = raised.value.questions
+    return question, read(folder, files, **choices | {"design": raised.value.design})
 
 
 def labelled(table):
@@ -202,6 +217,71 @@ def fragpipe(table):
     return {"combined_protein.tsv": combined, "samples.csv": pd.DataFrame(sheet)}
 
 
+def in_fragpipe(rows):
+    """With the columns by which FragPipe's tables are known, after those that are there."""
+    return rows.assign(**{"Protein": "sp|x", "Protein ID": rows.pop("protein"), "Entry Name": "X"})
+
+
+def fragpipe_spectra(table):
+    """As FragPipe 23 writes them, with each channel's resolution and signal to noise."""
+    files = {}
+    for run, own in in_halves(table).groupby("run"):
+        channels = wide(own, "{sample}", ["protein", "peptide"])
+        first = in_fragpipe(channels.index.to_frame(index=False)).rename(columns=str.title)
+        first = first.assign(Spectrum="s", Intensity=1e6, **{"Parent Intensity": 1e7})
+        first = first.assign(**{"Mapped Proteins": "", "Quan Usage": "true"})
+        kinds = {"Intensity ": 1, "Resolution ": 0.5, "SNR ": 0.001}
+        last = [
+            (channels * by).add_prefix(kind).reset_index(drop=True) for kind, by in kinds.items()
+        ]
+        files[f"{run}/psm.tsv"] = pd.concat([first, *last], axis=1)
+    return files
+
+
+def fragpipe_per_run(table):
+    return {
+        f"{sample}/protein.tsv": in_fragpipe(own[["protein"]]).assign(
+            **{"Length": 400, "Coverage": 20.5, "Total Intensity": 2 * own["value"]},
+            **{"Razor Intensity": own["value"], "Indistinguishable Proteins": ""},
+        )
+        for sample, own in labelled(table).groupby("sample")
+    }
+
+
+def maxquant_evidence(table):
+    rows = in_halves(table)
+    evidence = {
+        "Sequence": rows["peptide"],
+        "Leading razor protein": rows["protein"],
+        "Raw file": "QE_" + (pd.factorize(rows["sample"])[0] + 411).astype(str),
+        "Experiment": rows["sample"],
+        "Intensity correlation": 0.8,
+        "Intensity": rows["value"],
+    }
+    return {"evidence.txt": pd.DataFrame(evidence)}
+
+
+def discoverer_label_free(table):
+    numbered = table.assign(number=pd.factorize(labelled(table)["sample"])[0] + 1)
+    spread = wide(numbered, "Abundance: F{number}: Sample, {condition}, {temperature:g}")
+    return {"Proteins.txt": beside(spread, Master="IsMasterProtein", Accession=...)}
+
+
+def msstats_label_free(table):
+    rows = in_halves(table)
+    report = {
+        "ProteinName": rows["protein"],
+        "PeptideSequence": rows["peptide"],
+        "PrecursorCharge": 2,
+        "Run": pd.factorize(rows["sample"])[0],
+        "BioReplicate": rows["replicate"],
+        "Condition": rows["condition"] + rows["temperature"].map("_{:g}".format),
+        "Intensity": rows["value"],
+        "IsotopeLabelType": "L",
+    }
+    return {"MSstats.csv": pd.DataFrame(report)}
+
+
 def tmt_integrator(table):
     logs = np.log2(wide(table, "{sample}"))
     return {"abundance.tsv": beside(logs, Index=..., NumberPSM=7, ReferenceIntensity=20.5)}
@@ -268,5 +348,6 @@ EXPORTS = (
     *(plain, nparc, thermal_tracks, gpmelt, named_columns, file_per_run, header_rows, isobarquant),
     *(discoverer_proteins, discoverer_spectra, maxquant_tmt, maxquant_from_zero),
     *(maxquant_label_free, fragpipe, tmt_integrator, diann_matrix, diann_report),
-    *(spectronaut_long, spectronaut_pivot, msstats),
+    *(spectronaut_long, spectronaut_pivot, msstats, msstats_label_free),
+    *(fragpipe_spectra, fragpipe_per_run, maxquant_evidence, discoverer_label_free),
 )

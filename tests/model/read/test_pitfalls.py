@@ -9,15 +9,11 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.read.load import from_frame
 from meltscope.model.simulate import TEMPERATURES
 from tests.model.read import exports
-from tests.model.read.exports import KEYS, beside, points, read, reasons, truth, wide
+from tests.model.read.exports import KEYS, beside, points, read, reasons, says, truth, wide
 
 TABLE = truth()
 RATIOS = TABLE.assign(value=TABLE["value"] / TABLE.groupby(KEYS[:3])["value"].transform("first"))
 ONE_RUN = "Protein,Spectra,T37,T50,T64\n"
-
-
-def says(experiment, text):
-    return any(text in note for note in experiment.notes)
 
 
 def with_ids(*ids):

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import tracemalloc
 import zipfile
 
 import pandas as pd
@@ -96,3 +97,19 @@ def test_a_row_without_a_label_is_counted(tmp_path):
 def test_limits(limit, content, message, tmp_path):
     with pytest.raises(InputError, match=f"more than {message}"):
         read(tmp_path, content, limits=InputLimits(**limit))
+
+
+@pytest.mark.parametrize("start", ["", TEXT])
+def test_an_endless_line_is_refused_before_it_is_unpacked(start, tmp_path):
+    packed = gzip.compress(start.encode()) + gzip.compress(b"," * 1_000_000) * 1900
+    tracemalloc.start()
+    with pytest.raises(InputError, match="more than 4,000,000 bytes in a line"):
+        read(tmp_path, packed)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50_000_000
+
+
+def test_too_wide_a_row_far_down_the_file(tmp_path):
+    with pytest.raises(InputError, match="more than 20,000 columns"):
+        read(tmp_path, TEXT + "," * 30_000 + "\n")

@@ -9,6 +9,8 @@ import rdata
 
 from meltscope.app.export.spreadsheets import csv_for_scripts, workbook
 from meltscope.model.core.errors import InputError
+from meltscope.model.read.choices import Reading
+from meltscope.model.read.draft import make_draft
 from meltscope.model.read.load import from_frame, read_experiment
 from tests.model.read import exports
 from tests.model.read.exports import EXPORTS, points, read, truth, wide, write
@@ -173,3 +175,30 @@ def test_numbers_as_spreadsheets_show_them(cells, tmp_path):
 def test_utf8_is_never_taken_for_another_encoding(name, tmp_path):
     (table,) = exports.nparc(TABLE.replace("SIM1", name)).values()
     assert name in read(tmp_path, table).annotations.index
+
+
+def test_the_tpp_packages_list_of_experiments_beside_its_config(tmp_path):
+    def for_r(table):
+        return table.astype(dict.fromkeys(table.select_dtypes("str"), object)).reset_index(
+            drop=True
+        )
+
+    *tables, config = map(for_r, exports.isobarquant(TABLE).values())
+    experiments = dict(zip(config["Experiment"], tables, strict=True))
+    rdata.write_rda(tmp_path / "example.RData", {"config": config, "data": experiments})
+    assert points(read_experiment([tmp_path / "example.RData"])) == points(TABLE)
+
+
+@pytest.mark.parametrize("export", [exports.plain, exports.file_per_run, exports.fragpipe])
+def test_files_that_are_no_table_are_named_and_set_aside(export, tmp_path):
+    others = {
+        "protocol.pdf": "%PDF-1.4\n1 0 obj\n<< /Type /Catalog >>\nendobj\n",
+        "gel.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+        "notes.txt": "Heated for 3 min at 37, 41, 44, 47 and 50 C\nLysed on ice, spun, frozen\n",
+        "settings.txt": "Operator\tKim\nMinutes\t3\nSpeed\t20000\n",
+    }
+    files = write(tmp_path, export(TABLE) | others)
+    experiment = read_experiment(files)
+    assert points(experiment) == points(TABLE)
+    assert all(exports.says(experiment, f"Set aside: {name}") for name in others)
+    assert set(make_draft(files, None, Reading()).set_aside) == set(others)
