@@ -13,13 +13,16 @@ Severity = Literal["stop", "warning", "note"]
 
 @dataclass(frozen=True)
 class Finding:
-    """kind: a stable word. cause, remedy: sentences. samples: those at fault, if any."""
+    """kind: a stable word. cause, remedy: sentences. samples: those at fault, if any.
+    partner: the (condition, replicate) that changed places with that of the first sample.
+    """
 
     kind: str
     severity: Severity
     cause: str
     remedy: str = ""
     samples: tuple[Sample, ...] = ()
+    partner: tuple[str, str] | None = None
 
     @property
     def text(self) -> str:

@@ -14,12 +14,13 @@ from meltscope.model.core.arrays import positive_log, ratio, row_mean, row_media
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import Sample as Sample
+from meltscope.model.core.names import listed
 
 MOST_RUNS = 60
 MANY_CURVES = 30
+FEWEST_CURVES = 5
 _CURVES = 40_000
-_FEWEST_CURVES = 5
-_FEWEST_STEPS = 4
+FEWEST_STEPS = 4
 _RISE = 1.3  # The hot half over the cold half.
 
 
@@ -64,23 +65,29 @@ class RunProfiles:
 
     def can_judge(self, run: int) -> bool:
         steps = self.steps(run)
-        return len(steps) >= _FEWEST_STEPS and self.counts[run, steps].max() >= _FEWEST_CURVES
+        return len(steps) >= FEWEST_STEPS and self.counts[run, steps].max() >= FEWEST_CURVES
 
-    def rises(self, run: int) -> bool:
-        medians = self.medians[run, self.steps(run)]
-        half = len(medians) // 2
-        return bool(np.median(medians[-half:]) > _RISE * np.median(medians[:half]))
+    def rises(self, run: int, times: float = _RISE) -> bool:
+        return _rises(self.medians[run, self.steps(run)], times)
+
+    def falls(self, run: int, times: float = _RISE) -> bool:
+        return _rises(self.medians[run, self.steps(run)][::-1], times)
 
     def sample(self, run: int, step: int) -> Sample:
         condition, replicate = self.runs.iloc[run]
         return condition, replicate, f"{self.temperatures[step]:g}"
 
-    def samples_of(self, run: int) -> tuple[Sample, ...]:
-        return tuple(self.sample(run, int(at)) for at in np.flatnonzero(self.counts[run]))
+    def samples_of(self, *runs: int) -> tuple[Sample, ...]:
+        return tuple(
+            self.sample(run, int(step)) for run in runs for step in np.flatnonzero(self.counts[run])
+        )
 
-    def name(self, run: int) -> str:
-        condition, replicate = self.runs.iloc[run]
-        return f"{condition}, replicate {replicate}"
+    def name(self, *runs: int) -> str:
+        """Such as "drug, replicates 1 and 2"."""
+        return ", and ".join(
+            f"{condition}, replicate{'s' * (len(own) > 1)} {listed(own)}"
+            for condition, own in self.runs.loc[list(runs)].groupby("condition")["replicate"]
+        )
 
     def samples(self) -> pd.DataFrame:
         """With `median`, relative to the run's lowest temperature, and the share `missing`."""
@@ -93,13 +100,22 @@ class RunProfiles:
         )
 
     @cached_property
-    def gaps(self) -> np.ndarray:
-        """(runs, runs, IDs): the root mean square gap between two curves scaled to a mean of one.
+    def shapes(self) -> np.ndarray:
+        """How each log curve departs from its run's median curve, about a mean of zero."""
+        logs = positive_log(ratio(self.values, self.medians[:, None]))
+        logs -= row_mean(logs)[..., None]
+        return logs - row_median(logs.transpose(0, 2, 1))[:, None]
 
-        What all IDs of a run share is taken out first, as normalisation would.
-        """
-        common = np.exp(row_mean(positive_log(self.medians).T))
-        evened = self.values * ratio(common, self.medians)[:, None, :]
+    @cached_property
+    def evened(self) -> np.ndarray:
+        """The values without what all IDs of a run share, as normalisation would leave them."""
+        common = np.exp(row_median(positive_log(self.medians).T))
+        return self.values * ratio(common, self.medians)[:, None, :]
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """(runs, runs, IDs): the root mean square gap between curves with a mean of one."""
+        evened = self.evened
         gaps = np.full((len(evened), *evened.shape[:2]), np.nan, np.float32)
         for one, other in combinations(range(len(evened)), 2):
             pair = evened[[one, other]]
@@ -113,3 +129,8 @@ class RunProfiles:
     def distances(self) -> np.ndarray:
         """(runs, runs): the median gap."""
         return row_median(self.gaps)
+
+
+def _rises(medians: np.ndarray, times: float) -> bool:
+    half = len(medians) // 2
+    return bool(np.median(medians[-half:]) > times * np.median(medians[:half]))

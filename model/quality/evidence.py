@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from meltscope.model.core.conditions import find
+from meltscope.model.core.conditions import Pair, compared_pairs, find, guess_control
 from meltscope.model.core.experiment import Experiment
-from meltscope.model.core.findings import Finding, Sample
+from meltscope.model.core.findings import Finding
 from meltscope.model.core.options import Options
 from meltscope.model.core.profiles import RunProfiles
+from meltscope.model.quality.residuals import residuals
 
 
 @dataclass(frozen=True)
@@ -22,15 +24,34 @@ class Evidence:
     profiles: RunProfiles
     found: tuple[Finding, ...] = ()
 
-    @property
-    def faulty_samples(self) -> set[Sample]:
-        return {sample for finding in self.found for sample in finding.samples}
+    @cached_property
+    def is_sound(self) -> np.ndarray:
+        """(runs, temperatures): the samples that were measured, and that no finding blames."""
+        faulty = {sample for finding in self.found for sample in finding.samples}
+        is_sound = self.profiles.counts > 0
+        for run, step in np.argwhere(is_sound) if faulty else ():
+            is_sound[run, step] = self.profiles.sample(run, step) not in faulty
+        return is_sound
 
     @property
     def sound_runs(self) -> pd.DataFrame:
-        """A run with one fault is not suspected of another."""
-        runs, faulty = self.profiles.runs, {sample[:2] for sample in self.faulty_samples}
-        return runs[np.array([tuple(run) not in faulty for run in runs.to_numpy()], dtype=bool)]
+        """A run that is at fault as a whole is not suspected of more."""
+        return self.profiles.runs[self.is_sound.any(axis=1)]
+
+    @property
+    def sound_values(self) -> np.ndarray:
+        return np.where(self.is_sound[:, None], self.profiles.values, np.nan)
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        return residuals(np.where(self.is_sound[:, None], self.profiles.evened, np.nan))
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """The comparisons. While the control is unknown, the first condition stands in."""
+        conditions = self.experiment.conditions
+        control = self.options.control or guess_control(conditions) or conditions[0]
+        return compared_pairs(conditions, replace(self.options, control=control))
 
 
 Check = Callable[[Evidence], Iterable[Finding]]
@@ -43,7 +64,7 @@ def examine(
     evidence = Evidence(
         experiment, options, RunProfiles(experiment, _excluded(experiment, options))
     )
-    for check in checks:
+    for check in checks if len(evidence.profiles.runs) else ():
         evidence = replace(evidence, found=(*evidence.found, *check(evidence)))
     return evidence.found
 

@@ -1,0 +1,88 @@
+"""One run that was given twice, also if rescaled or rounded.
+
+Being close is not enough: runs may just be precise, or free of noise. Copies share their zigzags.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.sparse.csgraph import connected_components
+
+from meltscope.model.core.arrays import row_median
+from meltscope.model.core.findings import Finding, Severity
+from meltscope.model.core.profiles import FEWEST_CURVES
+from meltscope.model.quality.evidence import Evidence
+
+_COPY = 0.2  # The gap between copies, relative to the gap to any other run.
+# The same relative to their zigzags: on its own, and if other replicates scatter far more.
+_WITHIN_NOISE, _WITHIN_NOISE_IF_BACKED = 0.3, 0.5
+_ROUNDING = 0.004  # On the log scale.
+_IDENTICAL = 1e-6
+_ZIGZAGGING = 0.3  # The share of curves whose zigzags stand for a run's noise.
+_ENOUGH_STEPS = 8  # With fewer, a hump can pass for a zigzag.
+_REMEDY = (
+    "If one run was given twice, correct the design or leave the copy out. If one sample was "
+    "measured twice, give both the same replicate and number them under technical_replicate."
+)
+
+
+def duplicated_runs(evidence: Evidence) -> Iterator[Finding]:
+    """All but the first copy are at fault."""
+    profiles, runs = evidence.profiles, evidence.sound_runs.index.to_numpy()
+    shapes, conditions = profiles.shapes[runs], profiles.runs["condition"].to_numpy()[runs]
+    gaps, zigzags = _gaps(shapes), np.array([_zigzag(each) for each in shapes])
+    are_siblings = conditions[:, None] == conditions
+    farthest = np.nanmax(gaps, axis=1, initial=0)
+    are_close = gaps < np.clip(
+        _COPY * farthest, _IDENTICAL, np.maximum(_WITHIN_NOISE_IF_BACKED * zigzags, _ROUNDING)
+    )
+    _, groups = connected_components(are_close, directed=False)
+    for group in np.flatnonzero(np.bincount(groups) > 1):
+        inside = groups == group
+        gap = np.nanmax(gaps[np.ix_(inside, inside)])
+        nearest = np.nanmin(gaps[np.ix_(inside, ~inside)], initial=np.inf)
+        if gap >= _COPY * nearest:
+            continue
+        in_one_condition = are_siblings[np.ix_(inside, inside)].all()
+        zigzag = zigzags[inside].min()
+        has_steps = in_one_condition or len(profiles.steps(runs[inside][0])) >= _ENOUGH_STEPS
+        share_noise = has_steps and zigzag > _ROUNDING and gap < _WITHIN_NOISE * zigzag
+        scatter = row_median(np.r_[gaps[are_siblings & ~inside], np.nan])
+        others_scatter = in_one_condition and max(gap, _ROUNDING) < _COPY * scatter
+        severity: Severity
+        if share_noise or others_scatter:
+            severity, why = "stop", "are far too alike to be independent: even their noise agrees"
+        elif in_one_condition and gap < _IDENTICAL and _ROUNDING < nearest < np.inf:
+            severity, why = "warning", "have the same curves"
+        else:
+            continue
+        cause = f"{profiles.name(*runs[inside])} {why}."
+        yield Finding(
+            "duplicated", severity, cause, _REMEDY, profiles.samples_of(*runs[inside][1:])
+        )
+
+
+def _gaps(shapes: np.ndarray) -> np.ndarray:
+    """(runs, runs): the median difference of two runs' points, less what an ID or a step shares."""
+    gaps = np.full((len(shapes), len(shapes)), np.nan)
+    for one, other in combinations(range(len(shapes)), 2):
+        differences = shapes[one] - shapes[other]
+        differences = differences[(~np.isnan(differences)).sum(axis=1) > 3]
+        if len(differences) >= FEWEST_CURVES:
+            differences -= row_median(differences.T)
+            differences -= np.nanmean(differences, axis=1, keepdims=True)
+            gaps[one, other] = gaps[other, one] = np.nanmedian(np.abs(differences))
+    return gaps
+
+
+def _zigzag(shapes: np.ndarray) -> float:
+    """How deep a run's curves go up, down and up again, or the reverse. Smooth curves never do."""
+    steps = np.diff(shapes[:, ~np.isnan(shapes).all(axis=0)])
+    if steps.shape[1] < 3:
+        return 0
+    turns = sliding_window_view(steps, 3, axis=1) * [1, -1, 1]
+    depths = np.fmax.reduce(np.maximum(turns.min(axis=2), -turns.max(axis=2)), axis=1)
+    depths = depths[~np.isnan(depths)]
+    return float(np.quantile(depths, 1 - _ZIGZAGGING)) if len(depths) >= FEWEST_CURVES else 0
