@@ -14,6 +14,7 @@
     },
     ended(ending) {
       if (ending.refused) return dash.shell.notify(ending.refused);
+      if (ending.question) return dash.set_props("fit-question", { data: ending.question });
       if (ending.abandoned) return;
       watch = null;
       if (ending.state) dash.set_props("job-state", { data: ending.state });

@@ -188,4 +188,4 @@ def fit(_clicks: int, values: dict[str, Any], route: Route) -> None:
     tested = len(dataset.summary.conditions) > 1 and options.null_samples > 0
     if tested and options.control is None and not options.pairs:
         raise InputError("Choose the control first: the other conditions are compared with it.")
-    launch_fit(route, options)
+    launch_fit(route, replace(options, ignore_findings=False))

@@ -14,10 +14,10 @@ from meltscope.model.assay import findings_of
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.options import Options
-from meltscope.model.core.profiles import MOST_RUNS, RunProfiles
+from meltscope.model.core.profiles import RunProfiles
 from meltscope.model.read.design.edits import with_replicate_reversed
 
-_ALL_WELL = "No reversed or mislabelled replicate, failed sample or carrier channel is in the data."
+_ALL_WELL = "No reversed, repeated or mislabelled replicate, failed sample or carrier was found."
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
@@ -27,8 +27,6 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
     samples = quality.samples()
     findings = findings_of(experiment, Options())
     notices = [_finding(each) for each in findings] or [ui.notice(_ALL_WELL, kind="good")]
-    if not quality.has_all_runs:
-        notices.append(ui.notice(f"Only the first {MOST_RUNS} replicates were checked."))
     plots = {
         "medians": (
             "Median curve of each replicate",

@@ -15,7 +15,7 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.storage import NotFound, new_id
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
-from meltscope.app.ui import filters, job_bar, notices
+from meltscope.app.ui import filters, fit_question, job_bar, notices
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, analysis_url, dataset_url, home_url
 from meltscope.app.ui.selection import Selection
@@ -37,6 +37,7 @@ def layout() -> html.Div:
             *(dcc.Store(id=name) for name in ("address", "go-to", "route")),
             html.Header(id="top-bar", className="top-bar"),
             job_bar.layout(),
+            fit_question.layout(),
             html.Main(id="page"),
             html.Div(toast, id="toast", className="toast notice error", role="alert", hidden=True),
         ],

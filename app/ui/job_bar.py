@@ -28,6 +28,7 @@ from meltscope.app.jobs.status import Status
 from meltscope.app.store.analysis import Analysis, Job
 from meltscope.app.store.storage import NotFound
 from meltscope.app.ui import components as ui
+from meltscope.app.ui import fit_question
 from meltscope.app.ui.navigation import Route, analysis_url, open_analysis, open_dataset
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
@@ -106,6 +107,8 @@ def _submit(order: dict[str, Any]) -> dict[str, Any]:
         dataset = open_dataset(order)
         like = dataset.analysis(order["like"]) if order.get("like") else None
         options = Options(**order["options"])
+        if question := fit_question.question(order, (like or dataset).experiment, options):
+            return {"question": question}
         analysis = jobs.submit_fit(dataset, options, order.get("name"), like=like, key=order["key"])
     except InputError as error:
         return {"refused": str(error)}

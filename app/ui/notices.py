@@ -10,6 +10,7 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar
 from meltscope.app.ui.navigation import Route, dataset_url, open_dataset, refresh
+from meltscope.model.core.findings import stopping
 
 SWAP = "The labels are exchanged in half of the replicates, so every hit is due to chance."
 
@@ -34,6 +35,10 @@ def above_results(analysis: Analysis, status: Status) -> list[html.Div]:
     notices = []
     if analysis.options.swap:
         notices.append(ui.notice(html.Strong("This is a balanced swap. "), SWAP, kind="warning"))
+    if stops := stopping(analysis.result.findings if analysis.result else ()):
+        more = f" And {len(stops) - 1} more: see Checks." * (len(stops) > 1)
+        lead = html.Strong("Fitted in spite of a finding. ")
+        notices.append(ui.notice(lead, stops[0].cause + more, kind="warning"))
     if status.state in ("failed", "cancelled"):
         text = f"This analysis has fits but no tests. {status.error or 'It was cancelled.'}"
         notices.append(ui.notice(ui.row(text, *_ways_on(analysis, "small")), kind="warning"))

@@ -73,7 +73,12 @@ def applies(name: str, experiment: Experiment) -> bool:
     counts = {"min_peptides": "peptides", "min_spectra": "spectra"}
     if name in counts:
         return counts[name] in experiment.measurements
-    return len(experiment.conditions) >= {"control": 2, "swap": 2, "pairs": 3}.get(name, 0)
+    if name == "swap":
+        runs = experiment.measurements.groupby("condition", observed=True)["replicate"].nunique()
+        return bool((runs > 1).sum() > 1)
+    if name == "ignore_findings":  # It is asked when there is something to ignore.
+        return False
+    return len(experiment.conditions) >= {"control": 2, "pairs": 3}.get(name, 0)
 
 
 def read(values: Mapping[str, Any]) -> Options:

@@ -32,7 +32,7 @@ def reversed_runs(evidence: Evidence) -> Iterator[Finding]:
         as_given = _correlations(shapes[guide], shapes[run])
         mirrored = _correlations(shapes[guide], _mirrored(shapes[run], profiles.steps(run)))
         are_opposed = profiles.rises(run, _STEEP) and profiles.falls(guide, _STEEP)
-        if are_opposed and not row_mean(mirrored) < np.fmax(row_mean(as_given), 0) - _BETTER:
+        if are_opposed and not row_mean(mirrored) < abs(row_mean(as_given)) - _BETTER:
             why = f"the curves rise with temperature, while those of {profiles.name(guide)} fall"
         elif _is_clearly_better(mirrored, as_given):
             why = f"the curves match those of {profiles.name(guide)} only if read backwards"

@@ -20,7 +20,7 @@ _COPY = 0.2  # The gap between copies, relative to the gap to any other run.
 _WITHIN_NOISE, _WITHIN_NOISE_IF_BACKED = 0.3, 0.5
 _ROUNDING = 0.004  # On the log scale.
 _IDENTICAL = 1e-6
-_ZIGZAGGING = 0.3  # The share of curves whose zigzags stand for a run's noise.
+_MANY, _SOME = 0.3, 0.05  # The share of curves whose zigzags measure noise, or show that it exists.
 _ENOUGH_STEPS = 8  # With fewer, a hump can pass for a zigzag.
 _REMEDY = (
     "If one run was given twice, correct the design or leave the copy out. If one sample was "
@@ -32,7 +32,7 @@ def duplicated_runs(evidence: Evidence) -> Iterator[Finding]:
     """All but the first copy are at fault."""
     profiles, runs = evidence.profiles, evidence.sound_runs.index.to_numpy()
     shapes, conditions = profiles.shapes[runs], profiles.runs["condition"].to_numpy()[runs]
-    gaps, zigzags = _gaps(shapes), np.array([_zigzag(each) for each in shapes])
+    gaps, zigzags = _gaps(shapes), np.array([_zigzag(each, _MANY) for each in shapes])
     are_siblings = conditions[:, None] == conditions
     farthest = np.nanmax(gaps, axis=1, initial=0)
     are_close = gaps < np.clip(
@@ -50,7 +50,8 @@ def duplicated_runs(evidence: Evidence) -> Iterator[Finding]:
         has_steps = in_one_condition or len(profiles.steps(runs[inside][0])) >= _ENOUGH_STEPS
         share_noise = has_steps and zigzag > _ROUNDING and gap < _WITHIN_NOISE * zigzag
         scatter = row_median(np.r_[gaps[are_siblings & ~inside], np.nan])
-        others_scatter = in_one_condition and max(gap, _ROUNDING) < _COPY * scatter
+        has_noise = _zigzag(shapes[inside][0], _SOME) > _ROUNDING
+        others_scatter = in_one_condition and has_noise and max(gap, _ROUNDING) < _COPY * scatter
         severity: Severity
         if share_noise or others_scatter:
             severity, why = "stop", "are far too alike to be independent: even their noise agrees"
@@ -77,12 +78,12 @@ def _gaps(shapes: np.ndarray) -> np.ndarray:
     return gaps
 
 
-def _zigzag(shapes: np.ndarray) -> float:
-    """How deep a run's curves go up, down and up again, or the reverse. Smooth curves never do."""
+def _zigzag(shapes: np.ndarray, share: float) -> float:
+    """How far this share of a run's curves go up, down and up again, or the reverse."""
     steps = np.diff(shapes[:, ~np.isnan(shapes).all(axis=0)])
     if steps.shape[1] < 3:
         return 0
     turns = sliding_window_view(steps, 3, axis=1) * [1, -1, 1]
     depths = np.fmax.reduce(np.maximum(turns.min(axis=2), -turns.max(axis=2)), axis=1)
     depths = depths[~np.isnan(depths)]
-    return float(np.quantile(depths, 1 - _ZIGZAGGING)) if len(depths) >= FEWEST_CURVES else 0
+    return float(np.quantile(depths, 1 - share)) if len(depths) >= FEWEST_CURVES else 0

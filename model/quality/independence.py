@@ -29,8 +29,11 @@ _FAR = 1e6  # The distance between runs that share no ID.
 
 @dataclass(frozen=True)
 class _Twins:
+    """is_rough: what they share is no treatment that the other replicates got less of."""
+
     runs: list[int]
     shared: float
+    is_rough: bool
 
 
 def technical_replicates(evidence: Evidence) -> Iterator[Finding]:
@@ -40,15 +43,15 @@ def technical_replicates(evidence: Evidence) -> Iterator[Finding]:
     for _, own in evidence.sound_runs.groupby("condition"):
         for group in _clusters(profiles.distances, list(own.index)):
             is_new = not any(set(group) & set(each.runs) for each in found)
-            if is_new and (shared := _shared_noise(evidence, group, list(own.index))):
-                found.append(_Twins(group, shared))
+            if is_new and (twins := _as_twins(evidence, group, list(own.index))):
+                found.append(twins)
     is_design = len(found) > 2 or sum(twins.shared >= _MARKED for twins in found) > 1
     for twins in found:
         if not is_design and twins.shared < _MARKED:
             continue
         yield Finding(
             "technical",
-            "stop" if is_design or twins.shared >= _RUINOUS else "warning",
+            "stop" if is_design or (twins.shared >= _RUINOUS and twins.is_rough) else "warning",
             f"{profiles.name(*twins.runs)} share {twins.shared / (1 + twins.shared):.0%} of their "
             "noise, like one sample that was measured again. Counted as independent, they give "
             "false hits.",
@@ -69,8 +72,8 @@ def _clusters(distances: np.ndarray, runs: list[int]) -> Iterator[list[int]]:
         yield groups[-1]
 
 
-def _shared_noise(evidence: Evidence, group: list[int], condition: list[int]) -> float:
-    """The least over all d, or 0 if there is any doubt of it."""
+def _as_twins(evidence: Evidence, group: list[int], condition: list[int]) -> _Twins | None:
+    """With the least that they share over all d, unless there is any doubt of it."""
     a = group[0]
     away = np.nan_to_num(evidence.profiles.distances[a], nan=_FAR)
     b = max(group[1:], key=away.__getitem__)
@@ -84,13 +87,13 @@ def _shared_noise(evidence: Evidence, group: list[int], condition: list[int]) ->
         else:  # The group is the whole condition, so only rough noise is surely no treatment.
             share, certainty = _shared(*four)
             if share < _RUINOUS or (certainty > 0 and _is_smooth(*four)):
-                return 0
+                return None
         if certainty < _LIKELY:
-            return 0
+            return None
         found += [(share, certainty)] * (not np.isnan(share))
     if not found or (np.median(found, axis=0) < (_NOTICEABLE, _SURE)).any():
-        return 0
-    return min(found)[0]
+        return None
+    return _Twins(group, min(found)[0], not _is_smooth(*evidence.residuals[[a, b, *outside[:2]]]))
 
 
 def _shared(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> tuple[float, float]:

@@ -25,6 +25,10 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     return ui.page(
         "Can this analysis be trusted?",
         _summary(result),
+        *(
+            ui.notice(each.text, kind=ui.NOTICE_OF_SEVERITY[each.severity])
+            for each in result.findings
+        ),
         ui.columns(swap_check.layout(analysis), outlier_cut.layout(analysis)),
         ui.columns(_normalisation(result, colours), _factors(result, colours)),
         lead=f"{analysis.name}, with {in_brief(result.options)}.",

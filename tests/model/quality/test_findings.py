@@ -16,7 +16,8 @@ RUN = (TABLE["condition"] == "drug") & (TABLE["replicate"] == "2")
 
 
 def found(table):
-    return [(each.kind, *each.samples[0]) for each in findings_of(from_frame(table), Options())]
+    findings = findings_of(from_frame(table), Options())
+    return [(each.kind, *each.samples[0]) for each in findings if each.severity != "note"]
 
 
 @pytest.mark.parametrize(
@@ -74,10 +75,9 @@ def test_exchanged_labels_show_even_if_few_proteins_shift(replicates):
     table = truth(1000, replicates=replicates, shifted=0.05, shift=5)
     other = table["condition"].map({"DMSO": "drug", "drug": "DMSO"})
     table["condition"] = table["condition"].mask(table["replicate"] == "2", other)
-    assert [each[:3] for each in found(table)] == [
-        ("swapped", "DMSO", "2"),
-        ("swapped", "drug", "2"),
-    ]
+    (finding,) = findings_of(from_frame(table), Options())
+    assert finding.kind == "swapped"
+    assert {finding.samples[0][:2], finding.partner} == {("DMSO", "2"), ("drug", "2")}
 
 
 def test_one_replicate_of_the_other_condition():

@@ -92,6 +92,12 @@ def test_two_replicates_on_each_of_two_days_are_not_technical():
     assert stops(faults.injected(days, noise=0.05)) == []
 
 
+def test_a_replicate_that_responds_less_does_not_make_the_others_technical():
+    full, half = (simulated(replicates=3, shifted=1, shift=shift, noise=0.02) for shift in (6, 3))
+    weak = faults.rows_of(full, "drug", "3")
+    assert stops(full.assign(value=full["value"].mask(weak, half["value"]))) == []
+
+
 def test_findings_are_judged_after_exclusions_and_before_the_swap():
     table = faults.reverse(simulated(replicates=3), *SECOND)
     assert stops(table, swap=True) == [("reversed", SECOND)]

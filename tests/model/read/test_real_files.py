@@ -39,7 +39,8 @@ def test_each_example_gets_its_design(example, pattern, replicates, temperatures
     measured = experiment.measurements
     assert measured.groupby("condition")["replicate"].nunique().to_dict() == replicates
     assert measured["temperature"].nunique() == temperatures
-    assert "reversed" not in [each.kind for each in findings_of(experiment, Options())]
+    kinds = {each.kind for each in findings_of(experiment, Options())}
+    assert not kinds & {"reversed", "duplicated", "technical", "swapped"}
 
 
 def test_staurosporine_is_read_whole(example, real_data):
@@ -67,8 +68,8 @@ def test_spectra_are_summed_over_peptides_and_fractions(example, real_data):
 
 def test_the_failed_sample_is_called_out(example):
     experiment = example("ecoli_adep4*/*")
-    failed = [each.samples for each in findings_of(experiment, Options()) if each.kind == "failed"]
-    assert failed == [(("ADEP4", "1", "49.1"),)]
+    found = [(each.kind, each.samples) for each in findings_of(experiment, Options())]
+    assert found == [("failed", (("ADEP4", "1", "49.1"),))]
     assert reasons(experiment)["Contaminant"] > 0
     assert experiment.measurements["value"].min() > 0
 
