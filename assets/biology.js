@@ -3,6 +3,10 @@
   const dash = (window.dash_clientside ??= {});
 
   dash.biology = {
+    // Other filters would hide some of the proteins.
+    select(changes) {
+      dash.selection.remember({ search: "", show: "all", peptides: 0, spectra: 0, ranges: {}, boxed: [], ...changes });
+    },
     // The chooser is emptied, so that the same file can be chosen again.
     upload(contents, name, largest) {
       if (!contents) return [dash.no_update, dash.no_update];

@@ -2,7 +2,14 @@
 
 from typing import Any
 
+import pandas as pd
+
 from meltscope.app.export.finished import FinishedAnalysis
+from meltscope.app.figures import biology as figures
+from meltscope.model.biology.rules.wording import trees_in_words
+from meltscope.model.core.names import listed
+
+_MOST_NAMES = 100
 
 
 def section(finished: FinishedAnalysis) -> dict[str, Any] | None:
@@ -10,5 +17,24 @@ def section(finished: FinishedAnalysis) -> dict[str, Any] | None:
         return None
     return {
         "notes": biology.notes,
+        "enriched": _enriched(biology.enrichment),
+        "trees": trees_in_words(biology.rules),
+        "proteins": {
+            "Hits that no rule explains": listed(biology.unexplained_hits["gene"], _MOST_NAMES),
+            "Near misses that the rules expected": listed(biology.near_misses["gene"], _MOST_NAMES),
+        },
         "sources": biology.sources.to_dict("records"),
     }
+
+
+def _enriched(table: pd.DataFrame) -> list[dict[str, Any]]:
+    found = table[table["representative"].astype(bool)]
+    return [
+        {
+            "name": f"{condition} against {control}",
+            "figure": figures.enriched_sets(rows),
+            "height": figures.bars_height(rows),
+            "rows": rows.to_dict("records"),
+        }
+        for (condition, control), rows in found.groupby(["condition", "control"], sort=False)
+    ]

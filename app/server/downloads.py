@@ -17,7 +17,7 @@ from meltscope.app.export.tables import MOST_PAGES
 from meltscope.app.pages.compare.compared import ComparedAnalysis, changes_for_export
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
-from meltscope.app.ui.biology import biology_of
+from meltscope.app.ui.biology import answered, biology_of
 from meltscope.app.ui.navigation import open_analysis, result_of
 from meltscope.app.ui.selection import rows_to_export, selected_ids
 from meltscope.model.biology import answers
@@ -103,9 +103,7 @@ def _content(analysis: Analysis, name: str, scope: str, selection: Any) -> bytes
             parts = enumerate(tables.in_parts(finished.result, table, ids))
             return (csv_for_spreadsheets(part, header=not at) for at, part in parts)
         case [table, "csv"] if table in answers.FILES:
-            if finished.biology is None:
-                raise InputError("This table is made when the Biology page is opened. Open it.")
-            return csv_for_spreadsheets(getattr(finished.biology, table))
+            return csv_for_spreadsheets(getattr(answered(analysis), table))
         case _:
             raise UnknownFile
 

@@ -10,6 +10,7 @@ from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui.navigation import result_of
 from meltscope.model.annotation.matching import Annotation, annotate
 from meltscope.model.biology.answers import Biology
+from meltscope.model.core.errors import InputError
 
 _annotations: dict[int, tuple[dict[str, str], Annotation]] = {}
 _annotating = threading.Lock()
@@ -43,3 +44,10 @@ def biology_of(analysis: Analysis) -> Biology | None:
     task = biology_task(analysis)
     output = task.output if task and not jobs.is_outdated(task) else None
     return Biology(**output) if output else None
+
+
+def answered(analysis: Analysis) -> Biology:
+    """For what can be reached only from the answers."""
+    if (biology := biology_of(analysis)) is None:
+        raise InputError("These answers are not there yet, or are out of date. Open Biology.")
+    return biology

@@ -21,8 +21,8 @@ _Matched = tuple[pd.DataFrame, sparse.csr_array]  # Sets, and their (sets, IDs) 
 
 @dataclass(frozen=True)
 class Annotation:
-    """proteins: indexed by ID, with `gene` (the current human symbol, or empty), `sets` (how many
-        it is in) and `entity`, a number that the isoforms of one gene share.
+    """proteins: indexed by ID, with `gene` (the current human symbol, or empty), `name` (to show),
+        `sets` (how many it is in) and `entity`, a number that the isoforms of one gene share.
     sets: set, name, source, may_be_complex (whether to test it as one) and size, for each set that
         holds any of the IDs. Its plain index numbers the rows of `membership`.
     membership: (sets, IDs), boolean.
@@ -42,6 +42,9 @@ class Annotation:
     def one_per_gene(self, ids: Sequence[str] | pd.Index) -> pd.Index:
         """The first of each gene. Isoforms share peptides, so they are not separate evidence."""
         return self.proteins.loc[ids, "entity"].drop_duplicates().index
+
+    def names(self, ids: Sequence[str] | pd.Index) -> np.ndarray:
+        return self.proteins.loc[ids, "name"].to_numpy()
 
     def members(self, source: str, identifier: str) -> list[str]:
         rows = self.sets.index[(self.sets["source"] == source) & (self.sets["set"] == identifier)]
@@ -70,6 +73,10 @@ def annotate(proteins: pd.DataFrame, uploaded: Sequence[Collection] = ()) -> Ann
     table = pd.DataFrame(
         {"gene": identities.symbols, "sets": membership.sum(0), "entity": _entities(identities)},
         index=pd.Index(proteins["id"].astype("str"), name="id"),
+    )
+    given = proteins.reindex(columns=["gene"])["gene"].astype("str").fillna("").to_numpy()
+    table["name"] = np.select(
+        [given != "", table["gene"] != ""], [given, table["gene"]], table.index
     )
     return Annotation(
         table,

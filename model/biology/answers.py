@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 # The tables that users get as files. The others serve the page and the report.
-FILES = ("annotation",)
+FILES = (
+    "annotation",
+    "enrichment",
+    "rules",
+    "unexplained_hits",
+    "near_misses",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,9 +20,19 @@ class Biology:
 
     annotation: per ID: id, gene (the current human symbol, or empty), sets (how many).
     sources: source, credit, licence, date, and how many `sets` and `ids` each has matched.
+    enrichment: per set, comparison and direction.
+    rules: per rule, in the order learned. rule_proteins: question, number and id, for each
+        protein that a rule applies to. rule_scores: question, shuffled, auc.
+    unexplained_hits, near_misses: per protein and comparison.
     notes: for each question, sentences on what was found, or on why nothing was and what to do.
     """
 
     annotation: pd.DataFrame
     sources: pd.DataFrame
+    enrichment: pd.DataFrame
+    rules: pd.DataFrame
+    rule_proteins: pd.DataFrame
+    rule_scores: pd.DataFrame
+    unexplained_hits: pd.DataFrame
+    near_misses: pd.DataFrame
     notes: dict[str, list[str]] = field(default_factory=dict)

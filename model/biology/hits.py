@@ -1,50 +1,45 @@
-"""All that the questions ask of an assay: which way a protein moved, and its own numbers."""
+"""Who was tested in each comparison, and which way they moved, whatever the assay."""
 
 import numpy as np
 import pandas as pd
 
+from meltscope.model.annotation.matching import Annotation
+from meltscope.model.biology.protein_numbers import how_well_measured
 from meltscope.model.core.conditions import Pair
-from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.result import Result, is_hit, whole_ids
 
 # The effect whose sign is a protein's direction: the first of these that the comparisons have.
 _EFFECTS = ("log2_change", "abc")
 DIRECTIONS = {1: "stabilised", -1: "destabilised"}
+NO_COMPARISON = "No conditions were compared. Fit a data set with a control and another condition."
 
 
 def tests_by_comparison(result: Result) -> dict[Pair, pd.DataFrame]:
-    """The IDs that were compared, as the index, the best measured first.
+    """The IDs that were tested, as the index, the best measured first.
 
-    sign: a key of DIRECTIONS, or 0. strength: larger for a clearer change. hit: boolean.
+    sign: a key of DIRECTIONS, or 0. strength: larger for a clearer change. hit, p_value, q_value.
     Without p-values there are no hits, and the strength is the size of the effect.
     """
     rows = whole_ids(result.comparisons)
     effect = rows[next(name for name in _EFFECTS if name in rows)].astype(float)
-    has_p_values = rows["p_value"].notna().any()
-    tests = rows[["condition", "control"]].assign(
-        id=rows["id"].astype("str"),
-        sign=np.sign(effect).fillna(0).astype(int),
-        strength=-rows["p_value"].astype(float) if has_p_values else effect.abs(),
-        hit=is_hit(rows),
-    )
-    order = how_well_measured(result).index
-    return {
-        (str(condition), str(control)): own.loc[order.intersection(own.index, sort=False)]
-        for (condition, control), own in tests.dropna(subset="strength")
-        .set_index("id")
-        .groupby(["condition", "control"], sort=False, observed=True)[["sign", "strength", "hit"]]
-    }
+    tests = rows[["p_value", "q_value"]].astype(float).set_axis(rows["id"].astype("str"))
+    tests = tests.assign(sign=np.sign(effect.fillna(0).to_numpy()).astype(int), hit=is_hit(rows))
+    order, by_pair = how_well_measured(result).index, {}
+    pairs = rows.groupby(["condition", "control"], sort=False, observed=True).indices
+    for (condition, control), at in sorted(pairs.items(), key=lambda each: each[1][0]):
+        own = tests.iloc[at]
+        strength = -own["p_value"] if own["p_value"].count() else effect.iloc[at].abs().to_numpy()
+        own = own.assign(strength=strength).dropna(subset="strength")
+        if len(own):
+            by_pair[str(condition), str(control)] = own.loc[order[order.isin(own.index)]]
+    return by_pair
 
 
-def how_well_measured(result: Result) -> pd.DataFrame:
-    """Indexed by ID, the best first: whichever the result has of spectra, peptides, points,
-    precision and abundance. Larger is better in each."""
-    fits = result.fits.set_index(result.fits["id"].astype("str"))
-    numbers = fits.select_dtypes("number")
-    points = result.measurements
-    table = numbers.filter([*reversed(COUNT_COLUMNS), "points"]).assign(
-        precision=1 / numbers.reindex(columns=["noise_variance"])["noise_variance"],
-        abundance=points.groupby("id", observed=True)["uploaded"].max().rename(index=str),
-    )
-    table = table.astype(float).dropna(axis=1, how="all")
-    return table.sort_values(list(table), ascending=False, kind="stable")
+def tests_per_gene(result: Result, annotation: Annotation) -> dict[Pair, pd.DataFrame]:
+    """A gene counts once, under one ID in all comparisons: a hit, or else the best measured."""
+    tests = tests_by_comparison(result)
+    if not tests:
+        return {}
+    is_a_hit = pd.concat(tests.values())["hit"].groupby(level=0, sort=False).any()
+    kept = annotation.one_per_gene(is_a_hit.sort_values(ascending=False, kind="stable").index)
+    return {pair: own[own.index.isin(kept)] for pair, own in tests.items()}

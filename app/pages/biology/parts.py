@@ -1,15 +1,19 @@
 """What the sections of the Biology page share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
-from dash import html
+from dash import ClientsideFunction, Input, clientside_callback, dcc, html, set_props
 
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
+from meltscope.app.ui.navigation import analysis_url, result_of
 from meltscope.model.biology.answers import Biology
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.names import counted
+from meltscope.model.explore.listing import pairs
 
 
 def notes(biology: Biology, question: str) -> html.Div:
@@ -38,3 +42,36 @@ def number_column(name: str, header: str, style: str = ",", width: int = 80) -> 
 def records(table: pd.DataFrame) -> list[Mapping[Any, Any]]:
     """For a grid's rowData."""
     return list(table.astype(object).where(table.notna(), None).to_dict("records"))
+
+
+def clickable_grid(id: str, columns: list[dict[str, Any]], **props: Any) -> Any:
+    """Listen to its `selectedRows`, which a click or the space bar sets."""
+    one_row = {"mode": "singleRow", "checkboxes": False, "enableClickSelection": True}
+    return ui.grid(id, columns, options={"rowSelection": one_row}, **props)
+
+
+def selection_bar() -> html.Div:
+    """A section that calls `select` has one of these."""
+    parts = [dcc.Store("biology-select"), html.Div(id="biology-selected")]
+    return html.Div(parts, className="selection-bar")
+
+
+def select(analysis: Analysis, ids: Sequence[str], title: str, pair: Pair | None = None) -> None:
+    """From a callback: make these IDs the selection of every page, and say so."""
+    changes: dict[str, Any] = {"names": "\n".join(ids)}
+    if pair in (compared := pairs(result_of(analysis))):
+        changes["comparison"] = compared.index(pair)
+    links = [
+        ui.link_button(label, analysis_url(analysis.dataset_id, analysis.id, tab), "small")
+        for tab, label in (("proteins", "See their curves"), ("explore", "Explore them"))
+    ]
+    words = html.Span(f"Selected on every page: {counted(len(ids), 'ID')} of {title}.")
+    set_props("biology-select", {"data": changes})
+    set_props("biology-selected", {"children": ui.notice(ui.row(words, *links), kind="good")})
+
+
+clientside_callback(
+    ClientsideFunction("biology", "select"),
+    Input("biology-select", "data"),
+    prevent_initial_call=True,
+)

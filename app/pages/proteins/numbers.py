@@ -7,6 +7,7 @@ from dash import html
 
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
+from meltscope.model.annotation.links import uniprot_url
 from meltscope.model.core.result import SMALLEST_SCALE
 from meltscope.model.explore.listing import listing, pairs
 
@@ -31,7 +32,12 @@ def title(on_screen: OpenProtein) -> list[Any]:
         f"{outliers} outlier{'s' * (outliers > 1)}": outliers and "warning",
         "preview": on_screen.previewed and "preview",
     }
-    badges = [html.Span(text, className=f"badge {kind}") for text, kind in marks.items() if kind]
+    badges: list[Any] = [
+        html.Span(text, className=f"badge {kind}") for text, kind in marks.items() if kind
+    ]
+    if url := uniprot_url(row["id"], row["gene"]):
+        away: dict[str, Any] = {"href": url, "target": "_blank", "rel": "noopener noreferrer"}
+        badges.append(html.A("UniProt ↗", className="uniprot", **away))
     parts = [*on_screen.node.values(), row["id"] != row["name"] and row["id"], row["description"]]
     about = " · ".join(filter(None, parts))
     return [

@@ -1,0 +1,111 @@
+"""The trees in words, the hits that they leave unexplained, and the near misses."""
+
+from typing import Any
+
+import pandas as pd
+from dash import Input, State, callback, dcc, html
+
+from meltscope.app.figures import biology as figures
+from meltscope.app.pages.biology import parts
+from meltscope.app.store.analysis import Analysis
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.biology import answered
+from meltscope.app.ui.navigation import (
+    Query,
+    Route,
+    analysis_url,
+    navigate,
+    open_analysis,
+    result_of,
+)
+from meltscope.app.ui.selection import comparison_name
+from meltscope.model.biology.answers import Biology
+from meltscope.model.biology.rules.wording import NEAR_MISS_P_VALUE, trees_in_words
+from meltscope.model.explore.listing import pairs
+
+_LISTS = {
+    "unexplained_hits": ("Hits that no rule explains", "These are the candidate off-targets."),
+    "near_misses": (
+        "Near misses",
+        f"A rule expected these to be hits, and they have p ≤ {NEAR_MISS_P_VALUE}.",
+    ),
+}
+
+
+def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
+    trees = [_tree(tree, biology.rule_scores) for tree in trees_in_words(biology.rules)]
+    notes = parts.notes(biology, "rules")
+    return [
+        notes if trees else ui.card("No rules", notes),
+        parts.selection_bar(),
+        *trees,
+        ui.columns(*(_proteins(analysis, name, getattr(biology, name)) for name in _LISTS)),
+        ui.row(parts.download(analysis, "rules", "Download the rules")) if trees else None,
+        dcc.Store("rule-chosen"),
+    ]
+
+
+def _tree(tree: dict[str, Any], scores: pd.DataFrame) -> html.Section:
+    figure = figures.held_out_score(scores[scores["question"] == tree["question"]])
+    score = ui.graph(figure, "Real against shuffled labels", height=150)
+    return ui.card(
+        tree["title"],
+        html.Div([_branches(tree["rules"]), score], className="rules"),
+        hint="A protein’s score is the sum of its rules’ weights. Stability is how often a rule "
+        "is found again in four fifths of the proteins. Click a rule to select its proteins.",
+    )
+
+
+def _branches(rules: list[dict[str, Any]]) -> html.Ul | None:
+    items = [html.Li([*_rule(rule), _branches(rule["below"])]) for rule in rules]
+    return html.Ul(items, className="rule-tree") if items else None
+
+
+def _rule(rule: dict[str, Any]) -> list[Any]:
+    numbers = f"weight {ui.number(rule['weight'], '+.2f')} · stability {rule['stability']:.0%}"
+    return [
+        ui.action(rule["words"], "rule-chosen", [rule["question"], rule["number"]], "rule-words"),
+        html.Span(numbers, className="badge"),
+        html.P(rule["verdict"], className="hint"),
+    ]
+
+
+def _proteins(analysis: Analysis, name: str, table: pd.DataFrame) -> html.Section:
+    title, hint = _LISTS[name]
+    if table.empty:
+        return ui.card(f"{title}: none", hint=hint)
+    columns = [
+        parts.text_column("gene", "Protein"),
+        parts.text_column("condition", "Condition"),
+        parts.text_column("direction", "Direction"),
+        parts.number_column("p_value", "p", ".2~g"),
+        parts.number_column("q_value", "q", ".2~g"),
+    ]
+    return ui.card(
+        f"{title}: {len(table):,}",
+        parts.clickable_grid(f"rules-{name}", columns, height=260, rowData=parts.records(table)),
+        ui.row(parts.download(analysis, name)),
+        hint=f"{hint} Click one to open it.",
+    )
+
+
+@callback(Input("rule-chosen", "data"), State("route", "data"), prevent_initial_call=True)
+def choose_rule(clicked: dict[str, Any], route: Route) -> None:
+    analysis, (question, number) = open_analysis(route), clicked["value"]
+    table = answered(analysis).rule_proteins
+    ids = table.loc[(table["question"] == question) & (table["number"] == number), "id"]
+    parts.select(analysis, ids.tolist(), "this rule")
+
+
+def open_protein(chosen: list[dict[str, Any]] | None, route: Route) -> None:
+    for row in chosen or []:
+        analysis = open_analysis(route)
+        position = pairs(result_of(analysis)).index((row["condition"], row["control"]))
+        where = {"protein": row["id"], "comparison": comparison_name(analysis, position)}
+        navigate(analysis_url(analysis.dataset_id, analysis.id, **where))
+
+
+for _name in _LISTS:
+    callback(
+        Input(f"rules-{_name}", "selectedRows"), State("route", "data"), prevent_initial_call=True
+    )(open_protein)

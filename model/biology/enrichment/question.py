@@ -1,0 +1,154 @@
+"""Test every set, in each comparison and direction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+
+from meltscope.model.annotation.matching import Annotation
+from meltscope.model.biology.coverage import NO_SETS
+from meltscope.model.biology.enrichment.folding import representatives
+from meltscope.model.biology.enrichment.set_tests import (
+    CountTest,
+    RankTest,
+    chances_of_a_hit,
+    scores_among_equals,
+)
+from meltscope.model.biology.hits import DIRECTIONS, NO_COMPARISON
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.names import counted, listed, quoted
+from meltscope.model.core.result import HIT_Q_VALUE
+
+SMALLEST_SET = 3
+FEW_HITS = 20  # Below this, ranks are tested too.
+COLUMNS = [
+    *("set", "name", "source", "condition", "control", "direction", "test"),
+    *("size", "hits", "expected", "p_value", "q_value", "representative", "folded_under", "genes"),
+]
+_NAMED_GENES = 12
+
+
+@dataclass(frozen=True)
+class _Direction:
+    """The tests of one direction. With two of them, the better p-value counts, doubled."""
+
+    count_test: CountTest
+    rank_test: RankTest | None
+
+    def each(self, sets: sparse.csr_array, counted: np.ndarray) -> dict[str, np.ndarray]:
+        tests = {
+            "hits": self.count_test if self.count_test.is_hit.any() or not self.rank_test else None,
+            "ranks": self.rank_test,
+        }
+        return {name: test.p_values(sets, counted) for name, test in tests.items() if test}
+
+    def p_values(self, sets: sparse.csr_array, counted: np.ndarray) -> np.ndarray:
+        each = list(self.each(sets, counted).values())
+        return np.minimum(len(each) * np.min(each, axis=0), 1)
+
+    @property
+    def evidence(self) -> np.ndarray:
+        leaning = np.maximum(self.rank_test.scores, 0) if self.rank_test else 0
+        return self.count_test.is_hit + np.asarray(leaning, dtype=float)
+
+
+def enrichment(
+    tests: Mapping[Pair, pd.DataFrame], measured: pd.DataFrame, annotation: Annotation
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table in COLUMNS, the best of each comparison first, and a sentence on each."""
+    tables, notes = [], []
+    for (condition, control), own in tests.items():
+        table = _compared(own, measured.loc[own.index], annotation)
+        notes.append(f"{condition} against {control}: {_in_words(table, own)}")
+        if len(table):
+            tables.append(table.assign(condition=condition, control=control)[COLUMNS])
+    if not tables:
+        return pd.DataFrame(columns=COLUMNS), [NO_SETS if tests else NO_COMPARISON]
+    return pd.concat(tables, ignore_index=True), notes
+
+
+def _compared(tests: pd.DataFrame, measured: pd.DataFrame, annotation: Annotation) -> pd.DataFrame:
+    membership = annotation.among(tests.index)
+    sizes = np.diff(membership.indptr)
+    testable = np.flatnonzero((sizes >= SMALLEST_SET) & (sizes < len(tests)))
+    if not len(testable):
+        return pd.DataFrame(columns=COLUMNS)
+    sets, everyone = membership[testable].astype(float), np.ones(len(tests), dtype=bool)
+    directions = _directions(tests, measured)
+    tables = {}
+    for name, direction in directions.items():
+        size, hits, expected = direction.count_test.counts(sets, everyone)
+        tables[name] = annotation.sets.loc[testable, ["set", "name", "source"]].assign(
+            row=np.arange(len(testable)),
+            test=pd.DataFrame(direction.each(sets, everyone)).idxmin(axis=1).to_numpy(),
+            size=size.astype(int),
+            hits=hits.astype(int),
+            expected=expected,
+            p_value=direction.p_values(sets, everyone),
+        )
+    table = pd.concat(tables, names=["direction"]).reset_index("direction")
+    table = table.sort_values(["p_value", "size"], kind="stable", ignore_index=True)
+    table["q_value"] = stats.false_discovery_control(table["p_value"])
+    return _folded(table, sets, directions, annotation.names(tests.index))
+
+
+def _directions(tests: pd.DataFrame, measured: pd.DataFrame) -> dict[str, _Direction]:
+    scores = scores_among_equals(tests, measured) if tests["hit"].sum() < FEW_HITS else None
+    directions = {}
+    for sign, name in DIRECTIONS.items():
+        is_hit = (tests["hit"] & (tests["sign"] == sign)).to_numpy()
+        directions[name] = _Direction(
+            CountTest(is_hit, chances_of_a_hit(is_hit, measured)),
+            None if scores is None else RankTest(sign * scores),
+        )
+    return directions
+
+
+def _folded(
+    table: pd.DataFrame,
+    sets: sparse.csr_array,
+    directions: Mapping[str, _Direction],
+    names: np.ndarray,
+) -> pd.DataFrame:
+    """Significant sets get their representative, and the genes that speak for them most."""
+    table = table.assign(representative=False, folded_under="", genes="")
+    significant = table[table["q_value"] <= HIT_Q_VALUE]
+    # A further finding must stand on its own, as if it were the only one.
+    threshold = HIT_Q_VALUE / len(table)
+    for name, rows in significant.groupby("direction"):
+        direction, own = directions[str(name)], sets[rows["row"].to_numpy()]
+        evidence = direction.evidence
+        under = representatives(own, direction.p_values, evidence, threshold)
+        table.loc[rows.index, "representative"] = under == np.arange(len(rows))
+        table.loc[rows.index, "folded_under"] = rows["set"].to_numpy()[under]
+        table.loc[rows.index, "genes"] = [
+            _leading(members, evidence, names)
+            for members in np.split(own.indices, own.indptr[1:-1])
+        ]
+    return table
+
+
+def _leading(members: np.ndarray, evidence: np.ndarray, names: np.ndarray) -> str:
+    members = members[evidence[members] >= 1]
+    return listed(names[members[np.argsort(-evidence[members], kind="stable")]], _NAMED_GENES)
+
+
+def _in_words(table: pd.DataFrame, tests: pd.DataFrame) -> str:
+    if table.empty:
+        return f"no set holds {SMALLEST_SET} of the tested proteins."
+    hits, found = int(tests["hit"].sum()), table[table["representative"]]
+    how = f"With {counted(hits, 'hit')}, the ranks of all proteins were tested. " * (
+        hits < FEW_HITS
+    )
+    if found.empty:
+        return (
+            f"none of {counted(len(table) // 2, 'set')} is enriched at q ≤ {HIT_Q_VALUE}. {how}"
+            "Read the strongest proteins one by one, or add sets of your own."
+        )
+    return (
+        f"{counted((table['q_value'] <= HIT_Q_VALUE).sum(), 'set')} enriched, folded into "
+        f"{len(found):,}. {how}The strongest is {quoted(found['name'].iloc[0])}, among "
+        f"{found['direction'].iloc[0]} proteins."
+    )

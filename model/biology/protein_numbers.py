@@ -1,0 +1,72 @@
+"""A protein's own numbers: how well it was measured, and how it behaves in the control."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.core.experiment import COUNT_COLUMNS
+from meltscope.model.core.result import Result
+
+_LEAST_SPREAD = 2  # Between the quartiles of abundance. Ratios to a reference have less.
+
+
+@dataclass(frozen=True)
+class Number:
+    """`words` has a place for a comparison, as in "melts {} °C". `values` are indexed by ID."""
+
+    words: str
+    values: pd.Series
+    is_technical: bool = False  # It is about the measurement, and explains nothing.
+
+
+def how_well_measured(result: Result) -> pd.DataFrame:
+    """Indexed by ID, the best first: whichever the result has of spectra, peptides, points,
+    precision and abundance. Larger is better in each."""
+    numbers = result.fits.set_index(result.fits["id"].astype("str")).select_dtypes("number")
+    table = numbers.filter([*reversed(COUNT_COLUMNS), "points"]).assign(
+        precision=1 / numbers.reindex(columns=["noise_variance"])["noise_variance"],
+        abundance=_abundance(result.measurements),
+    )
+    table = table.astype(float).dropna(axis=1, how="all")
+    return table.sort_values(list(table), ascending=False, kind="stable")
+
+
+def control_numbers(result: Result, control: str) -> list[Number]:
+    """From the control's own points: its fitted curve has borrowed from the other conditions."""
+    points = result.measurements[result.measurements["condition"] == control]
+    curves = result.replicates[result.replicates["condition"] == control]
+    abundance = _abundance(points).rank(pct=True) * 100
+    numbers = [Number("ranks {}% in abundance", abundance, is_technical=True)]
+    for count in curves.columns.intersection(COUNT_COLUMNS):
+        totals = curves.groupby(["id", "replicate"], observed=True)[count].sum(min_count=1)
+        most = totals.groupby("id", observed=True).max().rename(index=str).astype(float)
+        numbers.append(Number(f"has {count} {{}}", most, is_technical=True))
+    if "tm_control" in result.comparisons and result.comparisons["tm_control"].count():
+        numbers += _melting_numbers(points)
+    return [number for number in numbers if number.values.nunique() > 1]
+
+
+def _abundance(points: pd.DataFrame) -> pd.Series:
+    """Empty if the values were uploaded as ratios."""
+    highest = points.groupby("id", observed=True)["uploaded"].max().rename(index=str)
+    low, high = highest.quantile([0.25, 0.75])
+    return highest if high > _LEAST_SPREAD * low else highest.iloc[:0]
+
+
+def _melting_numbers(points: pd.DataFrame) -> list[Number]:
+    curves = points.groupby(["id", "temperature"], observed=True)["normalised"].mean().unstack()
+    curves = curves.rename(index=str).sort_index(axis=1).interpolate(method="index", axis=1)
+    fractions = curves.div(curves.iloc[:, 0].where(curves.iloc[:, 0] > 0), axis=0).dropna()
+    values, temperatures = fractions.to_numpy(), fractions.columns.to_numpy(dtype=float)
+    rows, after = np.arange(len(values)), (values <= 0.5).argmax(axis=1)
+    melts = after > 0
+    above, below = values[rows, after - 1][melts], values[rows, after][melts]
+    melting_point = np.full(len(values), np.inf)  # Above the range, if half is never lost.
+    melting_point[melts] = np.interp(
+        after[melts] - (0.5 - below) / (above - below), np.arange(len(temperatures)), temperatures
+    )
+    return [
+        Number("melts {} °C", pd.Series(melting_point, fractions.index)),
+        Number(f"stays {{}}% soluble at {temperatures[-1]:g} °C", 100 * fractions.iloc[:, -1]),
+    ]
