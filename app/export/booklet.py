@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.figure import Figure as Sheet
 from matplotlib.transforms import Bbox
 
-from meltscope.app.export.drawing import draw, new_sheet
+from meltscope.app.export.drawing.figure import draw
+from meltscope.app.export.drawing.sheet import Sheet, house_style
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
@@ -18,40 +18,49 @@ from meltscope.model.core.result import FITTED, Result
 from meltscope.model.explore.listing import listing, pairs
 from meltscope.model.explore.protein import Protein
 
-_A4 = (842, 595)
+_A4, _FONT_SIZE = (297, 210), 11
 _MOST_VERDICTS = 4
 _LEFT, _LINE = 40, 135  # The margin in points, and the characters that fit on a line.
 
 
 def booklet(finished: FinishedAnalysis, ids: Sequence[str]) -> bytes:
     """The pages are in the order given."""
-    result, colours, file = finished.result, finished.colours, io.BytesIO()
+    file = io.BytesIO()
+    document = PdfPages(file, metadata={"Title": finished.caption})
+    for page, id in enumerate([*ids] or [None], start=1):
+        with house_style(_FONT_SIZE):  # Page by page, so that other downloads get their turn.
+            sheet = Sheet(*_A4, _FONT_SIZE)
+            if id is None:
+                _write(sheet, "There are no proteins to show.", 555)
+            else:
+                _page(sheet, finished, id)
+                footer = f"{finished.caption[-110:]} · page {page} of {len(ids)}"
+                _write(sheet, footer, 22, size=9)
+            document.savefig(sheet)
+    with house_style():  # Closing embeds the fonts.
+        document.close()
+    return file.getvalue()
+
+
+def _page(sheet: Sheet, finished: FinishedAnalysis, id: str) -> None:
+    result = finished.result
+    row, verdicts = listing(result).loc[id], _verdicts(result, id)
+    _write(sheet, row["name"][:70], 555, size=17, weight="bold", color=style.INK)
+    _write(sheet, f"{id * (id != row['name'])} {row['description']}".strip(), 538)
+    for line, verdict in enumerate(verdicts):
+        _write(sheet, verdict, 520 - 15 * line, color=style.INK)
     # With peptides, every level at once would hide the conditions.
     drawn_levels = ("id", "condition") if result.extra_levels else None
-    with PdfPages(file, metadata={"Title": finished.caption}) as document:
-        for page, id in enumerate(ids, start=1):
-            sheet, row, verdicts = new_sheet(*_A4), listing(result).loc[id], _verdicts(result, id)
-            _write(sheet, row["name"][:70], 555, size=17, weight="bold", color=style.INK)
-            _write(sheet, f"{id * (id != row['name'])} {row['description']}".strip(), 538)
-            for line, verdict in enumerate(verdicts):
-                _write(sheet, verdict, 520 - 15 * line, color=style.INK)
-            _write(sheet, f"{finished.caption[-110:]} · page {page} of {len(ids)}", 22, size=9)
-            figure = figures.curves(
-                Protein.from_result(result, id), colours, drawn_levels=drawn_levels
-            )
-            draw(figure, sheet, Bbox.from_extents(_LEFT, 40, _A4[0] - 30, 515 - 15 * len(verdicts)))
-            document.savefig(sheet)
-        if not ids:
-            sheet = new_sheet(*_A4)
-            _write(sheet, "There are no proteins to show.", 555)
-            document.savefig(sheet)
-    return file.getvalue()
+    protein = Protein.from_result(result, id)
+    figure = figures.curves(protein, finished.colours, drawn_levels=drawn_levels)
+    top = 515 - 15 * len(verdicts)
+    draw(figure, sheet, Bbox.from_extents(_LEFT, _LEFT, sheet.bbox.width - _LEFT, top))
 
 
 def _write(sheet: Sheet, text: str, height: float, **look: Any) -> None:
     text = text if len(text) <= _LINE else text[: _LINE - 1] + "…"
     settings: dict[str, Any] = {"size": 11, "color": style.MUTED} | look
-    sheet.text(_LEFT / _A4[0], height / _A4[1], text, **settings)
+    sheet.text(_LEFT / sheet.bbox.width, height / sheet.bbox.height, text, **settings)
 
 
 def _verdicts(result: Result, id: str) -> list[str]:

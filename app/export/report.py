@@ -5,13 +5,12 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
-import numpy as np
 import orjson
 import pandas as pd
 
 from meltscope.app.export import biology, methods
 from meltscope.app.export.finished import FinishedAnalysis, versions
-from meltscope.app.figures import checks, gallery, overview, quality, style
+from meltscope.app.figures import checks, gallery, quality, style, volcano
 from meltscope.app.figures.protein import VALUE_TITLES
 from meltscope.app.figures.style import Figure, number
 from meltscope.model.assay import findings_of
@@ -115,14 +114,12 @@ def _comparison(result: Result, position: int, pair: Pair) -> dict[str, Any]:
     rows = listing(result, position)
     tested = has(rows, "q_value")
     listed = rows[rows["hit"]] if tested else rows.dropna(subset="abc").head(_RANKED)
-    height = "significance" if tested else "abc_absolute"
-    volcano = overview.volcano(rows, np.ones(len(rows), dtype=bool), "abc", height, {})
     parts = result.part_hits
     parts = parts[(parts["condition"] == pair[0]) & (parts["control"] == pair[1])]
     return {
         "name": " against ".join(pair),
         "tests": rows["q_value"].count(),
-        "volcano": volcano,
+        "volcano": volcano.complete(rows, volcano.axes_of(rows)),
         "rows": listed.to_dict("records"),
         "parts": parts.to_dict("records"),
     }

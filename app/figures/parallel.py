@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.overview import Ranges, drawn_range
+from meltscope.app.figures.dots import drawn_range
 from meltscope.app.figures.style import Figure, Trace, numbers
+from meltscope.app.figures.volcano import Ranges
 
 AXES = {
     "abc": "Area",

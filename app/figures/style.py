@@ -104,6 +104,22 @@ def figure(
     }
 
 
+def titled(figure: Figure, *parts: str | None) -> Figure:
+    """Name it, say after its protein and comparison. That heads the saved figure and names its
+    file; on screen, the page has a heading of its own."""
+    layout = figure["layout"]
+    meta = layout.get("meta", {}) | {"title": ", ".join(filter(None, parts))}
+    return figure | {"layout": layout | {"meta": meta}}
+
+
+def against(pair: Sequence[str] | None) -> str:
+    return " against ".join(pair or ())
+
+
+def shortened(name: str, most: int) -> str:
+    return name if len(name) <= most else f"{name[: most - 1]}…"
+
+
 def label(text: str, x: Any, y: Any, colour: str = MUTED, **settings: Any) -> dict[str, Any]:
     """An annotation without an arrow. `text` must already be escaped."""
     font = {"size": 11, "color": colour}

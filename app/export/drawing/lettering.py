@@ -7,6 +7,8 @@ from typing import Any
 
 from matplotlib.colors import to_rgba
 
+from meltscope.app.export.drawing.sheet import points
+from meltscope.app.export.paper import TEXT_PIXELS
 from meltscope.app.figures import style
 
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
@@ -23,9 +25,10 @@ def power_of_ten(exponent: int) -> str:
 
 
 def font(settings: Mapping[str, Any] | None, text: object = "") -> dict[str, Any]:
+    """Journals ask for one size of text, so none is larger than the size that was chosen."""
     settings = settings or {}
     return {
-        "size": settings.get("size", 12),
+        "size": points(min(settings.get("size", TEXT_PIXELS), TEXT_PIXELS)),
         "color": colour(settings.get("color", style.INK)),
         "weight": "bold" if re.fullmatch("<b>.*</b>", str(text)) else "normal",
     }

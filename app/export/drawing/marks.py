@@ -1,4 +1,4 @@
-"""Draw Plotly's traces on matplotlib's axes. Sizes carry over: a pixel is drawn as a point."""
+"""Draw Plotly's traces on matplotlib's axes."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -10,7 +10,8 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from meltscope.app.export.lettering import colour, font, plain
+from meltscope.app.export.drawing.lettering import colour, font, plain
+from meltscope.app.export.drawing.sheet import points
 from meltscope.app.figures import style
 from meltscope.app.figures.style import Trace
 
@@ -39,13 +40,13 @@ _DASHES = {
 def stroke(line: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "color": colour(line.get("color", style.INK)),
-        "linewidth": line.get("width", 2),
+        "linewidth": points(line.get("width", 2)),
         "linestyle": _DASHES[line.get("dash", "solid")],
     }
 
 
 def key(trace: Trace) -> Line2D | Patch:
-    """What stands for a trace in the legend."""
+    """What stands for a trace or a line in the legend."""
     marker, mode = trace.get("marker", {}), trace.get("mode", "lines")
     if trace["type"] == "bar":
         return Patch(facecolor=colour(marker["color"]))
@@ -69,10 +70,10 @@ def _marker(marker: Mapping[str, Any]) -> dict[str, Any]:
     edge, hollow = marker.get("line", {}), symbol.endswith("-open")
     return {
         "marker": shape,
-        "markersize": marker.get("size", 6) * factor,
+        "markersize": points(marker.get("size", 6) * factor),
         "markerfacecolor": "none" if hollow else ink,
         "markeredgecolor": ink if hollow else colour(edge.get("color", "#ffffff")),
-        "markeredgewidth": edge.get("width", int(hollow)),
+        "markeredgewidth": points(edge.get("width", int(hollow))),
         "alpha": marker.get("opacity"),
     }
 
@@ -92,7 +93,7 @@ def _scatter(axes: Axes, trace: Trace) -> None:
             own = _marker(marker | dict(zip(usual, look, strict=True)))
             axes.plot(x[at], y[at], linestyle="", **own)
     if "text" in mode:
-        beside = {"xytext": (8 * ("markers" in mode), 0), "textcoords": "offset points"}
+        beside = {"xytext": (points(8) * ("markers" in mode), 0), "textcoords": "offset points"}
         lettering: dict[str, Any] = font(trace.get("textfont")) | beside | {"va": "center"}
         for text, *position in zip(trace["text"], x, y, strict=True):
             axes.annotate(plain(text), tuple(position), **lettering)
@@ -129,7 +130,7 @@ def _heatmap(axes: Axes, trace: Trace) -> None:
                 column, row, plain(trace["text"][row][column]), ha="center", va="center", **look
             )
     elif trace.get("showscale", True):
-        bar = axes.figure.colorbar(mesh, ax=axes, fraction=0.05, pad=0.02)
+        bar = axes.figure.colorbar(mesh, cax=axes.inset_axes((1.02, 0, 0.04, 1)))
         bar.set_label(plain(trace.get("colorbar", {}).get("title", {}).get("text", "")))
         bar.solids.set_rasterized(False)  # type: ignore[union-attr]
 

@@ -9,22 +9,29 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import AutoLocator, FixedLocator, MaxNLocator, NullLocator
 
-from meltscope.app.export.lettering import font, plain, power_of_ten
+from meltscope.app.export.drawing.lettering import font, plain, power_of_ten
+from meltscope.app.export.drawing.sheet import points
 from meltscope.app.figures import style
+
+_AXIS_WIDTH = 0.8
 
 
 def set_axis(axis: Axis, settings: Mapping[str, Any], spine: str) -> None:
     axes, letter, logged = axis.axes, "x" if spine == "bottom" else "y", axis.get_scale() == "log"
     axis.set_visible(settings.get("visible", True))
     axes.spines[spine].set_visible(axis.get_visible() and settings.get("showline", False))
-    title = settings.get("title", {})
-    axis.set_label_text(plain(title.get("text", "")), **font(title.get("font")))
-    ticks = font(settings.get("tickfont"))
-    axis.set_tick_params(length=0, pad=5, labelsize=ticks["size"], labelcolor=ticks["color"])
+    axes.spines[spine].set_linewidth(points(_AXIS_WIDTH))
+    title = plain(settings.get("title", {}).get("text", ""))
+    axis.set_label_text(title, **font(None))
+    axis.labelpad = points(4)
+    length = points(3) * settings.get("showline", False)
+    axis.set_tick_params(length=length, width=points(_AXIS_WIDTH), pad=points(3), colors=style.INK)
+    axis.set_tick_params(labelsize=font(settings.get("tickfont"))["size"])
     if not settings.get("showticklabels", True):
         axis.set_tick_params(label1On=False)
-    if settings.get("showgrid", True):
-        axis.grid(color=style.RULE, linewidth=1)
+    # In print, tick marks do the work of the grid.
+    if settings.get("showgrid", True) and not length:
+        axis.grid(color=style.RULE, linewidth=points(1))
     axis.set_minor_locator(NullLocator())
     if "tickvals" in settings:
         names = [plain(text) for text in settings.get("ticktext", settings["tickvals"])]

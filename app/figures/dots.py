@@ -1,0 +1,127 @@
+"""Where each ID of a listing is drawn in a plot of two of its columns, and that plot's axes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from meltscope.app.figures import labels, style
+from meltscope.app.figures.style import Figure, Trace, escape, numbers
+from meltscope.model.core.result import HIT_Q_VALUE
+
+TITLES = {
+    "abc": "Area between the curves (°C; positive is more stable)",
+    "abc_absolute": "Absolute area (°C)",
+    "delta_tm": "Shift of the melting point, ΔTm (°C)",
+    "significance": "−log₁₀ p",
+    "tm": "Melting point (°C)",
+    "log_noise": "Noise (log₁₀ SD)",
+    "points": "Measured points",
+}
+_CELLS = (64, 28)  # About one dot each.
+_MOST_TICKS = 8
+# In shares of an axis: the space around the dots, and where those without a value stand.
+_AROUND, _ASIDE = np.array([[-0.07, 0.07], [-0.04, 0.12]]), 0.14
+Axes = tuple[str, str]
+
+
+def drawn_range(values: np.ndarray, hit: np.ndarray) -> tuple[float, float]:
+    """A few wild values are drawn at the edge, so as not to squeeze the rest. Never a hit."""
+    known = np.isfinite(values)
+    low, high = np.quantile(values[known], [0.002, 0.998])
+    usual = values[known].clip(low - (high - low) / 2, high + (high - low) / 2)
+    kept = np.r_[usual, values[known & hit]]
+    spare = float(kept.min() == kept.max())
+    return float(kept.min() - spare), float(kept.max() + spare)
+
+
+class Dots:
+    """An ID that has a height but no effect, such as a protein that never melts and so has no
+    shift, stands aside in a column of its own.
+
+    drawn, named, beyond, hit, fragile: masks over `rows`. limits: [axis, end]. places: [ID, axis].
+    """
+
+    def __init__(self, rows: pd.DataFrame, axes: Axes, named: np.ndarray) -> None:
+        self.rows, self._axes = rows, axes
+        self.hit, self.fragile = rows["hit"].to_numpy(bool), rows["fragile"].to_numpy(bool)
+        values = rows[list(axes)].to_numpy(dtype=float, na_value=np.nan)
+        known = np.isfinite(values)
+        self.drawn, self.named = known[:, 1], named & known[:, 1]
+        self._cut = self._cut_height() if axes[1] == "significance" else None
+        self.limits = np.array([drawn_range(column, self.hit | named) for column in values.T])
+        self.limits[1, 1] = max(self.limits[1, 1], self._cut or -np.inf)
+        self._span = np.ptp(self.limits, axis=1)
+        self.places = values.clip(*self.limits.T)
+        self.beyond = (known & (self.places != values)).any(axis=1) & self.drawn
+        self._aside = self.drawn & ~known[:, 0]
+        self.places[self._aside, 0] = self.limits[0, 1] + _ASIDE * self._span[0]
+
+    def cells(self) -> np.ndarray:
+        """Dots with the same number would hide each other."""
+        return np.floor((self.places - self.limits[:, 0]) / self._span * _CELLS) @ [1000, 1]
+
+    def trace(self, members: np.ndarray, name: str, marker: dict[str, Any]) -> Trace:
+        at = np.flatnonzero(members & self.drawn)
+        states = [self._aside[at], self.beyond[at]]
+        remarks = np.select(states, ["not determined", "off the scale"], "").tolist()
+        hovered = zip(self.rows["name"].iloc[at], remarks, self.places[at].tolist(), strict=True)
+        return {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "x": numbers(self.places[at, 0]),
+            "y": numbers(self.places[at, 1]),
+            "marker": marker,
+            "meta": "" if self.hit[at].all() else labels.BACKGROUND,
+            "customdata": self.rows["id"].iloc[at].tolist(),
+            "hovertext": [
+                f"<b>{escape(name)}</b><br>" + (remark or f"{x:.3g}, {y:.3g}")
+                for name, remark, (x, y) in hovered
+            ],
+            "hoverinfo": "text",
+        }
+
+    def figure(self, layers: Sequence[Trace], **layout: Any) -> Figure:
+        across, up = (self.limits + self._span[:, None] * _AROUND).tolist()
+        x_axis = style.axis(TITLES[self._axes[0]], range=across)
+        if self._aside.any():
+            aside = float(self.places[self._aside, 0][0])
+            ticks = _round_values(*across)
+            x_axis |= {
+                "range": [across[0], aside + _ASIDE / 2 * float(self._span[0])],
+                "tickvals": [*ticks, aside],
+                "ticktext": [*(style.number(tick, "zg") for tick in ticks), "n.d."],
+            }
+        return style.figure(
+            [layer for layer in layers if layer["x"]],
+            xaxis=x_axis,
+            yaxis=style.axis(TITLES[self._axes[1]], range=up),
+            shapes=self.threshold(),
+            dragmode=False,
+            showlegend=True,
+            **layout,
+        )
+
+    def threshold(self) -> list[dict[str, Any]]:
+        """The line that parts hits from the rest, if there is one."""
+        if self._cut is None:
+            return []
+        return [style.rule(y=self._cut, name=f"q = {HIT_Q_VALUE}", showlegend=True)]
+
+    def _cut_height(self) -> float | None:
+        """Benjamini and Hochberg's cut: k hits among m tests have p ≤ 0.05 k / m."""
+        heights, hit = self.rows["significance"].to_numpy(float)[self.drawn], self.hit[self.drawn]
+        below, above = heights[~hit].max(initial=0), heights[hit].min(initial=np.inf)
+        if below > above:
+            return None
+        cut = -np.log10(HIT_Q_VALUE * max(hit.sum(), 1) / len(hit))
+        return float(np.clip(cut, below, above))
+
+
+def _round_values(low: float, high: float) -> list[float]:
+    """Ticks for an axis, short of its upper end."""
+    steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10((high - low) / _MOST_TICKS))
+    step = steps[(high - low) / steps <= _MOST_TICKS][0]
+    return numbers(step * np.arange(np.ceil(low / step), (high - (high - low) / 40) / step))
