@@ -11,6 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from meltscope.app.export.command import biology_flags, fit_command
+from meltscope.app.export.figure_folder import FigureOrder, write_figures
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.results import check_inputs_are_safe, write_results
 from meltscope.app.export.spreadsheets import csv_for_scripts
@@ -43,6 +44,7 @@ def fit_files(
     compute: Compute,
     also: Sequence[str] = (),
     set_files: Sequence[Path] = (),
+    figures: FigureOrder | None = None,
 ) -> None:
     also = [*also, "biology"] if set_files else also
     check_inputs_are_safe([*files, *set_files, *filter(None, [design])], out, also)
@@ -55,6 +57,8 @@ def fit_files(
         confirm = f"The guess is in {guess}. Check it, then run again with --design {guess}"
         raise InputError(asked.explained(confirm)) from None
     _say(*_what_was_read(experiment))
+    if figures:
+        figures.ids(experiment)  # Refuse a mistyped name now, not after the fit.
     out.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=out).close()  # Fail now, not after the fit.
     try:
@@ -69,7 +73,8 @@ def fit_files(
     title = files[0].name + f" and {len(files) - 1} more" * (len(files) > 1)
     biology = ask_biology(result, sets) if "biology" in also else None
     command += biology_flags(list(map(str, set_files))) if biology else ""
-    write_results(FinishedAnalysis(experiment, result, command, title, biology=biology), out, also)
+    finished = FinishedAnalysis(experiment, result, command, title, biology=biology)
+    write_results(finished, out, also)
     _say(
         *result.notes,
         *_findings(result.findings),
@@ -77,6 +82,8 @@ def fit_files(
         *(note for notes in (biology.notes.values() if biology else ()) for note in notes),
         f"The results are in {out}.",
     )
+    if figures:
+        write_figures(finished, out / "figures", figures)
 
 
 def _write_guess(content: bytes, out: Path) -> Path:

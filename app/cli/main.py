@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from meltscope.app.cli.flags import add_flags, values_of
+from meltscope.app.export.paper import FORMATS, Paper
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 from meltscope.model.read.choices import Reading
 
 if TYPE_CHECKING:
+    from meltscope.app.export.figure_folder import FigureOrder
     from meltscope.model.compute.workers import Compute
 
 
@@ -75,9 +77,10 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         "--also",
         action="append",
         default=[],
-        choices=("workbook", "curves", "pdf", "biology"),
+        choices=("workbook", "curves", "pdf", "figures", "biology"),
         help="Also write results.xlsx, every posterior in curves.csv, a page for each hit in "
-        "hits.pdf, or the tables of enrichment, rules and complexes. Can be repeated.",
+        "hits.pdf, volcanoes and a panel of proteins in figures/, or the tables of "
+        "enrichment, rules and complexes. Can be repeated.",
     )
     add(
         "--sets",
@@ -88,9 +91,24 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         help="Sets of proteins: GMT, GAF, ComplexTAB or a table from UniProt. Implies --also "
         "biology. Can be repeated.",
     )
+    _add_figures(parser)
     add_flags(parser, "analysis", Options)
     add_flags(parser, "reading", Reading)
     _add_compute(parser)
+
+
+def _add_figures(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("figures", "Each of these implies --also figures.").add_argument
+    add(
+        "--figure-proteins",
+        action="append",
+        metavar="NAMES",
+        help="Genes or IDs to label and draw, between commas. Default: the strongest hits.",
+    )
+    add("--figure-width", type=float, metavar="MM", help=f"Default: {Paper.width:g}.")
+    add("--figure-height", type=float, metavar="MM", help="Default: what suits the figure.")
+    add("--figure-font-size", type=float, metavar="PT", help=f"Default: {Paper.font_size:g}.")
+    add("--figure-format", choices=FORMATS, help=f"Default: {FORMATS[0]}.")
 
 
 def _add_compute(parser: argparse.ArgumentParser) -> None:
@@ -145,4 +163,19 @@ def _fit(arguments: argparse.Namespace) -> None:
 
     compute = _compute(arguments)
     files, design, out = arguments.files, arguments.design, arguments.out
-    fit_files(files, design, out, reading, options, compute, arguments.also, arguments.sets)
+    also, figures = arguments.also, _figure_order(arguments)
+    fit_files(files, design, out, reading, options, compute, also, arguments.sets, figures)
+
+
+def _figure_order(arguments: argparse.Namespace) -> "FigureOrder | None":
+    from meltscope.app.export.figure_folder import FigureOrder
+
+    given = {
+        name.removeprefix("figure_"): value
+        for name, value in vars(arguments).items()
+        if name.startswith("figure_") and value is not None
+    }
+    if not given and "figures" not in arguments.also:
+        return None
+    format, proteins = given.pop("format", FORMATS[0]), given.pop("proteins", ())
+    return FigureOrder(Paper(**given), format, proteins)

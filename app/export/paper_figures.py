@@ -1,22 +1,22 @@
 """The volcano and the panel of proteins, as the dashboard, `meltscope fit` and Python give them."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
 from meltscope.app.export.drawing.figure import on_paper
 from meltscope.app.export.drawing.sheet import Sheet
 from meltscope.app.export.paper import Paper
-from meltscope.app.figures import style, volcano
+from meltscope.app.figures import melting, panel, style, volcano
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.names import listed, quoted
-from meltscope.model.core.result import Result
+from meltscope.model.core.result import FITTED, Result
 from meltscope.model.explore.listing import listing, pair_at
 
-_LONGEST_FILE_NAME = 200  # Bytes. File systems take 255.
+_MOST_NAMES, _LONGEST_SUBJECT = 5, 80  # In a file's name.
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,51 @@ class PaperFigures:
         selected = None if ids is None else self._rows.index.isin(ids)
         return self._sheet(volcano.complete(self._rows, axes, selected), f"volcano {axes[0]}")
 
+    def panel(
+        self, ids: Sequence[str] | None = None, conditions: Sequence[str] | None = None
+    ) -> Sheet:
+        """The curves of `ids`, or else of the strongest hits, in the two compared `conditions`."""
+        ids = strongest_ids(self._rows) if ids is None else ids
+        if not 0 < len(ids) <= panel.MOST_PROTEINS:
+            raise InputError(
+                f"A panel takes 1 to {panel.MOST_PROTEINS} proteins, not {len(ids):,}."
+            )
+        everywhere = list(self.result.measurements["condition"].unique().sort_values())
+        if unknown := [name for name in conditions or () if name not in everywhere]:
+            raise InputError(
+                f"There is no condition {quoted(unknown[0])}, only {listed(everywhere)}."
+            )
+        rows, pair = self._rows.loc[list(ids)], pair_at(self.result, self.comparison)
+        small = melting.small_curves(self.result, ids, conditions or pair)
+        captions = {row["id"]: _caption(row) for row in rows.to_dict("records")}
+        colours = style.condition_colours(everywhere, self.result.options.control)
+        figure = panel.panel(small, captions, colours, *self.paper.pixels)
+        names = " ".join(rows["name"]) if len(ids) <= _MOST_NAMES else f"{len(ids)} proteins"
+        return self._sheet(figure, f"panel {names}" if len(ids) > 1 else names)
+
+    def usual_sheets(self, ids: Sequence[str] | None = None) -> list[Sheet]:
+        """A volcano for each effect, and the panel."""
+        effects: list[str | None] = [*volcano.effects_of(self._rows)] or [None]
+        return [*(self.volcano(ids, effect) for effect in effects), self.panel(ids)]
+
     def _sheet(self, figure: style.Figure, subject: str) -> Sheet:
-        title = style.titled(figure, self._against, "simulated data" * self.simulated)
-        sheet = on_paper(title, self.paper)
-        sheet.set_label(f"{subject} {self._against}")
+        titled = style.titled(figure, self._against, "simulated data" * self.simulated)
+        sheet = on_paper(titled, self.paper)
+        sheet.set_label(f"{subject[:_LONGEST_SUBJECT]} {self._against}")
         return sheet
 
 
-def file_name(name: str, format: str) -> str:
-    """Safe on every system and in a shell, whatever the conditions and proteins are called."""
-    stem = re.sub(r"[^\w.+-]+", "_", name).encode()[:_LONGEST_FILE_NAME].decode(errors="ignore")
-    return f"{stem.strip('_.-') or 'figure'}.{format}"
+def strongest_ids(rows: pd.DataFrame) -> list[str]:
+    """The first hits or, without any, the first IDs."""
+    return list((rows[rows["hit"]] if rows["hit"].any() else rows).index[: panel.STRONGEST])
+
+
+def _caption(row: Mapping[Any, Any]) -> panel.Caption:
+    if row["status"] != FITTED:
+        return panel.Caption(row["name"], ["not fitted"])
+    phrases = melting.effects_in_words(row)
+    if "abc" in row and pd.isna(row["abc"]):
+        phrases.append("not compared")
+    if pd.notna(row.get("q_value")):
+        phrases.append(f"q = {style.scientific(row['q_value'])}")
+    return panel.Caption(row["name"], phrases + ["rests on one replicate"] * bool(row["fragile"]))

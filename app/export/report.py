@@ -10,8 +10,7 @@ import pandas as pd
 
 from meltscope.app.export import biology, methods
 from meltscope.app.export.finished import FinishedAnalysis, versions
-from meltscope.app.figures import checks, gallery, quality, style, volcano
-from meltscope.app.figures.protein import VALUE_TITLES
+from meltscope.app.figures import checks, gallery, melting, quality, style, volcano
 from meltscope.app.figures.style import Figure, number
 from meltscope.model.assay import findings_of
 from meltscope.model.core.conditions import Pair
@@ -127,8 +126,6 @@ def _comparison(result: Result, position: int, pair: Pair) -> dict[str, Any]:
 
 def _curves(finished: FinishedAnalysis, comparisons: list[dict[str, Any]]) -> dict[str, Any]:
     """The curves of the IDs that are listed, the strongest of each comparison first."""
-    from meltscope.model.explore.posteriors import compared_curves  # It imports torch.
-
     lists = [each["rows"] for each in comparisons]
     lists = lists or [listing(finished.result).head(_RANKED).to_dict("records")]
     ranked = sorted(
@@ -136,11 +133,11 @@ def _curves(finished: FinishedAnalysis, comparisons: list[dict[str, Any]]) -> di
     )
     names = {id: name for _, id, name in ranked}
     ids = list(names)[:MOST_CURVES]
-    points = gallery.fitted_points(finished.result, ids)
-    drawn = gallery.gallery(points, compared_curves(finished.result, ids), finished.colours)
+    small = melting.small_curves(finished.result, ids)
+    drawn = gallery.gallery(small, finished.colours)
     return {
         "figures": [(names[id], drawn[id]) for id in ids if id in drawn],
         "more": len(names) - len(ids),
-        "legend": gallery.legend(points, finished.colours),
-        "unit": VALUE_TITLES[finished.result.options.scaling],
+        "legend": gallery.legend(small, finished.colours),
+        "unit": small.y_title,
     }

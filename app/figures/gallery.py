@@ -1,49 +1,112 @@
-"""A small figure for each of many IDs: its points under one posterior curve per condition."""
+"""A small plot for each of many IDs: its points under one posterior curve per condition.
+
+The report, Explore and the panel of proteins arrange them. Nothing here knows the assay.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.protein import point_keys
-from meltscope.app.figures.style import Figure, Trace
-from meltscope.model.core.result import Result
+from meltscope.app.figures.style import Figure, Trace, numbers
 
 _MARGIN = {"l": 40, "r": 8, "t": 6, "b": 36}
+_CROWD = 200  # Points in one plot.
+_USUAL_HEADROOM = 0.5  # Of the usual range. Plots that stay within it share their heights.
 
 
-def fitted_points(result: Result, ids: Sequence[str]) -> pd.DataFrame:
-    points = result.measurements[result.measurements["id"].isin(ids)].dropna(subset="value")
-    return traces.flagged_points(points, result.replicates, result.levels).assign(wild=False)
+@dataclass(frozen=True)
+class SmallCurves:
+    """Each table starts with `id` and `condition`.
+
+    points: replicate, outlier, x, y.
+    curves: x, y and the 95% band from low to high.
+    midpoints: x, y; what `midpoint_name` names, such as the melting point.
+    usual_range: the heights that every plot shows.
+    """
+
+    points: pd.DataFrame
+    curves: pd.DataFrame
+    midpoints: pd.DataFrame
+    x_title: str
+    y_title: str
+    midpoint_name: str
+    x_range: tuple[float, float]
+    usual_range: tuple[float, float]
+
+    def heights(self) -> dict[str, list[float]]:
+        """The range of each ID's axis. It holds every point, but may cut a wide band."""
+        drawn = pd.concat([self.points[["id", "y"]], self.curves[["id", "y"]]]).dropna()
+        ends = drawn.groupby(drawn["id"].astype("str"))["y"].agg(["min", "max"])
+        low, high = self.usual_range
+        room = _USUAL_HEADROOM * (high - low)
+        usual = ends[(ends["min"] >= low - room) & (ends["max"] <= high + room)]
+        low, high = min([low, *usual["min"]]), max([high, *usual["max"]])
+        return {
+            str(id): padded(min(low, least), max(high, most))
+            for id, least, most in ends.itertuples()
+        }
 
 
-def gallery(
-    points: pd.DataFrame, curves: pd.DataFrame, colours: Mapping[str, str]
-) -> dict[str, Figure]:
+def padded(low: float, high: float) -> list[float]:
+    return numbers([low - 0.04 * (high - low), high + 0.04 * (high - low)])
+
+
+def marks(small: SmallCurves, colours: Mapping[str, str]) -> dict[str, list[Trace]]:
     """By ID. Each kind of trace is styled once and then filled from arrays, because slicing a
     table for every trace takes ten times as long."""
     drawn: dict[str, list[Trace]] = defaultdict(list)
-    for condition, rows in curves.groupby("condition", observed=True):
-        name, colour, sample = str(condition), colours[str(condition)], rows.head(1)
-        band, line = traces.band(sample, colour), traces.mean_line(sample, name, colour, width=2)
-        for id, (x, mean, low, high) in _by_id(rows, "temperature", "mean", "low", "high"):
-            outline = {"x": [*x, *x[::-1]], "y": [*high, *low[::-1]]}
-            drawn[id] += [band | outline, line | {"x": x, "y": mean}]
-    symbols = traces.replicate_symbols(points["replicate"])
-    size = 6 if len(points) < 200 * len(drawn) else 3
+    curves, heights = small.curves.dropna(subset="y"), small.heights()
+    for name, rows in _by_condition(curves):
+        band = _band(colours[name])
+        for id, (x, low, high) in _by_id(rows, "x", "low", "high"):
+            drawn[id].append(band | {"x": [*x, *x[::-1]], "y": [*high, *low[::-1]]})
+    for id, trace in _points(small.points, colours):
+        drawn[id].append(trace)
+    for name, rows in _by_condition(curves):
+        line = _line(name, colours[name], width=1.8)
+        for id, (x, y) in _by_id(rows, "x", "y"):
+            drawn[id].append(line | {"x": x, "y": y})
+    for name, rows in _by_condition(small.midpoints.dropna(subset="x")):
+        drop = _line(name, colours[name], width=1.2, dash="dot")
+        for id, (x, y) in _by_id(rows, "x", "y"):
+            if id in heights:
+                drawn[id].append(drop | {"x": x * 2, "y": [heights[id][0], *y]})
+    return drawn
+
+
+def _line(name: str, colour: str, width: float, dash: str = "solid") -> Trace:
+    return traces.line([], [], name, colour, width, dash) | {"hovertemplate": _hover(name)}
+
+
+def _hover(name: str) -> str:
+    return style.escape(name) + "<br>%{x:.3g}, %{y:.3g}<extra></extra>"
+
+
+def _band(colour: str) -> Trace:
+    fill = {"fill": "toself", "fillcolor": style.translucent(colour, 0.18), "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "lines", "line": {"width": 0}, "showlegend": False} | fill
+
+
+def _points(points: pd.DataFrame, colours: Mapping[str, str]) -> Iterator[tuple[str, Trace]]:
+    symbols, counts = traces.replicate_symbols(points["replicate"]), points["id"].value_counts()
     replicates = points.groupby(["outlier", "condition", "replicate"], observed=True)
     for (outlier, condition, replicate), rows in replicates:
-        colour = style.OUTLIER if outlier else colours[str(condition)]
-        symbol = traces.OUTLIER_SYMBOL if outlier else symbols[str(replicate)]
         name = f"{condition} · {replicate}"
-        dots = traces.markers(rows.head(0), "value", name, colour, symbol=symbol, size=size)
-        for id, (x, y) in _by_id(rows, "temperature", "value"):
-            drawn[id].append(dots | {"x": x, "y": y})
-    return {
-        id: style.figure(own, x=style.TEMPERATURE, margin=_MARGIN, dragmode=False)
-        for id, own in drawn.items()
-    }
+        dots = _line(name, style.INK, width=0) | {"mode": "markers"}
+        marker = {
+            "color": style.OUTLIER if outlier else colours[str(condition)],
+            "symbol": traces.OUTLIER_SYMBOL if outlier else symbols[str(replicate)],
+        }
+        for id, (x, y) in _by_id(rows, "x", "y"):
+            look = {"size": 2.5, "opacity": 0.45} if counts[id] > _CROWD else {"size": 4.5}
+            yield id, dots | {"x": x, "y": y, "marker": marker | look}
+
+
+def _by_condition(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    return ((str(name), rows) for name, rows in table.groupby("condition", observed=True))
 
 
 def _by_id(rows: pd.DataFrame, *columns: str) -> Iterator[tuple[str, list[list[float]]]]:
@@ -52,8 +115,36 @@ def _by_id(rows: pd.DataFrame, *columns: str) -> Iterator[tuple[str, list[list[f
         yield str(id), values[at].T.tolist()
 
 
-def legend(points: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
-    """One legend for the whole gallery."""
+def keys(small: SmallCurves, colours: Mapping[str, str]) -> list[Trace]:
+    """One legend for all the plots."""
+    found = traces.replicate_keys(small.points, colours)
+    if small.points["outlier"].any():
+        found.append(traces.key("outlier", style.OUTLIER, symbol=traces.OUTLIER_SYMBOL))
+    band = traces.key("95% interval", style.translucent(style.CONTROL, 0.25))
+    found.append(band | {"line": band["line"] | {"width": 8}})
+    if small.midpoints["x"].notna().any():
+        drop = traces.key(small.midpoint_name, style.MUTED, dash="dot")
+        found.append(drop | {"line": drop["line"] | {"width": 1.2}})
+    return found
+
+
+def gallery(small: SmallCurves, colours: Mapping[str, str]) -> dict[str, Figure]:
+    """A figure for each ID."""
+    heights = small.heights()
+    return {
+        id: style.figure(
+            own,
+            x=small.x_title,
+            yaxis=style.axis(range=heights[id]),
+            margin=_MARGIN,
+            dragmode=False,
+        )
+        for id, own in marks(small, colours).items()
+    }
+
+
+def legend(small: SmallCurves, colours: Mapping[str, str]) -> Figure:
     hidden, margin = {"visible": False}, {"l": 0, "r": 0, "t": 28, "b": 0}
-    keys = point_keys(points, colours)
-    return style.figure(keys, xaxis=hidden, yaxis=hidden, margin=margin, showlegend=True)
+    return style.figure(
+        keys(small, colours), xaxis=hidden, yaxis=hidden, margin=margin, showlegend=True
+    )

@@ -27,6 +27,8 @@ FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans"
 # Output-scales below this are all zero for practical purposes, and are drawn here.
 TEMPERATURE = "Temperature (°C)"
 
+RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+
 CONFIG = {
     # Unpublished data never leaves the server.
     "showSendToCloud": False,
@@ -58,6 +60,14 @@ def number(value: Any, spec: str = ".3g", missing: str = "–") -> str:
     if spec.endswith("g") and 1000 <= abs(value) < 1e6:
         spec = ",.0f"
     return format(value, spec).replace("e-0", "e-").replace("-", "−")
+
+
+def scientific(value: float) -> str:
+    """Two digits, as a journal prints a p-value: 0.031 or 3.6×10⁻¹⁵."""
+    if value >= 0.001 or not value:
+        return f"{value:.2g}"
+    digits, power = f"{value:.1e}".split("e")
+    return f"{digits}×10{str(int(power)).translate(RAISED)}"
 
 
 def power_of_ten(power: float) -> str:

@@ -80,11 +80,12 @@ def on_screen(rows: pd.DataFrame, axes: Axes, selected: np.ndarray, ranges: Rang
         dots.trace(selected & hit & ~dots.fragile, _HIT, _HIT_MARKER),
         dots.trace(selected & hit & dots.fragile, _FRAGILE, _FRAGILE_MARKER),
     ]
+    file = {"name": "volcano", "effect": axes[0]}  # What Save asks for: the complete one.
     # assets/selection.js turns a drag into values by the axes' ranges and the margin.
     figure = dots.figure(
         layers,
         margin={"l": 56, "r": 14, "t": 28, "b": 44, "autoexpand": False},
-        meta={"columns": list(axes), "limits": dots.limits.tolist(), "file": "volcano"},
+        meta={"columns": list(axes), "limits": dots.limits.tolist(), "file": file},
     )
     figure["layout"]["shapes"] = [each | {"showlegend": False} for each in dots.threshold()]
     if all(column in ranges for column in axes):

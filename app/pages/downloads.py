@@ -8,6 +8,7 @@ from dash import html
 from meltscope.app.export.command import stored_command
 from meltscope.app.export.tables import MOST_DETAILED_CURVES, MOST_PAGES, TABLES
 from meltscope.app.jobs import client as jobs
+from meltscope.app.pages.paper_figures import figure_card
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
@@ -23,10 +24,13 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         "Take the results away",
         ui.notice(warning, kind="warning") if unfinished else None,
         html.Div(
-            [html.Div(_whole(analysis), className="stack"), _chosen(analysis, query)],
+            [
+                html.Div([figure_card(analysis, query), *_whole(analysis)], className="stack"),
+                _chosen(analysis, query),
+            ],
             className="export",
         ),
-        lead="For a single plot, use Save in its corner: SVG, PDF or PNG.",
+        lead="For any other plot, use Save in its corner.",
     )
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
 from dash import (
     ClientsideFunction,
     Input,
@@ -15,7 +14,7 @@ from dash import (
     html,
 )
 
-from meltscope.app.figures import overview
+from meltscope.app.figures import overview, volcano
 from meltscope.app.figures.parallel import parallel
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
@@ -46,7 +45,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         filters.active_filters(analysis, selection),
         className="filters",
     )
-    effects = {"abc": "area", "delta_tm": "ΔTm"} if has(rows, "abc") else {}
+    effects = volcano.effects_of(rows)
     asked = [query.get("effect"), *selection.boxed]
     first = next((name for name in asked if name in effects), "abc")
     effect = ui.unlabelled("Effect", ui.segmented("effect", effects, first), "push")
@@ -99,14 +98,8 @@ def show_selection(stored: dict[str, Any], effect: str, route: Route) -> tuple[A
     selection = Selection.of(analysis, stored)
     rows = listing(result_of(analysis), selection.comparison)
     selected, ranges = selection.mask(rows), selection.ranges
-    volcano = overview.volcano(rows, selected, *_axes(rows, effect), ranges)
-    return volcano, parallel(rows, selected, ranges)
-
-
-def _axes(rows: pd.DataFrame, effect: str) -> tuple[str, str]:
-    if has(rows, "abc"):
-        return effect, "significance" if has(rows, "p_value") else "abc_absolute"
-    return "tm" if has(rows, "tm") else "points", "log_noise"
+    dots = volcano.on_screen(rows, volcano.axes_of(rows, effect), selected, ranges)
+    return dots, parallel(rows, selected, ranges)
 
 
 @callback(

@@ -26,32 +26,14 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.result import Result
 
 routes = Blueprint("export", __name__)
-_FIGURE_BYTES = 20_000_000
-_FEWEST_PIXELS, _MOST_PIXELS = 100, 3000
 _WHOLE_ANALYSIS = ("report.html", "results.zip")
 _TYPES = {
     "csv": "text/csv",
     "html": "text/html",
     "pdf": "application/pdf",
-    "png": "image/png",
-    "svg": "image/svg+xml",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "zip": "application/zip",
 }
-
-
-@routes.post("/export/figure.<any(svg, pdf, png):format>")
-def figure(format: str) -> Response:
-    """Takes {"figure", "width", "height"}: the plot as it stands in the browser, zoom included."""
-    from meltscope.app.export.drawing import image  # It imports matplotlib.
-
-    request.max_content_length = _FIGURE_BYTES
-    asked = request.get_json()
-    try:
-        size = (min(max(asked[x], _FEWEST_PIXELS), _MOST_PIXELS) for x in ("width", "height"))
-        return _attachment(image(asked["figure"], format, *size), f"figure.{format}")
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"This figure cannot be drawn ({error!r}).") from error
 
 
 @routes.get("/export/changes/<before>/<after>/changes.<any(csv, xlsx):format>")

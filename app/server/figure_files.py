@@ -7,11 +7,13 @@ from urllib.parse import quote
 
 from flask import Blueprint, Response, request
 
-from meltscope.app.export.paper import FORMATS, Paper
+from meltscope.app.export.paper import FORMATS, Paper, file_name
+from meltscope.app.figures.panel import MOST_PROTEINS
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui.navigation import open_analysis, result_of
 from meltscope.app.ui.selection import Selection
 from meltscope.model.core.errors import InputError
+from meltscope.model.explore.lookup import comparison_named, ids_named
 
 if TYPE_CHECKING:
     from meltscope.app.export.drawing.sheet import Sheet
@@ -43,17 +45,21 @@ def plot_on_screen(format: str) -> Response:
     f"/export/<dataset>/<analysis>/<any(volcano, panel):kind>.{_FORMAT}", methods=["GET", "POST"]
 )
 def paper_figure(dataset: str, analysis: str, kind: str, format: str) -> Response:
-    """Of the `comparison` that is named, or else that of the `selection`."""
+    """Takes a `comparison`, `proteins` and an `effect`. The first two default to a `selection`."""
     from meltscope.app.export.paper_figures import PaperFigures  # It imports matplotlib.
 
     opened = open_analysis({"dataset": dataset, "analysis": analysis})
-    asked = request.get_json() if request.is_json else request.args.to_dict()
-    selection = Selection.asked_for(opened, {"selection": None} | asked)
+    asked: Mapping[str, Any] = request.get_json() if request.is_json else request.args
+    result, selection = result_of(opened), Selection.of(opened, asked.get("selection"))
+    comparison, ids = selection.comparison, None
+    if "comparison" in asked:
+        comparison = comparison_named(result, asked["comparison"])
+    if names := asked.get("proteins"):
+        ids = ids_named([names] if isinstance(names, str) else names, result.fits)
+    elif selection.is_filtered:
+        ids = selection.ids(result)[: MOST_PROTEINS if kind == "panel" else None]
     simulated = Dataset(opened.path.parents[1]).simulated
-    figures = PaperFigures(result_of(opened), selection.comparison, _paper(asked), simulated)
-    ids = None
-    if asked.get("ids") == "selected" and selection.is_filtered:
-        ids = selection.ids(figures.result)
+    figures = PaperFigures(result, comparison, _paper(asked), simulated)
     if kind == "volcano":
         return _attachment(figures.volcano(ids, asked.get("effect")), format)
     return _attachment(figures.panel(ids), format)
@@ -69,8 +75,6 @@ def _paper(asked: Mapping[str, Any]) -> Paper:
 
 
 def _attachment(sheet: "Sheet", format: str) -> Response:
-    from meltscope.app.export.paper_figures import file_name
-
     name = quote(file_name(str(sheet.get_label()), format))
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
     return Response(sheet.to_bytes(format), mimetype=_TYPES[format], headers=headers)

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import pandas as pd
 
 from meltscope.model.core.curves import extra_levels
+from meltscope.model.core.names import counted
 
 COUNT_COLUMNS = ("peptides", "spectra")
 LEFT_OUT_COLUMNS = ("file", "row", "id", "reason")
@@ -51,6 +52,16 @@ class Experiment:
     distortion: Distortion = "none"
     common_scale: bool = True
     raw_export: str = ""
+
+    def __repr__(self) -> str:
+        replicates = self.measurements.groupby("condition", observed=True)["replicate"].nunique()
+        ids, points = counted(len(self.annotations), "ID"), counted(len(self.measurements), "point")
+        lines = [
+            f"Experiment: {ids}, {points}; {' > '.join(('id', *self.levels))}",
+            *(f"  {name}: {counted(count, 'replicate')}" for name, count in replicates.items()),
+            "  Tables: measurements, annotations, design, left_out",
+        ]
+        return "\n".join(lines)
 
     @property
     def has_melting_points(self) -> bool:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.findings import Finding
+from meltscope.model.core.names import counted
 from meltscope.model.core.options import Options
 from meltscope.model.core.state import LearnedState
 
@@ -56,6 +57,17 @@ class Result:
     findings: tuple[Finding, ...] = ()
     state: LearnedState = field(default_factory=LearnedState)
 
+    def __repr__(self) -> str:
+        tests = whole_ids(self.comparisons).groupby(["condition", "control"], sort=False)
+        serious = [each for each in self.findings if each.severity != "note"]
+        lines = [
+            f"Result: {is_fitted(self.fits).sum():,} of {counted(len(self.fits), 'ID')} fitted",
+            *(f"  {a} against {b}: {_outcome(rows)}" for (a, b), rows in tests),
+            *(f"  {each.severity}: {each.cause}" for each in serious),
+            "  Tables: hits, comparisons, fits, replicates, melting_points, measurements",
+        ]
+        return "\n".join(lines)
+
     @property
     def levels(self) -> tuple[str, ...]:
         """The levels below the ID, from the top."""
@@ -86,6 +98,13 @@ class Result:
         """The hits of peptides, or of whatever else the IDs are made of."""
         hits = self.hits
         return hits[hits["tested"] != WHOLE_ID]
+
+
+def _outcome(comparisons: pd.DataFrame) -> str:
+    if tested := comparisons["q_value"].count():
+        hits = counted(is_hit(comparisons).sum(), "hit")
+        return f"{hits} (q ≤ {HIT_Q_VALUE}) among {tested:,} tested"
+    return "not tested"
 
 
 def is_fitted(table: pd.DataFrame) -> np.ndarray:

@@ -77,7 +77,7 @@ def _fits(result: Result) -> pd.DataFrame:
     fits = fits.select_dtypes("number").assign(
         **text,
         status=fits["status"],
-        spellings=_spellings(text["id"], text["gene"]),
+        spellings=spellings(text["id"], text["gene"]),
         name=_names(text["id"], text["gene"]),
         words=(text["id"] + " " + text["gene"] + " " + text["description"]).str.lower(),
         noise=np.sqrt(fits["noise_variance"]),
@@ -98,7 +98,7 @@ def _names(ids: pd.Series, genes: pd.Series) -> pd.Series:
     return told_apart.where(genes.duplicated(keep=False) | (genes == ""), genes)
 
 
-def _spellings(ids: pd.Series, genes: pd.Series) -> pd.Series:
+def spellings(ids: pd.Series, genes: pd.Series) -> pd.Series:
     """What a pasted name may be, between tabs: the ID, the gene, or a part of P1;P2 or G_IPI1."""
     whole = (ids + "\n" + genes).str.lower().str.replace(r"[^\S\n]+", " ", regex=True)
     whole = whole.str.replace("\n", "\t")

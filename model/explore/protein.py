@@ -12,6 +12,7 @@ from meltscope.model.compute.batches import Work
 from meltscope.model.core.curves import PLAIN_LEVELS, Curves
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.names import counted
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED, Result
 from meltscope.model.explore.preview import preview, rows_of
@@ -52,6 +53,10 @@ class Protein:
         wild = result.replicates[[*self.levels, "wild_temperature"]]
         points = result.measurements.merge(wild, how="left")
         self.points = points.assign(wild=points.pop("wild_temperature") == points["temperature"])
+
+    def __repr__(self) -> str:
+        curves, points = counted(len(self.replicates), "curve"), counted(len(self.points), "point")
+        return f"Protein {self.id}: {self.status}; {curves}, {points}"
 
     @classmethod
     def from_result(cls, result: Result, id: str) -> "Protein":

@@ -17,6 +17,7 @@ from meltscope.app.figures.style import Figure
 from meltscope.model.core.errors import InputError
 
 _EDGE = 3  # Pixels between the outermost text and the edge of the page.
+_GAP = 5  # Pixels below the title and the legend.
 _SMALLEST_PLOT = 40  # Pixels.
 _MOST_FITTINGS = 4
 _MORE_ROOM = "Make the figure larger or its font smaller."
@@ -63,7 +64,7 @@ def _heading(sheet: Sheet, box: Bbox) -> Text:
 
 
 def _below(artist: Artist, box: Bbox) -> Bbox:
-    return _roomy([box.p0, (box.x1, artist.get_window_extent().y0 - points(_EDGE))])
+    return _roomy([box.p0, (box.x1, artist.get_window_extent().y0 - points(_GAP))])
 
 
 def _roomy(corners: Any) -> Bbox:
@@ -122,7 +123,9 @@ def _label(figure: Figure, panels: Panels) -> None:
         probe = Text(text=plain(text), figure=axes.figure, **font(None))
         return probe.get_window_extent().width / points(1)
 
-    placed, crowded_out = labels.spread(figure, tuple(axes.bbox.size / points(1)), width_of)
+    placed, crowded_out = labels.spread(
+        figure, tuple(np.divide(axes.bbox.size, points(1))), width_of
+    )
     if missing := sum(note["name"] == labels.PICKED for note in crowded_out):
         raise InputError(f"There is no room for {missing} of the labels. {_MORE_ROOM}")
     leader = {"arrowstyle": "-", "color": style.MUTED, "linewidth": points(labels.LEADER_WIDTH)}

@@ -11,17 +11,15 @@ from meltscope.app.export.drawing.sheet import points
 from meltscope.app.export.paper import TEXT_PIXELS
 from meltscope.app.figures import style
 
-_RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
-
 
 def plain(text: object) -> str:
     """Names arrive escaped, so the only tags are the figure's own."""
-    raised = re.sub("<sup>(.*?)</sup>", lambda found: found[1].translate(_RAISED), str(text))
+    raised = re.sub("<sup>(.*?)</sup>", lambda found: found[1].translate(style.RAISED), str(text))
     return html.unescape(re.sub("<[^>]*>", "", raised.replace("<br>", "\n")))
 
 
 def power_of_ten(exponent: int) -> str:
-    return "10" + str(exponent).translate(_RAISED)
+    return "10" + str(exponent).translate(style.RAISED)
 
 
 def font(settings: Mapping[str, Any] | None, text: object = "") -> dict[str, Any]:

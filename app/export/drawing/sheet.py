@@ -24,6 +24,7 @@ _SETTINGS = {
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
     "savefig.dpi": _PRINT_DPI,
+    "lines.solid_capstyle": "butt",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": style.INK,

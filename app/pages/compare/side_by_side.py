@@ -66,6 +66,10 @@ def show(selected: list[dict] | None, clicked: dict | None, keys: list[str]) -> 
     if len({compared.result.options.scaling for compared in both}) == 1:
         _share_heights(plots)
     tests = [_test(compared, row, x) for compared, x in zip(both, _SUFFIXES.values(), strict=True)]
+    plots = [
+        style.titled(plot, row["name"], style.against(compared.pair), compared.analysis.name)
+        for plot, compared in zip(plots, both, strict=True)
+    ]
     return row["name"], *plots, *tests
 
 

@@ -156,13 +156,15 @@ def show_protein(
         analysis, protein, row, pair_at(result, comparison), node, analysis_colours(analysis)
     )
     figure, below = tabs.content(tab, on_screen, look)
+    scales = output_scales(protein, on_screen.colours, node)
+    named = [row["name"], *node.values(), style.against(on_screen.pair)]
     return {
         "title": numbers.title(on_screen),
-        "figure": figure,
+        "figure": style.titled(figure, *named, tab if tab != "curves" else None),
         "below": below,
         "test": numbers.test(on_screen),
         "tree": level_tree.layout(on_screen),
-        "scales": output_scales(protein, on_screen.colours, node),
+        "scales": style.titled(scales, *named, "output-scales"),
         "no_scales": not on_screen.fitted,
         "values": numbers.fitted_values(on_screen),
         "as_fitted": not on_screen.previewed,

@@ -1,27 +1,23 @@
 """Figures as SVG, PDF and PNG, and the PDF of proteins."""
 
 import io
-from xml.etree import ElementTree
 
 import numpy as np
-import pypdfium2
 import pytest
 from PIL import Image
 
 from meltscope.app.export.booklet import booklet
-from meltscope.app.export.drawing import image
+from meltscope.app.export.drawing.figure import on_paper
+from meltscope.app.export.paper import Paper
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style, traces
 from meltscope.model import api
+from tests.app.export.documents import assert_nothing_to_retouch, pages, texts
 
 
-def texts(svg):
-    return [each.text for each in ElementTree.fromstring(svg).findall(".//{*}text")]
-
-
-def pages(pdf):
-    with pypdfium2.PdfDocument(pdf) as document:
-        return [page.get_textpage().get_text_bounded() for page in document]
+def image(figure, format, width=180, height=None):
+    """The PNG is coarse, to be quick."""
+    return on_paper(figure, Paper(width, height)).to_bytes(format, dpi=200)
 
 
 def test_svg_and_pdf_are_vectors_with_their_text(finished):
@@ -61,7 +57,7 @@ def test_a_zoomed_figure_drops_the_labels_that_are_out_of_sight():
 
 def test_percentages_on_an_axis_are_not_rounded():
     figure = style.figure([], yaxis={"tickformat": ".0%", "range": [0, 0.025]})
-    shown = [text for text in texts(image(figure, "svg", 400, 300)) if text.endswith("%")]
+    shown = [text for text in texts(image(figure, "svg", 85, 70)) if text.endswith("%")]
     assert shown == ["0%", "0.5%", "1%", "1.5%", "2%", "2.5%"]
 
 
@@ -71,9 +67,14 @@ def test_crowded_names_on_an_axis_are_turned(count, turned):
     assert (b"rotate(-90)" in image(style.figure([], xaxis=ticks), "svg")) == turned
 
 
-def test_no_label_can_make_the_picture_huge():
-    figure = style.figure([], annotations=[style.label("far", 0.5, 0.5, xshift=1e6)])
-    assert max(Image.open(io.BytesIO(image(figure, "png", 200, 200))).size) < 3000
+def test_the_margins_make_room_for_long_names_or_the_size_is_refused():
+    def with_tick(name):
+        ticks = {"tickvals": [1], "ticktext": [name], "range": [0, 2]}
+        return style.figure([], x="Across", yaxis=style.axis("Up", **ticks))
+
+    assert_nothing_to_retouch(on_paper(with_tick("a name of some length"), Paper(85)))
+    with pytest.raises(api.InputError, match="no room for the plot"):
+        on_paper(with_tick("a name of some length " * 4), Paper(85))
 
 
 def test_the_pdf_has_a_page_for_each_protein_in_order(finished, awkward):

@@ -2,10 +2,12 @@
 
 import pandas as pd
 import pypdfium2
+import pytest
 from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 
 from meltscope.app.export.command import stored_command
+from tests.app.export.documents import font_sizes, millimetres, pages, texts
 from tests.app.pages.live import address, assert_accessible, download, plotted
 
 
@@ -45,6 +47,44 @@ def test_every_plot_can_be_saved_with_the_titles_that_it_shows(page, finished, t
         plot.get_by_text("Save").click()
         path = download(page, plot.get_by_role("button", name=format), tmp_path)
         assert path.read_bytes().startswith(start)
+
+
+def test_figures_are_saved_whole_at_the_chosen_size_and_under_their_names(page, finished, tmp_path):
+    hits = list(finished.analysis.result.hits["id"])
+
+    def save(plot, format):
+        return download(page, plot.get_by_role("button", name=format), tmp_path)
+
+    page.goto(f"{address(finished.analysis)}?protein={hits[1]}")
+    plotted(page, "curves", "Temperature")
+    curves = page.locator(".graph:has(#curves)")
+    curves.get_by_text("Save").click()
+    curves.get_by_role("button", name="One column").click()
+    curves.get_by_label("Font (pt)").fill("6")
+    assert_accessible(page)
+    path = save(curves, "PDF")
+    assert path.name == f"{hits[1]}_drug_against_vehicle.pdf"
+    assert f"{hits[1]}, drug against vehicle" in pages(path)[0]
+    assert (millimetres(path)[0], font_sizes(path)) == (pytest.approx(85), {6})
+
+    page.goto(address(finished.analysis, "explore"))
+    page.locator("#select-names").fill(" ".join(hits[:2]))
+    plotted(page, "volcano", "not selected")
+    volcano = page.locator(".graph:has(#volcano)")
+    volcano.get_by_text("Save").click()
+    path = save(volcano, "SVG")
+    assert path.name == "volcano_abc_drug_against_vehicle.svg"
+    found = set(texts(path.read_bytes()))
+    assert f"no hit, n = {120 - len(hits)}" in found
+    assert found & set(hits) == set(hits[:2])
+
+    page.get_by_role("link", name="Export").click()
+    expect(page.get_by_label("Width (mm)")).to_have_value("85")
+    page.get_by_label("Height (mm)").fill("60")
+    path = save(page, "Panel of proteins as PDF")
+    assert path.name == f"panel_{hits[0]}_{hits[1]}_drug_against_vehicle.pdf"
+    assert millimetres(path) == pytest.approx([85, 60])
+    assert "simulated data" in pages(path)[0]
 
 
 def test_the_report_opens_offline_and_draws_its_curves(page, finished, tmp_path):

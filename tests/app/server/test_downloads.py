@@ -13,6 +13,7 @@ from meltscope.app.cli.main import main
 from meltscope.app.server import downloads
 from meltscope.model.core.options import Options
 from meltscope.model.simulate import simulate
+from tests.app.export.documents import millimetres
 from tests.app.running import add_analysis, add_dataset, csv_bytes
 
 
@@ -72,3 +73,11 @@ def test_what_cannot_be_given_is_refused_with_its_reason(get, client, monkeypatc
     assert client.get(f"/export/{'0' * 24}/{'0' * 24}/fits.csv").status_code == 404
     for asked in ({}, [], {"figure": {"data": 1, "layout": {}}, "width": 300, "height": 300}):
         assert "cannot be drawn" in client.post("/export/figure.svg", json=asked).json["error"]
+
+
+def test_a_script_gets_a_figure_of_the_proteins_and_size_that_it_names(client, analysis):
+    url = f"/export/{analysis.dataset_id}/{analysis.id}/panel.pdf?proteins=sept2&comparison=drug"
+    answer = client.get(f"{url}&width=100&height=80")
+    assert answer.headers["Content-Disposition"].endswith("''SEPT2_drug_against_vehicle.pdf")
+    assert millimetres(answer.data) == pytest.approx([100, 80])
+    assert "must be numbers" in client.get(f"{url}&width=wide").json["error"]
