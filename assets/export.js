@@ -44,7 +44,12 @@
     size.elements.width.value = target.value;
     rememberSize();
   });
-  (window.dash_clientside ??= {}).figures = { showSize: (id) => document.getElementById(id).append(size) };
+  (window.dash_clientside ??= {}).figures = {
+    showSize(id) {
+      document.getElementById(id).append(size);
+      return false;
+    },
+  };
 
   function openSaveMenu(menu) {
     for (const other of document.querySelectorAll(".save[open]")) if (other !== menu) other.open = false;

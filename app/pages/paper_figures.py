@@ -1,6 +1,6 @@
 """The Export page's figures for a paper. assets/export.js adds the size and takes the clicks."""
 
-from dash import ClientsideFunction, Input, clientside_callback, html
+from dash import ClientsideFunction, Input, Output, clientside_callback, html
 
 from meltscope.app.export.paper import FORMATS
 from meltscope.app.figures import panel, style, volcano
@@ -21,7 +21,7 @@ def figure_card(analysis: Analysis, query: Query) -> html.Section:
         [title, labelled, _buttons(title, figure="volcano", effect=effect)]
         for title, effect in volcanoes.items()
     ]
-    lines.append(["Panel of proteins", drawn, _buttons("Panel of proteins", figure="panel")])
+    lines.append(["Panel", drawn, _buttons("Panel", figure="panel")])
     against = style.against(pair_at(result, selection.comparison))
     return ui.card(
         "Figures for a paper" + f": {against}" * bool(against),
@@ -55,4 +55,8 @@ def _buttons(title: str, **asked: str) -> list[html.Button]:
     ]
 
 
-clientside_callback(ClientsideFunction("figures", "showSize"), Input("figure-size", "id"))
+clientside_callback(
+    ClientsideFunction("figures", "showSize"),
+    Output("figure-size", "hidden"),
+    Input("figure-size", "id"),
+)

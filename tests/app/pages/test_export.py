@@ -81,7 +81,7 @@ def test_figures_are_saved_whole_at_the_chosen_size_and_under_their_names(page, 
     page.get_by_role("link", name="Export").click()
     expect(page.get_by_label("Width (mm)")).to_have_value("85")
     page.get_by_label("Height (mm)").fill("60")
-    path = save(page, "Panel of proteins as PDF")
+    path = save(page, "Panel as PDF")
     assert path.name == f"panel_{hits[0]}_{hits[1]}_drug_against_vehicle.pdf"
     assert millimetres(path) == pytest.approx([85, 60])
     assert "simulated data" in pages(path)[0]
