@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from meltscope.model.core.columns import level_column
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.names import listed, quoted, squeezed
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.columns.layout import Layout
@@ -12,11 +12,15 @@ from meltscope.model.read.files.limits import InputLimits
 from meltscope.model.read.vendors.recognise import column_named
 
 _FROM_DESIGN = ("condition", "replicate")
-_TAKEN = ("id", "condition", "replicate", "temperature", "value", "run", "channel", *COUNT_COLUMNS)
+_OWN_LEVELS = (*_FROM_DESIGN, "peptide")
 
 
 def with_hierarchy(layout: Layout, reading: Reading, limits: InputLimits) -> Layout:
-    """Afterwards `levels` are those below the ID as in an Experiment, each a role if a column."""
+    """Afterwards `levels` are those below the ID, each a role if a column.
+
+    While it is read, a level that the user has named goes by a key that is no name of any other
+    role or column. `level_names` has the name that it gets in the Experiment.
+    """
     roles = dict(layout.roles)
     given = [_column(layout, name) for name in reading.levels] or list(layout.levels)
     if given[:1] and given[0] in (*_FROM_DESIGN, roles.get("condition")):
@@ -28,7 +32,10 @@ def with_hierarchy(layout: Layout, reading: Reading, limits: InputLimits) -> Lay
         raise InputError(f"A level is named twice in {listed(map(quoted, given))}.")
     top, *below = given
     compared = _compared(layout, below, reading.compare)
-    names = {column: _level_name(layout, column) for column in below}
+    names = {
+        column: "peptide" if column == roles.get("peptide") else f"level {depth}"
+        for depth, column in enumerate(below)
+    }
     names |= dict.fromkeys(below[-1:], "replicate") | ({compared: "condition"} if compared else {})
     levels = ["condition"] * (not compared) + list(names.values())
     levels += ["replicate"] * ("replicate" not in levels)
@@ -38,7 +45,7 @@ def with_hierarchy(layout: Layout, reading: Reading, limits: InputLimits) -> Lay
         del roles["peptide"]
     named = {"id": top} | {name: column for column, name in names.items()}
     roles |= {name: column for name, column in named.items() if column in layout.sheet.positions}
-    return replace(layout, roles=roles, levels=tuple(levels))
+    return replace(layout, roles=roles, levels=tuple(levels), level_names=_level_names(names))
 
 
 def _usual_levels(layout: Layout, reading: Reading) -> list[str]:
@@ -72,7 +79,9 @@ def _compared(layout: Layout, below: list[str], compare: str | None) -> str | No
     return below[0] if len(below) > 1 else None
 
 
-def _level_name(layout: Layout, column: str) -> str:
-    if column == layout.roles.get("peptide"):
-        return "peptide"
-    return f"{column}_level" if column in _TAKEN else column
+def _level_names(keys: dict[str, str]) -> dict[str, str]:
+    """`keys` are by column. A level keeps its column's name where that is free."""
+    names: dict[str, str] = {key: key for key in keys.values() if key in _OWN_LEVELS}
+    for column, key in keys.items():
+        names.setdefault(key, level_column(column, names.values()))
+    return names

@@ -73,7 +73,7 @@ def _check_one_experiment(layouts: list[Layout]) -> None:
                 f"{other.sheet.name} and {layout.sheet.name} both hold the same experiment, as "
                 f"{layout.source}’s {other.table} and as its {layout.table}. Give only one of them."
             )
-    if len({layout.levels for layout in layouts}) > 1:
+    if len({tuple(map(layout.name_of, layout.levels)) for layout in layouts}) > 1:
         names = listed(layout.sheet.name for layout in layouts)
         raise InputError(f"{names} do not have the same levels, so they are not one experiment.")
 

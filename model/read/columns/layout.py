@@ -84,6 +84,7 @@ class Layout:
     marks: list[Mark] = field(default_factory=list)
     table: str = ""
     levels: tuple[str, ...] = ()
+    level_names: dict[str, str] = field(default_factory=dict)
     hints: list[str] = field(default_factory=list)
     fraction: str | None = None
     ions: IonColumns = field(default_factory=IonColumns)
@@ -92,6 +93,10 @@ class Layout:
     is_generic: bool = False
     advice: str = ""
     raw_export: str = ""
+
+    def name_of(self, role: str) -> str:
+        """As the user knows it."""
+        return self.level_names.get(role, role)
 
 
 def roles(sheet: Sheet, **patterns: str) -> dict[str, str]:

@@ -11,9 +11,12 @@ from meltscope.model.read.files.numbers import MISSING, is_number
 from meltscope.model.read.files.sheet import Sheet
 
 UNNAMED = "Values"
+_RAW = "raw|intensity|abundance"
+_NORMALISED = "norm|normali[sz]ed|scaled|lfq"
+_STATISTICS = "sd|sem?|cv|counts?|snr|resolution|peptides|psms|spectra|coverage|score"
 _KIND = re.compile(
-    r"(?<![a-z])(raw|norm|normali[sz]ed|corrected|scaled|ratio|fc|rel|log2|log10|lfq|ibaq|snr|"
-    r"resolution|intensity|abundance|sd|sem?|cv|counts?)(?![a-z\d])",
+    rf"(?<![a-z])({_RAW}|{_NORMALISED}|{_STATISTICS}|corrected|ratio|fc|rel|log2|log10|ibaq)"
+    r"(?![a-z\d])",
     re.IGNORECASE,
 )
 
@@ -51,7 +54,7 @@ def value_columns(columns: Iterable[str]) -> list[ValueColumn]:
 
 
 def quantities_among(columns: list[str]) -> list[Quantity]:
-    """Words such as raw, norm or ratio set quantities apart. Raw comes first and spreads last."""
+    """Words such as raw, norm or ratio set quantities apart. Raw comes first, statistics last."""
     groups: dict[str, list[ValueColumn]] = {}
     for each in value_columns(columns):
         kind = " ".join(_KIND.findall(each.sample)).casefold()
@@ -60,7 +63,9 @@ def quantities_among(columns: list[str]) -> list[Quantity]:
     most = max(map(len, groups.values()), default=0)
 
     def rank(kind: str) -> tuple[bool, ...]:
-        is_spread = bool(re.search(r"\b(sd|sem?|cv|counts?|snr|resolution)\b", kind))
-        return is_spread, 2 * len(groups[kind]) < most, bool(re.search("norm|scaled|lfq", kind))
+        def has(words: str) -> bool:
+            return bool(re.search(rf"\b({words})\b", kind))
+
+        return has(_STATISTICS), 2 * len(groups[kind]) < most, has(_NORMALISED), not has(_RAW)
 
     return [Quantity(kind or UNNAMED, groups[kind]) for kind in sorted(groups, key=rank)]

@@ -32,7 +32,7 @@ def curve_names(samples: pd.DataFrame) -> tuple[pd.Series, bool]:
 
 
 def _conditions(names: pd.Series) -> int:
-    return int(Names.of(list(names)).curves().table["condition"].nunique())
+    return int(Names.of(list(names), are_runs=True).curves().table["condition"].nunique())
 
 
 def _within_files(samples: pd.DataFrame) -> tuple[pd.Series, bool]:
@@ -42,6 +42,8 @@ def _within_files(samples: pd.DataFrame) -> tuple[pd.Series, bool]:
     if hints.nunique() < 2:
         return labels, False
     by_label = Names.of(list(labels), are_runs=True).curves()
+    if _conditions(hints) == 1 < _conditions(labels) and by_label.replicates != "unnamed":
+        return labels, False  # The hints gave no more than the temperature.
     if Names.of(list(hints)).curves().replicates != "unnamed":
         return hints, True
     completed = hints + " rep" + labels.map(by_label.table["replicate"])

@@ -43,7 +43,10 @@ def judge_last_number(names: Names, samples: pd.DataFrame, sheets: Sequence[Rows
     by_name = are_spectra and looks_like_fractions(names)
     # With the replicate before it, the number may as well count injections: the sum suits both.
     follows_replicate = all(names.replicates) or end_in_a_count(rest.tokens)
-    if by_name and (follows_replicate or differ is not False):
+    # Numbers that run on from one name to the next may be the instrument's own.
+    restarts = end_in_a_count(names.tokens)
+    is_plausible = names.has_two_numbers or (restarts and differ)
+    if by_name and (follows_replicate or (is_plausible and differ is not False)):
         return LastNumber(True, True, "")
     is_fraction = bool(differ) or (by_name and count >= _USUAL_FRACTIONS)
     if is_fraction:

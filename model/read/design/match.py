@@ -78,6 +78,7 @@ class _Matcher:
     def __init__(self, samples: pd.DataFrame) -> None:
         self.ways, self.everything = _ways(samples), set(samples.index)
         self.has_channels = bool((samples["channel"] != "").any())
+        self.has_runs = bool(samples["has_runs"].any())
         self.has_one_column = samples["column"].nunique() == 1
 
     def find(self, given: dict[str, str]) -> tuple[set[int], str | None]:
@@ -101,6 +102,8 @@ class _Matcher:
                 return not self.has_channels and len(given) > 1 and not as_channel(given[key])
             case "column":  # A report that names its samples has forgotten their channels.
                 return not self.has_channels and "name" in given and bool(as_channel(given[key]))
+            case "run":
+                return "name" in given and not self.has_runs
             case "plex":
                 return "name" in given or count == 1
             case "name":

@@ -16,7 +16,7 @@ from meltscope.model.read.columns.temperatures import (
     temperatures_in,
 )
 from meltscope.model.read.design.edits import LEFT_OUT
-from meltscope.model.read.design.guess import Names
+from meltscope.model.read.design.guess import ONE_CONDITION, TOKEN, Names
 from meltscope.model.read.design.samples import FIELDS, OPTIONAL_FIELDS, parsed
 from meltscope.model.read.files.labels import to_labels
 from meltscope.model.read.files.numbers import MISSING, is_number
@@ -100,11 +100,21 @@ def _in_usual_words(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
         if "condition" in rows:  # As MSstatsTMT's annotation marks it.
             is_bridge = rows["condition"].map(lambda name: bool(BRIDGE_NAME.fullmatch(name)))
             degrees = degrees.mask(is_bridge & (degrees == ""), BRIDGE)
+            rows = rows.assign(condition=_without_temperature(rows["condition"], degrees))
         rows = rows.assign(temperature=degrees)
     if "left_out" in rows:
         is_in = rows["left_out"].str.fullmatch(f"|NA|{FALSE}", case=False)
         rows = rows.assign(left_out=is_in.map({True: "", False: LEFT_OUT}))
     return rows
+
+
+def _without_temperature(conditions: pd.Series, degrees: pd.Series) -> pd.Series:
+    """To a tool that knows no curves, DMSO_37 and DMSO_41 are two conditions."""
+    found = temperatures_in(list(conditions), [""] * len(conditions))
+    if not found or [each for each, _ in found] != list(degrees.replace(BRIDGE, "")):
+        return conditions
+    rests = ["_".join(TOKEN.findall(rest)) or ONE_CONDITION for _, rest in found]
+    return pd.Series(rests, conditions.index, dtype="str")
 
 
 def _channels(sheet: Sheet, found: dict[str, str]) -> list[str]:

@@ -20,7 +20,7 @@ from meltscope.model.read.points.targets import Targets
 
 def assemble(sheets: list[Rows], samples: pd.DataFrame, logs: list[str]) -> Experiment:
     """`logs` has each sheet's logarithm."""
-    targets, levels = Targets.of(samples), sheets[0].layout.levels
+    targets, layout = Targets.of(samples), sheets[0].layout
     by_sheet = np.split(targets.of_samples, np.flatnonzero(np.diff(samples["sheet"])) + 1)
     parts = [
         to_points(rows, own.reshape(-1, rows.values.shape[1]), log)
@@ -38,15 +38,15 @@ def assemble(sheets: list[Rows], samples: pd.DataFrame, logs: list[str]) -> Expe
     notes = dict.fromkeys(note for part in parts for note in part.notes)
     tables = [part.table for part in parts]
     del parts
-    points = with_parts_summed(_joined(tables, annotations.index, levels), targets, sheets)
+    points = with_parts_summed(_joined(tables, annotations.index, layout.levels), targets, sheets)
     points, on_bridges = with_plexes_bridged(points, targets)
     if points.empty:
         raise InputError("No ID has a value in its plex’s bridge channel. Check which that is.")
     points, on_repeats = with_technical_replicates_averaged(points, targets)
     return Experiment(
-        measurements=_sorted(points, targets, levels),
+        measurements=_sorted(points, targets, layout.levels).rename(columns=layout.level_names),
         annotations=annotations.rename_axis("id"),
-        levels=levels,
+        levels=tuple(map(layout.name_of, layout.levels)),
         left_out=left_out,
         notes=(*notes, *on_bridges, *on_repeats),
     )

@@ -45,7 +45,7 @@ def _is_flattened(logs: pd.DataFrame) -> bool:
     noise = rises.iloc[1] - medians.iloc[1]
     is_level = medians.max() - medians.min() < np.log(_MELTING)
     return bool(
-        is_level and rises.iloc[len(rises) // 2 :].max() > max(_RISE, _BEYOND_NOISE * noise)
+        is_level and rises.iloc[len(rises) // 2 :].median() > max(_RISE, _BEYOND_NOISE * noise)
     )
 
 

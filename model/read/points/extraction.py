@@ -39,7 +39,10 @@ def to_points(rows: Rows, targets: np.ndarray, log: str) -> Points:
     for role in (*rows.layout.levels, "temperature"):
         if role in labels:
             is_blank = (labels[role] == "").to_numpy()
-            ledger.add(f"No {role}", is_blank if role in path else is_blank & is_unused)
+            ledger.add(
+                f"No {rows.layout.name_of(role)}",
+                is_blank if role in path else is_blank & is_unused,
+            )
     ledger.add("Its sample is left out", is_unused)
 
     values = np.where(

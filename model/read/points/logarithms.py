@@ -19,6 +19,7 @@ _NAMED = re.compile(r"(?<![a-z])(?:log[ _.(]?(2|10)(?!\d)|(ln)(?![a-z]))", re.IG
 _RATIO = re.compile(r"ratio|fold|(?<![a-z])(fc|rel)(?![a-z])|percent|%", re.IGNORECASE)
 _LARGEST_LOG = 50
 _LARGEST_LOG10 = 11
+_LARGEST_LN = 16  # Of a typical intensity.
 _TYPICAL_RATIO = 4  # Intensities, and their logarithms, lie above it.
 _LEAST_LOG2_MELT = 1.5  # A smaller fall from cold to hot may be in another base.
 _ENOUGH = 200_000
@@ -44,7 +45,7 @@ def choose_logarithms(
     files = listed((sheets[at].file for at in small), 2)
     text = (
         f"The values of {files} lie between {lowest:.3g} and {highest:.3g}, so they may be log2, "
-        f"log10 or no logarithm. The guess is {'no logarithm' if guess == 'none' else guess}. "
+        f"log10, ln or no logarithm. The guess is {'no logarithm' if guess == 'none' else guess}. "
         "Set Logarithm (--log) to say which."
     )
     return chosen, notes, [Question("logarithm", text, guess, ("none", *_BASES))] * (not is_sure)
@@ -112,7 +113,7 @@ def _judge(curves: pd.DataFrame) -> tuple[str, bool]:
         return "log2" if are_logs else "none", not are_logs
     if low >= 0.3 * high and _spread(curves.mean(axis=1)) > 0.02 * start:
         if highest >= _LARGEST_LOG10:
-            return "log2", True
+            return "log2", bool(start > _LARGEST_LN or fall > 2 * _LEAST_LOG2_MELT)
         return "log2" if fall > 1.5 * _LEAST_LOG2_MELT else "log10", False
     if keep_distances:
         return "log2", False

@@ -118,7 +118,8 @@ def _outranked(rows: Rows, at: np.ndarray, keys: np.ndarray) -> np.ndarray:
 def _given_twice(rows: Rows, first: int, second: int) -> InputError:
     row = rows.labels.iloc[second]
     roles = [role for role in (*rows.layout.levels, "run", "channel", "temperature") if role in row]
-    where = f" for {', '.join(f'{role} {quoted(row[role])}' for role in roles)}" if roles else ""
+    labels = ", ".join(f"{rows.layout.name_of(role)} {quoted(row[role])}" for role in roles)
+    where = f" for {labels}" if roles else ""
     lacking = [role for role in ("condition", "replicate") if role not in row]
     advice = "Remove one, or add a column of spectra or peptides to choose by."
     if "temperature" in row and lacking:

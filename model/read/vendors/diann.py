@@ -44,7 +44,8 @@ def read(sheet: Sheet) -> Layout | None:
         found |= _channel(sheet, found.get("peptide"))
         table, quantities = "report", _reported(sheet)
     else:
-        table = "precursors" if "peptide" in found else "matrix"
+        of_proteins = "protein matrix" if sheet.find("proteingroup") else "gene matrix"
+        table = "precursor matrix" if "peptide" in found else of_proteins
         quantities = [Quantity("Quantity", value_columns(_runs(sheet, found)), "row")]
     unwanted = marks(
         sheet,

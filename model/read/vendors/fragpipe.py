@@ -27,6 +27,7 @@ _NOT_A_CHANNEL = re.compile(
     r"(snr|resolution).+|purity|ionmobility|compensationvoltage|(parent|apex)intensity|is[a-z]+"
     r"|.*(localization|qvalue|score|probability)"
 )
+_REPORT_NAME = re.compile(r"(abundance|ratio)_[a-z-]+_(None|MD|GN|SL\+IRS)")
 _LARGEST_LOG = 64
 _ADVICE = (
     "This FragPipe writes TMT channels only to psm.tsv and to the tables in tmt-report, and "
@@ -55,7 +56,8 @@ def read(sheet: Sheet) -> Layout | None:
     # A table of one run or plex has an intensity without a sample's name; a combined one has not.
     own = single_columns(sheet, "razorintensity intensity uniqueintensity totalintensity", "row")
     combined = _combined(sheet) if sheet.find(".*combined.*") or not (own or are_spectra) else []
-    quantities = [each for each in (*combined, _reporters(sheet)) if each.columns]
+    quantities = [each for each in combined if each.columns]
+    quantities = quantities or [each for each in [_reporters(sheet)] if each.columns]
     unwanted = marks(
         sheet,
         ("protein", "rev_.*", "Decoy"),
@@ -124,5 +126,7 @@ def read_tmt_integrator(sheet: Sheet) -> Layout | None:
     ]
     log = "log2" if sizes and max(sizes) < _LARGEST_LOG else None
     quantity = Quantity("Abundance", samples, "row", log, is_bridged=True)
-    table = "peptides" if "peptide" in found else "proteins"
+    # Its reports of one experiment have the same columns, and differ only in their names.
+    named = _REPORT_NAME.search(sheet.name)
+    table = named[0] if named else "peptides" if "peptide" in found else "proteins"
     return Layout("TMT-Integrator", sheet, found, [quantity], table=table, raw_export=_RAW_REPORT)

@@ -1,4 +1,4 @@
-"""MaxQuant: proteinGroups.txt, peptides.txt and evidence.txt."""
+"""MaxQuant: proteinGroups.txt, evidence.txt, and its tables of peptides, sites and spectra."""
 
 import re
 from dataclasses import replace
@@ -23,6 +23,8 @@ _REPORTERS = (
     "Reporter intensity",
     "Reporter intensity not corrected",
 )
+_PROTEINS = "leadingrazorprotein protein leadingproteins proteins"
+_NOT_BY_MULTIPLICITY = r"(?!.*___\d$)"  # A site's intensity is also given in three parts.
 _ADVICE = "Give proteinGroups.txt, peptides.txt or evidence.txt with all its columns."
 _RAW = "Give proteinGroups.txt or evidence.txt with Intensity or Reporter intensity, not LFQ."
 
@@ -36,11 +38,10 @@ def read(sheet: Sheet) -> Layout | None:
             peptides="uniquepeptides",
             spectra="msmscount",
         )
-    elif sheet.find("leadingrazorprotein"):
-        found = roles(
-            sheet, id="leadingrazorprotein", peptide="modifiedsequence sequence", run="rawfile"
-        )
-        table = "evidence" if "run" in found else "peptides"
+    elif sheet.find("leadingrazorprotein", "proteingroupids") and sheet.find(*_PROTEINS.split()):
+        peptide = "modifiedsequence sequence sequencewindow"
+        found = roles(sheet, id=_PROTEINS, peptide=peptide, run="rawfile")
+        table = _table(sheet)
     else:
         return None
     found |= roles(sheet, gene="genenames", description="proteinnames fastaheaders")
@@ -57,6 +58,7 @@ def read(sheet: Sheet) -> Layout | None:
         ("(potential)?contaminant", r"\+", "Contaminant"),
         ("onlyidentifiedbysite", r"\+", "Only identified by a modified site"),
     )
+    modifications = None if sheet.find("modifiedsequence") else sheet.find("modifications")
     return Layout(
         "MaxQuant",
         sheet,
@@ -66,11 +68,19 @@ def read(sheet: Sheet) -> Layout | None:
         table,
         hints=columns_named(sheet, "experiment") if has_runs else [],
         fraction=sheet.find("fraction") if has_runs else None,
-        ions=IonColumns(precursor=columns_named(sheet, "charge")),
+        ions=IonColumns(None, modifications, columns_named(sheet, "charge")),
         rows_are_spectra=has_runs,
         advice="" if quantities else _ADVICE,
         raw_export=_RAW,
     )
+
+
+def _table(sheet: Sheet) -> str:
+    if sheet.find("rawfile"):
+        return "spectra" if sheet.find("evidenceid") else "evidence"
+    if sheet.find("sequencewindow"):
+        return "sites"
+    return "modified peptides" if sheet.find("modifications") else "peptides"
 
 
 def _label_free(sheet: Sheet, has_runs: bool) -> list[Quantity]:
@@ -84,14 +94,14 @@ def _label_free(sheet: Sheet, has_runs: bool) -> list[Quantity]:
     sample = "([LMH] .+)" if len(labels) > 1 else "(?!(?:peptides|correlation)$)(.+)"
     counts = {"peptides": "Unique peptides (.+)", "spectra": "MS MS count (.+)"}
     return [
-        Quantity(name, by_sample(sheet, f"{name} {sample}", **counts))
+        Quantity(name, by_sample(sheet, f"{_NOT_BY_MULTIPLICITY}{name} {sample}", **counts))
         for name in ("Intensity", "LFQ intensity", "iBAQ")
     ]
 
 
 def _reporters(sheet: Sheet, name: str) -> Quantity:
     """Reporters are numbered from 0 or from 1. Those without an experiment are totals."""
-    matches = list(matching(sheet, rf"{name} (\d{{1,2}})(?: (.+))?"))
+    matches = list(matching(sheet, rf"{_NOT_BY_MULTIPLICITY}{name} (\d{{1,2}})(?: (.+))?"))
     matches = [match for match in matches if match[2]] or matches
     numbers = sorted({int(match[1]) for match in matches})
     is_whole_plex = numbers[:1] in ([0], [1]) and numbers[-1] - numbers[0] + 1 == len(numbers)

@@ -33,6 +33,7 @@ _ABUNDANCES = {
 _UNUSED = "Not used for quantification"
 _MARKS = (
     ("contaminant", TRUE, "Contaminant"),
+    ("markedas", ".*(contaminant|crap).*", "Contaminant"),
     ("master", "(is)? ?master ?(protein)? ?(candidate|rejected)|none", "Not a master protein"),
     ("psmambiguity", "rejected", "Rejected by Proteome Discoverer"),
     ("(proteinfdr)?confidence(combined)?", "low|medium", "Not of high confidence"),

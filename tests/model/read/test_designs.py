@@ -198,7 +198,7 @@ def test_msstats_annotation_is_a_design(tmp_path):
         "Fraction": 1,
         "TechRepMixture": 1,
         "Channel": "channel." + (SAMPLES["step"] + 1).astype(str),
-        "Condition": SAMPLES["condition"],
+        "Condition": SAMPLES["condition"] + SAMPLES["temperature"].map("_{:g}".format),
         "Mixture": "M" + SAMPLES["run"],
         "BioReplicate": SAMPLES["replicate"],
         "Temperature": SAMPLES["temperature"],

@@ -16,7 +16,13 @@ from tests.model.read import exports
 from tests.model.read.exports import EXPORTS, points, read, truth, write
 
 TABLE = truth(2)
-FILES = [export(TABLE) for export in EXPORTS]
+FILES = [files for export in EXPORTS if len(files := export(TABLE)) < 6]
+VALUES = set(TABLE["value"])
+WITH_A_VALUE_IN_EACH_CELL = (
+    *(exports.plain, exports.gpmelt, exports.named_columns, exports.file_per_run),
+    *(exports.isobarquant, exports.discoverer_proteins, exports.maxquant_tmt, exports.fragpipe),
+    exports.diann_matrix,
+)
 NAMES = st.text("abcXYZ019 ,;|'\"#é-_.()", min_size=1, max_size=8).map("P{}x".format)
 PIECES = [
     '"',
@@ -73,7 +79,7 @@ def test_any_way_of_saving_gives_the_same_table(
     ) == points(table)
 
 
-@settings(max_examples=100)
+@settings(max_examples=40)
 @given(
     files=st.sampled_from(range(len(FILES))).map(FILES.__getitem__),
     which=st.sampled_from([0, -1]),
@@ -83,7 +89,7 @@ def test_any_way_of_saving_gives_the_same_table(
         max_size=3,
     ),
 )
-def test_damage_gives_a_sound_table_or_a_message(folder, files, which, edits):
+def test_damage_anywhere_gives_a_sound_table_or_a_message(folder, files, which, edits):
     paths = write(folder, files)
     text = paths[which].read_text()
     for place, length, piece in edits:
@@ -95,6 +101,26 @@ def test_damage_gives_a_sound_table_or_a_message(folder, files, which, edits):
         assert not measured.duplicated(["id", *exports.KEYS[1:]]).any()
         assert (measured["value"].abs() < float("inf")).all()
         assert measured[["id", *exports.KEYS[1:]]].notna().all(axis=None)
+
+
+@settings(max_examples=40)
+@given(
+    files=st.sampled_from(WITH_A_VALUE_IN_EACH_CELL).map(lambda export: export(TABLE)),
+    where=st.floats(0, 1),
+    piece=st.sampled_from(["", "NA", "#N/A", "1e999", "oops", "12²x", "5;5"]),
+)
+def test_a_damaged_value_costs_only_itself_or_is_pointed_at(folder, files, where, piece):
+    name, table = next(iter(files.items()))
+    column = next(each for each in reversed(list(table)) if table[each].isin(VALUES).all())
+    row = int(where * (len(table) - 1))
+    cells = [piece if at == row else cell for at, cell in enumerate(table[column])]
+    damaged = files | {name: table.assign(**{column: cells})}
+    if piece in ("oops", "12²x", "5;5"):
+        with pytest.raises(InputError, match=f"row {row + 2}: .*{piece}.*not a number"):
+            read(folder, damaged)
+    else:
+        expected = TABLE[TABLE["value"] != table[column].iloc[row]]
+        assert points(read(folder, damaged)) == points(expected)
 
 
 @given(

@@ -67,6 +67,17 @@ def test_a_long_table_states_its_plexes_and_bridges():
     assert shapes(from_frame(table)) == pytest.approx(shapes(TABLE))
 
 
+def test_msstats_norm_channel_is_a_bridge(tmp_path):
+    (rows,) = exports.msstats(TABLE[[*KEYS, "value"]]).values()
+    plex = rows["Channel"].map(CHANNELS.index) // 2
+    channel = rows.groupby([plex, "ProteinName", "PeptideSequence"]).cumcount()
+    rows = rows.assign(Mixture=plex, Run=plex, Channel=channel.map(CHANNELS.__getitem__))
+    norm = rows.drop_duplicates(["Run", "ProteinName", "PeptideSequence"])
+    rows = pd.concat([rows, norm.assign(Channel="131C", Condition="Norm", Intensity=1e5)])
+    experiment = read(tmp_path, rows.assign(Intensity=rows["Intensity"] * 2 ** rows["Run"]))
+    assert shapes(experiment) == pytest.approx(shapes(TABLE))
+
+
 def test_ratios_within_plexes_give_way_to_signals(tmp_path):
     files = in_plexes(TWO_A_PLEX)
     for name in set(files) - {"design.csv"}:

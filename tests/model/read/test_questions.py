@@ -95,6 +95,19 @@ def test_runs_with_different_peptides_are_taken_for_fractions(parts, tmp_path):
     assert points(confirmed) == pytest.approx(points(FIRST))
 
 
+def test_runs_that_are_only_numbered_are_not_summed_unasked(tmp_path):
+    table = TABLE.assign(number=pd.factorize(exports.labelled(TABLE)["run"])[0] + 1)
+    question, _ = asked(tmp_path, spectra(table, "QE_4{number}{part}", 3))
+    assert "fractions or replicates" in question.text
+
+
+def test_a_stated_condition_that_is_only_the_temperature(tmp_path):
+    (rows,) = exports.spectronaut_long(TABLE).values()
+    rows["R.Condition"] = rows["R.FileName"].str[-3:]
+    rows["R.Replicate"] = rows.groupby("R.Condition")["R.FileName"].rank(method="dense").astype(int)
+    assert points(read(tmp_path, rows)) == points(TABLE)
+
+
 def test_a_dose_and_a_replicate_are_not_a_replicate_and_a_fraction(tmp_path):
     table = TABLE.replace({"DMSO": "0", "drug": "10"})
     files = spectra(table, "Drug_{condition}_{replicate}")
@@ -145,6 +158,11 @@ def test_a_doubtful_logarithm_is_asked_about(linear, log, tmp_path):
     assert (question.topic, question.guess) == ("logarithm", log)
     assert points(confirmed) == pytest.approx(points(linear))
     assert points(read(tmp_path, table, log=log)) == points(confirmed)
+
+
+def test_natural_logarithms_are_not_taken_for_log2_unasked(tmp_path):
+    question, _ = asked(tmp_path, MANY.assign(value=np.log(MANY["value"])))
+    assert "ln" in question.answers
 
 
 @pytest.mark.parametrize(

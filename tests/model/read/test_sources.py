@@ -8,6 +8,7 @@ import pytest
 import rdata
 
 from meltscope.app.export.spreadsheets import csv_for_scripts, workbook
+from meltscope.model.core.columns import level_column
 from meltscope.model.core.errors import InputError
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.draft import make_draft
@@ -202,3 +203,12 @@ def test_files_that_are_no_table_are_named_and_set_aside(export, tmp_path):
     assert points(experiment) == points(TABLE)
     assert all(exports.says(experiment, f"Set aside: {name}") for name in others)
     assert set(make_draft(files, None, Reading()).set_aside) == set(others)
+
+
+@pytest.mark.parametrize("name", ["row", "target", "sheet", "plex", "gene", "status", "level 1"])
+def test_a_level_may_have_any_name(name):
+    table = pd.concat([TABLE.assign(**{name: label}) for label in "AB"])
+    experiment = from_frame(table, levels=("protein", "condition", name, "replicate"))
+    assert experiment.extra_levels == [level_column(name)]
+    for _, own in experiment.measurements.groupby(level_column(name)):
+        assert points(own) == points(TABLE)

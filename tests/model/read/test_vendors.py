@@ -188,3 +188,19 @@ def test_a_spare_cell_at_the_end_is_no_row_name(tmp_path):
         read(tmp_path, "\n".join([header, *(f"{row}\t20.5" for row in rows)]))
     by_r = "\n".join([header, *(f"{at}\t{row}" for at, row in enumerate(rows, 1))])
     assert points(read(tmp_path, by_r)) == pytest.approx(points(TABLE))
+
+
+def test_maxquants_modified_peptides_have_counts_named_like_samples(tmp_path):
+    rows, index = exports.in_halves(TABLE), ["protein", "peptide"]
+    spread = beside(
+        wide(rows, "Experiment {sample}", index) * 0 + 1, wide(rows, "Intensity {sample}", index)
+    )
+    spread = spread.rename_axis(["Proteins", "Modifications"]).reset_index()
+    known_by = {"Sequence": "ASK", "Protein group IDs": 7}
+    assert points(read(tmp_path, spread.assign(**known_by), peptides="keep")) == points(HALVES)
+
+
+def test_two_reports_of_tmt_integrator(tmp_path):
+    (report,) = exports.tmt_integrator(TABLE).values()
+    with pytest.raises(InputError, match="both hold the same experiment"):
+        read(tmp_path, {"abundance_protein_None.tsv": report, "ratio_protein_None.tsv": report})
