@@ -20,6 +20,8 @@ from meltscope.model.read.files.limits import LIMITS
 from tests.app.running import running_server
 from tests.model.read import exports
 
+MEMORY_CAP = 1_500_000_000  # The kernel refuses the server more than this.
+
 
 def main():
     megabytes = sizes(__doc__, megabytes=200).megabytes
@@ -36,10 +38,10 @@ def main():
             ("  against pandas.read_csv alone", f"{whole.cpu / baseline(large):.1f} times", ""),
         ]
     for name, content in too_large():
-        cost = upload(content)
+        cost = upload(content, MEMORY_CAP)
         assert "which is the limit" in cost.problem, cost.problem
         measured = f"{cost.seconds:.1f} s ({cost.cpu:.1f} s CPU), {cost.peak:,.0f} MB"
-        rows.append((f"Refusing {name}", measured, "2 s once detectable"))
+        rows.append((f"Refusing {name}", measured, f"2 s, within {MEMORY_CAP / 1e6:,.0f} MB"))
     print_table(*rows)
 
 
@@ -78,6 +80,10 @@ def too_large():
     header = b"protein,condition,replicate,temperature,value\n"
     block = gzip.compress(b"A,x,1,37,1\n" * 1_000_000)
     yield "a small gzip of 10 GB", gzip.compress(header) + block * 900
+    commas = gzip.compress(b"," * 1_000_000)
+    yield "one line of 1.9 GB", gzip.compress(b"a" * 1_000_000) * 1900
+    good = b"".join(b"P%d,x,1,37,1\n" % number for number in range(5000))
+    yield "500 million commas after good rows", gzip.compress(header + good) + commas * 500
     yield "too many rows", header + b"A,x,1,37,1\n" * (LIMITS.rows + 1)
     yield "too many columns", b"T37," * 10 * LIMITS.columns + b"\n1,2\n"
     levels = ",".join(f"Level_{number}" for number in range(1, 100))
@@ -90,11 +96,13 @@ def too_large():
     yield "too many temperatures", file.getvalue()
 
 
-def upload(content):
+def upload(content, memory_cap=None):
     """The cost until the summary or the refusal. The peak, in megabytes, needs Linux."""
     with tempfile.TemporaryDirectory() as folder, running_server(Path(folder), **QUIET) as server:
         visitor = Visitor(server.url)
         visitor.upload(exports.truth().to_csv(index=False).encode())  # Imports happen once.
+        if memory_cap:
+            psutil.Process(server.process.pid).rlimit(psutil.RLIMIT_DATA, (memory_cap, memory_cap))
         start, cpu = time.perf_counter(), cpu_time(server)
         files = [{"name": "export.csv", "size": len(content)}]
         id = visitor.request("POST", "/upload", json={"files": files}).json()["dataset"]

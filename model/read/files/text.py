@@ -33,7 +33,7 @@ csv.field_size_limit(LIMITS.line_bytes)
 
 
 class LineCount:
-    """Refuses too many lines, or too long a line, as the chunks of a file pass by."""
+    """Refuses too many lines, or too long or wide a line, as the chunks of a file pass by."""
 
     def __init__(self, name: str, limits: InputLimits) -> None:
         self.name, self.limits = name, limits
@@ -42,7 +42,11 @@ class LineCount:
     def add(self, chunk: bytes) -> None:
         last_end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
         self.open_line = self.open_line + len(chunk) if last_end < 0 else len(chunk) - last_end
-        self.lines += chunk.count(b"\n") or chunk.count(b"\r")
+        lines = chunk.count(b"\n") or chunk.count(b"\r")
+        self.lines += lines
+        if lines * self.limits.columns < len(chunk):
+            separators = max(map(chunk.count, (b",", b";", b"\t")))
+            self.limits.check("columns", separators // (lines + 1), self.name)
         self.limits.check("line_bytes", self.open_line, self.name)
         self.limits.check("rows", self.lines, self.name)
 

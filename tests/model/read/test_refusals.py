@@ -99,11 +99,19 @@ def test_limits(limit, content, message, tmp_path):
         read(tmp_path, content, limits=InputLimits(**limit))
 
 
-@pytest.mark.parametrize("start", ["", TEXT])
-def test_an_endless_line_is_refused_before_it_is_unpacked(start, tmp_path):
-    packed = gzip.compress(start.encode()) + gzip.compress(b"," * 1_000_000) * 1900
+@pytest.mark.parametrize("start", ["", TEXT], ids=["alone", "after good rows"])
+@pytest.mark.parametrize(
+    ("cell", "end", "limit"),
+    [
+        (b"a", b"", "4,000,000 bytes in a line"),
+        (b",", b"", "20,000 col"),
+        (b",", b"\n", "20,000 col"),
+    ],
+)
+def test_endless_lines_are_refused_before_they_are_unpacked(start, cell, end, limit, tmp_path):
+    packed = gzip.compress(start.encode()) + gzip.compress(cell * 1_000_000 + end) * 1900
     tracemalloc.start()
-    with pytest.raises(InputError, match="more than 4,000,000 bytes in a line"):
+    with pytest.raises(InputError, match=f"more than {limit}"):
         read(tmp_path, packed)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
