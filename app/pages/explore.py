@@ -41,8 +41,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     bar = ui.row(
         *filters.controls(analysis, selection),
         ui.unlabelled("Paste a list of genes or IDs", names, "filter-names"),
-        filters.count_line(),
-        filters.active_filters(analysis, selection),
+        ui.row(filters.count_line(), filters.active_filters(analysis, selection)),
         className="filters",
     )
     effects = volcano.effects_of(rows)

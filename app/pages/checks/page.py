@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from dash import html
 
@@ -86,18 +87,18 @@ def _factors(result: Result, colours: dict[str, str]) -> html.Section:
         ui.table(["Factor", "It sets apart", "Share of variance", "In the fit"], rows),
         hint="A factor is a pattern of error that many proteins share, each to its own degree, "
         "such as a day’s or a heating block’s. A line shows how it bends one replicate’s curves. "
-        "Lines that part by shape point to the preparation, and are harmless once removed. Lines "
+        "Lines that part by symbol point to the preparation, and are harmless once removed. Lines "
         "that part by colour look like the treatment, and may cause hits.",
     )
 
 
 def _what_it_parts(scores: pd.DataFrame) -> str:
-    """The replicates above the middle against those below, where they are furthest apart."""
-    by_temperature = scores.groupby("temperature")["score"]
-    temperature = (by_temperature.max() - by_temperature.min()).idxmax()
-    there = scores[scores["temperature"] == temperature]
-    is_above = there["score"] > (there["score"].max() + there["score"].min()) / 2
-    few, others = sorted((there[is_above], there[~is_above]), key=len)
+    """The replicates on one side of the factor's main contrast, and where it is strongest."""
+    lines = scores.pivot_table("score", ["condition", "replicate"], "temperature", observed=True)
+    by_replicate, _, by_temperature = np.linalg.svd((lines - lines.mean()).fillna(0))
+    contrast, temperature = by_replicate[:, 0], lines.columns[np.abs(by_temperature[0]).argmax()]
+    is_above, replicates = contrast > (contrast.max() + contrast.min()) / 2, lines.index.to_frame()
+    few, others = sorted((replicates[is_above], replicates[~is_above]), key=len)
     names = few["condition"].astype("str") + " · " + few["replicate"].astype("str")
     for level, prefix in (("condition", ""), ("replicate", "replicate ")):
         if not set(few[level]) & set(others[level]):

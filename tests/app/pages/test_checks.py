@@ -1,5 +1,7 @@
 """The checks of a whole analysis: the balanced swap and the outlier cut."""
 
+import re
+
 from playwright.sync_api import expect
 
 from meltscope.model.simulate import simulate
@@ -30,6 +32,9 @@ def test_normalisation_and_hidden_factors_are_shown(page, server):
         if trace["name"] == "drug · 2"
     )
     assert before > 1.1 * after
+    expect(page.locator("tr", has_text="Factor 1")).to_contain_text(
+        re.compile(r"replicate \d from")
+    )
     share = analysis.result.factors["variance_share"].max()
     expect(page.locator("tr", has_text="Factor 1")).to_contain_text(f"{share:.1%}Removed")
 

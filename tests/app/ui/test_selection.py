@@ -37,6 +37,38 @@ def test_a_pasted_name_is_a_whole_part_of_an_id():
     assert find_pasted(selection.names, rows).missing == ["CDK"]
 
 
+@pytest.fixture(scope="module")
+def awkward_rows():
+    ids = [
+        "42 KDA PROTEIN._IPI1",
+        "15 KDA PROTEIN._IPI2",
+        "P1;P2",
+        "P1",
+        "2',3'-X_IPI3",
+        "GENE X_IPI4",
+    ]
+    table = api.simulate(6).table
+    table["gene"] = table["protein"].map(
+        dict(zip(table["protein"].unique(), ["", "", "A", "A", "B", "X"], strict=True))
+    )
+    table["protein"] = table["protein"].map(dict(zip(table["protein"].unique(), ids, strict=True)))
+    return listing(api.fit(table, null_samples=0))
+
+
+@given(st.data(), st.sampled_from(["\n", "\r\n", "\t"]), st.sampled_from(["Gene name", "Protein"]))
+def test_a_pasted_column_of_ids_names_those_ids_and_not_its_heading(
+    awkward_rows, data, between, heading
+):
+    ids = data.draw(st.sets(st.sampled_from(sorted(set(awkward_rows.index) - {"P1"}))))
+    found = find_pasted(between.join([heading, *ids]), awkward_rows)
+    assert (set(awkward_rows.index[found.positions]), found.missing) == (ids, [heading])
+
+
+def test_ids_that_share_a_gene_are_told_apart(awkward_rows):
+    names = awkward_rows.loc[["P1", "P1;P2", "2',3'-X_IPI3", "15 KDA PROTEIN._IPI2"], "name"]
+    assert names.tolist() == ["A (P1)", "A (P1;P2)", "B", "15 KDA PROTEIN._IPI2"]
+
+
 def test_a_protein_is_found_by_its_peptide_hits():
     result = api.fit(api.simulate(3, peptides=2).table, peptides="keep", null_samples=0)
     tests = result.comparisons
