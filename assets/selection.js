@@ -7,9 +7,14 @@
 
   function remember(changes) {
     current = { ...current, ...changes };
-    // Until the tests are in, there is no comparison to have chosen.
-    dash.shell.remember(current.analysis, comparisons.length ? current : { ...current, comparison: null });
-    if (comparisons.length) dash.shell.amend({ comparison: comparisons.length > 1 ? comparisons[current.comparison] : null });
+    if (comparisons.length) {
+      dash.shell.remember(current.analysis, current);
+      return dash.shell.amend({ comparison: comparisons.length > 1 ? comparisons[current.comparison] : null });
+    }
+    // Until the tests are in, the comparison that a link asked for is kept by its name.
+    const asked = new URLSearchParams(location.search).get("comparison");
+    const comparison = asked ?? dash.shell.recall(current.analysis)?.comparison ?? null;
+    dash.shell.remember(current.analysis, { ...current, comparison });
   }
 
   function change(changes) {

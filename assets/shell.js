@@ -20,6 +20,7 @@
         dash.shell.notify("The browser has no room to remember this choice on other pages.");
       }
     },
+    recall,
     keep: (value) => dash.shell.amend({ [dash.callback_context.triggered_id]: value || null }),
     // Once the form is remembered, a reload must not go back to the options that a link asked for.
     form({ dataset, asked }, ...values) {

@@ -54,9 +54,8 @@ class Selection:
         if not stored or stored.get("analysis") != analysis.id:
             stored = {}
         given = {each.name: stored[each.name] for each in fields(cls) if stored.get(each.name)}
-        if stored.get("comparison") is None:
-            given["comparison"] = with_most_hits(result_of(analysis))
-        return replace(cls(**given), analysis=analysis.id)
+        comparison = _position_of(result_of(analysis), stored.get("comparison"))
+        return replace(cls(**given), analysis=analysis.id, comparison=comparison)
 
     @classmethod
     def asked_for(cls, analysis: Analysis, query: Query) -> Self:
@@ -64,12 +63,8 @@ class Selection:
         selection = cls.of(analysis, query["selection"])
         if query.get("show") in FILTERS:
             selection = cls(analysis.id, selection.comparison, show=query["show"])
-        names, asked = comparison_names(result_of(analysis)), query.get("comparison", "")
-        if asked in names:
-            return replace(selection, comparison=names.index(asked))
-        if asked.isdecimal() and int(asked) < len(names):
-            return replace(selection, comparison=int(asked))
-        return selection
+        asked = query.get("comparison", selection.comparison)
+        return replace(selection, comparison=_position_of(result_of(analysis), asked))
 
     @property
     def is_filtered(self) -> bool:
@@ -110,6 +105,14 @@ class Selection:
     def ids(self, result: Result) -> list[str]:
         rows = listing(result, self.comparison)
         return list(rows.index[self.positions(rows)])
+
+
+def _position_of(result: Result, comparison: object) -> int:
+    """From a comparison's name or position. Anything else gives the one with most hits."""
+    for position, name in enumerate(comparison_names(result)):
+        if str(comparison) in (name, str(position)):
+            return position
+    return with_most_hits(result)
 
 
 def selected_ids(analysis: Analysis, stored: Mapping[str, Any] | None) -> list[str]:

@@ -1,6 +1,7 @@
 """No choice lives in the page alone: it is in the address, or the browser's tab remembers it."""
 
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -62,6 +63,17 @@ def test_the_comparison_goes_wherever_the_user_goes(page, doses, tmp_path):
         download(page, page.get_by_role("button", name="Comparisons as CSV"), tmp_path)
     )
     assert table["id"].tolist() == hits.sort_values("delta_tm")["id"].tolist()
+
+
+def test_a_link_s_comparison_is_kept_until_the_tests_are_in(page, server, doses):
+    analysis = server.workspace.dataset(doses.dataset_id).new_analysis(doses.options)
+    analysis.save_result(replace(doses.result, comparisons=doses.result.comparisons.head(0)))
+    page.goto(f"{address(analysis)}?comparison=a little against vehicle")
+    expect(page.locator("#ids-count")).to_contain_text("IDs")
+    analysis.save_result(doses.result)
+    page.get_by_role("link", name="Export").click()
+    expect(page).to_have_url(re.compile(r"export\?comparison=a\+little"))
+    analysis.delete()
 
 
 def test_a_selection_waits_while_another_analysis_is_open(page, doses, finished):
