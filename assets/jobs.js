@@ -3,20 +3,20 @@
 (() => {
   const dash = (window.dash_clientside ??= {});
   const PAUSE_MS = 1000;
-  let watch, timer;
+  let timer, keyOfEnded;
 
   dash.jobs = {
-    resume(given, following) {
-      if (dash.callback_context.triggered.some(({ prop_id }) => prop_id === "job-watch.data")) watch = given;
+    resume(watch, following) {
       clearTimeout(timer);
-      const again = () => watch && dash.set_props("job-watch", { data: { ...watch, at: Date.now() } });
-      if (following === false) timer = setTimeout(again, PAUSE_MS);
+      if (following || !watch) return;
+      const again = () => watch.key !== keyOfEnded && dash.set_props("job-watch", { data: { ...watch, at: Date.now() } });
+      timer = setTimeout(again, PAUSE_MS);
     },
-    ended(ending) {
+    ended(ending, watch) {
       if (ending.refused) return dash.shell.notify(ending.refused);
       if (ending.question) return dash.set_props("fit-question", { data: ending.question });
       if (ending.abandoned) return;
-      watch = null;
+      keyOfEnded = watch?.key;
       if (ending.state) dash.set_props("job-state", { data: ending.state });
       if (ending.rebuild || ending.url) dash.shell.go(ending.url);
     },

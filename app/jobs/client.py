@@ -85,9 +85,10 @@ def cancel(job: Job) -> None:
 
 
 def unfinished() -> dict[Job, Status]:
-    """This workspace's jobs, in the order of the line."""
+    """This workspace's jobs, in order. The line holds a deleted one a moment longer."""
     folder = current_workspace().path
-    return {job: status(job) for job in _queue().jobs() if job.path.is_relative_to(folder)}
+    own = (job for job in _queue().jobs() if job.path.is_relative_to(folder))
+    return {job: status(job) for job in own if job.path.exists()}
 
 
 def follow(seconds: float = 0.2) -> Iterator[dict[Job, Status]]:

@@ -95,7 +95,7 @@ def submit_and_follow(
 ) -> dict[str, Any]:
     """Returns what assets/jobs.js is to do next."""
     ending: dict[str, Any] = {}
-    if order and ctx.triggered_id == "job-order":
+    if order and "job-order.data" in ctx.triggered_prop_ids:
         ending = _submit(order)
     elif watch:
         ending = _follow(set_progress, watch)
@@ -191,7 +191,10 @@ clientside_callback(
     prevent_initial_call=True,
 )
 clientside_callback(
-    ClientsideFunction("jobs", "ended"), Input("job-ended", "data"), prevent_initial_call=True
+    ClientsideFunction("jobs", "ended"),
+    Input("job-ended", "data"),
+    State("job-watch", "data"),
+    prevent_initial_call=True,
 )
 
 

@@ -58,6 +58,7 @@ def test_the_comparison_goes_wherever_the_user_goes(page, doses, tmp_path):
     )
     page.get_by_role("link", name="Export").click()
     choose(page, "export-ids", f"{len(hits)} hits in high against vehicle")
+    expect(page).to_have_url(re.compile("export-ids="))
     page.reload()
     table = pd.read_csv(
         download(page, page.get_by_role("button", name="Comparisons as CSV"), tmp_path)
