@@ -91,7 +91,7 @@ def asked_for(dataset: Dataset, query: Query) -> Options:
 
     The query may set the toggles on top of either.
     """
-    options, values = Options(), query["form"] or {}
+    options, values = Options(), query.get("form") or {}
     if "like" in query:
         analysis = dataset.analysis(query["like"])
         options, values = (analysis.result or analysis).options, {}
