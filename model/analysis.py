@@ -38,8 +38,8 @@ def analyse(
     prepared = prepare(selected, options, pairs)  # Normalise, remove hidden factors, scale.
     fitting, comparing = Work(map_batches, device).split(*assay.durations(prepared.curves, options))
 
-    annotations = with_gene_names(experiment.annotations)
-    result, fitted = assay.fit(prepared, annotations, options, fitting)
+    named = replace(experiment, annotations=with_gene_names(experiment.annotations))
+    result, fitted = assay.fit(prepared, named, options, fitting)
     result = replace(assay.flag_outliers(result), findings=findings)
     if on_fits:
         on_fits(result)

@@ -2,8 +2,6 @@
 
 from typing import Protocol
 
-import pandas as pd
-
 from meltscope.model.compute.batches import Work
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.curves import Curves
@@ -24,7 +22,7 @@ class Assay(Protocol):
         """Roughly how the time divides between fitting and comparing."""
 
     def fit(
-        self, prepared: Prepared, annotations: pd.DataFrame, options: Options, work: Work
+        self, prepared: Prepared, experiment: Experiment, options: Options, work: Work
     ) -> tuple[Result, Curves]:
         """A result with fits alone, and the curves whose fit succeeded."""
 

@@ -17,6 +17,7 @@ from meltscope.model.core.options import Options
 
 Values = dict[str, Any]
 
+_LEAST_COMPARED_SCALE = {"moderated": 0.1, "gpmelt": 0.0}
 _HIERARCHIES = {"full": "designed", "whole": "whole_ids", "parts": "parts"}
 _TASK_NAMES = {"meltscope.app.jobs.advice:advice": "advice"}
 
@@ -29,6 +30,9 @@ def result(values: Values) -> None:
     _rename_levels(values, columns[1 : columns.index("temperature")])
     _add_tested(values["comparisons"])
     values["fits"] = with_gene_names(values["fits"])
+    _add_empty(values["replicates"], "tm")
+    _add_empty(values["melting_points"], "tm_low", "tm_high", text="tm_note")
+    _add_empty(values["comparisons"], "abundance_ratio_low", "abundance_ratio_high", text="tm_note")
 
 
 def experiment(values: Values) -> None:
@@ -63,7 +67,9 @@ def task_output(values: Values) -> None:
 
 def _state(state: Values, options: Values) -> Values:
     hierarchies = {
-        name: _hierarchy_state(state[key]) for key, name in _HIERARCHIES.items() if key in state
+        name: _hierarchy_state(state[key], options)
+        for key, name in _HIERARCHIES.items()
+        if key in state
     }
     return {
         "options": options,
@@ -73,10 +79,14 @@ def _state(state: Values, options: Values) -> Values:
     }
 
 
-def _hierarchy_state(state: Values) -> Values:
+def _hierarchy_state(state: Values, options: Values) -> Values:
     """A comparison's state was kept under its pair, written as JSON."""
     return {
-        "fit": {"shortest_lengthscale": state["shortest"], "lone_scale": state["borrowed"]},
+        "fit": {
+            "shortest_lengthscale": state["shortest"],
+            "lone_scale": state["borrowed"],
+            "least_compared_scale": _LEAST_COMPARED_SCALE[options["method"]],
+        },
         "comparisons": [
             {"pair": json.loads(pair), "model": learned["prior"], "null": learned["null"]}
             for pair, learned in state.get("pairs", {}).items()
@@ -92,6 +102,13 @@ def _rename_levels(values: Values, levels: list[str]) -> dict[str, str]:
     for table in values.keys() & {"measurements", "replicates", "comparisons", "fits"}:
         values[table] = values[table].rename(columns=scales if table == "fits" else scales | names)
     return names
+
+
+def _add_empty(table: pd.DataFrame, *numbers: str, text: str | None = None) -> None:
+    """What 0.1.0 did not compute."""
+    table[list(numbers)] = float("nan")
+    if text:
+        table[text] = pd.Series(index=table.index, dtype=str)
 
 
 def _add_tested(comparisons: pd.DataFrame) -> None:

@@ -14,7 +14,10 @@ EFFECT_COLUMNS = (
     "delta_tm",
     "delta_tm_low",
     "delta_tm_high",
+    "tm_note",
     "abundance_ratio",
+    "abundance_ratio_low",
+    "abundance_ratio_high",
 )
 COMPARISON_COLUMNS = (
     *TEST_COLUMNS,
@@ -29,7 +32,8 @@ _BESIDE_LEVELS = {
     *("id", "condition", "replicate", "control", "tested", *COMPARISON_COLUMNS),
     *("temperature", "value", "uploaded", "normalised", "wild", "run", "channel"),
     *("status", "points", "peptides", "spectra", "outlier", "wild_temperature"),
-    *("output_scale", "relative_output_scale"),
+    *("output_scale", "relative_output_scale", "sigmoid_shift", "tm"),
+    *("measured", "fraction", "fraction_low", "fraction_high"),
     *("level", "mean", "variance", "low", "high", "change"),
 }
 # Further columns are made with these.

@@ -37,7 +37,8 @@ class Experiment:
     guessed: whether part of the design was guessed from names.
     notes: sentences on what was recognised, guessed or changed while reading.
     distortion: what keeps the curves from showing how much of a protein is left: a normalisation
-        that has flattened them, or jumps where they pass from one plex to the next.
+        that has flattened them, or jumps where they pass from one plex to the next. Such curves
+        can still be compared, but give no melting point and no shift.
     common_scale: whether values of different plexes can be compared, as when they are bridged.
     raw_export: a sentence on how to get values that are not normalised from the same source.
     """
@@ -65,7 +66,6 @@ class Experiment:
 
     @property
     def has_melting_points(self) -> bool:
-        """Distorted curves can still be compared, but give no melting point and no shift."""
         return self.distortion == "none"
 
     @property

@@ -25,15 +25,17 @@ class Result:
     fits: per input ID: id, status ("fitted", or why not), log_marginal_likelihood, lengthscale_1,
         lengthscale_2, noise_variance, output_scale_id, output_scale_condition,
         output_scale_replicate (the largest on each level), start_agreement (the share of starts
-        that reached the best fit), curves, points, outliers, then peptides and spectra where
+        that reached the best fit), the default model's sigmoid_*,
+        curves, points, outliers, then peptides and spectra where
         known, then the annotations.
-    replicates: per measured curve: id, the levels, status, points, output_scale,
+    replicates: per measured curve: id, the levels, status, points, tm, output_scale,
         relative_output_scale (what the outlier cut applies to), outlier (nullable boolean),
         wild_temperature (a single wild point of a flagged curve), and output_scale_LEVEL for each
         node above the curve.
     comparisons: per ID and comparison: id, the extra levels (empty on whole-ID rows), condition,
         control, tested ("id", or the level of the part that was tested) and COMPARISON_COLUMNS.
-    melting_points: per ID and condition: id, condition, tm.
+    melting_points: per ID and condition: id, condition, tm, its 95% interval from tm_low to
+        tm_high, and tm_note, which says why there is none.
     measurements: per point: id, the levels, temperature, uploaded, normalised (in the same units)
         and value (normalised, then scaled; empty if the point was not fitted).
     normalisation: per run and temperature: condition, replicate, temperature and the median

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from meltscope.model.core.conditions import Pair
+from meltscope.model.core.experiment import Distortion
 from meltscope.model.core.options import Options
 
 # Options that act only after the learning.
@@ -33,12 +34,44 @@ class ComparisonState:
 
 
 @dataclass(frozen=True)
+class CurvePriors:
+    """What the default model expects of any ID. Variances are relative to an ID's unit.
+
+    sigmoid: the typical top, bottom, midpoint and log width.
+    noise_shares: the parts of the noise variance that are constant, that grow as the signal, and
+        that grow as its square.
+    jitter_variance, factor_variance: of a replicate's shift in °C, and of its relative size.
+    log_noise, noise_spread: the centre and the spread of the IDs' log noise variances.
+    log_lengthscale, log_id_scale: the centres of those values.
+    log_inner_ratio, log_replicate_ratio: the centres of other output-scales over the noise.
+    """
+
+    scaling: str
+    sigmoid: tuple[float, ...]
+    log_lengthscale: float
+    noise_shares: tuple[float, ...] = (0.3, 0.3, 0.4)
+    jitter_variance: float = 0.25
+    factor_variance: float = 0.0025
+    log_noise: float = -6.0
+    noise_spread: float = 1.5
+    log_id_scale: float = -6.0
+    log_inner_ratio: float = -2.0
+    log_replicate_ratio: float = -1.5
+
+
+@dataclass(frozen=True)
 class FitState:
     """shortest_lengthscale: the median step between temperatures.
-    lone_scale: the output-scale of a curve without siblings, which cannot learn its own."""
+    lone_scale: the output-scale of a curve without siblings, which cannot learn its own.
+    priors: None for the published model, which has a zero mean and no priors.
+    least_compared_scale: for the published model, a floor under the conditions' output-scale
+        where two of them are compared. Analyses of release 0.1.0 read their effects with one.
+    """
 
     shortest_lengthscale: float
     lone_scale: float = 0.0
+    priors: CurvePriors | None = None
+    least_compared_scale: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -59,12 +92,19 @@ class LearnedState:
     hierarchies: by the values of melting.hierarchies.Hierarchy.
     crossed: whether extra levels recur across conditions, as peptides do, or are nested in them.
     outlier_cut: the relative output-scale above which a replicate is flagged.
+    distortion: the experiment's.
     """
 
     options: Options = field(default_factory=Options)
     hierarchies: dict[str, HierarchyState] = field(default_factory=dict)
     crossed: bool = False
     outlier_cut: float | None = None
+    distortion: Distortion = "none"
+
+    @property
+    def has_priors(self) -> bool:
+        """Whether the curves are the default model's, and not the published one's."""
+        return any(each.fit.priors for each in self.hierarchies.values())
 
     def holds_for(self, options: Options) -> bool:
         """Whether an analysis with these options would learn the same."""

@@ -68,7 +68,7 @@ class Advice:
 def advise(
     experiment: Experiment, options: Options, *, map_batches: MapBatches = in_this_process
 ) -> Advice:
-    """`options` say how the data are filtered and scaled. The fits use no priors."""
+    """`options` say how the data are filtered and scaled. The fits are of the published model."""
     check_levels(experiment.levels, options)
     curves = _sample(experiment, options)
     fitting, drawing = Work(map_batches).split(1, 2)

@@ -1,8 +1,6 @@
 """Which conditions share one protein's curve?
 
-A grouping is the fitted tree with each group's conditions merged into one node. An ID's own
-output-scale for conditions is zero when nothing differs, and all groupings would then tie. So
-the nodes get at least the output-scale of a typical real shift.
+A grouping is the fitted tree with each group's conditions merged into one node.
 """
 
 import random
@@ -13,6 +11,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import torch
 from scipy.linalg.lapack import dposv
 from scipy.special import softmax
 from scipy.stats import trim_mean
@@ -22,13 +21,13 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.explore.partitions import Partition, every_partition, log_prior, members, walk
 from meltscope.model.explore.protein import Protein, Within
 from meltscope.model.gp.batching import CurveBatch
-from meltscope.model.gp.blocks import rbf
 from meltscope.model.gp.posterior import Posterior
-from meltscope.model.melting.effects import TYPICAL_SHIFT
+from meltscope.model.melting.fitting import FittedCurves
 
 MOST_ENUMERATED = 7
 MOST_CONDITIONS = 60
 MOVES = 20_000  # In each of two walks.
+TYPICAL_SHIFT = 0.02  # The published model's output-scale for conditions that really differ.
 _WARM_UP = 2_000
 _TRACE_EVERY = 50
 
@@ -54,13 +53,13 @@ class Groupings:
 
 def groupings(protein: Protein, within: Within = None, *, search: bool = False) -> Groupings:
     """All groupings up to seven conditions. Beyond, or with `search`, a Monte Carlo estimate."""
-    curves = protein.compared_curves(within)
-    names = curves.labels["condition"].astype(str).unique().tolist()
+    fitted = protein.compared(within)
+    names = fitted.curves.labels["condition"].astype(str).unique().tolist()
     if not 2 <= len(names) <= MOST_CONDITIONS:
         raise InputError(
             f"Grouping takes 2 to {MOST_CONDITIONS} conditions, and {protein.id} has {len(names)}."
         )
-    likelihood, count = _Likelihood(curves), len(names)
+    likelihood, count = _Likelihood(fitted), len(names)
     score = cache(lambda partition: likelihood(partition) + log_prior(partition))
     merged = frozenset({2**count - 1})
     trace, differ = pd.DataFrame(columns=["walk", "move", "score"]), 0.0
@@ -80,7 +79,10 @@ def groupings(protein: Protein, within: Within = None, *, search: bool = False) 
     else:
         every = list(every_partition(count))
         weights = dict(zip(every, softmax([score(each) for each in every]), strict=True))
-    ranked, total = sorted(weights, key=score, reverse=True), sum(weights.values())
+    if fitted.priors:
+        weights = _parting_hits(weights, protein.hits(within), names)
+    ranked = sorted(weights, key=lambda each: (weights[each], score(each)), reverse=True)
+    total = sum(weights.values())
     ranking = {
         "groups": [
             tuple(tuple(names[at] for at in own) for own in sorted(map(members, each)))
@@ -95,11 +97,30 @@ def groupings(protein: Protein, within: Within = None, *, search: bool = False) 
     return Groupings(pd.DataFrame(ranking), together, trace, differ)
 
 
-def replicate_scales(curves: Curves) -> pd.Series:
-    """The fitted output-scales, kept from two extremes. An outlier's stays large.
+def _parting_hits(
+    weights: dict[Partition, float], hits: pd.DataFrame, names: list[str]
+) -> dict[Partition, float]:
+    """A hit's two conditions share a curve with at most the probability of its q-value.
 
-    When one of many conditions shifts, the fit may blame each of its replicates instead, so none
-    may exceed three times the mean squared gap to its siblings. And a scale fitted to one curve is
+    The test sums over the variances and knows how well a protein was measured, so it sees small
+    shifts that fitted variances leave in doubt. The other groupings keep their proportions.
+    """
+    for condition, control, q_value in hits[["condition", "control", "q_value"]].to_numpy():
+        pair = 1 << names.index(condition) | 1 << names.index(control)
+        joining = {each for each in weights if any(group & pair == pair for group in each)}
+        together = sum(weights[each] for each in joining)
+        most = (sum(weights.values()) - together) * q_value / (1 - q_value)
+        if together > most > 0:
+            weights = weights | {each: weights[each] * most / together for each in joining}
+    return weights
+
+
+def open_to_grouping(curves: Curves) -> Curves:
+    """The published model's fitted values, kept from the extremes that it has no priors against.
+
+    Its conditions' output-scale is zero when nothing differs, and all groupings would then tie.
+    When one of many conditions shifts, it may blame each of its replicates instead, so none may
+    exceed three times the mean squared gap to its siblings. And a scale fitted to one curve is
     often zero, which would part conditions over any wobble, so each is at least twice the typical.
     """
     values = pd.DataFrame(curves.values)
@@ -107,7 +128,11 @@ def replicate_scales(curves: Curves) -> pd.Series:
     siblings = (by_parent.transform("sum") - values) / (by_parent.transform("count") - 1)
     gaps = ((values - siblings) ** 2).mean(axis=1)
     own = pd.Series(curves["output_scale_replicate"]).clip(upper=3 * gaps)
-    return own.clip(lower=2 * trim_mean(own, 0.1))
+    least = TYPICAL_SHIFT * curves["unit"] ** 2
+    return curves.with_attributes(
+        output_scale_replicate=own.clip(lower=2 * trim_mean(own, 0.1)),
+        output_scale_condition=np.maximum(curves["output_scale_condition"], least),
+    )
 
 
 def _together(weights: Mapping[Partition, float], count: int) -> np.ndarray:
@@ -123,39 +148,39 @@ class _Likelihood:
     """The log marginal likelihood of a grouping, up to a constant.
 
     The solver's upward messages say what each condition's data hold about its curve, as a precision
-    J and a pull h. In coordinates where the kernel is the identity, a node of output-scale s adds
-    (s h^T M^-1 h - log det M) / 2 with M = I + s J, and passes on M^-1 [J, h]. Each group is
-    worked out once, so a grouping costs one small solve, at the root.
+    J and a pull h. A node that adds the covariance R R^T contributes, with M = I + R^T J R,
+
+        (h^T R M^-1 R^T h - log det M) / 2,   and passes on   [J, h] - J R M^-1 R^T [J, h]
+
+    Each group is worked out once, so a grouping costs one small solve, at the root.
     """
 
-    def __init__(self, curves: Curves) -> None:
-        batch = CurveBatch.of(
-            curves.with_attributes(output_scale_replicate=replicate_scales(curves))
+    def __init__(self, fitted: FittedCurves) -> None:
+        curves = fitted.curves if fitted.priors else open_to_grouping(fitted.curves)
+        posterior = Posterior.of(CurveBatch.of(curves), fitted.priors)
+        forest, below = posterior.forest, posterior.messages[2]
+        message = torch.cat([below.precision, below.precision @ below.estimate[:, :, None]], dim=2)
+        self._conditions = forest.sum_children(message, 2).numpy()
+        self._root, self._group = (
+            _square_root(posterior.measured_covariance(level).mean(0).numpy()) for level in (0, 1)
         )
-        forest, parameters = batch.forest, batch.parameters
-        below = Posterior(forest, parameters).messages[2]
-        precision = forest.sum_children(below.precision, 2).numpy()
-        pull = forest.sum_children(below.precision @ below.estimate[:, :, None], 2).numpy()
-        kernel = rbf(forest.temperatures, forest.temperatures, parameters.lengthscale(0))
-        values, vectors = np.linalg.eigh(kernel[0].numpy())
-        root = vectors * np.sqrt(values.clip(0))
-        self._conditions = root.T @ np.concatenate([precision @ root, pull], axis=2)
-        typical = TYPICAL_SHIFT * curves["unit"][0] ** 2
-        self._top = float(parameters.scales[0])
-        self._shift = max(typical, float(parameters.scales[1].mean()))
-        self._identity = np.eye(len(root))
         self._groups: dict[int, tuple[float, np.ndarray]] = {}
 
     def __call__(self, partition: Partition) -> float:
         for group in partition:
             if group not in self._groups:
-                self._groups[group] = self._node(
-                    self._conditions[members(group)].sum(0), self._shift
-                )
+                self._groups[group] = _node(self._conditions[members(group)].sum(0), self._group)
         terms, messages = zip(*(self._groups[group] for group in partition), strict=True)
-        return sum(terms) + self._node(np.add.reduce(messages), self._top)[0]
+        return sum(terms) + _node(np.add.reduce(messages), self._root)[0]
 
-    def _node(self, message: np.ndarray, scale: float) -> tuple[float, np.ndarray]:
-        factor, passed, _ = dposv(self._identity + scale * message[:, :-1], message)
-        term = scale * message[:, -1] @ passed[:, -1] / 2 - np.log(factor.diagonal()).sum()
-        return float(term), passed
+
+def _node(message: np.ndarray, root: np.ndarray) -> tuple[float, np.ndarray]:
+    seen = root.T @ message
+    factor, solved, _ = dposv(np.eye(len(root)) + seen[:, :-1] @ root, seen)
+    term = seen[:, -1] @ solved[:, -1] / 2 - np.log(factor.diagonal()).sum()
+    return float(term), message - seen[:, :-1].T @ solved
+
+
+def _square_root(covariance: np.ndarray) -> np.ndarray:
+    values, vectors = np.linalg.eigh(covariance)
+    return vectors * np.sqrt(values.clip(0))

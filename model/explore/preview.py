@@ -1,6 +1,7 @@
 """Fit one ID at once, to show what an option does before everything is fitted."""
 
 from dataclasses import replace
+from enum import IntEnum
 
 import numpy as np
 import pandas as pd
@@ -8,48 +9,106 @@ import pandas as pd
 from meltscope.model.compute.batches import Work
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.experiment import COUNT_COLUMNS, Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
-from meltscope.model.core.state import LearnedState
+from meltscope.model.core.state import HierarchyState, LearnedState
+from meltscope.model.gp.fit import broad_fit
 from meltscope.model.melting import outliers
+from meltscope.model.melting.effects import replicate_melting_points
 from meltscope.model.melting.fitting import fit_hierarchy
 from meltscope.model.melting.hierarchies import Hierarchy, is_crossed
 from meltscope.model.melting.summary import summarise
 from meltscope.model.prepare.preparation import Prepared, select, with_scaling
 
-# While these agree, an earlier analysis's normalised values still hold.
-_SHAPING = ("normalise", "method", "swap", "exclude", "min_points", "min_peptides", "min_spectra")
+# What the curves depend on before they are scaled.
+_BEFORE_SCALING = (
+    *("normalise", "method", "swap", "exclude"),
+    *("min_points", "min_peptides", "min_spectra"),
+)
+_MODEL = ("lengthscales", "output_scales", "per_node_levels")  # The priors do not depend on these.
 
 
-def preview(experiment: Experiment, options: Options, id: str, earlier: Result | None) -> Result:
-    """A result with this ID alone. Without a like earlier analysis, its values are as uploaded."""
+class Estimated(IntEnum):
+    """What of a preview may differ from an analysis of all IDs with the same options."""
+
+    NOTHING = 0
+    OUTLIERS = 1  # The cut is set among all IDs' output-scales.
+    EVERYTHING = 2  # So are the normalisation and the priors.
+
+
+def preview(
+    experiment: Experiment, options: Options, id: str, earlier: Result | None
+) -> tuple[Result, Estimated]:
+    """A result with this ID alone. Of an earlier one, only what holds for these options is used."""
     if id not in experiment.annotations.index:
         raise InputError(f"There is no ID {id!r}.")
-    annotations, levels = experiment.annotations.loc[[id]], experiment.levels
-    alike = earlier is not None and all(
-        getattr(options, name) == getattr(earlier.options, name) for name in _SHAPING
-    )
-    points = rows_of((earlier if earlier and alike else experiment).measurements, id)
-    if earlier and alike:
+    reused = earlier if earlier and _agree(options, earlier, _BEFORE_SCALING) else None
+    prepared = _prepared(experiment, options, id, reused)
+    state, estimated = _state(options, reused, prepared.curves)
+    state, curves = replace(state, distortion=experiment.distortion), prepared.curves
+    if len(curves):
+        fitted = fit_hierarchy(curves, options, Work(), state.hierarchies[Hierarchy.DESIGNED])
+        curves = fitted.curves.with_attributes(
+            tm=replicate_melting_points(fitted, Work(), state.distortion)
+        )
+    result = summarise(prepared, curves, experiment.annotations.loc[[id]], options)
+    cuts = (options.outlier_cut, state.outlier_cut, outliers.FLOOR)
+    cut = next(cut for cut in cuts if cut is not None)
+    return outliers.flagged(replace(result, state=state), cut), estimated
+
+
+def _agree(options: Options, earlier: Result, names: tuple[str, ...]) -> bool:
+    return all(getattr(options, name) == getattr(earlier.state.options, name) for name in names)
+
+
+def _prepared(
+    experiment: Experiment, options: Options, id: str, earlier: Result | None
+) -> Prepared:
+    """With the earlier analysis's normalised values, or else with those uploaded."""
+    points, levels = rows_of((earlier or experiment).measurements, id), experiment.levels
+    if earlier:
         uploaded = Curves.from_points(points, levels, "uploaded")
-        uploaded = uploaded.with_attributes(status=rows_of(earlier.replicates, id)["status"])
+        rows = rows_of(earlier.replicates, id)
+        uploaded = uploaded.with_attributes(**rows.filter(["status", *COUNT_COLUMNS]))
         normalised = Curves.from_points(points, levels, "normalised").values
     else:
         uploaded = select(points, levels, replace(options, exclude=_own(options, id)))
         normalised = uploaded.values
     uploaded, scaled = with_scaling(uploaded, normalised, options)
     empty = pd.DataFrame()
-    prepared = Prepared(uploaded, normalised, scaled, options.scaling, empty, empty, [])
+    return Prepared(uploaded, normalised, scaled, options.scaling, empty, empty, [])
 
-    state, curves = earlier.state if earlier else LearnedState(options), prepared.curves
-    if len(curves):
-        fitted = fit_hierarchy(curves, options, Work(), state.hierarchies.get(Hierarchy.DESIGNED))
-        curves, state = fitted.curves, state.with_hierarchy(Hierarchy.DESIGNED, fitted.learned)
-        state = replace(state, crossed=state.crossed if earlier else is_crossed(curves))
-    cuts = (options.outlier_cut, state.outlier_cut, outliers.FLOOR)
-    result = replace(summarise(prepared, curves, annotations, options), state=state)
-    return outliers.flagged(result, next(cut for cut in cuts if cut is not None))
+
+def _state(
+    options: Options, earlier: Result | None, curves: Curves
+) -> tuple[LearnedState, Estimated]:
+    """What an analysis with these options would learn, as far as that is known."""
+    if earlier is None or not _agree(options, earlier, ("scaling",)):
+        return _unlearned(options, curves), Estimated.EVERYTHING
+    state = earlier.state
+    if options.method == "moderated" and not state.has_priors:  # An older model's.
+        return _unlearned(options, curves), Estimated.EVERYTHING
+    if state.holds_for(options):
+        return state, Estimated.NOTHING
+    # The moderated test knows of no lengthscales; any other change may change a test.
+    if not state.has_priors or not state.holds_for(
+        replace(options, lengthscales=state.options.lengthscales)
+    ):
+        untested = {name: HierarchyState(own.fit) for name, own in state.hierarchies.items()}
+        state = replace(state, hierarchies=untested)
+    if _agree(options, earlier, _MODEL):
+        return state, Estimated.NOTHING
+    borrows = not state.has_priors and not curves.has_siblings.all()
+    return state, Estimated.EVERYTHING if borrows else Estimated.OUTLIERS
+
+
+def _unlearned(options: Options, curves: Curves) -> LearnedState:
+    """Broad priors, in place of those that all IDs would give."""
+    if not len(curves):
+        return LearnedState(options)
+    learned = HierarchyState(broad_fit(curves, options))
+    return LearnedState(options, dict.fromkeys(Hierarchy, learned), is_crossed(curves))
 
 
 def _own(options: Options, id: str) -> tuple[tuple[str, ...], ...]:

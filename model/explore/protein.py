@@ -3,56 +3,58 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from torch import Tensor
 
 from meltscope.model.compute.batches import Work
+from meltscope.model.core.arrays import row_mean
 from meltscope.model.core.curves import PLAIN_LEVELS, Curves
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.names import counted
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED, Result
-from meltscope.model.explore.preview import preview, rows_of
-from meltscope.model.gp.node_tables import NodeTables
+from meltscope.model.explore import evidence
+from meltscope.model.explore.posteriors import (
+    CURVE_COLUMNS,
+    NodeCurves,
+    condition_curves,
+    every_node,
+    with_fractions,
+)
+from meltscope.model.explore.preview import Estimated, preview, rows_of
+from meltscope.model.gp.batching import CurveBatch
+from meltscope.model.gp.exact import HierarchicalGP
+from meltscope.model.gp.posterior import Posterior
 from meltscope.model.melting.assay import fitted_as
-from meltscope.model.melting.effects import with_least_condition_scale
+from meltscope.model.melting.effects import measure
 from meltscope.model.melting.fitting import FittedCurves
-from meltscope.model.melting.hierarchies import Hierarchy, arranged, hierarchy_of_ids
+from meltscope.model.melting.hierarchies import Hierarchy, arranged, has_parts, hierarchy_of_ids
 from meltscope.model.melting.pairing import stack_pairs
 from meltscope.model.melting.significance import without_each_replicate
 from meltscope.model.melting.summary import fitted_curves
-
-if TYPE_CHECKING:
-    from meltscope.model.gp.exact import HierarchicalGP
 
 Within = Mapping[str, str] | None
 
 
 class Protein:
-    """Curves are in the fitted (scaled) units. `within`, such as {"peptide": "AAK"}, narrows a
-    comparison to one node of a deep design.
+    """Tables of curves have the columns of `posterior_curves`. `within`, such as
+    {"peptide": "AAK"}, narrows a comparison to one node of a deep design.
 
     fit: its row of `Result.fits`. replicates: its rows of `Result.replicates`.
-    points: its rows of `Result.measurements`, with `wild` marking single wild points.
+    estimated: for a preview, what an analysis of all IDs could give otherwise.
     """
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, estimated: Estimated = Estimated.NOTHING) -> None:
         """From a result that holds this ID alone."""
-        self._result = result
+        self._result, self.estimated = result, estimated
         self._fits: dict[tuple, FittedCurves] = {}
         self.fit = result.fits.iloc[0].to_dict()
         self.id, self.status = self.fit["id"], self.fit["status"]
-        self.options, self.levels, self.replicates = (
-            result.options,
-            result.levels,
-            result.replicates,
-        )
-        wild = result.replicates[[*self.levels, "wild_temperature"]]
-        points = result.measurements.merge(wild, how="left")
-        self.points = points.assign(wild=points.pop("wild_temperature") == points["temperature"])
+        self.options, self.levels = result.options, result.levels
+        self.replicates = result.replicates
 
     def __repr__(self) -> str:
         curves, points = counted(len(self.replicates), "curve"), counted(len(self.points), "point")
@@ -71,7 +73,7 @@ class Protein:
         cls, experiment: Experiment, options: Options, id: str, result: Result | None = None
     ) -> "Protein":
         """Fit this ID alone, reusing what an earlier `result` learned from all of them."""
-        return cls(preview(experiment, options, id, result))
+        return cls(*preview(experiment, options, id, result))
 
     @cached_property
     def curves(self) -> Curves:
@@ -88,72 +90,139 @@ class Protein:
         return float(cut * self.curves["unit"][0] ** 2)
 
     @cached_property
-    def _tables(self) -> NodeTables:
-        return NodeTables(self.curves)
+    def points(self) -> pd.DataFrame:
+        """Its rows of `Result.measurements`, with the soluble `fraction`, and `wild` marking single
+        wild points."""
+        wild = self.replicates[[*self.levels, "wild_temperature"]]
+        points = self._result.measurements.merge(wild, how="left")
+        points = points.assign(wild=points.pop("wild_temperature") == points["temperature"])
+        if self.status != FITTED:
+            return points.assign(fraction=np.nan)
+        return with_fractions(points, self._designed, self._nodes)
 
     def posteriors(self) -> pd.DataFrame:
-        """Every node's curve on a fine grid: level, the levels, temperature, mean, variance."""
-        return self._tables.posteriors
+        """Every node's curve, level by level."""
+        nodes = self._nodes.take(self._nodes.depths.argsort(kind="stable"))
+        return nodes.table(self.curves.labels).drop(columns="id")
 
     def messages(self) -> pd.DataFrame:
-        """What each replicate alone says about its parent's curve, in the same columns."""
-        return self._tables.messages
+        """What each replicate alone says about its parent's curve."""
+        columns = evidence.each_leaf_alone(self._posterior, self._designed.logged)
+        rows = np.arange(len(self.curves))
+        nodes = NodeCurves(rows, np.full_like(rows, len(self.levels)), columns)
+        return nodes.table(self.curves.labels).drop(columns="id")
+
+    def variation(self) -> pd.Series:
+        """For each level below the ID, and for the noise: the SD that it adds, as a share of the
+        starting amount and averaged over the temperatures. NaN for a level of only children.
+
+        Above the replicates it is the spread of the curves that are drawn.
+        """
+        nodes, sds = self._nodes, {}
+        for depth, level in enumerate(self.levels[:-1], start=1):
+            own = nodes.take(nodes.depths == depth)
+            siblings = pd.DataFrame(own.columns["fraction"]).groupby(
+                self.curves.nodes(depth)[own.rows]
+            )
+            sds[level] = np.sqrt(row_mean(siblings.var().to_numpy().ravel()))
+        rest = evidence.replicate_and_noise_sds(self._posterior, self._designed.logged)
+        replicate = rest[0] if self.curves.has_siblings.any() else np.nan
+        return pd.Series([*sds.values(), replicate, rest[1]], [*self.levels, "noise"], float, "sd")
+
+    def hits(self, within: Within = None) -> pd.DataFrame:
+        """Its rows of `Result.hits`, or those of one of its parts. A preview has none."""
+        rows = self._result.part_hits if within else self._result.id_hits
+        labels = {"id": self.id, **(within or {})}
+        return rows[np.all([rows[level] == name for level, name in labels.items()], axis=0)]
+
+    def melting_points(self, within: Within = None) -> pd.DataFrame:
+        """Per condition: tm, its 95% interval from tm_low to tm_high, or why there is none."""
+        effects = measure(self.compared(within), [], Work(), self._result.state.distortion)
+        return effects.melting_points.drop(columns="id")
+
+    def effects(self, condition: str, control: str, within: Within = None) -> pd.Series:
+        """The areas and the shift, named as in `Result.comparisons`."""
+        self._test(condition, control, within)
+        pairs, distortion = [(condition, control)], self._result.state.distortion
+        return measure(self.compared(within), pairs, Work(), distortion).comparisons.iloc[0]
 
     def conditions(self, condition: str, control: str, within: Within = None) -> pd.DataFrame:
-        """The two curves that are compared: condition, temperature, mean, variance."""
-        table = self._compared(condition, control, within).posteriors
-        rows = (table["level"] == "condition") & table["condition"].isin([condition, control])
-        return table.loc[rows, ["condition", "temperature", "mean", "variance"]]
+        """The two curves that are compared."""
+        self._test(condition, control, within)
+        table = condition_curves(self.compared(within), self._source(within).labels)
+        return table.loc[
+            table["condition"].isin([condition, control]), ["condition", *CURVE_COLUMNS]
+        ]
 
     def difference(self, condition: str, control: str, within: Within = None) -> pd.DataFrame:
-        """The condition's curve less the control's: temperature, mean, variance."""
-        return self._compared(condition, control, within).difference()
+        """The condition's curve less the control's."""
+        return evidence.difference(*self._contrasted(condition, control, within))
 
     def joint(self, condition: str, control: str, within: Within = None) -> pd.DataFrame:
-        """The one curve of the model that merges the two: temperature, mean, variance."""
-        return self._compared(condition, control, within).joint()
+        """The one curve of the model that merges the two."""
+        return evidence.joint(*self._contrasted(condition, control, within))
 
     def evidence(self, condition: str, control: str, within: Within = None) -> pd.DataFrame:
-        """Per replicate: its weight in its condition's curve, and the test without it."""
-        test, fitted = self._test(condition, control, within), self._fitted(within)
-        weights = test.labels[list(PLAIN_LEVELS)].assign(weight=NodeTables(test).weights())
+        """Per replicate: its weight in its condition's curve, and the test without it.
+
+        That test keeps what was learned with the replicate, so it estimates an analysis that
+        excludes it from this ID. A preview has none where its options would change the test.
+        """
+        test, fitted = self._test(condition, control, within), self.compared(within)
+        posterior = Posterior.of(CurveBatch.of(test), fitted.priors)
+        weights = test.labels[list(PLAIN_LEVELS)].assign(weight=evidence.leaf_weights(posterior))
         weights = weights[test["contrast"] != 0].groupby(list(PLAIN_LEVELS), observed=True).sum()
         without = without_each_replicate(test, [(condition, control)], fitted, Work())
         return weights.reset_index().merge(without.drop(columns="test"), how="left")
 
-    def gpytorch(self) -> "HierarchicalGP":
+    def compared(self, within: Within = None) -> FittedCurves:
+        """The fitted hierarchy, with its conditions on top, on which conditions are compared."""
+        labels = tuple((within or {}).items())
+        if labels not in self._fits:
+            hierarchy = Hierarchy.PARTS if labels else hierarchy_of_ids(self.levels, self.options)
+            self._fits[labels] = fitted_as(hierarchy, self._source(within), self._result, Work())
+        return self._fits[labels]
+
+    def gpytorch(self) -> HierarchicalGP:
         """The fitted model as a GPyTorch ExactGP."""
-        from meltscope.model.gp.exact import HierarchicalGP
+        return HierarchicalGP(self._posterior)
 
-        return HierarchicalGP(self._tables.batch.forest, self._tables.batch.parameters)
+    @cached_property
+    def _designed(self) -> FittedCurves:
+        return fitted_as(Hierarchy.DESIGNED, self.curves, self._result, Work())
 
-    def compared_curves(self, within: Within = None) -> Curves:
-        """The fitted tree, with its conditions on top, on which conditions are compared."""
-        return self._fitted(within).curves
+    @cached_property
+    def _posterior(self) -> Posterior:
+        return Posterior.of(CurveBatch.of(self.curves), self._designed.priors)
 
-    def _compared(self, condition: str, control: str, within: Within) -> NodeTables:
-        test = self._test(condition, control, within)
-        return NodeTables(with_least_condition_scale(test, self.options))
+    @cached_property
+    def _nodes(self) -> NodeCurves:
+        return every_node(self.curves, self._result)
 
-    def _test(self, condition: str, control: str, within: Within) -> Curves:
-        test = stack_pairs(self.compared_curves(within), [(condition, control)])
+    def _contrasted(
+        self, condition: str, control: str, within: Within
+    ) -> tuple[Posterior, Tensor, bool]:
+        fitted = self.compared(within)
+        batch = CurveBatch.of(self._test(condition, control, within, fitted.compared))
+        return Posterior.of(batch, fitted.priors), batch.per_node("contrast", 1), fitted.logged
+
+    def _test(
+        self, condition: str, control: str, within: Within, curves: Curves | None = None
+    ) -> Curves:
+        test = stack_pairs(curves or self.compared(within).curves, [(condition, control)])
         if not len(test):
             raise InputError(f"{self.id} was not fitted in both {condition} and {control}.")
         return test
 
-    def _fitted(self, within: Within) -> FittedCurves:
-        labels = tuple((within or {}).items())
-        if labels not in self._fits:
-            curves, hierarchy = self.curves, hierarchy_of_ids(self.levels, self.options)
-            if labels:
-                curves, hierarchy = self._part(labels), Hierarchy.PARTS
-            self._fits[labels] = fitted_as(hierarchy, curves, self._result, Work())
-        return self._fits[labels]
-
-    def _part(self, labels: tuple[tuple[str, str], ...]) -> Curves:
-        chosen = np.all([self.curves.labels[level] == name for level, name in labels], axis=0)
-        curves, crossed = self.curves.take(chosen), self._result.state.crossed
-        if not crossed or arranged(curves, Hierarchy.PARTS, crossed).id_count != 1:
-            part = " ".join(name for _, name in labels)
-            raise InputError(f"{part} has no two conditions to compare.")
+    def _source(self, within: Within) -> Curves:
+        """The designed curves of the whole ID, or of one part."""
+        if not within:
+            return self.curves
+        is_named = [self.curves.labels[level] == name for level, name in within.items()]
+        curves, crossed = self.curves.take(np.all(is_named, axis=0)), self._result.state.crossed
+        if (
+            not has_parts(curves, crossed)
+            or arranged(curves, Hierarchy.PARTS, crossed).id_count > 1
+        ):
+            raise InputError(f"{' '.join(within.values())} has no two conditions to compare.")
         return curves

@@ -12,7 +12,10 @@ from torch import Tensor
 from meltscope.model.compute.batches import Arrays, Work
 from meltscope.model.core.arrays import group_sum
 from meltscope.model.core.curves import Curves
+from meltscope.model.core.state import CurvePriors
 from meltscope.model.gp.forest import Forest, Parameters
+from meltscope.model.gp.shapes import ForestShapes
+from meltscope.model.gp.sigmoids import SHIFT_COLUMN, SIGMOID_COLUMNS
 
 # Numbers in one layer of the solver's blocks. A CPU batch stays in cache; a GPU needs many more.
 BATCH_CELLS = {"cpu": 24_000, "cuda": 4_000_000}
@@ -55,6 +58,11 @@ class CurveBatch:
     def forest(self) -> Forest:
         return Forest.from_curves(self.paths, self.temperatures, self.values, self.device)
 
+    @cached_property
+    def relative_forest(self) -> Forest:
+        """With each ID's values in its own unit, and so of order one."""
+        return replace(self.forest, values=self.forest.values / self.per_node("unit", -1)[:, None])
+
     def per_node(self, attribute: str, level: int) -> Tensor:
         """An attribute that the curves under a node share, for each node of a level."""
         per_curve = torch.tensor(self.attributes[attribute], device=self.device)
@@ -72,6 +80,14 @@ class CurveBatch:
             [self.per_node(name, level) for level, name in enumerate(scales)],
         )
 
+    def shapes(self, priors: CurvePriors | None) -> ForestShapes | None:
+        """Those of fitted curves."""
+        if priors is None:
+            return None
+        sigmoids = torch.stack([self.per_id(name) for name in SIGMOID_COLUMNS], dim=1)
+        shifts = self.per_node(SHIFT_COLUMN, -1)
+        return ForestShapes.of(self.forest, priors, sigmoids, shifts, self.per_id("unit"))
+
 
 def map_ids(
     work: Work,
@@ -83,7 +99,7 @@ def map_ids(
     """Apply a function to batches of IDs. Its outputs have a row per ID or, if their name starts
     with `curve_`, per curve. `repeats` says how many times the usual work it does for each ID."""
     whole = CurveBatch.of(curves, work.device)
-    batches = _rows_of_batches(curves, BATCH_CELLS[work.device] / repeats)
+    batches = rows_of_batches(curves, BATCH_CELLS[work.device] / repeats)
     outputs = work.map(label, function, [whole.take(rows) for rows in batches])
     curve_order = np.concatenate(batches).argsort()
     id_order = np.concatenate([np.unique(curves.id_numbers[rows]) for rows in batches]).argsort()
@@ -94,7 +110,7 @@ def map_ids(
     }
 
 
-def _rows_of_batches(curves: Curves, cells: float) -> list[np.ndarray]:
+def rows_of_batches(curves: Curves, cells: float = BATCH_CELLS["cpu"]) -> list[np.ndarray]:
     """IDs are padded to the largest and widest of their batch, so like goes with like. Each kind
     is then cut into equal parts of at most `cells`."""
     sizes = np.bincount(curves.id_numbers)

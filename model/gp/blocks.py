@@ -1,11 +1,14 @@
 """Arithmetic on the solver's T x T blocks: full matrices, or diagonals where that is exact."""
 
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import torch
 from torch import Tensor
 
 from meltscope.model.gp.forest import Forest, Parameters
+from meltscope.model.gp.shapes import ForestShapes
+from meltscope.model.gp.statement import ReshapingKernel, SigmoidMean, SmoothKernel, rbf
 
 # The search keeps lengthscales on a ladder, shortest * cosh(rung * RUNG), so that each rung's
 # eigenbasis is computed once. Rungs are at most 0.4% apart and reach 330 times the shortest.
@@ -13,46 +16,84 @@ RUNG = 1 / 256
 TOP_RUNG = 1664
 
 
-def rbf(left: Tensor, right: Tensor, lengthscale: Tensor) -> Tensor:
-    """exp(-(t - u)^2 / 2 l^2) for t in left (B, M), u in right (B, T) and l in lengthscale (B,)."""
-    return _scaled_distance(left, right, lengthscale).mul_(-0.5).exp_()
+def _kernel_and_slope(temperatures: Tensor, lengthscale: Tensor) -> Tensor:
+    """(2, rows, T, T): the RBF matrix, and its derivative with respect to the log lengthscale."""
+    kernel = rbf(temperatures, temperatures, lengthscale)
+    return torch.stack([kernel, -2 * kernel * kernel.log()])
 
 
-def _scaled_distance(left: Tensor, right: Tensor, lengthscale: Tensor) -> Tensor:
-    left, right = left / lengthscale[:, None], right / lengthscale[:, None]
-    # The cap changes a kernel by under 1e-100 and keeps slow subnormal numbers out.
-    return (left[:, :, None] - right[:, None, :]).square_().clamp_(max=500)
+@dataclass(frozen=True)
+class ShapeTerms:
+    """The default model's parts that no fitted value changes, at the measured temperatures.
 
+    mean, signal: (leaves, T). transforms: for trees and for leaves, see SmoothKernel.
+    reshaping: per level, (nodes, T, T).
+    """
 
-def _kernel_and_slope(temperatures: Tensor, lengthscale: Tensor) -> tuple[Tensor, Tensor]:
-    """The kernel matrix and its derivative with respect to the log lengthscale."""
-    distance = _scaled_distance(temperatures, temperatures, lengthscale)
-    kernel = (-0.5 * distance).exp_()
-    return kernel, distance.mul_(kernel)
+    mean: Tensor
+    signal: Tensor
+    transforms: tuple[Tensor, Tensor]
+    reshaping: list[Tensor]
+
+    @classmethod
+    def of(cls, forest: Forest, shapes: ForestShapes) -> "ShapeTerms":
+        inputs, reshaping = forest.temperatures[:, :, None], []
+        for level, trees in enumerate(forest.trees):
+            kernel = ReshapingKernel(level, forest.depth, shapes)
+            measured = kernel.shapes.temperatures[:, :, None]
+            block = kernel.forward(measured, measured)
+            reshaping.append(block if kernel.shapes is shapes.leaves else block[trees])
+        return cls(
+            SigmoidMean(shapes.trees)(inputs)[forest.trees[-1]],
+            shapes.leaves.signal(shapes.leaves.temperatures),
+            (SmoothKernel.transform(shapes.trees), SmoothKernel.transform(shapes.leaves)),
+            reshaping,
+        )
+
+    def take(self, origins: list[Tensor]) -> "ShapeTerms":
+        """Those that go with `Forest.take`."""
+        trees, leaves = origins[0], origins[-1]
+        return ShapeTerms(
+            self.mean[leaves],
+            self.signal[leaves],
+            (self.transforms[0][trees], self.transforms[1][leaves]),
+            [block[nodes] for block, nodes in zip(self.reshaping, origins, strict=True)],
+        )
 
 
 class FullBlocks:
-    """Blocks are (nodes, T, T). Right for any forest."""
+    """Blocks are (nodes, T, T). Right for any forest, and with `terms` for the default model."""
 
-    def __init__(self, forest: Forest, parameters: Parameters) -> None:
-        self.forest, self.values = forest, forest.values
-        inner, leaf = parameters.lengthscales.unbind(1)
-        top = _kernel_and_slope(forest.temperatures, inner)
-        bottom = top if torch.equal(inner, leaf) else _kernel_and_slope(forest.temperatures, leaf)
-        self._pairs = [top] * (forest.depth - 1) + [bottom]
-        self._kernels = [
-            kernel.index_select(0, trees)
-            for (kernel, _), trees in zip(self._pairs, forest.trees, strict=True)
-        ]
+    def __init__(
+        self, forest: Forest, parameters: Parameters, terms: ShapeTerms | None = None
+    ) -> None:
+        self.forest, self.values, self._terms = forest, forest.values, terms
+        self._noise_shape = torch.ones_like(forest.values)
+        lengthscale, leaf_lengthscale = parameters.lengthscales.unbind(1)
+        inner = _kernel_and_slope(forest.temperatures, lengthscale)
+        is_one = not lengthscale.requires_grad and torch.equal(lengthscale, leaf_lengthscale)
+        leaves = inner if is_one else _kernel_and_slope(forest.temperatures, leaf_lengthscale)
+        leaves = leaves.index_select(1, forest.trees[-1])
+        if terms:
+            self.values = (forest.values - terms.mean) * forest.observed
+            self._noise_shape = terms.signal.square()
+            inner, leaves = (
+                transform @ pair @ transform.mT
+                for transform, pair in zip(terms.transforms, (inner, leaves), strict=True)
+            )
+        pairs = [inner.index_select(1, trees) for trees in forest.trees[:-1]] + [leaves]
+        self._kernels, self._slopes = zip(*pairs, strict=True)
 
     @cached_property
     def _masks(self) -> list[Tensor]:
         return [(seen[:, :, None] & seen[:, None, :]).double() for seen in self.forest.seen]
 
-    def identity(self, factor: Tensor) -> Tensor:
-        return torch.diag_embed(factor[:, None].expand_as(self.values))
+    def noise(self, variance: Tensor) -> Tensor:
+        return torch.diag_embed(variance[:, None] * self._noise_shape)
 
     def add_kernel(self, block: Tensor, scale: Tensor, level: int) -> Tensor:
+        if self._terms:
+            block = block + self._terms.reshaping[level]
         return torch.addcmul(block, scale[:, None, None], self._kernels[level])
 
     def invert(self, block: Tensor, level: int) -> tuple[Tensor, Tensor]:
@@ -66,7 +107,7 @@ class FullBlocks:
         half = torch.linalg.solve_triangular(factor, identity, upper=False)
         inverse = half.mT @ half
         if not self.forest.complete:
-            inverse.diagonal(dim1=1, dim2=2).mul_(self.forest.seen[level])
+            inverse = inverse * self._masks[level]
         return inverse, log_det.masked_fill_(failed != 0, torch.nan)
 
     def apply(self, block: Tensor, vector: Tensor) -> Tensor:
@@ -75,14 +116,14 @@ class FullBlocks:
     def shrink(self, outer: Tensor, inner: Tensor) -> Tensor:
         return torch.baddbmm(outer, outer @ inner, outer, alpha=-1)
 
-    def trace(self, block: Tensor) -> Tensor:
-        return block.diagonal(dim1=1, dim2=2).sum(1)
+    def contract_noise(self, weights: Tensor, block: Tensor) -> Tensor:
+        return ((weights.square() - block.diagonal(dim1=1, dim2=2)) * self._noise_shape).sum(1)
 
     def contract(self, weights: Tensor, block: Tensor, level: int) -> tuple[Tensor, Tensor]:
         """The inner products of (weights weights^T - block) with the kernel and with its slope."""
         excess = torch.addcmul(block, weights[:, :, None], weights[:, None, :], value=-1)
-        slope = self._pairs[level][1].index_select(0, self.forest.trees[level])
-        return -(excess * self._kernels[level]).sum((1, 2)), -slope.mul_(excess).sum((1, 2))
+        kernel, slope = self._kernels[level], self._slopes[level]
+        return -(excess * kernel).sum((1, 2)), -(excess * slope).sum((1, 2))
 
 
 class DiagonalBlocks:
@@ -101,8 +142,8 @@ class DiagonalBlocks:
         self._kernels = [eigenvalues.index_select(0, rungs) for rungs in self._rungs]
         self.values = (bases.index_select(0, self._rungs[-1]) @ forest.values[:, :, None])[:, :, 0]
 
-    def identity(self, factor: Tensor) -> Tensor:
-        return factor[:, None].expand_as(self.values)
+    def noise(self, variance: Tensor) -> Tensor:
+        return variance[:, None].expand_as(self.values)
 
     def add_kernel(self, block: Tensor, scale: Tensor, level: int) -> Tensor:
         return torch.addcmul(block, scale[:, None], self._kernels[level])
@@ -116,8 +157,8 @@ class DiagonalBlocks:
     def shrink(self, outer: Tensor, inner: Tensor) -> Tensor:
         return torch.addcmul(outer, outer * inner, outer, value=-1)
 
-    def trace(self, block: Tensor) -> Tensor:
-        return block.sum(1)
+    def contract_noise(self, weights: Tensor, block: Tensor) -> Tensor:
+        return weights.square().sum(1) - block.sum(1)
 
     def contract(self, weights: Tensor, block: Tensor, level: int) -> tuple[Tensor, Tensor]:
         slope = self._slopes.index_select(0, self._rungs[level])

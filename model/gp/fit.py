@@ -1,4 +1,4 @@
-"""Type II maximum likelihood for every ID, from several starts."""
+"""Fit every ID: the default model at its posterior mode, the published one by its likelihood."""
 
 from dataclasses import replace
 from functools import partial
@@ -14,27 +14,64 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 from meltscope.model.core.state import FitState
 from meltscope.model.gp.batching import CurveBatch, arrays, map_ids, parameter_columns
+from meltscope.model.gp.blocks import ShapeTerms
 from meltscope.model.gp.forest import Forest, Parameters
-from meltscope.model.gp.objective import FitSettings, Objective
+from meltscope.model.gp.learning import default_priors, learning_batch, lone_scale, with_learned
+from meltscope.model.gp.objective import FitSettings, MaximumLikelihood, Rows
 from meltscope.model.gp.optimiser import minimise
-from meltscope.model.gp.starts import starts
+from meltscope.model.gp.posterior_mode import PosteriorMode
+from meltscope.model.gp.shapes import ForestShapes, resized
+from meltscope.model.gp.sigmoids import SHIFT_COLUMN, SIGMOID_COLUMNS
+from meltscope.model.gp.starts import nodes_blamed, replicates_blamed, starts
+from meltscope.model.gp.statement import prior_table
 
 AGREEMENT = 0.5  # Starts that end this close in log likelihood found the same fit.
 PILOT_CURVES, FEWEST_PILOT_IDS = 500, 5
+PRIOR_PILOT_CURVES, FEWEST_PRIOR_PILOT_IDS = 1000, 40
+MODE_TOLERANCE = 0.01  # In log posterior. The curves stop moving long before.
+SURPRISE = 2.5  # A value this many spreads above its prior's centre asks for a second start.
 TRIMMED = 0.1  # From either end of the output-scales, so that outliers do not count.
 
 
 def learn_fit(curves: Curves, options: Options, work: Work) -> FitState:
     """What the fit of each ID needs to know of all of them."""
-    learned, replicated = FitState(median_step(curves)), curves.has_siblings
+    pilot = _pilot(curves, PRIOR_PILOT_CURVES, FEWEST_PRIOR_PILOT_IDS)
+    shortest, priors = median_step(curves), broad_fit(pilot, options).priors
+    if priors is None:
+        return FitState(shortest, _typical_replicate_scale(curves, options, shortest, work))
+    (learned,) = work.map(
+        "Learning the priors",
+        partial(learning_batch, priors, shortest),
+        [CurveBatch.of(pilot, work.device)],
+    )
+    priors = with_learned(priors, learned)
+    return FitState(shortest, lone_scale(priors), priors)
+
+
+def broad_fit(curves: Curves, options: Options) -> FitState:
+    """What holds before anything is learned."""
+    shortest = median_step(curves)
+    if options.method == "gpmelt":
+        return FitState(shortest)
+    priors = default_priors(CurveBatch.of(curves), options.scaling, shortest)
+    return FitState(shortest, lone_scale(priors), priors)
+
+
+def _typical_replicate_scale(
+    curves: Curves, options: Options, shortest: float, work: Work
+) -> float:
+    replicated = curves.has_siblings
     if replicated.all() or not replicated.any():
-        return learned
-    pilot = curves.take(replicated)
-    pilot = pilot.sample(max(FEWEST_PILOT_IDS, pilot.id_count * PILOT_CURVES // len(pilot)))
-    settings = FitSettings.of(options, curves.levels, learned)
+        return 0.0
+    pilot = _pilot(curves.take(replicated), PILOT_CURVES, FEWEST_PILOT_IDS)
+    settings = FitSettings.of(options, curves.levels, FitState(shortest))
     pilot = fit_curves(pilot, settings, work, "Learning from replicates")
     scales = np.nan_to_num(pilot["output_scale_replicate"] / pilot["unit"] ** 2)
-    return replace(learned, lone_scale=float(trim_mean(scales, TRIMMED)))
+    return float(trim_mean(scales, TRIMMED))
+
+
+def _pilot(curves: Curves, size: int, fewest_ids: int) -> Curves:
+    return curves.sample(max(fewest_ids, curves.id_count * size // len(curves)))
 
 
 def check_levels(levels: tuple[str, ...], options: Options) -> None:
@@ -52,13 +89,23 @@ def fit_curves(curves: Curves, settings: FitSettings, work: Work, label: str = "
     """The curves, each with the fitted values on its path. They need a `unit` attribute."""
     fitted = map_ids(work, label, partial(_fit_batch, settings), curves)
     columns = dict(zip(parameter_columns(curves.levels), fitted.pop("curve_values").T, strict=True))
+    if settings.priors:
+        columns[SHIFT_COLUMN] = fitted.pop("curve_shifts")
     columns |= {name: values[curves.id_numbers] for name, values in fitted.items()}
     return curves.with_attributes(**columns)
 
 
 def _fit_batch(settings: FitSettings, batch: CurveBatch) -> Arrays:
     forest, units = batch.forest, batch.per_id("unit")
-    parameters, likelihood, agreement = fit_forest(forest, settings, units)
+    found = {}
+    if settings.priors is None:
+        parameters, likelihood, agreement = fit_forest(forest, settings, units)
+    else:
+        shapes = ForestShapes.fitted(batch.relative_forest, settings.priors)
+        relative, likelihood, agreement = _mode(batch.relative_forest, settings, shapes)
+        parameters, likelihood = _in_units(forest, relative, likelihood, units)
+        found = dict(zip(SIGMOID_COLUMNS, resized(shapes.trees.sigmoids, units).T, strict=True))
+        found["curve_shifts"] = shapes.shifts
     leaf_trees = forest.trees[-1]
     columns = [*parameters.lengthscales[leaf_trees].T, parameters.noise[leaf_trees]]
     columns += [
@@ -68,26 +115,51 @@ def _fit_batch(settings: FitSettings, batch: CurveBatch) -> Arrays:
         curve_values=torch.stack(columns, dim=1),
         log_marginal_likelihood=likelihood,
         start_agreement=agreement,
+        **found,
     )
 
 
 def fit_forest(
     forest: Forest, settings: FitSettings, units: Tensor
 ) -> tuple[Parameters, Tensor, Tensor]:
-    """Each tree's best values, their log likelihood, and the share of starts that reached it."""
-    forest = replace(forest, values=forest.values / units[forest.trees[-1], None])
-    objective, trees = (
-        Objective.of(forest, settings),
-        torch.arange(len(forest), device=units.device),
-    )
-    begun = [objective.locate(x) for x in starts(forest, settings.lengthscales, settings.shortest)]
+    """The published model: each tree's best values, their log likelihood, and the share of starts
+    that reached it."""
+    relative = replace(forest, values=forest.values / units[forest.trees[-1], None])
+    objective = MaximumLikelihood(Rows.of(relative, settings))
+    begun = [
+        objective.locate(x) for x in starts(relative, settings.lengthscales, settings.shortest)
+    ]
+    trees = torch.arange(len(forest), device=units.device)
     points, losses = minimise(objective.take(trees.repeat(len(begun))), torch.cat(begun, dim=1))
     losses = losses.nan_to_num(torch.inf, torch.inf).view(len(begun), -1)
     loss, winner = losses.min(dim=0)
-    best = objective.parameters(points[:, winner * len(forest) + trees])
-    scales = [x * units[own] ** 2 for x, own in zip(best.scales, forest.trees, strict=True)]
-    return (
-        Parameters(best.lengthscales, best.noise * units**2, scales),
-        -loss - forest.points * units.log(),
-        (losses <= loss + AGREEMENT).double().mean(dim=0),
-    )
+    best = objective.rows.parameters(objective.values(points[:, winner * len(forest) + trees]))
+    agreement = (losses <= loss + AGREEMENT).double().mean(dim=0)
+    return *_in_units(forest, best, -loss, units), agreement
+
+
+def _mode(
+    forest: Forest, settings: FitSettings, shapes: ForestShapes
+) -> tuple[Parameters, Tensor, Tensor]:
+    """The same for the default model. Near the priors' centres there is one mode; a tree that ends
+    far from them may have blamed the wrong level, and gets a second start."""
+    assert settings.priors
+    table = prior_table(settings.priors, forest.depth).to(forest.values)
+    mode = PosteriorMode(Rows.of(forest, settings), ShapeTerms.of(forest, shapes), table)
+    points, loss = minimise(mode, replicates_blamed(mode), MODE_TOLERANCE)
+    agreement = torch.ones_like(loss)
+    if len(doubtful := (mode.surprise(points) > SURPRISE).nonzero()[:, 0]):
+        some = mode.take(doubtful)
+        second, second_loss = minimise(some, nodes_blamed(some), MODE_TOLERANCE)
+        agreement[doubtful[(second_loss - loss[doubtful]).abs() > AGREEMENT]] = 0.5
+        better = second_loss < loss[doubtful]
+        points[:, doubtful[better]], loss[doubtful[better]] = second[:, better], second_loss[better]
+    return mode.rows.parameters(mode.values(points)), -loss - mode.log_prior(points), agreement
+
+
+def _in_units(
+    forest: Forest, relative: Parameters, likelihood: Tensor, units: Tensor
+) -> tuple[Parameters, Tensor]:
+    scales = [x * units[own] ** 2 for x, own in zip(relative.scales, forest.trees, strict=True)]
+    parameters = Parameters(relative.lengthscales, relative.noise * units**2, scales)
+    return parameters, likelihood - forest.points * units.log()

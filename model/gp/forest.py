@@ -86,6 +86,21 @@ class Forest:
     def complete(self) -> bool:
         return bool(self.observed.all())
 
+    def median_curves(self, level: int) -> Tensor:
+        """(nodes, T), NaN where unobserved. One bad leaf moves a node's mean, but not this."""
+        nodes = self.ancestors[level]
+        rank = self.ancestors[-1] - self.first_leaves[level][nodes]
+        shape = (len(self.parents[level]), int(rank.max()) + 1, self.values.shape[1])
+        padded = self.values.new_full(shape, torch.nan)
+        padded[nodes, rank] = self.values.where(self.observed, torch.nan)
+        return (padded.nanmedian(1).values - (-padded).nanmedian(1).values) / 2
+
+    def ranges(self, level: int) -> tuple[Tensor, Tensor]:
+        """(nodes, 1) each: the lowest and the highest temperature observed under each node."""
+        temperatures, seen = self.temperatures[self.trees[level]], self.seen[level]
+        low = temperatures.where(seen, torch.inf).amin(1, keepdim=True)
+        return low, temperatures.where(seen, -torch.inf).amax(1, keepdim=True)
+
     def sum_children(self, rows: Tensor, level: int) -> Tensor:
         """Add up rows of `level` into their parents."""
         return sum_into(rows, self.parents[level], len(self.parents[level - 1]))

@@ -27,7 +27,9 @@ class Problems(Protocol):
     def take(self, chosen: Tensor) -> Self: ...
 
 
-def minimise(problems: Problems, start: Tensor) -> tuple[Tensor, Tensor]:
+def minimise(
+    problems: Problems, start: Tensor, tolerance: float = TOLERANCE
+) -> tuple[Tensor, Tensor]:
     """Each problem's best point and loss. No problem's path depends on any other's.
 
     A step that fails is not wasted on a line search: it still teaches the curvature, and the
@@ -42,7 +44,7 @@ def minimise(problems: Problems, start: Tensor) -> tuple[Tensor, Tensor]:
     for _ in range(MAX_ROUNDS):
         step = _direction(gradient, history, problems.curvature)
         length = step.abs().amax(0)
-        active &= (-(step * gradient).sum(0) > TOLERANCE) & (reach > TOLERANCE)
+        active &= (-(step * gradient).sum(0) > tolerance) & (reach > tolerance)
         if active.sum() <= 0.85 * len(active):
             best_point[:, positions], best_loss[positions] = point, loss
             kept = active.nonzero()[:, 0]

@@ -1,85 +1,144 @@
 """Posteriors away from the measured temperatures, without enlarging the solver's blocks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
+import gpytorch
 import torch
+from scipy.special import stdtrit
 from torch import Tensor
 
-from meltscope.model.gp.blocks import FullBlocks, rbf
+from meltscope.model.core.intervals import GRID_POINTS, Z_95
+from meltscope.model.core.state import CurvePriors
+from meltscope.model.gp.batching import CurveBatch
+from meltscope.model.gp.blocks import FullBlocks, ShapeTerms
 from meltscope.model.gp.forest import Forest, Parameters
+from meltscope.model.gp.shapes import ForestShapes
 from meltscope.model.gp.solver import Belief, Message, downward, upward
+from meltscope.model.gp.statement import NodeKernel, SigmoidMean
+
+_DEGREES_PER_CURVE = 2  # Its size and its shift.
+
+
+class Moments(NamedTuple):
+    """(nodes, M) each. `with_start` is the covariance with the grid's first point."""
+
+    mean: Tensor
+    variance: Tensor
+    with_start: Tensor
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """A grid is (trees, M). Means and variances come per level as (nodes, M)."""
+    """A grid is (trees, M). What is given for each level begins with the roots."""
 
     forest: Forest
     parameters: Parameters
+    priors: CurvePriors | None = None
+    shapes: ForestShapes | None = None
+
+    @classmethod
+    def of(cls, batch: CurveBatch, priors: CurvePriors | None) -> "Posterior":
+        return cls(batch.forest, batch.parameters, priors, batch.shapes(priors))
 
     @cached_property
-    def _blocks(self) -> FullBlocks:
-        return FullBlocks(self.forest, self.parameters)
+    def grid(self) -> Tensor:
+        """The fine grid on which every curve is drawn and read: over each tree's temperatures."""
+        low, high = self.forest.ranges(0)
+        return torch.lerp(low, high, torch.arange(GRID_POINTS).to(low) / (GRID_POINTS - 1))
+
+    @cached_property
+    def quantiles(self) -> Tensor:
+        """(trees, 1): how many SDs a 95% band reaches. The default model's is a Student's t, as its
+        variances come from what the curves leave of the points, and from a prior worth 2 / spread^2
+        more."""
+        points = self.forest.points[:, None]
+        if self.priors is None:
+            return torch.full_like(points, Z_95)
+        left = points - _DEGREES_PER_CURVE * self.forest.trees[-1].bincount()[:, None]
+        degrees = left.clamp(min=1) + 2 / self.priors.noise_spread**2
+        return points.new_tensor(stdtrit(degrees.cpu().numpy(), 0.975))
+
+    @cached_property
+    def blocks(self) -> FullBlocks:
+        terms = self.shapes and ShapeTerms.of(self.forest, self.shapes)
+        return FullBlocks(self.forest, self.parameters, terms)
 
     @cached_property
     def messages(self) -> list[Message]:
-        return upward(self.forest, self.parameters, self._blocks)
+        return upward(self.forest, self.parameters, self.blocks)
 
     @cached_property
     def _beliefs(self) -> list[Belief]:
-        return downward(self.forest, self.messages, self._blocks)
+        return downward(self.forest, self.messages, self.blocks)
 
-    def _own_covariance(self, left: Tensor, right: Tensor, level: int) -> Tensor:
-        """The prior covariance of what each node of a level adds to its parent's curve."""
-        kernels = rbf(left, right, self.parameters.lengthscale(level))
-        return kernels[self.forest.trees[level]] * self.parameters.scales[level][:, None, None]
+    @cached_property
+    def kernels(self) -> list[NodeKernel]:
+        levels = range(self.forest.depth)
+        return [NodeKernel(self.forest, self.parameters, self.shapes, level) for level in levels]
+
+    def own_covariances(
+        self, left: Tensor, right: Tensor, levels: int | None = None
+    ) -> list[Tensor]:
+        """(nodes, M, N): the prior covariance of what each node adds to its parent's curve."""
+        return [each.forward(left[:, :, None], right[:, :, None]) for each in self.kernels[:levels]]
 
     def means(self, grid: Tensor, levels: int | None = None) -> list[Tensor]:
         """m* = the parent's m* + A* a, for the top `levels` levels."""
-        means = [torch.zeros_like(grid)]
-        for level, belief in enumerate(self._beliefs[:levels]):
-            reach = self._own_covariance(grid, self.forest.temperatures, level)
-            own = (reach @ belief.weights[:, :, None])[:, :, 0]
-            means.append(means[-1][self.forest.parents[level]] + own)
+        return self._means(grid, self.own_covariances(grid, self.forest.temperatures, levels))
+
+    def _means(self, grid: Tensor, reaches: list[Tensor]) -> list[Tensor]:
+        mean = SigmoidMean(self.shapes.trees) if self.shapes else gpytorch.means.ZeroMean()
+        means = [mean(grid[:, :, None])]
+        for parent, reach, belief in zip(self.forest.parents, reaches, self._beliefs, strict=False):
+            means.append(means[-1][parent] + (reach @ belief.weights[:, :, None])[:, :, 0])
         return means[1:]
 
-    def variances(self, grid: Tensor) -> list[Tensor]:
-        """Carries down the tree the grid's variance v* and its covariance C* with the data's
-        temperatures. With J the node's message, C its parent's covariance and B = A* J:
+    def moments(self, grid: Tensor, levels: int | None = None) -> list[Moments]:
+        """Carries down the tree the covariance V of the grid's points, and their covariance C* with
+        the data's temperatures. With J the node's message, C its parent's covariance, B = A* J and
+        R = C* - B C + A*:
 
-            v* += s - diag(B (2 C* - B C + A*)^T);   C* = (C* - B C + A*) (I - J A)
+            V += A** - B R^T - C* B^T;     C* = R (I - J A)
         """
-        temperatures, variances = self.forest.temperatures, [torch.zeros_like(grid)]
-        cross = grid.new_zeros(*grid.shape, temperatures.shape[1])
-        for level, parent in enumerate(self.forest.parents):
-            reach = self._own_covariance(grid, temperatures, level)
-            precision, cross = self.messages[level].precision, cross[parent]
+        temperatures = self.forest.temperatures
+        owns = self.own_covariances(grid, torch.cat([grid[:, :1], temperatures], 1), levels)
+        means = self._means(grid, [own[:, :, 1:] for own in owns])
+        variance = with_start = torch.zeros_like(grid)
+        cross, found = grid.new_zeros(*grid.shape, temperatures.shape[1]), []
+        for level, kernel in enumerate(self.kernels[:levels]):
+            own_variance = kernel.forward(grid[:, :, None], grid[:, :, None], diag=True)
+            parent, precision = self.forest.parents[level], self.messages[level].precision
+            reach, cross = owns[level][:, :, 1:], cross[parent]
             gain = reach @ precision
             rest = cross - gain @ self._beliefs[level].parent_covariance + reach
-            explained = (gain * (rest + cross)).sum(2)
-            variances.append(
-                variances[-1][parent] + self.parameters.scales[level][:, None] - explained
-            )
-            cross = rest - rest @ precision @ self._own_covariance(
-                temperatures, temperatures, level
-            )
-        return variances[1:]
+            variance = variance[parent] + own_variance - (gain * (rest + cross)).sum(2)
+            explained = gain @ rest[:, :1].mT + cross @ gain[:, :1].mT
+            with_start = with_start[parent] + (owns[level][:, :, :1] - explained)[:, :, 0]
+            cross = rest - rest @ (precision @ self.measured_covariance(level))
+            found.append(Moments(means[level], variance.clamp(min=0), with_start))
+        return found
 
-    def contrast_variance(self, at: Tensor, weights: Tensor, level: int) -> Tensor:
-        """Per tree, the variance of a weighted sum of one level's curves at some temperatures.
+    def measured_covariance(self, level: int) -> Tensor:
+        """(nodes, T, T): `own_covariances` at the measured temperatures."""
+        nothing = torch.zeros_like(self.messages[level].precision)
+        return self.blocks.add_kernel(nothing, self.parameters.scales[level], level)
 
-        at: (trees, P). weights: (nodes, P). The variance is the prior's less k^T Cov(y)^-1 k,
-        where k = cov(y, sum), and the upward pass gives that product when k stands in for y.
+    def contrast_variances(self, at: Tensor, weights: Tensor) -> Tensor:
+        """(trees, sums): the variances of weighted sums of the curves just below the root.
+
+        at: (trees, P). weights: (nodes, sums, P). Given the root's curve those nodes are
+        independent, and each one's mean is linear in it, so the root adds the variance of one sum.
         """
-        forest = self.forest
-        prior, shared = torch.zeros_like(at[:, 0]), torch.zeros_like(forest.values)
-        for above in reversed(range(level + 1)):
-            column = weights[:, :, None]
-            own = column.mT @ self._own_covariance(at, at, above) @ column
-            prior += forest.sum_trees(own[:, 0, 0], above)
-            with_data = self._own_covariance(forest.temperatures, at, above) @ column
-            shared += with_data[forest.ancestors[above], :, 0]
-            weights = forest.sum_children(weights, above) if above else weights
-        stand_in = replace(self, forest=replace(forest, values=shared * forest.observed))
-        return prior - sum(message.quadratic for message in stand_in.messages)
+        forest, count = self.forest, at.shape[1]
+        points = torch.cat([at, forest.temperatures], 1)
+        root, own = self.own_covariances(points, points, levels=2)
+        with_data = weights @ own[:, :count, count:]
+        gain = with_data @ self.messages[1].precision
+        given_root = (weights @ own[:, :count, :count] * weights).sum(2) - (gain * with_data).sum(2)
+        on_root = forest.sum_children(torch.cat([weights, -gain], 2), 1)
+        with_data = on_root @ root[:, :, count:]
+        explained = (with_data @ self.messages[0].precision * with_data).sum(2)
+        of_root = (on_root @ root * on_root).sum(2) - explained
+        return (forest.sum_children(given_root, 1) + of_root).clamp(min=0)

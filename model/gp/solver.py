@@ -2,7 +2,7 @@
 
 Everything under a node amounts to one noisy look at that node's curve: an `estimate` with an
 `error` covariance. For a leaf these are its data and the noise. Seen from the parent, the node's
-own GP adds to the error, so with A = output-scale * kernel:
+own GP adds to the error, so with A as that GP's covariance:
 
     precision = (error + A)^-1
     parent's error = (sum of precisions)^-1;  parent's estimate = error * sum(precision * estimate)
@@ -16,7 +16,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from meltscope.model.gp.blocks import Blocks, FullBlocks
+from meltscope.model.gp.blocks import Blocks, FullBlocks, ShapeTerms
 from meltscope.model.gp.forest import Forest, Parameters
 
 
@@ -43,7 +43,7 @@ class Belief(NamedTuple):
 
 def upward(forest: Forest, parameters: Parameters, blocks: Blocks) -> list[Message]:
     """The messages of each level, the roots first."""
-    estimate, error = blocks.values, blocks.identity(parameters.noise[forest.trees[-1]])
+    estimate, error = blocks.values, blocks.noise(parameters.noise[forest.trees[-1]])
     messages: list[Message] = []
     pooled_log_det = estimate.new_zeros(len(estimate))
     for level in reversed(range(forest.depth)):
@@ -75,9 +75,13 @@ def downward(forest: Forest, messages: list[Message], blocks: Blocks) -> list[Be
     return beliefs
 
 
-def log_likelihood(forest: Forest, parameters: Parameters) -> Tensor:
+def log_likelihood(
+    forest: Forest, parameters: Parameters, terms: ShapeTerms | None = None
+) -> Tensor:
     """The log marginal likelihood of each tree."""
-    return _log_likelihood(forest, upward(forest, parameters, FullBlocks(forest, parameters)))
+    return _log_likelihood(
+        forest, upward(forest, parameters, FullBlocks(forest, parameters, terms))
+    )
 
 
 def likelihood_and_gradient(
@@ -94,7 +98,7 @@ def likelihood_and_gradient(
     *inner, leaf = by_log_lengthscale
     by_lengthscale = torch.stack([torch.stack(inner).sum(0), leaf], 1) / parameters.lengthscales
     leaves = beliefs[-1]
-    by_noise = leaves.weights.square().sum(1) - blocks.trace(leaves.information)
+    by_noise = blocks.contract_noise(leaves.weights, leaves.information)
     gradient = Parameters(by_lengthscale / 2, forest.sum_trees(by_noise, -1) / 2, by_scale)
     return _log_likelihood(forest, messages), gradient
 

@@ -1,14 +1,17 @@
 """Where the search begins. Each start blames the scatter between curves on something else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
 from meltscope.model.gp.forest import Forest, Parameters
+from meltscope.model.gp.objective import NOISE
+from meltscope.model.gp.posterior_mode import PosteriorMode
 
 # A start exactly on a bound could never leave it.
 SMALLEST = 2e-5
+FAR = 8.0  # A curve's mean square about its ID's median, over that of the others.
 
 # Per number of lengthscales: the lengthscales, in multiples of the shortest, and who is blamed.
 STARTS = {
@@ -49,6 +52,42 @@ def starts(forest: Forest, lengthscales: int, shortest: float) -> list[Parameter
     return found
 
 
+def replicates_blamed(mode: PosteriorMode) -> Tensor:
+    """For the default model: the priors' centres, at the noise of each tree's quietest curves, but
+    with a large output-scale for a replicate that lies far from all others."""
+    forest, scatter = mode.rows.forest, _relative_scatter(mode)
+    quietest = scatter.by_level[0].scatter_reduce(
+        0, forest.trees[-1], scatter.overall, "amin", include_self=False
+    )
+    points = mode.prior.loc.clone()
+    typical = _tree_means(forest, scatter.overall.minimum(FAR * quietest[forest.trees[-1]]), -1)
+    is_replicated = forest.trees[-1].bincount() > 1
+    points[NOISE] = typical.clamp(min=SMALLEST).log().where(is_replicated, points[NOISE])
+    points[NOISE] = (2 * points[NOISE] + mode.prior.loc[NOISE]) / 3
+    excess = scatter.overall / points[NOISE].exp()[forest.trees[-1]]
+    cells = mode.rows.cells[-1][excess > FAR]
+    points.view(-1)[cells] = excess[excess > FAR].log()
+    return points
+
+
+def nodes_blamed(mode: PosteriorMode) -> Tensor:
+    """For the default model: each node as far from its parent as its curves' mean is."""
+    forest, scatter = mode.rows.forest, _relative_scatter(mode)
+    root, *inner, within = scatter.by_level
+    inner = [_tree_means(forest, x, k + 1)[forest.trees[k + 1]] for k, x in enumerate(inner)]
+    noise = (_tree_means(forest, within, -1) / 2).clamp(min=SMALLEST)
+    lengths = mode.prior.loc[[0, 0]].T.exp()
+    scales = [scale.clamp(min=SMALLEST) for scale in (root, *inner, within / 4)]
+    return mode.locate(Parameters(lengths, noise, scales))
+
+
+def _relative_scatter(mode: PosteriorMode) -> _Scatter:
+    """Of the values less their mean, in units of the signal."""
+    forest = mode.rows.forest
+    values = (forest.values - mode.terms.mean) / mode.terms.signal
+    return _scatter(replace(forest, values=values * forest.observed))
+
+
 def _scatter(forest: Forest) -> _Scatter:
     present = forest.observed.double()
     means = [
@@ -60,13 +99,8 @@ def _scatter(forest: Forest) -> _Scatter:
         away = means[level] - means[level - 1][forest.parents[level]]
         by_level.append(2 * away.square().nanmean(1))
 
-    # One bad curve moves the mean of its ID, but not the median.
-    trees = forest.trees[-1]
-    rank = torch.arange(len(trees), device=trees.device) - forest.first_leaves[0][trees]
-    padded = present.new_full((len(forest), int(rank.max()) + 1, present.shape[1]), torch.nan)
-    padded[trees, rank] = means[-1]
-    medians = (padded.nanmedian(1).values - (-padded).nanmedian(1).values) / 2
-    return _Scatter((means[-1] - medians[trees]).square().nanmean(1), by_level)
+    middle = forest.median_curves(0)[forest.trees[-1]]
+    return _Scatter((means[-1] - middle).square().nanmean(1), by_level)
 
 
 def _tree_means(forest: Forest, numbers: Tensor, level: int) -> Tensor:

@@ -7,12 +7,14 @@ import pandas as pd
 from meltscope.model.compute.batches import Work
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.curves import PLAIN_LEVELS, Curves
+from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result, is_fitted
 from meltscope.model.core.state import LearnedState
 from meltscope.model.gp.fit import check_levels
+from meltscope.model.melting.abundance import with_intensity_scales
 from meltscope.model.melting.comparisons import compare, comparison_table, duration_of_comparing
-from meltscope.model.melting.effects import melting_points
+from meltscope.model.melting.effects import measure, replicate_melting_points
 from meltscope.model.melting.fitting import FittedCurves, fit_hierarchy
 from meltscope.model.melting.hierarchies import Hierarchy, arranged, hierarchy_of_ids, is_crossed
 from meltscope.model.melting.outliers import with_outlier_rule
@@ -27,7 +29,7 @@ NO_REPLICATES = (
     "No condition has replicates, so a shift cannot be told from run-to-run variation and there "
     "are no p-values. Rank by the absolute area between the curves."
 )
-_MELTING_POINTS = 0.05  # The time to find them; the fit takes 1.
+_MEASURING = 0.3  # The time to read melting points off the curves; the fit takes 1.
 
 
 class MeltingAssay:
@@ -38,13 +40,20 @@ class MeltingAssay:
         return len(curves), sum(_durations(curves, options))
 
     def fit(
-        self, prepared: Prepared, annotations: pd.DataFrame, options: Options, work: Work
+        self, prepared: Prepared, experiment: Experiment, options: Options, work: Work
     ) -> tuple[Result, Curves]:
-        fitted = fit_hierarchy(prepared.curves, options, work)
+        fitting, melting = work.split(1, _MEASURING)
+        fitted = fit_hierarchy(with_intensity_scales(prepared.curves, experiment), options, fitting)
         state = LearnedState(
-            options, {Hierarchy.DESIGNED: fitted.learned}, is_crossed(fitted.curves)
+            options,
+            {Hierarchy.DESIGNED: fitted.learned},
+            is_crossed(fitted.curves),
+            distortion=experiment.distortion,
         )
-        result = replace(summarise(prepared, fitted.curves, annotations, options), state=state)
+        curves = fitted.curves.with_attributes(
+            tm=replicate_melting_points(fitted, melting, state.distortion)
+        )
+        result = replace(summarise(prepared, curves, experiment.annotations, options), state=state)
         return result, fitted.curves.take(is_fitted(result.replicates)[prepared.usable])
 
     def flag_outliers(self, result: Result) -> Result:
@@ -52,25 +61,29 @@ class MeltingAssay:
 
     def compare(self, result: Result, curves: Curves, pairs: list[Pair], work: Work) -> Result:
         """Whole IDs first, then each of their parts that is in several conditions."""
-        fit_ids, melt, compare_ids, fit_parts, compare_parts = work.split(
+        fit_ids, measure_ids, compare_ids, fit_parts, measure_parts, compare_parts = work.split(
             *_durations(curves, result.options)
         )
         hierarchy = hierarchy_of_ids(curves.levels, result.options)
         ids = fitted_as(hierarchy, curves, result, fit_ids)
+        effects = measure(ids, pairs, measure_ids, result.state.distortion)
         result = replace(
             result,
-            melting_points=melting_points(ids.curves, result.options, melt),
+            melting_points=effects.melting_points,
             state=result.state.with_hierarchy(hierarchy, ids.learned),
         )
         if not pairs:
             return result
 
-        of_ids, learned = compare(ids, pairs, curves.labels[["id"]], compare_ids)
+        of_ids, learned = compare(
+            ids, pairs, curves.labels[["id"]], effects.comparisons, compare_ids
+        )
         state, of_parts = result.state.with_hierarchy(hierarchy, learned), None
         if state.crossed:
             parts = fitted_as(Hierarchy.PARTS, curves, result, fit_parts)
             names = curves.labels[["id", *result.extra_levels]]
-            of_parts, learned = compare(parts, pairs, names, compare_parts)
+            effects = measure(parts, pairs, measure_parts, result.state.distortion)
+            of_parts, learned = compare(parts, pairs, names, effects.comparisons, compare_parts)
             state = state.with_hierarchy(Hierarchy.PARTS, learned)
         table = comparison_table(of_ids, of_parts, curves.ids, pairs, result.extra_levels)
         notes = (*result.notes, *_notes(ids, table))
@@ -90,7 +103,8 @@ def _durations(curves: Curves, options: Options) -> tuple[float, ...]:
     comparing, parts = duration_of_comparing(options), len(curves) * (curves.levels != PLAIN_LEVELS)
     is_refitted = hierarchy_of_ids(curves.levels, options) is not Hierarchy.DESIGNED
     ids = curves.groups("id", *PLAIN_LEVELS).max() + 1 if is_refitted else len(curves)
-    return ids * is_refitted, ids * _MELTING_POINTS, ids * comparing, parts, parts * comparing
+    of_ids = ids * is_refitted, ids * _MEASURING, ids * comparing
+    return *of_ids, parts, parts * _MEASURING, parts * comparing
 
 
 def _notes(ids: FittedCurves, table: pd.DataFrame) -> list[str]:

@@ -7,14 +7,14 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 
 from meltscope.model.compute.batches import Work
-from meltscope.model.core.arrays import group_mean, group_sum
+from meltscope.model.core.arrays import group_sum
 from meltscope.model.core.columns import COMPARISON_COLUMNS
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import WHOLE_ID, is_hit
 from meltscope.model.core.state import HierarchyState
-from meltscope.model.melting.effects import effect_sizes
+from meltscope.model.melting.abundance import abundance_ratios
 from meltscope.model.melting.fitting import FittedCurves
 from meltscope.model.melting.pairing import stack_pairs
 from meltscope.model.melting.significance import (
@@ -24,19 +24,20 @@ from meltscope.model.melting.significance import (
 )
 
 FRAGILE_P_VALUE = 0.05
-_MEASURING, _CHECKING = 0.1, 0.05  # The time for effects and for checking hits; the fit takes 1.
+_CHECKING = 0.05  # The time for checking hits; the fit takes 1.
 
 
 def duration_of_comparing(options: Options) -> float:
-    return _MEASURING + duration_of_test(options) + _CHECKING
+    return duration_of_test(options) + _CHECKING
 
 
 def compare(
-    fitted: FittedCurves, pairs: list[Pair], names: pd.DataFrame, work: Work
+    fitted: FittedCurves, pairs: list[Pair], names: pd.DataFrame, effects: pd.DataFrame, work: Work
 ) -> tuple[pd.DataFrame, HierarchyState]:
     """A row per ID of `fitted` and pair, and what the tests learned.
 
-    `names` has the labels that a row begins with, for each `source` of the curves.
+    `names` has the labels that a row begins with, for each `source` of the curves, and
+    `effects` the effect sizes.
     """
     tests, options = stack_pairs(fitted.curves, pairs), fitted.options
     table = names.take(tests.per_id("source")).astype(str).reset_index(drop=True)
@@ -44,8 +45,8 @@ def compare(
     if table.empty:
         return table, fitted.learned
     tests = tests.with_attributes(seed=_seeds(table, options.seed)[tests.id_numbers])
-    measuring, testing, checking = work.split(_MEASURING, duration_of_test(options), _CHECKING)
-    table = table.assign(**effect_sizes(tests, options, measuring), **_tallies(tests))
+    testing, checking = work.split(duration_of_test(options), _CHECKING)
+    table = table.join([effects, abundance_ratios(tests), _curve_counts(tests)])
     if not options.null_samples or not fitted.curves.has_siblings.any():
         return table, fitted.learned
 
@@ -74,7 +75,7 @@ def comparison_table(
         table = pd.concat([table, of_parts.assign(tested=extra_levels[-1])], ignore_index=True)
     names = ["id", *extra_levels, "condition", "control", "tested"]
     kinds = dict.fromkeys(names, "str") | dict.fromkeys(COMPARISON_COLUMNS, "float")
-    kinds |= {"curves_condition": "Int64", "curves_control": "Int64"}
+    kinds |= {"curves_condition": "Int64", "curves_control": "Int64", "tm_note": "str"}
     return table.reindex(columns=list(kinds)).astype(kinds | {"rests_on_one_replicate": "boolean"})
 
 
@@ -92,15 +93,9 @@ def _are_fragile(hits: Curves, pairs: list[Pair], fitted: FittedCurves, work: Wo
     return ~(holds & is_replicated).reindex(range(hits.id_count), fill_value=False).to_numpy()
 
 
-def _tallies(tests: Curves) -> dict[str, np.ndarray]:
-    compared = np.c_[tests["contrast"] > 0, tests["contrast"] < 0]
-    counts = group_sum(compared, tests.id_numbers)
-    logs = group_mean(np.where(compared, tests["log_abundance"][:, None], np.nan), tests.id_numbers)
-    return {
-        "abundance_ratio": np.exp(logs[:, 0] - logs[:, 1]),
-        "curves_condition": counts[:, 0],
-        "curves_control": counts[:, 1],
-    }
+def _curve_counts(tests: Curves) -> pd.DataFrame:
+    counts = group_sum(np.c_[tests["contrast"] > 0, tests["contrast"] < 0], tests.id_numbers)
+    return pd.DataFrame(counts, columns=["curves_condition", "curves_control"])
 
 
 def _q_values(p_values: pd.Series) -> pd.Series:

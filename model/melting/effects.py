@@ -1,4 +1,4 @@
-"""Effect sizes, read off the conditions' posterior means as fractions of their starting value."""
+"""Melting points and effect sizes, read off the soluble fractions that are drawn."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -6,147 +6,157 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import torch
-from scipy.stats import chi2, t
 from torch import Tensor
 
 from meltscope.model.compute.batches import Arrays, Work
-from meltscope.model.core.arrays import row_median
-from meltscope.model.core.curves import Curves
-from meltscope.model.core.intervals import GRID_POINTS, Z_95
-from meltscope.model.core.options import Options
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.experiment import Distortion
+from meltscope.model.core.state import CurvePriors
 from meltscope.model.gp.batching import CurveBatch, arrays, map_ids
 from meltscope.model.gp.posterior import Posterior
+from meltscope.model.melting.fitting import FittedCurves
+from meltscope.model.melting.fractions import HALF, Fractions
+from meltscope.model.melting.melting_points import DISTORTIONS, REASONS, MeltingPoints
+from meltscope.model.melting.replicate_scatter import least_reach, shift_scatter
 
-LOWEST_START = 0.1  # Of a curve's peak. Fractions of a value that may be zero mean nothing.
-# Most IDs' own estimate of the conditions' output-scale is zero, which would report a shift of
-# exactly zero with an empty interval. This one leaves a shift of a few degrees nearly unshrunk.
-OPEN_SCALE = 0.1
-TYPICAL_SHIFT = 0.02  # The conditions' output-scale in an ID that a treatment really shifts.
-PRIOR_FREEDOM = 6  # What the other IDs' scatter of melting points counts for, in replicates.
-
-
-def with_least_condition_scale(curves: Curves, options: Options) -> Curves:
-    """The fitted values under which effects are measured."""
-    if options.method == "gpmelt":
-        return curves
-    scales = np.maximum(curves["output_scale_condition"], OPEN_SCALE * curves["unit"] ** 2)
-    return curves.with_attributes(output_scale_condition=scales)
-
-
-def melting_points(curves: Curves, options: Options, work: Work) -> pd.DataFrame:
-    batch = partial(_melting_batch, options.scaling == "log")
-    found = map_ids(
-        work, "Finding melting points", batch, with_least_condition_scale(curves, options)
-    )
-    table = curves.labels[["id", "condition"]].assign(tm=found["curve_tm"])
-    return table.drop_duplicates(["id", "condition"], ignore_index=True)
-
-
-def effect_sizes(tests: Curves, options: Options, work: Work) -> Arrays:
-    batch = partial(_effects_batch, options.scaling == "log")
-    found = map_ids(work, "Measuring effects", batch, with_least_condition_scale(tests, options))
-    error = _replicate_error(found.pop("squares"), found.pop("counts"))
-    reach = np.fmax(Z_95 * found.pop("error"), error)
-    shift = found["delta_tm"]
-    return found | {"delta_tm_low": shift - reach, "delta_tm_high": shift + reach}
-
-
-def _replicate_error(squares: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Half a moderated t interval from the scatter of melting points between replicates, which
-    the GP understates: its kernel spreads over all temperatures what lies at the steep ones."""
-    freedom = counts.sum(axis=1) - 2
-    typical = row_median(squares / chi2.median(np.where(freedom > 0, freedom, np.nan)))
-    variance = (squares + PRIOR_FREEDOM * typical) / (freedom + PRIOR_FREEDOM)
-    return t.ppf(0.975, freedom + PRIOR_FREEDOM) * np.sqrt(variance * (1 / counts).sum(axis=1))
+_MELTING = ["tm", "tm_low", "tm_high"]
+_SHIFTS = ["tm_condition", "tm_control", "delta_tm", "delta_tm_low", "delta_tm_high"]
+_AREAS = ["abc", "abc_absolute"]
 
 
 @dataclass(frozen=True)
-class _Melting:
-    """Each condition's curve as a fraction of its value where `grid` (nodes, M) begins."""
+class Effects:
+    """melting_points: per ID and condition: id, condition, tm, tm_low, tm_high and tm_note.
+    comparisons: per test, in the order of `stack_pairs`: the areas, the shifts and tm_note."""
 
-    grid: Tensor
-    fractions: Tensor
-    start: Tensor
+    melting_points: pd.DataFrame
+    comparisons: pd.DataFrame
 
-    @classmethod
-    def of(cls, posterior: Posterior, span: Tensor, logged: bool) -> "_Melting":
-        """`span` is (trees, T): the temperatures between which to look."""
-        forest = posterior.forest
-        low = forest.temperatures.where(span, torch.inf).amin(1, keepdim=True)
-        high = forest.temperatures.where(span, -torch.inf).amax(1, keepdim=True)
-        steps = torch.linspace(0, 1, GRID_POINTS, dtype=low.dtype, device=low.device)
-        grid = low + (high - low) * steps
-        means = posterior.means(grid, levels=2)[1]
-        means = means.exp() if logged else means
-        start = means[:, :1].where(
-            means[:, :1] > LOWEST_START * means.abs().amax(1, True), torch.nan
+
+def measure(
+    fitted: FittedCurves, pairs: list[Pair], work: Work, distortion: Distortion = "none"
+) -> Effects:
+    curves = fitted.compared
+    codes = curves.labels["condition"].cat.categories.get_indexer(np.ravel(pairs)).reshape(-1, 2)
+    batch = partial(_effects_batch, fitted.priors, fitted.logged, codes.tolist())
+    found = map_ids(work, "Measuring effects", batch, curves)
+
+    melting = curves.labels[["id", "condition"]].join(
+        pd.DataFrame(found["curve_tm"], columns=_MELTING)
+    )
+    melting["tm_note"] = _reasons(found["curve_missing"])
+    melting = melting.drop_duplicates(["id", "condition"], ignore_index=True)
+    comparisons = _comparisons(found, pairs) if pairs else pd.DataFrame()
+    if reason := DISTORTIONS.get(distortion):
+        melting = melting.assign(**dict.fromkeys(_MELTING, np.nan), tm_note=reason)
+        comparisons = comparisons.assign(**dict.fromkeys(_SHIFTS, np.nan), tm_note=reason)
+    return Effects(melting, comparisons)
+
+
+def replicate_melting_points(
+    fitted: FittedCurves, work: Work, distortion: Distortion
+) -> np.ndarray:
+    """For each curve, where its own posterior mean falls to half."""
+    if distortion in DISTORTIONS:
+        return np.full(len(fitted.curves), np.nan)
+    batch = partial(_replicate_batch, fitted.priors, fitted.logged)
+    return map_ids(work, "Finding melting points", batch, fitted.curves)["curve_tm"]
+
+
+def _comparisons(found: Arrays, pairs: list[Pair]) -> pd.DataFrame:
+    """The arrays are (IDs, pairs, ...)."""
+    pair, ids = found["has_both"].T.nonzero()
+    table = pd.DataFrame({name: found[name][ids, pair] for name in (*_AREAS, *_SHIFTS)})
+    if "squares" in found:
+        reach = least_reach(found["squares"][ids, pair], found["counts"][ids, pair])
+        table["delta_tm_low"] = np.fmin(table["delta_tm_low"], table["delta_tm"] - reach)
+        table["delta_tm_high"] = np.fmax(table["delta_tm_high"], table["delta_tm"] + reach)
+    names = pd.DataFrame(pairs).take(pair).reset_index(drop=True)
+    one, other = (names[at] + ": " + _reasons(found["missing"][ids, pair, at]) for at in (0, 1))
+    return table.assign(tm_note=(one + "; " + other).fillna(one).fillna(other))
+
+
+def _reasons(missing: np.ndarray) -> pd.Series:
+    return pd.Series(missing).map(REASONS).astype("str")
+
+
+def _replicate_batch(priors: CurvePriors | None, logged: bool, batch: CurveBatch) -> Arrays:
+    posterior = Posterior.of(batch, priors)
+    fractions = Fractions.of_means(posterior, -1, posterior.means(posterior.grid)[-1], logged)
+    return arrays(curve_tm=fractions.crossing(fractions.value))
+
+
+def _effects_batch(
+    priors: CurvePriors | None, logged: bool, pairs: list[list[int]], batch: CurveBatch
+) -> Arrays:
+    posterior, forest = Posterior.of(batch, priors), batch.forest
+    fractions = Fractions.of(posterior, 1, posterior.moments(posterior.grid, 2)[1], logged)
+    melting, nodes = MeltingPoints.of(fractions), forest.ancestors[1]
+    found = {
+        "curve_tm": torch.stack([melting.value, melting.low, melting.high], dim=1)[nodes],
+        "curve_missing": melting.missing[nodes],
+    }
+    codes = torch.tensor(batch.paths[:, 1], device=nodes.device)[forest.first_leaves[1]]
+    scatter = shift_scatter(posterior, logged) if pairs and priors is None else None
+    each_pair = []
+    for pair in pairs:
+        # (trees, 2): the nodes of the condition and the control, or -1.
+        both = nodes.new_full((len(forest), 2), -1)
+        for at, code in enumerate(pair):
+            both[forest.trees[1][codes == code], at] = (codes == code).nonzero()[:, 0]
+        own = _areas(fractions, both) | _shifts(posterior, fractions, melting, both)
+        own |= {"has_both": (both >= 0).all(1), "missing": melting.missing[both]}
+        if scatter:
+            own |= {"squares": scatter[0][both].sum(1), "counts": scatter[1][both]}
+        each_pair.append(own)
+    for name in each_pair[0] if pairs else ():
+        found[name] = torch.stack([own[name] for own in each_pair], dim=1)
+    return arrays(**found)
+
+
+def _areas(fractions: Fractions, both: Tensor) -> dict[str, Tensor]:
+    """By the trapezoid rule, over the temperatures that both conditions cover."""
+    gap = fractions.value[both[:, 0]] - fractions.value[both[:, 1]]
+    steps = fractions.grid[both[:, 0]].diff()
+    areas = {}
+    for name, height in zip(_AREAS, (gap, gap.abs()), strict=True):
+        strips = steps * (height[:, 1:] + height[:, :-1]) / 2
+        areas[name] = strips.nansum(1).where(strips.isfinite().any(1), torch.nan)
+    return areas
+
+
+def _shifts(
+    posterior: Posterior, fractions: Fractions, melting: MeltingPoints, both: Tensor
+) -> dict[str, Tensor]:
+    """The interval joins the two melting points' own, each as lopsided as it is (Zou and Donner's
+    method of variance estimates recovery): reach^2 = a^2 + b^2 - 2 correlation a b."""
+    value, low, high = (each[both] for each in (melting.value, melting.low, melting.high))
+    correlation = _correlation(posterior, fractions, value, both)
+    down, up = value - low, high - value
+
+    def reach(a: Tensor, b: Tensor) -> Tensor:
+        return (a**2 + b**2 - 2 * correlation * a * b).clamp(min=0).sqrt()
+
+    shift = value[:, 0] - value[:, 1]
+    limits = shift - reach(down[:, 0], up[:, 1]), shift + reach(up[:, 0], down[:, 1])
+    return dict(zip(_SHIFTS, (*value.T, shift, *limits), strict=True))
+
+
+def _correlation(
+    posterior: Posterior, fractions: Fractions, points: Tensor, both: Tensor
+) -> Tensor:
+    """Between the two fractions, each at its own melting point, and so between those points."""
+    at = torch.cat([posterior.grid[:, :1], points.nan_to_num()], dim=1)
+    by_curve, by_start = (
+        x[:, 0].nan_to_num() for x in fractions.slopes(HALF + 0 * fractions.start)
+    )
+    # Three sums: the condition's fraction, the control's, and their difference.
+    weights = at.new_zeros(len(by_curve), 3, 3)
+    for which, nodes in enumerate(both[(both >= 0).all(1)].T):
+        weights[nodes, which, 0], weights[nodes, which, 1 + which] = (
+            by_start[nodes],
+            by_curve[nodes],
         )
-        return cls(grid[forest.trees[1]], means / start, start[:, 0])
-
-    def crossing(self) -> tuple[Tensor, Tensor]:
-        """Where each curve first falls to one half (NaN if never), and its slope there."""
-        fallen = self.fractions <= 0.5
-        after = fallen.int().argmax(1, keepdim=True).clamp(min=1)
-        cell = torch.cat([after - 1, after], dim=1)
-        temperatures, fractions = self.grid.gather(1, cell), self.fractions.gather(1, cell)
-        slope = (fractions.diff() / temperatures.diff())[:, 0].where(fallen.any(1), torch.nan)
-        return temperatures[:, 0] + (0.5 - fractions[:, 0]) / slope, slope
-
-
-def _melting_batch(logged: bool, batch: CurveBatch) -> Arrays:
-    forest = batch.forest
-    melting = _Melting.of(Posterior(forest, batch.parameters), forest.seen[0], logged)
-    points, _ = melting.crossing()
-    measured = forest.temperatures[forest.trees[1]].where(forest.seen[1], -torch.inf).amax(1)
-    return arrays(curve_tm=points.where(points <= measured, torch.nan)[forest.ancestors[1]])
-
-
-def _effects_batch(logged: bool, batch: CurveBatch) -> Arrays:
-    forest, contrast = batch.forest, batch.per_node("contrast", 1)
-    condition, control = (contrast > 0).nonzero()[:, 0], (contrast < 0).nonzero()[:, 0]
-    posterior = Posterior(forest, batch.parameters)
-    melting = _Melting.of(posterior, _overlap(batch, condition, control), logged)
-    grid, gap = melting.grid[control], melting.fractions[condition] - melting.fractions[control]
-    points, slopes = melting.crossing()
-
-    # The delta method: a melting point moves by -(change in the fraction there) / slope.
-    by_start, by_point = (0.5, -0.5) if logged else (0.5 / melting.start, -1 / melting.start)
-    moves = torch.stack([by_start / slopes, by_point / slopes], dim=1).nan_to_num()
-    weights = moves.new_zeros(len(contrast), 3)
-    weights[condition, :2], weights[control, ::2] = moves[condition], -moves[control]
-    at = torch.stack([grid[:, 0], points[condition], points[control]], dim=1).nan_to_num()
-    squares, counts = _shift_scatter(posterior, logged)
-    return arrays(
-        abc=torch.trapezoid(gap, grid),
-        abc_absolute=torch.trapezoid(gap.abs(), grid),
-        tm_condition=points[condition],
-        tm_control=points[control],
-        delta_tm=points[condition] - points[control],
-        error=posterior.contrast_variance(at, weights, 1).clamp(min=0).sqrt(),
-        squares=squares[condition] + squares[control],
-        counts=torch.stack([counts[condition], counts[control]], dim=1),
-    )
-
-
-def _shift_scatter(posterior: Posterior, logged: bool) -> tuple[Tensor, Tensor]:
-    """Per condition, the sum of squares of its curves' shifts in °C from their mean, and their
-    number. A shift is fitted to each curve together with a free factor."""
-    forest, nodes = posterior.forest, posterior.forest.ancestors[1]
-    here, warmer = (posterior.means(forest.temperatures + x, levels=2)[1][nodes] for x in (0, 0.01))
-    level = (torch.ones_like(here) if logged else here) * forest.observed
-    slope = (warmer - here) / 0.01 * forest.observed
-    slope -= level * ((slope * level).sum(1) / level.square().sum(1))[:, None]
-    shifts = ((forest.values - here) * slope).sum(1) / slope.square().sum(1)
-    counts = forest.sum_leaves(torch.ones_like(shifts), 1)
-    means = forest.sum_leaves(shifts, 1) / counts
-    return forest.sum_leaves((shifts - means[nodes]).square(), 1), counts
-
-
-def _overlap(batch: CurveBatch, condition: Tensor, control: Tensor) -> Tensor:
-    """The temperatures within the range that was measured in both conditions."""
-    seen = batch.forest.seen[1]
-    temperatures = batch.forest.temperatures[batch.forest.trees[1]]
-    inside = (temperatures >= temperatures.where(seen, torch.inf).amin(1, keepdim=True)) & (
-        temperatures <= temperatures.where(seen, -torch.inf).amax(1, keepdim=True)
-    )
-    return inside[condition] & inside[control]
+    weights[:, 2] = weights[:, 0] - weights[:, 1]
+    one, other, difference = posterior.contrast_variances(at, weights).T
+    return ((one + other - difference) / (2 * (one * other).sqrt())).clamp(-1, 1)

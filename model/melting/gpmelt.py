@@ -11,12 +11,12 @@ from torch import Tensor
 from meltscope.model.compute.batches import Arrays, Work
 from meltscope.model.core.curves import Curves
 from meltscope.model.gp.batching import BATCH_CELLS, CurveBatch, arrays, map_ids
-from meltscope.model.gp.blocks import rbf
 from meltscope.model.gp.fit import fit_forest
 from meltscope.model.gp.forest import Forest, Parameters
 from meltscope.model.gp.joint import joint_model
 from meltscope.model.gp.objective import FitSettings
 from meltscope.model.gp.solver import log_likelihood
+from meltscope.model.gp.statement import rbf
 
 TIE = 0.02  # Statistics this close to zero differ only by where the optimiser stopped.
 

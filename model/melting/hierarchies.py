@@ -32,6 +32,11 @@ def is_crossed(curves: Curves) -> bool:
     return is_deep and bool(_in_several_conditions(curves).mean() > _CROSSED_SHARE)
 
 
+def has_parts(curves: Curves, crossed: bool) -> bool:
+    """Whether any part can be compared between conditions."""
+    return crossed and bool(_in_several_conditions(curves).any())
+
+
 def arranged(curves: Curves, hierarchy: Hierarchy, crossed: bool) -> Curves:
     """Each curve's `source` is a row of `curves` with its ID and, among PARTS, its part."""
     curves = curves.with_attributes(source=np.arange(len(curves)))
@@ -75,6 +80,7 @@ def _replicate_means(curves: Curves, curves_by: str) -> Curves:
     attributes = {
         "source": curves["source"][rows],
         "unit": curves["unit"][rows],
+        "intensity_scale": curves["intensity_scale"][rows],
         "log_abundance": group_mean(curves["log_abundance"], groups),
         "peptides": sizes,
     }

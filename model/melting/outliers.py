@@ -8,9 +8,12 @@ import pandas as pd
 from meltscope.model.core.arrays import group_sum, ratio, row_mean
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.result import Result
+from meltscope.model.prepare.scaling import scale
 
 KEPT_SHARE = 0.1  # Otsu's rule looks at this top share: the bulk would pull the cut down.
-FLOOR = 0.1  # Otsu's rule splits clean data too, so the cut never goes below this.
+# Otsu's rule splits clean data too, so the cut has a floor. It is the default model's if there are
+# curves enough for the rule; output-scales without priors stray further by chance.
+FLOOR, FLOOR_WITH_PRIORS = 0.1, 0.01
 WILD_SHARE = 0.85
 TOGETHER = 0.2  # A curve's squared distance to its siblings, over that to its ID's other curves.
 
@@ -20,7 +23,8 @@ def with_outlier_rule(result: Result, rule: str, cut: float | None = None) -> Re
     options = replace(result.options, outlier_rule=rule, outlier_cut=cut)
     scales = result.replicates["relative_output_scale"]
     if cut is None and scales.notna().any():
-        cut = otsu_cut(scales.dropna()) if rule == "otsu" else paper_cut(scales.dropna())
+        floor = FLOOR_WITH_PRIORS if result.state.has_priors else FLOOR
+        cut = otsu_cut(scales.dropna(), floor) if rule == "otsu" else paper_cut(scales.dropna())
     return flagged(replace(result, options=options), cut)
 
 
@@ -35,7 +39,9 @@ def flagged(result: Result, cut: float | None) -> Result:
     )
     wild = pd.Series(np.nan, index=replicates.index)
     if len(points):
-        curves, names = Curves.from_points(points, result.levels), ["id", *result.levels]
+        # On one scale whatever the option, so that a curve's size is not taken for its shape.
+        curves = Curves.from_points(points, result.levels, "normalised")
+        curves, names = curves.with_values(scale(curves, "mean")), ["id", *result.levels]
         rows = pd.MultiIndex.from_frame(curves.labels).get_indexer(
             pd.MultiIndex.from_frame(outliers[names])
         )
@@ -53,7 +59,7 @@ def flagged(result: Result, cut: float | None) -> Result:
     )
 
 
-def otsu_cut(scales: pd.Series) -> float:
+def otsu_cut(scales: pd.Series, floor: float = FLOOR) -> float:
     """The cut between the largest log output-scales that maximises between-class variance."""
     top = np.log(np.sort(scales[scales >= scales.quantile(1 - KEPT_SHARE)]).clip(1e-12))
     if len(top) < 10:
@@ -61,7 +67,7 @@ def otsu_cut(scales: pd.Series) -> float:
     below = np.arange(1, len(top))
     between = np.cumsum(top - top.mean())[:-1] ** 2 / (below * (len(top) - below))
     best = between.argmax()
-    return max(FLOOR, float(np.exp(top[best : best + 2].mean())))
+    return max(floor, float(np.exp(top[best : best + 2].mean())))
 
 
 def paper_cut(scales: pd.Series) -> float:

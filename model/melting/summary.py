@@ -9,6 +9,7 @@ from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED, Result, is_fitted
 from meltscope.model.gp.batching import parameter_columns
+from meltscope.model.gp.sigmoids import SHIFT_COLUMN, SIGMOID_COLUMNS
 from meltscope.model.prepare.preparation import Prepared
 from meltscope.model.prepare.scaling import units
 from meltscope.model.prepare.swap import UNBALANCED
@@ -23,7 +24,12 @@ def summarise(
     """A result without outlier flags, melting points or comparisons yet."""
     uploaded, levels = prepared.uploaded, prepared.uploaded.levels
     values = [*parameter_columns(levels), "log_marginal_likelihood", "start_agreement", "unit"]
-    own = pd.DataFrame(fitted.attributes).reindex(columns=values).assign(judged=fitted.has_siblings)
+    values += [name for name in (*SIGMOID_COLUMNS, SHIFT_COLUMN) if name in fitted.attributes]
+    own = (
+        pd.DataFrame(fitted.attributes)
+        .reindex(columns=[*values, "tm"])
+        .assign(judged=fitted.has_siblings)
+    )
     curves = pd.DataFrame(uploaded.attributes).join(own.set_axis(np.flatnonzero(prepared.usable)))
     failed = prepared.usable & ~np.isfinite(curves[values]).all(axis=1)
     curves.loc[failed, values], curves.loc[failed, "status"] = np.nan, _OVERFLOW
@@ -34,7 +40,9 @@ def summarise(
         fits=_fits(uploaded.labels, curves, annotations, options),
         replicates=_replicates(uploaded.labels, curves, options),
         comparisons=pd.DataFrame(columns=compared),
-        melting_points=pd.DataFrame(columns=["id", "condition", "tm"]),
+        melting_points=pd.DataFrame(
+            columns=["id", "condition", "tm", "tm_low", "tm_high", "tm_note"]
+        ),
         measurements=uploaded.to_points(
             uploaded=uploaded.values, normalised=prepared.normalised, value=prepared.scaled
         ),
@@ -53,7 +61,9 @@ def _replicates(labels: pd.DataFrame, curves: pd.DataFrame, options: Options) ->
         wild_temperature=np.nan,
         relative_output_scale=(curves[own] / curves["unit"] ** 2).where(judged),
     )
-    return table.join(curves.filter(["status", "points", *COUNT_COLUMNS, *above]))
+    return table.join(
+        curves.filter(["tm", "status", "points", *COUNT_COLUMNS, *above, SHIFT_COLUMN])
+    )
 
 
 def _fits(
@@ -62,6 +72,7 @@ def _fits(
     ids, used = labels["id"].astype(str), is_fitted(curves)
     by_id = curves[used].groupby(ids[used], sort=False)
     fits = by_id[[*_PER_ID, *_output_scales(labels), "start_agreement"]].max()
+    fits = fits.join(by_id[[name for name in SIGMOID_COLUMNS if name in curves]].first())
     fits = fits.assign(curves=by_id.size(), points=by_id["points"].sum(), outliers=0)
     if counts := [name for name in COUNT_COLUMNS if name in curves]:
         replicates = [ids[used], labels["condition"][used], labels["replicate"][used]]
@@ -87,7 +98,12 @@ def fitted_curves(result: Result) -> Curves:
     """The curves that were fitted, each with the fitted values on its path."""
     rows = result.replicates.rename(columns={"output_scale": "output_scale_replicate"})
     per_curve = rows.filter([*parameter_columns(result.levels)[3:], *COUNT_COLUMNS])
-    per_id = result.fits.set_index("id").loc[rows["id"].astype(str), _PER_ID]
+    per_id = _PER_ID
+    if result.state.has_priors:
+        per_curve, per_id = per_curve.join(rows[SHIFT_COLUMN]), [*_PER_ID, *SIGMOID_COLUMNS]
+    of_ids = result.fits.set_index("id").loc[rows["id"].astype(str), per_id]
     curves = Curves.from_points(result.measurements, result.levels)
-    curves = curves.with_attributes(**per_curve, **per_id).take(is_fitted(rows))
-    return curves.with_attributes(unit=units(curves, result.options.scaling), log_abundance=np.nan)
+    curves = curves.with_attributes(**per_curve, **of_ids).take(is_fitted(rows))
+    return curves.with_attributes(
+        unit=units(curves, result.options.scaling), log_abundance=np.nan, intensity_scale=0
+    )

@@ -43,7 +43,9 @@ def test_it_warns_of_a_run_whose_channels_are_reversed():
     steps = sorted(set(table["temperature"]))
     flipped = table["temperature"].map(dict(zip(steps, reversed(steps), strict=True)))
     table["temperature"] = table["temperature"].mask(wrong, flipped)
-    assert "drug, replicate 2: the curves rise" in body(analysed(table, null_samples=0))
+    assert "drug, replicate 2: the curves rise" in body(
+        analysed(table, null_samples=0, ignore_findings=True)
+    )
 
 
 @pytest.mark.parametrize(

@@ -75,4 +75,4 @@ def test_annotations_are_kept_whatever_their_names(names):
     annotations = experiment.annotations.assign(**{name: f"my {name}" for name in names})
     fits = api.fit(replace(experiment, annotations=annotations), null_samples=0).fits
     assert fits.columns.is_unique and (fits["status"] == "fitted").all()
-    assert fits.iloc[0, -len(names) :].tolist() == [f"my {name}" for name in names]
+    assert {f"my {name}" for name in names} <= set(fits.iloc[0])

@@ -4,30 +4,34 @@ from scipy.stats import multivariate_normal
 
 from benchmarks.choices import proteins
 from meltscope.model import api
-from meltscope.model.explore.groupings import replicate_scales
-from meltscope.model.melting.effects import TYPICAL_SHIFT
+from meltscope.model.explore.groupings import open_to_grouping
+from meltscope.model.gp.batching import CurveBatch
+from meltscope.model.gp.posterior import Posterior
 
 
 def dense_likelihood(protein, groups):
     """From the covariance of all of the protein's points."""
-    curves = protein.compared_curves()
-    keys, (rows, steps) = curves.labels.assign(**curves.attributes), curves.observed.nonzero()
-    first, at = keys.iloc[0], curves.temperatures[steps]
-    group = keys["condition"].astype(str).map({x: own[0] for own in groups for x in own}).to_numpy()
-    own = replicate_scales(curves).to_numpy()
-    shift = max(first["output_scale_condition"], TYPICAL_SHIFT * first["unit"] ** 2)
-    slow, fast = (
-        np.exp(-0.5 * ((at[:, None] - at) / first[f"lengthscale_{x}"]) ** 2) for x in (1, 2)
+    fitted = protein.compared()
+    curves = fitted.curves if fitted.priors else open_to_grouping(fitted.curves)
+    posterior = Posterior.of(CurveBatch.of(curves), fitted.priors)
+    rows, steps = posterior.forest.observed.numpy().nonzero()
+    group = curves.labels["condition"].astype(str).map({x: own[0] for own in groups for x in own})
+    group, at = group.to_numpy()[rows], posterior.forest.temperatures
+    root, conditions, leaves = (
+        x.numpy()[:, steps][:, :, steps] for x in posterior.own_covariances(at, at)
     )
     covariance = (
-        slow * (first["output_scale_id"] + shift * (group[rows, None] == group[rows]))
-        + fast * own[rows] * (rows[:, None] == rows)
-        + first["noise_variance"] * np.eye(len(at))
+        root[0]
+        + conditions.mean(0) * (group[:, None] == group)
+        + leaves[rows, np.arange(len(rows))] * (rows[:, None] == rows)
+        + np.diag(posterior.messages[-1].error.numpy()[rows, steps, steps])
     )
-    return multivariate_normal(cov=covariance).logpdf(curves.values[rows, steps])
+    return multivariate_normal(cov=covariance).logpdf(posterior.blocks.values.numpy()[rows, steps])
 
 
-@pytest.mark.parametrize("options", [{}, {"lengthscales": 2, "scaling": "none"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"lengthscales": 2, "scaling": "none"}, {"method": "gpmelt"}]
+)
 def test_every_score_is_that_of_a_dense_gaussian(options):
     made = api.simulate(3, conditions=["vehicle", *"ABC"], shifted=0.5, missing=0.1, seed=2)
     result = api.fit(made.table, null_samples=0, **options)
@@ -81,6 +85,14 @@ def test_one_peptide_can_be_grouped_on_its_own():
         best = api.groupings(protein, within).best
         assert len(best) == 2
         assert (shifted,) in best
+
+
+def test_a_hits_conditions_do_not_share_a_curve():
+    result = api.fit(api.simulate(150, shifted=0.4, shift=1.5, jitter=0.3).table)
+    assert len(result.hits) > 15
+    for id, q_value in result.hits[["id", "q_value"]].tail(8).to_numpy():
+        together = api.groupings(api.Protein.from_result(result, id)).together
+        assert together.loc["drug", "vehicle"] <= q_value * (1 + 1e-9)
 
 
 def test_one_condition_is_refused():

@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from meltscope.model import api
+from meltscope.model.analysis import analyse
+from meltscope.model.explore.preview import Estimated
 
 
 @pytest.fixture(scope="module")
@@ -14,11 +19,26 @@ def result(request, made):
     return api.fit(made.table, method=request.param, null_samples=3)
 
 
-def test_a_preview_with_the_same_options_repeats_the_run(made, result):
-    protein = api.Protein.preview(api.read(made.table), result.options, "SIM07", result)
-    stored = api.Protein.from_result(result, "SIM07")
-    for name in ("log_marginal_likelihood", "lengthscale_1"):
+@pytest.mark.parametrize("change", [{}, {"lengthscales": 2, "output_scales": "shared"}])
+def test_a_preview_is_what_an_analysis_of_all_ids_gives(made, result, change):
+    experiment, options = api.read(made.table), replace(result.options, **change)
+    protein = api.Protein.preview(experiment, options, "SIM07", result)
+    assert protein.estimated == (Estimated.OUTLIERS if change else Estimated.NOTHING)
+    whole = analyse(experiment, replace(options, null_samples=0))
+    stored = api.Protein.from_result(whole, "SIM07")
+    for name in ("log_marginal_likelihood", "lengthscale_1", "lengthscale_2"):
         assert protein.fit[name] == pytest.approx(stored.fit[name], rel=1e-4)
+    shift = whole.comparisons.set_index("id").loc["SIM07", "delta_tm"]
+    assert protein.effects("drug", "vehicle")["delta_tm"] == pytest.approx(shift, abs=1e-3)
+
+
+@pytest.mark.parametrize("change", [{"scaling": "log"}, {"exclude": (("drug", "1"),)}])
+def test_a_preview_that_cannot_be_exact_says_so_and_borrows_no_p_value(made, result, change):
+    protein = api.Protein.preview(
+        api.read(made.table), replace(result.options, **change), "SIM07", result
+    )
+    assert protein.estimated == Estimated.EVERYTHING
+    assert protein.evidence("drug", "vehicle")["p_value_without"].isna().all()
 
 
 def test_the_difference_is_that_of_the_two_curves(made, result):
@@ -26,6 +46,8 @@ def test_the_difference_is_that_of_the_two_curves(made, result):
     curves = protein.conditions("drug", "vehicle").pivot(index="temperature", columns="condition")
     gap = curves["mean"]["drug"] - curves["mean"]["vehicle"]
     np.testing.assert_allclose(protein.difference("drug", "vehicle")["mean"], gap, atol=1e-9)
+    of_fractions = curves["fraction"]["drug"] - curves["fraction"]["vehicle"]
+    np.testing.assert_allclose(protein.difference("drug", "vehicle")["fraction"], of_fractions)
     joint = protein.joint("drug", "vehicle")["mean"].to_numpy()
     assert np.abs(joint - curves["mean"].mean(axis=1)).max() < 0.5 * gap.abs().max()
 
@@ -62,3 +84,17 @@ def test_posteriors_of_many_ids_are_those_of_each(result):
     np.testing.assert_allclose(
         np.sort(many.loc[many["id"] == "SIM09", "mean"]), np.sort(one["mean"])
     )
+
+
+def test_the_variation_is_that_which_was_simulated():
+    made = api.simulate(
+        60, replicates=4, noise=0.06, noise_spread=0, jitter=1, shifted=0.2, shift=8
+    )
+    result = api.fit(made.table, null_samples=0)
+    found = pd.DataFrame(
+        {id: api.Protein.from_result(result, id).variation() for id in result.fits["id"][:20]}
+    ).T
+    # A curve starts at about twice its mean, and one degree moves it by about 4% of that start.
+    assert found["noise"].median() == pytest.approx(0.032, rel=0.15)
+    assert found["replicate"].median() == pytest.approx(0.042, rel=0.15)
+    assert ((found["condition"] > 0.12) == found.index.isin(made.truth["id"])).all()

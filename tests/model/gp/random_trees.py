@@ -3,7 +3,10 @@
 import numpy as np
 import torch
 
+from meltscope.model.core.state import CurvePriors
 from meltscope.model.gp.forest import Forest, Parameters
+from meltscope.model.gp.posterior import Posterior
+from meltscope.model.gp.shapes import ForestShapes
 
 
 def random_forest(seed, trees=1, depth=3, gaps=0.25, temperatures=7):
@@ -22,6 +25,19 @@ def random_forest(seed, trees=1, depth=3, gaps=0.25, temperatures=7):
 
     scales = [between(1e-4, 2, len(parent)) for parent in forest.parents]
     return forest, Parameters(between(2, 60, trees, 2), between(1e-4, 0.1, trees), scales)
+
+
+def random_posterior(seed, scaling=None, **shape):
+    """Of the published model, or with a scaling of the default one, about random sigmoids."""
+    forest, parameters = random_forest(seed, **shape)
+    if scaling is None:
+        return Posterior(forest, parameters)
+    random, count = np.random.default_rng(seed), len(forest)
+    priors = CurvePriors(scaling, (2, 0.2, 50, 0.8), 1.5, tuple(random.dirichlet([1] * 3)))
+    sigmoids = torch.tensor(random.normal(priors.sigmoid, (0.2, 0.05, 3, 0.2), (count, 4)))
+    shifts = torch.tensor(random.normal(0, 3, len(forest.parents[1])))[forest.ancestors[1]]
+    shapes = ForestShapes.of(forest, priors, sigmoids, shifts, torch.ones(count).double())
+    return Posterior(forest, parameters, priors, shapes)
 
 
 def node_inputs(forest, level, node, grid):

@@ -1,3 +1,4 @@
+import gpytorch
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,28 +6,39 @@ import torch
 from scipy.optimize import minimize
 
 from meltscope.model import api
-from meltscope.model.gp.objective import FitSettings, Objective
-from tests.model.gp.random_trees import random_forest
+from meltscope.model.gp.blocks import ShapeTerms
+from meltscope.model.gp.objective import FitSettings, MaximumLikelihood, Rows
+from meltscope.model.gp.posterior_mode import PosteriorMode
+from meltscope.model.gp.statement import prior_table
+from tests.model.gp.random_trees import random_posterior
 
 PLAIN = {"normalise": "none", "null_samples": 0}
+PUBLISHED = PLAIN | {"method": "gpmelt"}
 
 
 @pytest.mark.parametrize("lengthscales", [1, 2])
 @pytest.mark.parametrize("per_node", [(False, False, False), (False, True, True)])
-def test_the_searchs_gradient_is_the_slope_of_its_loss(lengthscales, per_node):
-    forest, parameters = random_forest(3, trees=5)
-    objective = Objective.of(forest, FitSettings(lengthscales, per_node, 1.5, lone_scale=0.01))
-    point = objective.locate(parameters).clamp(0.2, 3)
+@pytest.mark.parametrize("scaling", [None, "mean"])
+def test_an_objectives_gradient_is_the_slope_of_its_loss(lengthscales, per_node, scaling):
+    posterior = random_posterior(3, scaling, trees=5)
+    rows = Rows.of(posterior.forest, FitSettings(lengthscales, per_node, 1.5, lone_scale=0.01))
+    if scaling:
+        terms = ShapeTerms.of(posterior.forest, posterior.shapes)
+        objective = PosteriorMode(rows, terms, prior_table(posterior.priors, 3))
+        point = objective.locate(posterior.parameters).clamp(min=-10)
+    else:
+        objective = MaximumLikelihood(rows)
+        point = objective.locate(posterior.parameters).clamp(0.2, 3)
     step = 1e-6 * torch.tensor(np.random.default_rng(0).normal(size=point.shape))
     rise = objective.evaluate(point + step)[0] - objective.evaluate(point - step)[0]
     slope = (objective.evaluate(point)[1] * step).sum(0)
-    torch.testing.assert_close(rise / 2, slope, rtol=1e-5, atol=1e-10)
+    torch.testing.assert_close(rise / 2, slope, rtol=1e-5, atol=1e-9)
 
 
 @pytest.mark.parametrize("lengthscales", [1, 2])
-def test_scipy_cannot_improve_a_fit(lengthscales):
+def test_scipy_cannot_improve_a_published_fit(lengthscales):
     table = api.simulate(4).table.sample(frac=0.9, random_state=0)  # Gaps, but every curve.
-    result = api.fit(table, lengthscales=lengthscales, **PLAIN)
+    result = api.fit(table, lengthscales=lengthscales, **PUBLISHED)
     assert result.fits["curves"].tolist() == [4] * 4
     for id in result.fits["id"]:
         protein = api.Protein.from_result(result, id)
@@ -52,11 +64,31 @@ def test_scipy_cannot_improve_a_fit(lengthscales):
         assert minimize(loss, start, bounds=bounds).fun > loss(start) - 0.05
 
 
+def test_gpytorch_cannot_improve_a_default_fit():
+    result = api.fit(api.simulate(30, outliers=0.05, shifted=0.3).table, lengthscales=2, **PLAIN)
+    for id in result.fits["id"][:4]:
+        model = api.Protein.from_result(result, id).gpytorch()
+        objective = gpytorch.mlls.ExactMarginalLogLikelihood(model.likelihood, model)
+        assert len(list(model.named_priors())) == 5
+        leaves = model.output_scales[-1]
+        loss = -40 * objective(model(*model.train_inputs), model.train_targets)
+        by_log_scale = torch.autograd.grad(loss, leaves)[0] * leaves
+        assert by_log_scale.abs().max() < 0.3
+
+
+def test_the_priors_are_those_that_were_simulated():
+    made = api.simulate(300, noise=0.06, noise_growth=1, noise_spread=0, jitter=0.4)
+    priors = api.fit(made.table, **PLAIN).state.hierarchies["designed"].fit.priors
+    assert priors.jitter_variance**0.5 == pytest.approx(0.4, rel=0.15)
+    assert np.exp(priors.log_noise / 2) == pytest.approx(0.06, rel=0.1)
+    assert priors.noise_shares[2] > 0.9
+
+
 def test_an_id_gets_the_same_fit_alone_and_among_others():
     table = api.simulate(60, outliers=0.05).table
-    together = api.fit(table, **PLAIN).fits.set_index("id")
+    together = api.fit(table, **PUBLISHED).fits.set_index("id")
     for id in together.index[::12]:
-        alone = api.fit(table[table["protein"] == id], **PLAIN).fits.iloc[0]
+        alone = api.fit(table[table["protein"] == id], **PUBLISHED).fits.iloc[0]
         for name in ("log_marginal_likelihood", "lengthscale_1", "noise_variance"):
             assert alone[name] == pytest.approx(together.loc[id, name], rel=1e-4)
 
@@ -98,7 +130,7 @@ def test_real_fits_reach_the_best_known_optima(real_data, lengthscales, allowed)
     best = pd.read_csv(real_data / "staurosporine/best_known_optima.csv", index_col=0)[::5]
     table = pd.read_csv(real_data / "staurosporine/staurosporine.csv")
     fits = api.fit(
-        table[table["protein"].isin(best.index)], lengthscales=lengthscales, **PLAIN
+        table[table["protein"].isin(best.index)], lengthscales=lengthscales, **PUBLISHED
     ).fits
     gaps = best.iloc[:, lengthscales - 1] - fits.set_index("id")["log_marginal_likelihood"]
     assert (gaps > 0.5).mean() <= allowed

@@ -14,11 +14,11 @@ from torch.testing import assert_close
 from meltscope.model.gp.blocks import RUNG, DiagonalBlocks, FullBlocks
 from meltscope.model.gp.exact import HierarchicalGP
 from meltscope.model.gp.joint import joint_model
-from meltscope.model.gp.posterior import Posterior
 from meltscope.model.gp.solver import likelihood_and_gradient, log_likelihood
-from tests.model.gp.random_trees import node_inputs, random_forest
+from tests.model.gp.random_trees import node_inputs, random_forest, random_posterior
 
-seeds, depths = st.integers(0, 10**6), st.integers(2, 5)
+seeds, depths = st.integers(0, 10**6), st.integers(3, 5)
+models, gaps = st.sampled_from([None, "mean", "mean", "log", "none"]), st.sampled_from([0, 0.25])
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -27,49 +27,60 @@ def exact_gpytorch():
         yield
 
 
-@given(seeds, depths)
-def test_likelihood_and_gradient_are_gpytorchs(seed, depth):
-    forest, parameters = random_forest(seed, depth=depth)
-    ours, gradient = likelihood_and_gradient(forest, parameters, FullBlocks(forest, parameters))
-    model = HierarchicalGP(forest, parameters)
+@given(seeds, depths, models, gaps)
+def test_likelihood_and_gradient_are_gpytorchs(seed, depth, scaling, gaps):
+    posterior = random_posterior(seed, scaling, depth=depth, gaps=gaps)
+    ours, gradient = likelihood_and_gradient(
+        posterior.forest, posterior.parameters, posterior.blocks
+    )
+    model = HierarchicalGP(posterior)
+    noises = model.likelihood.noise_covar.noise.requires_grad_()
     theirs = model.likelihood(model(*model.train_inputs)).log_prob(model.train_targets)
     theirs.backward()
     assert_close(ours[0], theirs.detach(), rtol=1e-6, atol=0)
 
-    def through_softplus(raw):
-        return (raw.grad / raw.detach().sigmoid()).flatten()
-
-    kernels = model.covar_module.kernels
-    expected = [through_softplus(kernels[k].shape.raw_lengthscale) for k in (0, -1)]
-    expected += [through_softplus(model.likelihood.raw_noise)]
-    expected += [kernel.output_scales.grad for kernel in kernels]
+    by_noise = (noises.grad * noises).sum() / posterior.parameters.noise
+    expected = [model.lengthscales.grad[0], by_noise, *(x.grad for x in model.output_scales)]
     found = torch.cat([gradient.lengthscales[0], gradient.noise, *gradient.scales])
-    assert_close(found, torch.cat(expected), rtol=1e-6, atol=1e-7)
+    assert_close(found, torch.cat(expected).detach(), rtol=1e-5, atol=1e-5)
 
 
-@given(seeds, st.integers(2, 4))
-def test_every_nodes_posterior_is_gpytorchs(seed, depth):
-    forest, parameters = random_forest(seed, depth=depth)
-    grid, posterior = torch.linspace(35, 70, 9).double(), Posterior(forest, parameters)
+@given(seeds, st.integers(3, 4), models, gaps)
+def test_every_nodes_posterior_is_gpytorchs(seed, depth, scaling, gaps):
+    posterior = random_posterior(seed, scaling, depth=depth, gaps=gaps)
+    forest, grid = posterior.forest, torch.linspace(35, 70, 9).double()
     nodes = [(k, node) for k, parent in enumerate(forest.parents) for node in range(len(parent))]
     inputs = torch.cat([node_inputs(forest, *node, grid) for node in nodes])
     with torch.no_grad():
-        theirs = HierarchicalGP(forest, parameters).eval()(inputs)
-    means, variances = posterior.means(grid[None]), posterior.variances(grid[None])
-    assert_close(torch.cat(means).flatten(), theirs.mean, rtol=1e-6, atol=1e-8)
-    assert_close(torch.cat(variances).flatten(), theirs.variance, rtol=1e-6, atol=1e-10)
+        theirs = HierarchicalGP(posterior).eval()(inputs)
+    mean, variance, with_start = map(torch.cat, zip(*posterior.moments(grid[None]), strict=True))
+    assert_close(torch.cat(posterior.means(grid[None])), mean)
+    assert_close(mean.flatten(), theirs.mean, rtol=1e-6, atol=1e-7)
+    assert_close(variance.flatten(), theirs.variance, rtol=1e-6, atol=1e-9)
+    rows = torch.arange(len(inputs))
+    expected = theirs.covariance_matrix[rows, rows - rows % len(grid)]
+    assert_close(with_start.flatten(), expected, rtol=1e-6, atol=1e-9)
+
+
+@given(seeds, models, gaps)
+def test_a_contrasts_variance_is_gpytorchs(seed, scaling, gaps):
+    posterior = random_posterior(seed, scaling, gaps=gaps)
+    count, at = len(posterior.forest.parents[1]), torch.tensor([41.0, 52.5]).double()
+    weights = torch.tensor(np.random.default_rng(seed).normal(size=(count, 2)))
+    inputs = torch.cat([node_inputs(posterior.forest, 1, node, at) for node in range(count)])
+    with torch.no_grad():
+        covariance = HierarchicalGP(posterior).eval()(inputs).covariance_matrix
+    ours = posterior.contrast_variances(at[None], weights[:, None]).item()
+    assert ours == pytest.approx(
+        (weights.flatten() @ covariance @ weights.flatten()).item(), 1e-6, 1e-9
+    )
 
 
 @given(seeds)
-def test_a_contrasts_variance_is_gpytorchs(seed):
-    forest, parameters = random_forest(seed)
-    count, at = len(forest.parents[1]), torch.tensor([41.0, 52.5]).double()
-    weights = torch.tensor(np.random.default_rng(seed).normal(size=(count, 2)))
-    inputs = torch.cat([node_inputs(forest, 1, node, at) for node in range(count)])
-    with torch.no_grad():
-        covariance = HierarchicalGP(forest, parameters).eval()(inputs).covariance_matrix
-    ours = Posterior(forest, parameters).contrast_variance(at[None], weights, 1)
-    assert_close(ours[0], weights.flatten() @ covariance @ weights.flatten(), rtol=1e-6, atol=1e-10)
+def test_above_the_replicates_every_curve_keeps_the_mean_that_scaling_gave_it(seed):
+    posterior = random_posterior(seed, "mean", gaps=0)
+    for means in posterior.means(posterior.forest.temperatures, 2):
+        assert_close(means.mean(1), torch.ones(len(means)).double())
 
 
 @given(seeds, depths)

@@ -54,3 +54,11 @@ def test_replicates_that_shift_together_are_not_outliers():
     names = ["vehicle", *"ABCDEFGH"]
     made = api.simulate(20, conditions=names, replicates=3, shifted=1, shift=7, jitter=0)
     assert api.fit(made.table, null_samples=0).replicates["outlier"].sum() == 0
+
+
+@pytest.mark.parametrize("scaling", ["mean", "log", "none"])
+def test_a_curve_that_goes_its_own_way_is_no_wild_point_under_any_scaling(scaling):
+    table = api.simulate(2, noise=0.02, shifted=0).table
+    table.loc[:9, "value"] *= 0.2 * np.exp(np.arange(10) / 2.2)
+    found = api.fit(table, scaling=scaling, null_samples=0).replicates
+    assert found["outlier"].sum() == 1 and found["wild_temperature"].isna().all()

@@ -1,0 +1,146 @@
+"""What an ID's sigmoid implies for the default model: where noise is large, what scaling fixed."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from meltscope.model.core.state import CurvePriors
+from meltscope.model.gp.forest import Forest
+from meltscope.model.gp.sigmoids import fit_sigmoids, shifted, sigmoid
+
+_FAINTEST = 1e-3  # The least noise variance, relative to that at the curve's mean.
+_PER_ROW = ("sigmoids", "extremes", "units", "temperatures", "seen", "keeps_mean")
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """A row for each tree, or for each leaf.
+
+    sigmoids: (rows, 4). extremes: (rows, 2, 4), those of the conditions that melt first and last;
+        a leaf has only its own.
+    units: (rows,). temperatures, seen: (rows, T), those of the tree.
+    keeps_mean: (rows,), where scaling fixed the mean of every curve. That mean then says nothing:
+        a replicate's size is free, and every other curve is conditioned on having it.
+    noise_shares, jitter_variance, factor_variance: see CurvePriors.
+    """
+
+    sigmoids: Tensor
+    extremes: Tensor
+    units: Tensor
+    temperatures: Tensor
+    seen: Tensor
+    keeps_mean: Tensor
+    logged: bool
+    noise_shares: Tensor
+    jitter_variance: Tensor
+    factor_variance: Tensor
+
+    def take(self, rows: Tensor) -> "Shapes":
+        return replace(self, **{name: getattr(self, name)[rows] for name in _PER_ROW})
+
+    def curve(self, temperatures: Tensor) -> Tensor:
+        """(rows, M): midway between the extremes, and so among the conditions."""
+        return sigmoid(self.extremes, temperatures[:, None]).mean(1)
+
+    def signal(self, temperatures: Tensor) -> Tensor:
+        """(rows, M): the SD of the noise, relative to that where the curve is at its mean."""
+        amount = self._amount(temperatures) / self._mean_amount
+        constant, linear, square = self.noise_shares
+        variance = _FAINTEST + constant + linear * amount + square * amount**2
+        return variance.sqrt() / amount if self.logged else variance.sqrt()
+
+    def resizing(self, temperatures: Tensor) -> Tensor:
+        """(rows, M): what a curve gains if it grows by a factor."""
+        curve = self.curve(temperatures)
+        return torch.ones_like(curve) if self.logged else curve
+
+    @cached_property
+    def growth(self) -> Tensor:
+        """(rows, T): weights that give the factor by which a change grows a mean that is kept."""
+        total = (self.resizing(self.temperatures) * self.seen).sum(1, keepdim=True)
+        return self.seen / total.where(self.keeps_mean[:, None], torch.inf)
+
+    def without_growth(self, changes: Tensor, temperatures: Tensor) -> Tensor:
+        """changes: (rows, M + T, any), at `temperatures` and then at the measured ones. Gives the
+        first M, less the resizing that keeps the mean."""
+        wanted, measured = changes.split([temperatures.shape[1], self.seen.shape[1]], dim=1)
+        return wanted - self.resizing(temperatures)[:, :, None] * (self.growth[:, None] @ measured)
+
+    def _amount(self, temperatures: Tensor) -> Tensor:
+        curve = self.curve(temperatures)
+        return curve.exp() if self.logged else curve.abs()
+
+    @cached_property
+    def _mean_amount(self) -> Tensor:
+        total = (self._amount(self.temperatures) * self.seen).sum(1, keepdim=True)
+        return (total / self.seen.sum(1, keepdim=True)).clamp(min=torch.finfo(total.dtype).eps)
+
+
+class ForestShapes(NamedTuple):
+    """A replicate's noise and scatter follow its own condition's sigmoid; all else the tree's."""
+
+    trees: Shapes
+    leaves: Shapes
+    shifts: Tensor
+
+    @classmethod
+    def of(
+        cls, forest: Forest, priors: CurvePriors, sigmoids: Tensor, shifts: Tensor, units: Tensor
+    ) -> "ForestShapes":
+        """`shifts` has one for each leaf."""
+        leaf_trees, number = forest.trees[-1], forest.values.new_tensor
+        keeps_mean = _keeps_mean(forest, priors)
+        extremes = [
+            shifted(sigmoids, torch.zeros_like(units).scatter_reduce(0, leaf_trees, shifts, way))
+            for way in ("amin", "amax")
+        ]
+        extremes = [
+            _with_mean_one(x, forest.temperatures, forest.seen[0], keeps_mean) for x in extremes
+        ]
+        trees = Shapes(
+            sigmoids,
+            torch.stack(extremes, dim=1),
+            units,
+            forest.temperatures,
+            forest.seen[0],
+            keeps_mean,
+            priors.scaling == "log",
+            *map(number, (priors.noise_shares, priors.jitter_variance, priors.factor_variance)),
+        )
+        leaves = trees.take(leaf_trees)
+        own = shifted(leaves.sigmoids, shifts)
+        own = _with_mean_one(own, leaves.temperatures, leaves.seen, leaves.keeps_mean)
+        return cls(trees, replace(leaves, sigmoids=own, extremes=own[:, None]), shifts)
+
+    @classmethod
+    def fitted(cls, forest: Forest, priors: CurvePriors) -> "ForestShapes":
+        """To values of order one."""
+        typical = forest.values.new_tensor(priors.sigmoid)
+        sigmoids, shifts = fit_sigmoids(forest, typical, priors.scaling == "log")
+        keeps_mean = _keeps_mean(forest, priors)
+        sigmoids = _with_mean_one(sigmoids, forest.temperatures, forest.seen[0], keeps_mean)
+        units = torch.ones_like(sigmoids[:, 0])
+        return cls.of(forest, priors, sigmoids, shifts[forest.ancestors[1]], units)
+
+    def take(self, origins: list[Tensor]) -> "ForestShapes":
+        """Those that go with `Forest.take`."""
+        trees, leaves = origins[0], origins[-1]
+        return ForestShapes(self.trees.take(trees), self.leaves.take(leaves), self.shifts[leaves])
+
+
+def _keeps_mean(forest: Forest, priors: CurvePriors) -> Tensor:
+    """A condition that lacks temperatures was scaled by what it has, and may have another mean."""
+    lacks_some = (forest.seen[1] != forest.seen[0][forest.trees[1]]).any(1)
+    return (forest.sum_trees(lacks_some.long(), 1) == 0) & (priors.scaling == "mean")
+
+
+def _with_mean_one(sigmoids: Tensor, temperatures: Tensor, seen: Tensor, chosen: Tensor) -> Tensor:
+    mean = (sigmoid(sigmoids, temperatures) * seen).sum(1) / seen.sum(1)
+    return resized(sigmoids, 1 / mean.where(chosen, 1))
+
+
+def resized(sigmoids: Tensor, factors: Tensor) -> Tensor:
+    return torch.cat([sigmoids[:, :2] * factors[:, None], sigmoids[:, 2:]], dim=1)

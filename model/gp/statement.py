@@ -1,0 +1,185 @@
+"""The model, stated in GPyTorch: its mean, kernels and priors. Everything else evaluates these.
+
+    node's curve = its parent's + GP(0, output-scale * SmoothKernel + ReshapingKernel)
+    point = its replicate's curve + noise,   Var(noise) = noise variance * signal(t)^2
+
+The root's parent is the SigmoidMean. The published model has no shapes: its mean is zero, its
+signal is one, and its only kernel is the RBF. Modules take batches: inputs are (rows, M, 1).
+"""
+
+from functools import cache
+from typing import Any
+
+import gpytorch
+import torch
+from torch import Tensor
+
+from meltscope.model.core.state import CurvePriors
+from meltscope.model.gp.forest import Forest, Parameters
+from meltscope.model.gp.shapes import ForestShapes, Shapes
+from meltscope.model.gp.sigmoids import sigmoid
+
+# The ways in which a node's curve may be another sigmoid than its parent's: the weight of each,
+# then its change of bottom (as a share of the curve's size), of midpoint (°C) and of log width.
+ROOT_CHANGES = ((1, 0.04, 0, 0), (0.5, 0, -0.75, 0), (0.5, 0, 0.75, 0), (1, 0, 0, 0.15))
+# Wide enough that no real shift is shrunk, and not fitted: one among many moves as one of two does.
+INNER_CHANGES = ((1, 0.03, 0, 0), (1, 0, -2, 0), (1, 0, 2, 0), (1, 0, 0, 0.05))
+REPLICATE_CHANGES = (
+    (0.5, 0, -1, 0),
+    (0.5, 0, 1, 0),
+)  # The weights are times the jitter's variance.
+# A large shift is no multiple of a small one, so a condition may also move, with these SDs, towards
+# the tree's two extreme sigmoids and its central one.
+EXTREME_SIZES = (4.0, 4.0, 0.5)
+ROOT_FACTOR, INNER_FACTOR, FREE_FACTOR = 0.05, 0.2, 0.5  # SDs of a node's relative size.
+_NEGLIGIBLE = 1e-100  # Keeps slow subnormal numbers out of the kernels.
+
+
+@cache
+def _unit_rbf(device: torch.device) -> gpytorch.kernels.RBFKernel:
+    kernel = gpytorch.kernels.RBFKernel().to(device, torch.float64)
+    kernel.lengthscale = 1.0
+    return kernel.requires_grad_(False)
+
+
+def rbf(left: Tensor, right: Tensor, lengthscale: Tensor) -> Tensor:
+    """exp(-(t - u)^2 / 2 l^2) for t in left (B, M), u in right (B, T) and l in lengthscale (B,)."""
+    inputs = ((each / lengthscale[:, None])[:, :, None] for each in (left, right))
+    return _unit_rbf(left.device).forward(*inputs).clamp(min=_NEGLIGIBLE)
+
+
+class SigmoidMean(gpytorch.means.Mean):
+    def __init__(self, shapes: Shapes) -> None:
+        super().__init__()
+        self.shapes = shapes
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.shapes.curve(inputs[..., 0])
+
+
+class SmoothKernel(gpytorch.kernels.Kernel):
+    """signal(t) RBF(t, u) signal(u), less the part that would change a mean that is kept."""
+
+    def __init__(self, lengthscales: Tensor, shapes: Shapes | None) -> None:
+        super().__init__()
+        self.lengthscales, self.shapes = lengthscales, shapes
+
+    def forward(self, left: Tensor, right: Tensor, diag: bool = False, **_: Any) -> Tensor:
+        t, u, shapes = left[..., 0], right[..., 0], self.shapes
+        if shapes is None:
+            return torch.ones_like(t) if diag else rbf(t, u, self.lengthscales)
+        if diag:
+            return self._variance(t, shapes)
+        rows, columns = (torch.cat([each, shapes.temperatures], 1) for each in (t, u))
+        kernel = rbf(rows, columns, self.lengthscales) * shapes.signal(rows)[:, :, None]
+        kernel = shapes.without_growth(kernel, t) * shapes.signal(columns)[:, None, :]
+        return shapes.without_growth(kernel.mT, u).mT
+
+    def _variance(self, t: Tensor, shapes: Shapes) -> Tensor:
+        """Of g(t) - resizing(t) G, where G is the growth that the process g causes."""
+        measured, signal, resizing = shapes.temperatures, shapes.signal(t), shapes.resizing(t)
+        weights = (shapes.growth * shapes.signal(measured))[:, :, None]
+        with_growth = signal * (rbf(t, measured, self.lengthscales) @ weights)[:, :, 0]
+        of_growth = (weights.mT @ rbf(measured, measured, self.lengthscales) @ weights)[:, 0]
+        return signal**2 - 2 * resizing * with_growth + resizing**2 * of_growth
+
+    @staticmethod
+    def transform(shapes: Shapes) -> Tensor:
+        """(rows, T, T): L such that this kernel is L RBF L^T at the measured temperatures."""
+        signal = torch.diag_embed(shapes.signal(shapes.temperatures))
+        return shapes.without_growth(torch.cat([signal, signal], 1), shapes.temperatures)
+
+
+class ReshapingKernel(gpytorch.kernels.Kernel):
+    """The covariance of the changes that move, flatten or resize a sigmoid, on one level."""
+
+    def __init__(self, level: int, depth: int, shapes: ForestShapes) -> None:
+        super().__init__()
+        is_leaf, self.has_extremes = level == depth - 1, level == 1 < depth - 1
+        self.shapes = own = shapes.leaves if is_leaf else shapes.trees
+        changes = REPLICATE_CHANGES if is_leaf else INNER_CHANGES if level else ROOT_CHANGES
+        self.changed, weights = _changed(own, changes)
+        self.sizes = (weights * own.jitter_variance if is_leaf else weights).sqrt()
+        if is_leaf:
+            self.factors = torch.where(own.keeps_mean, FREE_FACTOR, own.factor_variance.sqrt())
+        else:
+            self.factors = ~own.keeps_mean * weights.new_tensor(
+                INNER_FACTOR if level else ROOT_FACTOR
+            )
+
+    def features(self, temperatures: Tensor) -> Tensor:
+        """(rows, M, features). The last is the factor."""
+        shapes, both = self.shapes, torch.cat([temperatures, self.shapes.temperatures], 1)
+        unchanged = sigmoid(shapes.sigmoids, both)[:, :, None]
+        changes = (sigmoid(self.changed, both[:, None]).mT - unchanged) * self.sizes
+        if self.has_extremes:
+            copies = torch.cat([sigmoid(shapes.extremes, both[:, None]).mT, unchanged], 2)
+            from_mean = copies - shapes.curve(both)[:, :, None]
+            changes = torch.cat([changes, from_mean * copies.new_tensor(EXTREME_SIZES)], 2)
+        resized = shapes.resizing(temperatures) * self.factors[:, None]
+        return torch.cat([shapes.without_growth(changes, temperatures), resized[:, :, None]], 2)
+
+    def forward(self, left: Tensor, right: Tensor, diag: bool = False, **_: Any) -> Tensor:
+        features = self.features(left[..., 0])
+        if diag:
+            return features.square().sum(2)
+        return features @ (features if left is right else self.features(right[..., 0])).mT
+
+
+def _changed(shapes: Shapes, changes: tuple[tuple[float, ...], ...]) -> tuple[Tensor, Tensor]:
+    """The changed sigmoids (rows, changes, 4), and the weight of each change."""
+    weights, bottom, midpoint, log_width = shapes.sigmoids.new_tensor(changes).T
+    size = torch.maximum((shapes.sigmoids[:, 0] - shapes.sigmoids[:, 1]).abs(), shapes.units)
+    steps = torch.broadcast_tensors(0 * bottom, size[:, None] * bottom, midpoint, log_width)
+    return shapes.sigmoids[:, None] + torch.stack(steps, dim=2), weights
+
+
+class NodeKernel(gpytorch.kernels.Kernel):
+    """What each node of a level adds to its parent's curve. Inputs have a row for each tree, and
+    the output one for each node."""
+
+    def __init__(
+        self, forest: Forest, parameters: Parameters, shapes: ForestShapes | None, level: int
+    ) -> None:
+        super().__init__()
+        lengthscales, trees = parameters.lengthscale(level), forest.trees[level]
+        # The kernels have a row for each tree, or for each leaf where leaves have their own shapes.
+        by_leaf = shapes is not None and level == forest.depth - 1
+        self.tree_of_row = trees if by_leaf else slice(None)
+        self.row_of_node = slice(None) if by_leaf else trees
+        self.output_scales = parameters.scales[level]
+        self.reshaping = shapes and ReshapingKernel(level, forest.depth, shapes)
+        own = self.reshaping.shapes if self.reshaping else None
+        self.smooth = SmoothKernel(lengthscales[self.tree_of_row], own)
+
+    def forward(self, left: Tensor, right: Tensor, diag: bool = False, **_: Any) -> Tensor:
+        inputs = left[self.tree_of_row], right[self.tree_of_row]
+        smooth = self.smooth.forward(*inputs, diag=diag)[self.row_of_node]
+        covariance = smooth * self.output_scales.view(-1, *[1] * (smooth.dim() - 1))
+        if self.reshaping is None:
+            return covariance
+        return covariance + self.reshaping.forward(*inputs, diag=diag)[self.row_of_node]
+
+
+class StudentTPrior(gpytorch.priors.Prior, torch.distributions.StudentT):
+    def __init__(self, degrees: Tensor, centre: Tensor, spread: Tensor) -> None:
+        torch.nn.Module.__init__(self)
+        torch.distributions.StudentT.__init__(self, degrees, centre, spread, validate_args=False)
+        self._transform = None
+
+
+def prior_table(priors: CurvePriors, depth: int) -> Tensor:
+    """Degrees of freedom, centre and spread of a Student's t for the log of: a lengthscale, the
+    noise variance, and each level's output-scale, which below the root is relative to the noise.
+
+    Heavy tails let one ID's curve be no sigmoid, and one replicate stray, at little cost.
+    """
+    inner = [(3, priors.log_inner_ratio, 1.0)] * (depth - 2)
+    rows = [
+        (30, priors.log_lengthscale, 0.3),
+        (8, priors.log_noise, priors.noise_spread),
+        (4, priors.log_id_scale, 1.5),
+        *inner,
+        (3, priors.log_replicate_ratio, 0.7),
+    ]
+    return torch.tensor(rows, dtype=torch.float64)

@@ -1,0 +1,65 @@
+"""The soluble fraction: a curve over its value at the lowest temperature, with its 95% band."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from meltscope.model.gp.posterior import Moments, Posterior
+
+HALF = 0.5
+LOWEST_START = 0.1  # Of a curve's peak. Fractions of a value that may be zero mean nothing.
+
+
+@dataclass(frozen=True)
+class Fractions:
+    """(nodes, M) each. `value`, `low` and `high` are NaN outside a node's `measured` range of
+    temperatures, and everywhere if it has no `start` (nodes, 1) to speak of."""
+
+    grid: Tensor
+    measured: Tensor
+    start: Tensor
+    value: Tensor
+    low: Tensor
+    high: Tensor
+    logged: bool
+
+    @classmethod
+    def of(cls, posterior: Posterior, level: int, moments: Moments, logged: bool) -> "Fractions":
+        """From the moments on the posterior's own grid."""
+        grid = posterior.grid[posterior.forest.trees[level]]
+        coldest, hottest = posterior.forest.ranges(level)
+        measured = (grid >= coldest - 1e-9) & (grid <= hottest + 1e-9)
+        mean, variance, with_start = moments
+        amount = mean.exp() if logged else mean
+        peak = amount.abs().where(measured, 0).amax(1, keepdim=True)
+        start = amount[:, :1].where(amount[:, :1] > LOWEST_START * peak, torch.nan)
+        value = (amount / start).where(measured, torch.nan)
+        # The delta method, for the ratio or for the difference of logs.
+        ratio = 1 if logged else value
+        variance = (variance - 2 * ratio * with_start + ratio**2 * variance[:, :1]).clamp(min=0)
+        reach = posterior.quantiles[posterior.forest.trees[level]] * variance.sqrt()
+        if logged:
+            low, high = value * (-reach).exp(), value * reach.exp()
+        else:
+            low, high = value - reach / start, value + reach / start
+        return cls(grid, measured, start, value, low, high, logged)
+
+    @classmethod
+    def of_means(cls, posterior: Posterior, level: int, means: Tensor, logged: bool) -> "Fractions":
+        """With a band of no width, which saves most of the work."""
+        return cls.of(posterior, level, Moments(means, 0 * means, 0 * means), logged)
+
+    def slopes(self, values: Tensor) -> tuple[Tensor, Tensor]:
+        """How fractions (nodes, any) change with the curve at their place, and with its start."""
+        by_curve = values if self.logged else (1 / self.start).expand_as(values)
+        return by_curve, -by_curve if self.logged else -values * by_curve
+
+    def crossing(self, curves: Tensor) -> Tensor:
+        """Where each of these first falls to one half. NaN if it never does, or starts below."""
+        fallen = curves <= HALF
+        first = fallen.int().argmax(1, keepdim=True).clamp(min=1)
+        cell = torch.cat([first - 1, first], dim=1)
+        (before, after), (above, below) = self.grid.gather(1, cell).T, curves.gather(1, cell).T
+        found = torch.lerp(before, after, (above - HALF) / (above - below))
+        return found.where(fallen.any(1), torch.nan)
