@@ -1,51 +1,66 @@
-// Makes the design's grid act like a spreadsheet: a selection, paste, fill down and undo.
+// Makes the design's grid act like a spreadsheet: a selection, paste, fills and undo.
+// Every entry is sent to the server, which keeps it with the data set.
 (() => {
-  const FIELDS = ["condition", "replicate", "temperature"];
+  const dash = (window.dash_clientside ??= {});
+  const LEFT_OUT = "yes";
   const grid = () => window.dash_ag_grid.getApi("design");
   const isTyping = () => grid().getEditingCells().length > 0;
   const inGrid = ({ target }) => target.closest?.("#design") && !isTyping();
   const span = (a, b) => Array.from({ length: Math.abs(a - b) + 1 }, (_, i) => Math.min(a, b) + i);
   const record = (row) => grid().getDisplayedRowAtIndex(row)?.data;
   const records = () => Array.from({ length: grid().getDisplayedRowCount() }, (_, row) => record(row));
+  const editable = (columns) => columns.filter((each) => each.getColDef().editable).map((each) => each.getColId());
+  const shownFields = () => editable(grid().getAllDisplayedColumns());
   // Per grid, so that a page opened again starts afresh.
   const states = new WeakMap();
+  let requestCount = 0;
 
   function state() {
     const api = grid();
     if (!states.has(api)) {
       states.set(api, { anchor: null, end: null, history: [] });
       api.addEventListener("rowDataUpdated", () => (state().history = []));
-      api.addEventListener("cellValueChanged", ({ rowIndex, colDef, oldValue }) => {
-        state().history.push([[rowIndex, colDef.field, oldValue]]);
-        settle(record(rowIndex), colDef.field);
-        redraw();
+      api.addEventListener("cellValueChanged", ({ data, rowIndex, colDef: { field }, oldValue }) => {
+        const value = (data[field] ?? "").trim();
+        data[field] = oldValue;
+        write([[rowIndex, field, value]]);
       });
     }
     return states.get(api);
   }
 
-  const redraw = () => grid().refreshCells({ columns: FIELDS });
+  const redraw = () => grid().refreshCells();
 
-  function settle(data, field) {
-    data.edited = true;
-    data.guessed = data.guessed.filter((name) => name !== field);
+  // To the page's callback of this name. The grid's code loads after the buttons appear.
+  async function send(name) {
+    await window.dash_ag_grid.getApiAsync("design");
+    const cells = records().flatMap((data) =>
+      (data.entered ?? []).map((field) => [data.file, data.column, data.run, field, data[field]]),
+    );
+    dash.set_props(`design-sent-${name}`, { data: { cells, number: ++requestCount } });
   }
 
   // Takes [row, field, value] for each cell, and is one step to undo.
   function write(cells, undoable = true) {
     const there = cells.filter(([row, field]) => record(row) && field);
+    if (!there.length) return;
     if (undoable) state().history.push(there.map(([row, field]) => [row, field, record(row)[field]]));
     for (const [row, field, value] of there) {
-      record(row)[field] = value;
-      settle(record(row), field);
+      const data = record(row);
+      data[field] = value;
+      data.entered = [...new Set(data.entered).add(field)];
+      data.guessed = data.guessed.filter((name) => name !== field);
     }
     redraw();
+    dash.shell.dismiss();
+    send("entry");
   }
 
   function selection() {
     const { anchor, end } = state();
     if (!anchor) return { rows: [], fields: [] };
-    return { rows: span(anchor.row, end.row), fields: span(anchor.column, end.column).map((i) => FIELDS[i]) };
+    const fields = shownFields();
+    return { rows: span(anchor.row, end.row), fields: span(anchor.column, end.column).map((i) => fields[i]) };
   }
 
   function eachSelected(value) {
@@ -56,11 +71,31 @@
   function select(element, extend) {
     const cell = element.closest?.("#design .ag-cell");
     if (!cell) return;
-    const column = FIELDS.indexOf(cell.getAttribute("col-id"));
+    const column = shownFields().indexOf(cell.getAttribute("col-id"));
     const end = { row: Number(cell.closest("[row-index]").getAttribute("row-index")), column };
     if (column < 0 && extend) return;
     Object.assign(state(), { end, anchor: column < 0 ? null : (extend && state().anchor) || end });
     redraw();
+  }
+
+  // Each replicate's rows, under names that their twins in the other replicates share.
+  function rowsByReplicate() {
+    const replicates = new Map();
+    records().forEach((data, row) => {
+      const key = JSON.stringify([data.condition, data.replicate, data.technical_replicate]);
+      const rows = replicates.get(key) ?? replicates.set(key, new Map()).get(key);
+      let repeat = 0;
+      while (rows.has(`${data.channel} ${repeat}`)) repeat++;
+      rows.set(`${data.channel} ${repeat}`, row);
+    });
+    return [...replicates.values()];
+  }
+
+  // The one temperature that other rows have and these lack, if there is just one.
+  function lackingTemperature(rows) {
+    const lacking = new Set(records().map((data) => data.temperature).filter(Number));
+    for (const row of rows) lacking.delete(record(row).temperature);
+    return lacking.size === 1 ? [...lacking][0] : "";
   }
 
   const tools = {
@@ -75,21 +110,35 @@
       }
       write(cells);
     },
-    // By channel where there is one, and otherwise in order.
+    // By channel. Without channels it goes by order, so only into replicates of the same length.
     repeat() {
-      const replicates = new Map();
-      records().forEach((data, row) => {
-        const key = JSON.stringify([data.condition, data.replicate]);
-        replicates.set(key, [...(replicates.get(key) ?? []), row]);
-      });
-      const model = [...replicates.values()].find((rows) => rows.some((row) => record(row).temperature));
-      if (!model) return window.dash_clientside.shell.notify("Enter one replicate’s temperatures first.");
-      const byChannel = new Map(model.map((row) => [record(row).channel, record(row)]));
-      const twin = (row, i) => (record(row).channel ? byChannel.get(record(row).channel) : record(model[i]));
-      const cells = [...replicates.values()].flatMap((rows) => rows.map((row, i) => [row, twin(row, i)]));
-      write(cells.filter(([, from]) => from).map(([row, from]) => [row, "temperature", from.temperature]));
+      const replicates = rowsByReplicate();
+      const temperature = (row) => record(row).temperature;
+      const model = replicates.find((rows) => [...rows.values()].some(temperature));
+      if (!model) return dash.shell.notify("Enter one replicate’s temperatures first.");
+      const hasChannels = [...model.values()].some((row) => record(row).channel);
+      const hasTwin = (rows, name, row) => model.has(name) && (hasChannels ? record(row).channel : rows.size === model.size);
+      const all = replicates.filter((rows) => rows !== model).flatMap((rows) => [...rows].map((each) => [rows, ...each]));
+      write(all.filter((each) => hasTwin(...each)).map(([, name, row]) => [row, "temperature", temperature(model.get(name))]));
+      const rest = all.filter((each) => !hasTwin(...each) && !temperature(each[2])).map(([, , row]) => record(row).column);
+      const names = [...new Set(rest)];
+      const listed = names.slice(0, 4).join(", ") + (names.length > 4 ? " and more" : "");
+      if (names.length) dash.shell.notify(`Left empty, as the first replicate has nothing like them: ${listed}.`);
     },
-    reverse: () => write(eachSelected((field, rows, i) => record(rows.at(-1 - i))[field])),
+    // An emptied channel stays out, and still counts as a step.
+    reverse() {
+      const mirrored = (field, rows, i) => record(rows.at(-1 - i))[field];
+      const degrees = (rows, i) => record(rows[i]).temperature && (mirrored("temperature", rows, i) || lackingTemperature(rows));
+      write(eachSelected((field, rows, i) => (field === "temperature" ? degrees(rows, i) : mirrored(field, rows, i))));
+    },
+    omit() {
+      const { rows } = selection();
+      if (!rows.length) return dash.shell.notify("Select a cell of each sample first.");
+      const mark = rows.every((row) => record(row).left_out) ? "" : LEFT_OUT;
+      grid().setColumnsVisible(["left_out"], true);
+      write(rows.map((row) => [row, "left_out", mark]));
+    },
+    more: () => grid().setColumnsVisible(editable(grid().getColumns()), true),
     clear: () => write(eachSelected(() => "")),
     undo: () => write(state().history.pop() ?? [], false),
   };
@@ -101,9 +150,10 @@
     if (!rows.length) return;
     const isRowOfTemperatures = block.length === 1 && fields[0] === "temperature";
     const lines = isRowOfTemperatures ? block[0].map((cell) => [cell]) : block;
+    const targets = shownFields().slice(shownFields().indexOf(fields[0]));
     const last = rows[0] + Math.max(rows.length, lines.length) - 1;
     const cells = span(rows[0], last).flatMap((row, i) =>
-      lines[i % lines.length].map((cell, j) => [row, FIELDS[FIELDS.indexOf(fields[0]) + j], cell.trim()]),
+      lines[i % lines.length].map((cell, j) => [row, targets[j], cell.trim()]),
     );
     write(cells);
   }
@@ -117,6 +167,11 @@
   listen("mouseover", (event) => event.buttons === 1 && select(event.target, true));
   listen("focusin", (event) => select(event.target, extending));
   listen("click", ({ target }) => tools[target.closest(".editor [data-tool]")?.dataset.tool]?.());
+  // After the grid's own events for a cell that was still being typed in.
+  listen("click", ({ target }) => {
+    const name = target.closest("[data-send]")?.dataset.send;
+    if (name) setTimeout(() => send(name));
+  });
   listen("paste", (event) => inGrid({ target: document.activeElement }) && paste(event.clipboardData.getData("text/plain")));
   listen("copy", (event) => {
     if (!inGrid({ target: document.activeElement })) return;
@@ -138,6 +193,7 @@
 
   Object.assign((window.dashAgGridFunctions ??= {}), {
     meltscopeIsGuess: ({ data, colDef }) => data.guessed.includes(colDef.field),
+    meltscopeIsLeftOut: ({ data, colDef }) => Boolean(data.left_out) && colDef.field !== "left_out",
     meltscopeIsChosen({ api, node, colDef }) {
       if (!states.has(api)) return false;
       const { rows, fields } = selection();
@@ -145,11 +201,5 @@
     },
   });
 
-  (window.dash_clientside ??= {}).design = {
-    // The grid's code loads after the buttons appear.
-    async rows() {
-      (await window.dash_ag_grid.getApiAsync("design")).stopEditing();
-      return { rows: grid().getGridOption("rowData"), at: Date.now() };
-    },
-  };
+  dash.design = { chosen: () => void send("choice") };
 })();

@@ -1,8 +1,19 @@
-// Streams dropped or chosen files to the server, with progress.
+// Sends dropped or chosen files and folders to the server, in pieces and with progress.
+// A page takes them if it has an element with data-upload, and data-dataset if they add to one.
 (() => {
   const dash = (window.dash_clientside ??= {});
-  const zone = () => document.querySelector(".drop-zone");
+  const zone = () => document.querySelector("[data-upload]");
+  const PIECE_BYTES = 4_000_000;
+  const MOST_FAILURES = 3; // Of one piece. While the server is out of reach, fetch itself waits.
+  const CHOOSERS = {
+    files: { multiple: true },
+    folder: { webkitdirectory: true },
+    archive: { accept: ".meltscope" },
+    design: {},
+  };
   let busy = false;
+
+  class Refusal extends Error {}
 
   function show(text, fraction) {
     if (!zone()) return;
@@ -10,60 +21,75 @@
     dash.set_props("upload-progress", { hidden: !text, value: String(fraction ?? 0) });
   }
 
-  // XMLHttpRequest, because fetch cannot report an upload's progress.
-  function send(method, url, body, onProgress) {
-    return new Promise((resolve, reject) => {
-      const request = new XMLHttpRequest();
-      request.open(method, url);
-      request.responseType = "json";
-      if (typeof body === "string") request.setRequestHeader("Content-Type", "application/json");
-      request.upload.onprogress = (event) => onProgress?.(event.loaded);
-      request.onerror = () => reject(new Error("The upload broke off. Drop the files again."));
-      request.onload = () => {
-        const reason = request.response?.error ?? `The server refused the upload (${request.status}).`;
-        request.status < 400 ? resolve(request.response) : reject(new Error(reason));
-      };
-      request.send(body);
-    });
+  async function send(method, url, body) {
+    const headers = typeof body === "string" ? { "Content-Type": "application/json" } : {};
+    const response = await fetch(url, { method, headers, body });
+    const answer = await response.json().catch(() => ({}));
+    if (response.ok) return answer;
+    if (answer.error) throw new Refusal(answer.error);
+    throw new Error(`The upload broke off (error ${response.status}). Drop the files again.`);
   }
 
-  function put(url, file, before, total) {
-    return send("PUT", url, file, (sent) => {
-      const fraction = (before + sent) / (total || 1);
+  // The server says how much it has received, until it has the whole file.
+  async function put(url, file, before = 0, total = file.size) {
+    const key = crypto.getRandomValues(new Uint32Array(2)).join("");
+    let answer = { received: 0 };
+    for (let failures = 0; "received" in answer; ) {
+      const offset = answer.received;
+      const fraction = (before + offset) / (total || 1);
       show(`Uploading ${file.name}: ${Math.floor(100 * fraction)}%`, fraction);
-    });
-  }
-
-  async function uploadTables(root, files) {
-    const listed = files.map(({ name, size }) => ({ name, size }));
-    const total = files.reduce((sum, file) => sum + file.size, 0);
-    const { dataset } = await send("POST", `${root}upload`, JSON.stringify({ files: listed }));
-    const url = `${root}upload/${dataset}`;
-    try {
-      let before = 0;
-      for (const file of files) {
-        await put(`${url}/${encodeURIComponent(file.name)}`, file, before, total);
-        before += file.size;
+      try {
+        const query = new URLSearchParams({ key, offset, size: file.size });
+        answer = await send("PUT", `${url}?${query}`, file.slice(offset, offset + PIECE_BYTES));
+        failures = 0;
+      } catch (error) {
+        if (error instanceof Refusal || ++failures === MOST_FAILURES) throw error;
       }
-      show("Reading the files…", 1);
-      return await send("POST", url);
-    } catch (error) {
-      await send("DELETE", url).catch(() => {});
-      throw error;
     }
+    return answer;
   }
 
-  async function upload(files) {
-    if (busy || !files.length) return;
-    const root = zone().dataset.root;
-    const isArchive = files.length === 1 && files[0].name.toLowerCase().endsWith(".meltscope");
+  async function announce(root, dataset, chosen, replace = false) {
+    const files = chosen.map(({ file, folders }) => ({ name: file.name, size: file.size, folders }));
+    const answer = await send("POST", `${root}upload`, JSON.stringify({ files, dataset, replace }));
+    if (!answer.would_replace) return answer;
+    const agrees = window.confirm(`Replace the data set’s ${answer.would_replace.join(", ")}?`);
+    return agrees ? announce(root, dataset, chosen, true) : { names: [] };
+  }
+
+  async function sendTables(root, existing, chosen) {
+    const { dataset, names } = await announce(root, existing, chosen);
+    if (!dataset) return {};
+    const total = chosen.reduce((sum, { file }) => sum + file.size, 0);
+    let before = 0;
+    for (const [number, { file }] of chosen.entries()) {
+      await put(`${root}upload/${dataset}/${encodeURIComponent(names[number])}`, file, before, total);
+      before += file.size;
+    }
+    show("Reading the files…", 1);
+    return send("POST", `${root}upload/${dataset}`);
+  }
+
+  function sendAs(kind, { upload: root, dataset }, chosen) {
+    if (!chosen.length) throw new Refusal("There is no file in that.");
+    const { file } = chosen[0];
+    if (kind === "design") return put(`${root}upload/${dataset}/design/${encodeURIComponent(file.name)}`, file);
+    const isArchive = chosen.length === 1 && file.name.toLowerCase().endsWith(".meltscope");
+    return isArchive ? put(`${root}archive`, file) : sendTables(root, dataset, chosen);
+  }
+
+  // `finding` gives { file, folders } for each file.
+  async function upload(finding, kind) {
+    if (busy) return dash.shell.notify("Wait until the upload has ended, then add these files.");
+    const target = { ...zone().dataset };
     busy = true;
     dash.shell.dismiss();
     try {
-      const { dataset } = await (isArchive
-        ? put(`${root}archive`, files[0], 0, files[0].size)
-        : uploadTables(root, files));
-      if (zone()) dash.shell.go(`${root}data/${dataset}`);
+      const chosen = (await finding).filter(({ file, folders }) => !isHidden(file, folders));
+      const { dataset } = await sendAs(kind, target, chosen);
+      const isStillThere = zone() && zone().dataset.dataset === target.dataset;
+      const tab = dataset === target.dataset ? "/design" : "";
+      if (dataset && isStillThere) dash.shell.go(`${target.upload}data/${dataset}${tab}`);
     } catch (error) {
       show("");
       dash.shell.notify(error.message);
@@ -72,21 +98,42 @@
     }
   }
 
+  // What the system or Excel keeps in a folder, unseen by its owner.
+  const isHidden = (file, folders) => folders.length && [...folders, file.name].some((name) => /^(\.|~\$)/.test(name));
+
+  async function filesIn(entry, folders = []) {
+    if (entry.isFile) return [{ file: await new Promise((...ends) => entry.file(...ends)), folders }];
+    const reader = entry.createReader();
+    const found = [];
+    for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+      for (const child of batch) found.push(...(await filesIn(child, [...folders, entry.name])));
+    }
+    return found;
+  }
+
+  function dropped(item) {
+    const entry = item.webkitGetAsEntry();
+    return entry?.isDirectory ? filesIn(entry) : [{ file: item.getAsFile(), folders: [] }];
+  }
+
   document.addEventListener("click", ({ target }) => {
-    if (!target.closest("#choose-files, #import-dataset")) return;
-    const settings = target.id === "choose-files" ? { multiple: true } : { accept: ".meltscope" };
-    const input = Object.assign(document.createElement("input"), { type: "file", ...settings });
-    input.onchange = () => upload([...input.files]);
+    const kind = target.closest("[data-choose]")?.dataset.choose;
+    if (!kind) return;
+    const input = Object.assign(document.createElement("input"), { type: "file", ...CHOOSERS[kind] });
+    const withFolders = (file) => ({ file, folders: file.webkitRelativePath.split("/").slice(0, -1) });
+    input.onchange = () => upload([...input.files].map(withFolders), kind);
     input.click();
   });
 
-  // The whole first page takes a drop: a near miss would otherwise open the file in the browser.
+  // The whole page takes a drop: a near miss would otherwise open the file in the browser.
   for (const name of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(name, (event) => {
-      if (!zone()) return;
+      if (!zone() || !event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       zone().classList.toggle("over", name === "dragover");
-      if (name === "drop") upload([...event.dataTransfer.files]);
+      if (name !== "drop") return;
+      const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+      upload(Promise.all(items.map(dropped)).then((found) => found.flat()));
     });
   }
 })();

@@ -12,15 +12,16 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.limits import in_words
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
-from meltscope.app.ui import job_bar
+from meltscope.app.ui import job_bar, uploading
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import analysis_url, dataset_url, navigate, refresh
 from meltscope.app.ui.options_form import in_brief
+from meltscope.model.core.names import listed
 
 SOURCES = (
     "Proteome Discoverer, MaxQuant, FragPipe, DIA-NN, Spectronaut, isobarQuant or any table, as "
-    "text, Excel, Parquet or RData. Drop all the files of one experiment together, with its "
-    "sample sheet if you have one."
+    "text, Excel, Parquet or RData. Drop all the files or folders of one experiment together, "
+    "with its sample sheet if you have one."
 )
 
 
@@ -44,18 +45,18 @@ def layout() -> html.Div:
             html.H2("Drop your thermal profiling files here"),
             html.P(SOURCES, className="hint"),
             ui.row(
-                ui.button("Choose files", "choose-files", "primary"),
+                uploading.chooser("Choose files", "files", "primary"),
+                uploading.chooser("Choose a folder", "folder"),
                 ui.button("Try the simulated demo", "open-demo"),
             ),
-            html.Progress(id="upload-progress", max="1", hidden=True, **ui.aria(label="Upload")),
-            html.P(id="upload-text", role="status"),
+            *uploading.progress(),
             html.P(
                 f"{private}Up to {limit}. Nothing leaves this server.",
                 className="hint",
             ),
         ],
         className="drop-zone",
-        **ui.data(root=link()),
+        **uploading.takes_files(),
     )
     intro = [
         html.H1("See which proteins your treatment shifts"),
@@ -67,7 +68,7 @@ def layout() -> html.Div:
     ]
     heading = ui.row(
         html.H2("Your data sets"),
-        ui.button("Import a data set", "import-dataset", "quiet small push"),
+        uploading.chooser("Import a data set", "archive", "quiet small push"),
     )
     none_yet = html.P("None yet. Data sets and their analyses will be kept here.", className="hint")
     return html.Div(
@@ -89,6 +90,8 @@ def _dataset(dataset: Dataset) -> html.Section:
     contents = "Its design needs your attention"
     if dataset.ready:
         contents = f"{summary.ids:,} IDs · {', '.join(summary.conditions)}"
+    elif awaited := dataset.record.awaited:
+        contents = f"Incomplete: the upload still lacks {listed(awaited, 2)}"
     export = ui.link_button("Export", link("archive", dataset.id), "quiet small", download=True)
     head = [
         dcc.Link(dataset.name, href=link("data", dataset.id), className="name clip"),

@@ -9,6 +9,7 @@ from flask import current_app
 
 from meltscope.app.pages import home, tour
 from meltscope.app.pages.checks import outlier_cut
+from meltscope.app.pages.design.status import unconfirmed
 from meltscope.app.pages.tabs import ANALYSIS_TABS, DATASET_TABS
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
@@ -109,7 +110,8 @@ def _content(address: Address, query: Query) -> Any:
     if address.dataset is None:
         return home.layout()
     if address.analysis is None:
-        return DATASET_TABS[address.tab][1](address.dataset, query)
+        reminder = None if address.tab == "design" else unconfirmed(address.dataset)
+        return [reminder, DATASET_TABS[address.tab][1](address.dataset, query)]
     analysis = address.analysis
     status = job_bar.rebuild_when_finished(analysis)
     if analysis.result is None:

@@ -12,7 +12,6 @@ from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, dataset_url, open_dataset
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
-from meltscope.model.core.names import listed
 from meltscope.model.core.profiles import MOST_RUNS
 
 routes = Blueprint("summary", __name__)
@@ -24,7 +23,7 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
         "Summary",
         ui.card(None, stats(experiment), notes(experiment)),
         ui.columns(_replicates(experiment), left_out(dataset)),
-        lead=f"What was read from {listed((file.name for file in dataset.files), 3)}.",
+        lead="What was read from the files.",
         actions=[
             ui.link_button("Edit the design", dataset_url(dataset.id, "design")),
             ui.link_button("Check quality", dataset_url(dataset.id, "quality"), "primary"),

@@ -1,46 +1,89 @@
 """Routes that move files as streams. They refuse with {"error": why}."""
 
-from contextlib import suppress
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import Annotated, Any
 
+import msgspec
 from flask import Blueprint, Response, request
 from werkzeug.utils import secure_filename
-from werkzeug.wsgi import LimitedStream
 
-from meltscope.app.store import archive, storage
-from meltscope.app.store.dataset import Dataset, check_file_name
+from meltscope.app.server import pieces
+from meltscope.app.store import archive
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.inputs import check_file_name
 from meltscope.app.store.limits import in_words
 from meltscope.app.store.workspace import current_workspace
 from meltscope.model.core.errors import InputError
+from meltscope.model.read.files.containers import distinct_names
 
 routes = Blueprint("uploads", __name__)
 
 
+@dataclass(frozen=True)
+class Announced:
+    """folders: those that were dropped with the file, the outermost first."""
+
+    name: str
+    size: Annotated[int, msgspec.Meta(ge=0)]
+    folders: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Announcement:
+    """dataset: the one to add to, if not a new one. replace: whether its files may be replaced."""
+
+    files: Annotated[list[Announced], msgspec.Meta(min_length=1)]
+    dataset: str | None = None
+    replace: bool = False
+
+
+@routes.errorhandler(pieces.Unfinished)
+def ask_for_more(unfinished: pieces.Unfinished) -> dict[str, int]:
+    return {"received": unfinished.received}
+
+
 @routes.post("/upload")
 def begin() -> dict[str, Any]:
-    """Takes {"files": [{"name", "size"}]}, so that too much is refused before a byte is sent."""
+    """Takes an Announcement, so that too much is refused before a byte is sent.
+
+    It answers with the `names` to send the files under, or with those that it `would_replace`.
+    """
     try:
-        sizes = {str(file["name"]): int(file["size"]) for file in request.get_json()["files"]}
-        name = Path(next(iter(sizes))).stem
-    except (KeyError, TypeError, ValueError, StopIteration):
+        announcement = msgspec.convert(request.get_json(), Announcement)
+    except msgspec.ValidationError:
         raise InputError("Choose at least one file.") from None
-    if len(sizes) < len(request.get_json()["files"]):
-        raise InputError("Two of the files have the same name. Rename one of them.")
-    for file_name in sizes:
-        check_file_name(file_name)
-    _check(len(sizes), sum(sizes.values()), sum(sizes.values()))
-    others = f" and {len(sizes) - 1} more" if len(sizes) > 1 else ""
-    return {"dataset": current_workspace().create_dataset(name + others).id}
+    workspace, files = current_workspace(), announcement.files
+    dataset = workspace.dataset(announcement.dataset) if announcement.dataset else None
+    _check_limits([file.size for file in files])
+    present = _sizes(dataset) if dataset else {}
+    names = _names(files, [*present, *dataset.record.awaited] if dataset else [])
+    arriving = {name: file.size for name, file in zip(names, files, strict=True)}
+    _check_limits((present | arriving).values())
+    workspace.check_room(sum(arriving.values()))
+    if not announcement.replace and (replaced := sorted(present.keys() & arriving)):
+        return {"would_replace": replaced}
+    dataset = dataset or workspace.create_dataset(_dataset_name(files, arriving))
+    dataset.await_files(names)
+    return {"dataset": dataset.id, "names": names}
 
 
 @routes.put("/upload/<id>/<name>")
 def receive(id: str, name: str) -> dict[str, Any]:
     dataset = current_workspace().dataset(id)
-    stream, size = _body()
-    others = [file.stat().st_size for file in dataset.files if file.name != name]
-    _check(len(others) + 1, sum(others) + size, size)
-    dataset.add_file(name, stream)
+    check_file_name(name)
+    _check_limits((_sizes(dataset) | {name: pieces.stated_size()}).values())
+    dataset.take_file(name, pieces.whole_file(dataset.path))
+    return _describe(dataset)
+
+
+@routes.put("/upload/<id>/design/<name>")
+def receive_design(id: str, name: str) -> dict[str, Any]:
+    dataset = current_workspace().dataset(id)
+    check_file_name(name)
+    _check_limits([pieces.stated_size()])
+    dataset.take_design_file(name, pieces.whole_file(dataset.path))
     return _describe(dataset)
 
 
@@ -48,21 +91,8 @@ def receive(id: str, name: str) -> dict[str, Any]:
 def finish(id: str) -> dict[str, Any]:
     """Files that cannot be read as they are stay, so that a design can be given for them."""
     dataset = current_workspace().dataset(id)
-    try:
-        dataset.read(dataset.design, **dataset.choices)
-    except InputError:
-        if dataset.ready or not dataset.problem:
-            raise
+    dataset.read_unless_edited()
     return _describe(dataset)
-
-
-@routes.delete("/upload/<id>")
-def abandon(id: str) -> dict[str, Any]:
-    with suppress(storage.NotFound):
-        dataset = current_workspace().dataset(id)
-        if not dataset.ready:
-            dataset.delete()
-    return {}
 
 
 @routes.get("/archive/<id>")
@@ -76,32 +106,60 @@ def export(id: str) -> Response:
 
 @routes.put("/archive")
 def import_archive() -> dict[str, Any]:
-    workspace, (stream, size) = current_workspace(), _body()
+    workspace, size = current_workspace(), pieces.stated_size()
     if size > (allowed := workspace.limits.archive_bytes):
         raise InputError(f"This file holds {in_words(size)}; the limit is {in_words(allowed)}.")
-    workspace.check_room(2 * size)
-    return _describe(archive.imported(workspace, stream))
+    folder = workspace.new_dataset_path().parent
+    folder.mkdir(exist_ok=True)
+    packed = pieces.whole_file(folder)
+    try:
+        workspace.check_room(size)
+        with packed.open("rb") as file:
+            return _describe(archive.imported(workspace, file))
+    finally:
+        packed.unlink()
 
 
-def _body() -> tuple[IO[bytes], int]:
-    """The stream, which raises if the sender breaks off, and its size, for the caller to check."""
-    if "Transfer-Encoding" in request.headers:
-        raise InputError("An upload must state its size in Content-Length.")
-    size = request.content_length or 0
-    return cast(IO[bytes], LimitedStream(request.input_stream, size)), size
+def _names(files: list[Announced], earlier: list[str]) -> list[str]:
+    """Namesakes are told apart by their folders, as on the command line. So are later ones."""
+    for file in files:
+        for name in (*file.folders, file.name):
+            check_file_name(name)
+    paths = [Path("/", *file.folders, file.name) for file in files]
+    names = distinct_names(paths) if len(set(paths)) == len(paths) else []
+    for number, (name, file) in enumerate(zip(names, files, strict=False)):
+        has_namesakes = any(other.endswith(f" {name}") for other in earlier)
+        if name == file.name and file.folders and has_namesakes and name not in earlier:
+            names[number] = f"{file.folders[-1]} {name}"
+    names = [name.removeprefix("/ ") for name in names]
+    if len(set(names)) < len(files):
+        raise InputError("Two of the files have the same name. Drop the folders that hold them.")
+    for name in names:
+        check_file_name(name)
+    return names
 
 
-def _check(files: int, total: int, arriving: int) -> None:
-    workspace = current_workspace()
-    limits = workspace.limits
-    if files > limits.files:
-        raise InputError(f"A data set can have {limits.files} files here, not {files:,}.")
+def _dataset_name(files: list[Announced], sizes: dict[str, int]) -> str:
+    """After the folder, or else the largest file, which is never the sample sheet."""
+    if all(file.folders and file.folders[0] == files[0].folders[0] for file in files):
+        return files[0].folders[0]
+    others = f" and {len(files) - 1} more" if len(files) > 1 else ""
+    return Path(max(sizes, key=sizes.__getitem__)).stem + others
+
+
+def _sizes(dataset: Dataset) -> dict[str, int]:
+    return {file.name: file.stat().st_size for file in dataset.files}
+
+
+def _check_limits(sizes: Collection[int]) -> None:
+    limits, total = current_workspace().limits, sum(sizes)
+    if len(sizes) > limits.files:
+        raise InputError(f"A data set can have {limits.files} files here, not {len(sizes):,}.")
     if total > limits.upload_bytes:
         raise InputError(
             f"These files hold {in_words(total)}; the limit is {in_words(limits.upload_bytes)}. "
             "Export fewer columns, or compress them with gzip."
         )
-    workspace.check_room(arriving)
 
 
 def _describe(dataset: Dataset) -> dict[str, Any]:

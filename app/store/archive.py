@@ -17,7 +17,8 @@ import pyarrow.parquet as pq
 
 from meltscope.app.store import formats, storage
 from meltscope.app.store.analysis import FINISHED, Analysis, experiment_path
-from meltscope.app.store.dataset import Dataset, is_file_name
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.inputs import is_file_name
 from meltscope.app.store.limits import in_words
 from meltscope.app.store.records import ID_PATTERN, Summary
 from meltscope.app.store.stored import Stored, checked_name

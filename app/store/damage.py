@@ -12,6 +12,7 @@ from meltscope.app.store.formats import Damaged, Unreadable
 from meltscope.app.store.records import DatasetRecord
 from meltscope.app.store.storage import NotFound
 from meltscope.app.store.workspace import DEMO_FILE, Workspace
+from meltscope.model.core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ def _restore_experiment(dataset: Dataset, item: Dataset | Analysis) -> None:
     """In its old place, where every analysis that was fitted to it looks."""
     version = item.record.experiment
     if version and formats.is_damaged(lambda: item.experiment):
+        if version in dataset.record.of_earlier_files:
+            raise InputError("This cannot be repaired: the data set’s files have changed since.")
         experiment = dataset.read_files(item.design, item.choices)
         formats.write_bundle(experiment_path(dataset.path, version), experiment)
 

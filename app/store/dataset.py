@@ -1,38 +1,19 @@
 """A stored data set: the uploaded files, how they were read, and the analyses of them."""
 
-import shutil
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import IO, Any
 
-import pandas as pd
-
-from meltscope.app.store import formats, storage
-from meltscope.app.store.analysis import ANALYSES_FOLDER, Analysis, Job, TaskOwner, experiment_path
-from meltscope.app.store.records import AnalysisRecord, DatasetRecord, DesignTable, Summary
+from meltscope.app.store import storage
+from meltscope.app.store.analysis import ANALYSES_FOLDER, Analysis, Job
+from meltscope.app.store.inputs import Inputs
+from meltscope.app.store.records import AnalysisRecord
 from meltscope.app.store.stored import checked_name
-from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
-from meltscope.model.read.files.limits import LIMITS, InputLimits
-
-DesignAndChoices = tuple[pd.DataFrame | None, dict[str, Any]]
-
-_reading = threading.BoundedSemaphore(2)  # A large file takes gigabytes while it is read.
 
 
 @dataclass(frozen=True)
-class Dataset(TaskOwner[DatasetRecord]):
-    schema = DatasetRecord
-    limits: InputLimits = field(default=LIMITS, compare=False)
-
-    @property
-    def files(self) -> list[Path]:
-        return sorted((self.path / "uploads").glob("[!.]*"))
-
+class Dataset(Inputs):
     @property
     def sets_folder(self) -> Path:
         return self.path / "sets"
@@ -40,82 +21,6 @@ class Dataset(TaskOwner[DatasetRecord]):
     @property
     def set_files(self) -> list[Path]:
         return sorted(self.sets_folder.glob("[!.]*"))
-
-    def add_file(self, name: str, stream: IO[bytes]) -> None:
-        """The file keeps its name, which designs refer to and guesses rest on."""
-        check_file_name(name)
-        with storage.replacing(self.path / "uploads" / name) as file:
-            shutil.copyfileobj(stream, file, 1 << 20)
-
-    @property
-    def simulated(self) -> bool:
-        return self.record.simulated
-
-    @property
-    def ready(self) -> bool:
-        return self.record.experiment is not None
-
-    @property
-    def problem(self) -> str | None:
-        """Why the files could not be read, while the data set is not ready."""
-        return self.record.problem
-
-    @property
-    def summary(self) -> Summary:
-        """Empty until ready."""
-        return self.record.summary
-
-    @property
-    def experiment(self) -> Experiment:
-        path = experiment_path(self.path, self._job_fields()["experiment"])
-        experiment: Experiment = formats.read_bundle(path, Experiment)
-        return experiment
-
-    def read(self, design: pd.DataFrame | None = None, **choices: Any) -> None:
-        """Read the files, and keep the experiment with the design and choices that made it.
-
-        `choices` are JSON values for `read_experiment`. On InputError an earlier experiment stays.
-        """
-        stored = DesignTable.of(design)
-        try:
-            experiment = self.read_files(design, choices)
-        except InputError as error:
-            if not self.ready:
-                self.update(problem=str(error), design=stored, choices=choices)
-            raise
-        self.save_experiment(experiment, design=stored, choices=choices)
-
-    def read_files(self, design: pd.DataFrame | None, choices: dict[str, Any]) -> Experiment:
-        from meltscope.model.read.load import read_experiment
-
-        with _reading:
-            return read_experiment(self.files, design=design, limits=self.limits, **choices)
-
-    def change_reading(self, change: Callable[[], DesignAndChoices]) -> None:
-        """Read again as `change` says. It sees the design and choices that the last one stored."""
-        with self._locked():
-            design, choices = change()
-            self.read(design, **choices)
-
-    def save_experiment(self, experiment: Experiment, **changes: Any) -> None:
-        """Analyses made earlier keep the experiment that they were fitted to."""
-        version = storage.new_id()
-        formats.write_bundle(experiment_path(self.path, version), experiment)
-        with self._locked():
-            earlier = self.record.experiment
-            self.update(experiment=version, summary=Summary.of(experiment), problem=None, **changes)
-            if earlier and not self._may_be_needed(earlier):
-                experiment_path(self.path, earlier).unlink(missing_ok=True)
-
-    def _may_be_needed(self, version: str) -> bool:
-        """An analysis that cannot be read just now may need it later."""
-        if len(self.analyses()) < len(Analysis.in_folder(self.path / ANALYSES_FOLDER)):
-            return True
-        return any(job.record.experiment == version for job in self.jobs())
-
-    def _bundles(self) -> list[Path]:
-        version = self.record.experiment
-        return [experiment_path(self.path, version)] if version else []
 
     def analyses(self) -> list[Analysis]:
         """Newest first."""
@@ -162,24 +67,8 @@ class Dataset(TaskOwner[DatasetRecord]):
         self.update(last_analysis_number=number)
         return f"Analysis {number}"
 
-    def _job_fields(self) -> dict[str, Any]:
-        record = self.record
-        if record.experiment is None:
-            raise InputError(record.problem or "This data set has not been read yet.")
-        return {
-            "experiment": record.experiment,
-            "design": record.design,
-            "choices": record.choices,
-            "files": tuple(file.name for file in self.files),
-            "points": record.summary.points,
-        }
-
-
-def is_file_name(name: str) -> bool:
-    plain = name.isprintable() and not set(name) & set("/\\:") and not name.startswith(".")
-    return plain and 0 < len(name.encode()) <= 240
-
-
-def check_file_name(name: str) -> None:
-    if not is_file_name(name):
-        raise InputError(f"{name!r} cannot be used as a file name. Rename the file.")
+    def _may_be_needed(self, version: str) -> bool:
+        """An analysis that cannot be read just now may need it later."""
+        if len(self.analyses()) < len(Analysis.in_folder(self.path / ANALYSES_FOLDER)):
+            return True
+        return any(job.record.experiment == version for job in self.jobs())

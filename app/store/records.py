@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 import pandas as pd
 from msgspec import Meta
 
+from meltscope.app.store.edits import Edits, Revision
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 
@@ -68,6 +69,10 @@ class DatasetRecord(Record):
     problem: str | None = None
     summary: Summary = Summary()
     last_analysis_number: int = 0  # Never falls, so that a default name is not given twice.
+    awaited: tuple[str, ...] = ()  # Files whose upload has begun but not ended.
+    of_earlier_files: tuple[Id, ...] = ()  # Experiments that today's files would not give again.
+    edits: Edits | None = None
+    revision: Revision = field(default_factory=Revision)
 
 
 @dataclass(frozen=True, kw_only=True)

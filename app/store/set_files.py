@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from meltscope.app.store import storage
-from meltscope.app.store.dataset import Dataset, check_file_name
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.inputs import check_file_name
 from meltscope.model.annotation.set_files import read_set_files
 from meltscope.model.annotation.sets import Collection
 from meltscope.model.core.errors import InputError

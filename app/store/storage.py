@@ -33,9 +33,9 @@ def is_id(text: object) -> bool:
     return isinstance(text, str) and re.fullmatch(ID_PATTERN, text) is not None
 
 
-def scratch_path(folder: Path) -> Path:
+def scratch_path(folder: Path, name: str | None = None) -> Path:
     """A name that listings ignore and `sweep` removes."""
-    return folder / f"{_UNFINISHED}{new_id()}"
+    return folder / f"{_UNFINISHED}{name or new_id()}"
 
 
 def is_full_disk(error: Exception) -> bool:

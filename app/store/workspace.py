@@ -2,6 +2,7 @@
 
 datasets/ID/record.json            name, design and reading choices
             uploads/               the files as they arrived
+            design/                a design file that is loaded but not yet confirmed
             experiments/ID.zip     what they were read into
             tasks/ID/              record.json and output.zip
             runs/ID/               an analysis: record.json, result.zip and its own tasks/

@@ -26,7 +26,7 @@ from meltscope.model.read.vendors.recognise import recognise
 class Draft:
     """columns, roles: the first table's header, and what is recognised in it unaided.
     quantities: the names of its quantities, the one in use first.
-    design: DESIGN_COLUMNS, `channel`, and the names of the fields that are `guessed`.
+    design: DESIGN_COLUMNS, `sample`, `channel`, and the names of the fields that are `guessed`.
     set_aside: for each file that is no table, by name, a sentence that says so.
     questions: the guesses that must be confirmed before the files can be read.
     problem: what stops the files from being read, as far as is known without reading them all.
@@ -89,5 +89,5 @@ def _load(
 
 def _describe_plan(draft: Draft, plan: Plan) -> None:
     guessed = [list(plan.guessed.columns[row]) for row in plan.guessed.to_numpy()]
-    draft.design = plan.design.assign(channel=plan.samples["channel"], guessed=guessed)
+    draft.design = plan.design.join(plan.samples[["sample", "channel"]]).assign(guessed=guessed)
     draft.questions = plan.questions

@@ -10,9 +10,10 @@ from meltscope.model.read.choices import ROLES, Reading
 from meltscope.model.read.draft import Draft
 from meltscope.model.read.vendors.recognise import NO_COLUMN
 
-# These change which samples there are. The others only change their values.
-SHAPING = ("quantity", "levels", "compare", *(f"role-{role}" for role in ROLES))
-OTHERS = ("peptides", "log", "carrier")
+CONTROLS = (
+    *("quantity", "peptides", "log", "carrier", "levels", "compare"),
+    *(f"role-{role}" for role in ROLES),
+)
 _CHOICES = {choice.name: choice.metadata for choice in fields(Reading)}
 _MOST_COLUMNS = 2000
 
@@ -52,7 +53,7 @@ def controls(draft: Draft, reading: Reading) -> html.Section:
         ui.fold(
             "Point at columns",
             html.Div(roles, className="stack"),
-            open=draft.design.empty and bool(columns),
+            open=bool(pointed or (draft.design.empty and columns)),
         ),
         ui.fold("Deeper designs", html.Div(deep, className="stack"), open=bool(reading.levels)),
         className="reading",
@@ -69,7 +70,11 @@ def _choice(name: str, reading: Reading) -> html.Div:
 
 
 def chosen(values: dict[str, Any]) -> dict[str, Any]:
-    """The controls' values as fields of Reading."""
+    """The controls' values as fields of Reading, without those that are at their defaults."""
     columns = [[role, name] for role in ROLES if (name := values[f"role-{role}"])]
-    given = {name: value for name, value in values.items() if name in _CHOICES and value}
-    return given | {"columns": columns}
+    given = {name: value for name, value in values.items() if name in _CHOICES}
+    return {
+        name: value
+        for name, value in (given | {"columns": columns}).items()
+        if value and value != getattr(Reading(), name)
+    }

@@ -1,35 +1,47 @@
-"""The design editor: a row per quantity column."""
+"""The design editor: a row per quantity column.
 
-import base64
-import tempfile
-import threading
-from dataclasses import replace
-from pathlib import Path
+Every entry is kept with the data set at once. A window sends all that it has entered with each
+request, numbered, so that requests may be repeated or overtake each other.
+"""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from typing import Any
 
-import pandas as pd
-from cachetools import LRUCache, cached
-from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
+import msgspec
+from dash import (
+    ClientsideFunction,
+    Input,
+    Output,
+    State,
+    callback,
+    clientside_callback,
+    dcc,
+    html,
+    set_props,
+)
 
 from meltscope.app.export.spreadsheets import csv_for_scripts
-from meltscope.app.pages.design import choices as design_choices
-from meltscope.app.pages.design import grid as design_grid
-from meltscope.app.pages.design.choices import OTHERS, SHAPING
-from meltscope.app.pages.design.grid import MOST_ROWS, Rows
-from meltscope.app.store.dataset import Dataset, check_file_name
-from meltscope.app.store.formats import as_json
-from meltscope.app.store.records import DesignTable
+from meltscope.app.pages.design import choices, files, grid, status
+from meltscope.app.pages.design.edited import Edited
+from meltscope.app.store import storage
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.edits import Cell, Revision, StaleWindow, Window
 from meltscope.app.ui import components as ui
+from meltscope.app.ui import uploading
 from meltscope.app.ui.navigation import Query, Route, dataset_url, navigate, open_dataset
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import DESIGN_COLUMNS
 from meltscope.model.read.choices import Reading
-from meltscope.model.read.columns.temperatures import SUPPORTED
-from meltscope.model.read.design.samples import FIELDS
-from meltscope.model.read.draft import Draft, make_draft
-from meltscope.model.read.load import Design
+from meltscope.model.read.questions import OpenQuestions
 
-_DESIGN_BYTES = 5_000_000
-_drafting = threading.Lock()  # A large file takes gigabytes while it is open.
+Notices = list[html.Div]
+
+_REQUESTS = ("entry", "choice", "download", "confirm", "drop")
+_WHILE_BUSY = [
+    (Output("design-confirm", "disabled"), True, False),
+    (Output("design-grid", "className"), "card editor busy", "card editor"),
+]
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
@@ -38,165 +50,170 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
     return html.Div([html.Div(waiting, id="design-editor"), dcc.Store(id="design-opened")])
 
 
-@cached(
-    LRUCache(8),
-    key=lambda dataset, design, choices: as_json(
-        [[str(file), file.stat().st_mtime_ns] for file in dataset.files]
-        + [DesignTable.of(design), choices]
-    ),
-    condition=threading.Condition(),
-)
-def _draft(dataset: Dataset, design: pd.DataFrame | None, choices: dict[str, Any]) -> Draft:
-    return _fresh_draft(dataset, design, choices)
-
-
-def _fresh_draft(dataset: Dataset, design: Design, choices: dict[str, Any]) -> Draft:
-    with _drafting:
-        return make_draft(dataset.files, design, Reading(**choices), dataset.limits)
-
-
 @callback(
     Output("design-editor", "children"), Input("design-opened", "data"), State("route", "data")
 )
 def show_editor(_: None, route: Route) -> html.Div:
     dataset = open_dataset(route)
-    draft = _draft(dataset, dataset.design, dataset.choices)
-    chooser = dcc.Upload(
-        "Load a design file", id="design-file", max_size=_DESIGN_BYTES, disable_click=True
-    )
-    upload = html.Label(chooser, className="button chooser")
+    window = Window(storage.new_id(), dataset.record.revision)
+    edited = Edited.of(dataset)
     actions = [
-        upload,
-        ui.button("Download design file", "design-download"),
-        ui.button("Confirm design", "design-confirm", "primary"),
+        uploading.chooser("Load a design file", "design"),
+        ui.button("Download design file", "design-download", **ui.data(send="download")),
+        ui.button("Confirm design", "design-confirm", "primary", **ui.data(send="confirm")),
     ]
-    controls = design_choices.controls(draft, Reading(**dataset.choices))
+    side = [
+        files.card(dataset, edited.draft),
+        choices.controls(edited.draft, Reading(**edited.edits.choices)),
+        ui.card("What was recognised", html.Ul(_notes(edited), id="design-notes")),
+    ]
     return ui.page(
         "Design",
-        html.Div(_status(draft, None if dataset.ready else dataset.problem), id="design-status"),
-        html.Div([design_grid.editor(draft), controls], className="design"),
-        *(dcc.Store(id=f"design-{name}-rows") for name in ("confirm", "download")),
+        html.Div(status.notices(edited), id="design-status", className="stack"),
+        html.Div(
+            [grid.editor(edited.design), html.Div(side, className="stack")],
+            className="design",
+            **uploading.takes_files(dataset.id),
+        ),
+        *(dcc.Store(id=f"design-sent-{name}") for name in _REQUESTS),
+        dcc.Store(id="design-action"),
+        dcc.Store(id="design-window", data=asdict(window)),
         dcc.Download(id="design-saved"),
-        lead=" ".join(draft.notes) or "Which sample each column of values holds.",
+        lead="Which sample each column of values holds.",
         actions=actions,
     )
 
 
-def _status(draft: Draft, problem: str | None = None) -> html.Div | None:
-    if draft.lacks_temperatures:
-        text = "The files give no temperatures. Enter or paste them below, or load a design file."
-        return ui.notice(html.Strong(text), f" {SUPPORTED}", kind="warning")
-    if problem := draft.problem or problem:
-        return ui.notice(problem, kind="error")
-    if len(draft.design) > MOST_ROWS:
-        return ui.notice(
-            f"Above {MOST_ROWS:,} rows, the design is changed in the files themselves."
+def _notes(edited: Edited) -> list[html.Li]:
+    return [html.Li(note) for note in edited.draft.notes or ["Nothing yet."]]
+
+
+def _on_request(name: str, busy: bool) -> Callable[[Callable[[Edited], Notices]], None]:
+    """A callback for the store that design.js sends to. It first keeps what has been entered."""
+
+    def register(answer: Callable[[Edited], Notices]) -> None:
+        @callback(
+            output=Output("design-status", "children", allow_duplicate=True),
+            inputs={"sent": Input(f"design-sent-{name}", "data")},
+            state={
+                "values": {each: State(f"read-{each}", "value") for each in choices.CONTROLS},
+                "window": State("design-window", "data"),
+                "route": State("route", "data"),
+            },
+            running=_WHILE_BUSY if busy else None,
+            prevent_initial_call=True,
         )
-    if draft.design["guessed"].map(len).any():
-        text = "The shaded cells were guessed from names. Check them, then confirm the design."
-        return ui.notice(text, kind="warning")
-    return None
+        def handle(sent: dict, values: dict, window: dict, route: Route) -> Notices:
+            dataset, own = open_dataset(route), msgspec.convert(window, Window)
+            try:
+                with dataset.editing(own):
+                    _keep(dataset, Revision(own.author, int(sent["number"])), sent["cells"], values)
+                    return answer(Edited.of(dataset))
+            except StaleWindow as error:
+                return [status.stale(error)]
+
+    return register
 
 
-def _states(names: tuple[str, ...], kind: type = State) -> dict[str, Any]:
-    return {name: kind(f"read-{name}", "value") for name in names}
+def _keep(dataset: Dataset, revision: Revision, cells: list[list[str]], values: dict) -> None:
+    latest = dataset.record.revision
+    if latest.author == revision.author and latest.number >= revision.number:
+        return  # Repeated, or overtaken by one that holds all of this.
+    before = Edited.of(dataset)
+    edits = before.changed(msgspec.convert(cells, list[Cell]), choices.chosen(values)).edits
+    if edits != before.edits:
+        dataset.update(edits=edits, revision=revision)
 
 
-def _shown(draft: Draft) -> tuple[Any, ...]:
-    return (
-        design_grid.rows_of(draft),
-        design_grid.columns(draft),
-        _status(draft),
-        {name: name for name in draft.quantities},
-    )
+@_on_request("entry", busy=False)
+def entered(edited: Edited) -> Notices:
+    return status.notices(edited)
 
 
-_SHOWN = [
-    Output(id, name, allow_duplicate=True)
-    for id, name in (
-        ("design", "rowData"),
-        ("design", "columnDefs"),
-        ("design-status", "children"),
-        ("read-quantity", "options"),
-    )
-]
-
-
-@callback(
-    output=[*_SHOWN, Output("read-has-peptides", "hidden")],
-    inputs={"shaping": _states(SHAPING, Input)},
-    state={
-        "others": _states(OTHERS),
-        "rows": State("design", "rowData"),
-        "route": State("route", "data"),
-    },
+clientside_callback(
+    ClientsideFunction("design", "chosen"),
+    *(Input(f"read-{name}", "value") for name in choices.CONTROLS),
     prevent_initial_call=True,
 )
-def read_otherwise(shaping: dict, others: dict, rows: Rows, route: Route) -> list[Any]:
-    """What was typed is kept as long as it fits the columns."""
-    dataset, choices = open_dataset(route), design_choices.chosen(shaping | others)
-    is_edited = any(row.get("edited") for row in rows)
-    draft = _draft(dataset, design_grid.design_of(rows) if is_edited else dataset.design, choices)
-    if is_edited and not draft.design.empty:
-        draft = replace(draft, design=draft.design.assign(edited=True))
-    return [*_shown(draft), not ("peptide" in draft.roles or shaping["role-peptide"])]
 
 
-@callback(
-    output=[*_SHOWN, Output("design-file", "contents")],
-    inputs={"content": Input("design-file", "contents")},
-    state={
-        "name": State("design-file", "filename"),
-        "values": _states(SHAPING + OTHERS),
-        "route": State("route", "data"),
-    },
-    prevent_initial_call=True,
-)
-def load_file(content: str, name: str, values: dict, route: Route) -> list[Any]:
-    check_file_name(name)
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, name)).write_bytes(base64.b64decode(content.partition(",")[2]))
-        draft = _fresh_draft(open_dataset(route), path, design_choices.chosen(values))
-    draft.design = draft.design.assign(edited=True)
-    return [*_shown(draft), None]
+@_on_request("choice", busy=True)
+def read_otherwise(edited: Edited) -> Notices:
+    draft, design = edited.draft, edited.design
+    has_peptides = "peptide" in draft.roles | dict(edited.edits.choices.get("columns", []))
+    set_props("design", {"rowData": grid.rows(design), "columnDefs": grid.columns(design)})
+    set_props("design-notes", {"children": _notes(edited)})
+    set_props("read-quantity", {"options": {name: name for name in draft.quantities}})
+    set_props("read-has-peptides", {"hidden": not has_peptides})
+    return status.notices(edited)
 
 
-for _button in ("confirm", "download"):
-    clientside_callback(
-        ClientsideFunction("design", "rows"),
-        Output(f"design-{_button}-rows", "data"),
-        Input(f"design-{_button}", "n_clicks"),
-        prevent_initial_call=True,
-    )
-
-
-@callback(
-    Output("design-saved", "data"), Input("design-download-rows", "data"), prevent_initial_call=True
-)
-def download(edited: dict[str, Rows]) -> dict[str, Any]:
-    if (design := design_grid.design_of(edited["rows"])) is None:
+@_on_request("download", busy=False)
+def download(edited: Edited) -> Notices:
+    if edited.design.empty:
         raise InputError("There is no design to download.")
-    return dict(dcc.send_bytes(csv_for_scripts(design), "design.csv"))
+    content = csv_for_scripts(edited.design[list(DESIGN_COLUMNS)])
+    set_props("design-saved", {"data": dcc.send_bytes(content, "design.csv")})
+    return status.notices(edited)
+
+
+@_on_request("confirm", busy=True)
+def confirm(edited: Edited) -> Notices:
+    dropped = edited.dropped()
+    return _confirmed(edited) if dropped.empty else [status.before_dropping(dropped)]
+
+
+def _confirmed(edited: Edited) -> Notices:
+    dataset = edited.dataset
+    try:
+        dataset.confirm(*edited.to_confirm())
+    except OpenQuestions as error:
+        return [
+            status.line("Answer this first.", kind="error"),
+            *map(status.question, error.questions),
+        ]
+    except InputError as error:
+        return [status.line(str(error), kind="error")]
+    navigate(dataset_url(dataset.id, "quality"))
+    return [status.line("This design is in use.", kind="good")]
+
+
+_on_request("drop", busy=True)(_confirmed)
 
 
 @callback(
-    output=Output("design-status", "children", allow_duplicate=True),
-    inputs={"edited": Input("design-confirm-rows", "data")},
-    state={"values": _states(SHAPING + OTHERS), "route": State("route", "data")},
+    Input("design-action", "data"),
+    State("design-window", "data"),
+    State("route", "data"),
     prevent_initial_call=True,
-    running=[(Output("design-confirm", "disabled"), True, False)],
 )
-def confirm(edited: dict[str, Rows], values: dict, route: Route) -> html.Div | None:
-    dataset, rows = open_dataset(route), edited["rows"]
-    samples = [[row[name] for name in FIELDS] for row in rows]
-    still_out = [
-        each for each in dataset.choices.get("leave_out", []) if each in samples or not rows
-    ]
+def act(clicked: dict[str, Any], window: dict, route: Route) -> None:
+    dataset, do, value = open_dataset(route), clicked["value"]["do"], clicked["value"]["value"]
+    if do == "log":
+        set_props("read-log", {"value": value})
+        return
     try:
-        dataset.read(
-            design_grid.design_of(rows), **design_choices.chosen(values), leave_out=still_out
-        )
-    except InputError as error:
-        return ui.notice(str(error), kind="error")
-    navigate(dataset_url(dataset.id, "quality"))
-    return None
+        if do != "reload":
+            with dataset.editing(msgspec.convert(window, Window)):
+                _change(dataset, do, value)
+    except StaleWindow as error:
+        set_props("design-status", {"children": status.stale(error)})
+    else:
+        navigate(dataset_url(dataset.id, "design"))
+
+
+def _change(dataset: Dataset, do: str, name: str) -> None:
+    match do:
+        case "remove":
+            dataset.remove_file(name)
+        case "unload":
+            dataset.remove_design_file()
+        case "discard":
+            dataset.discard_edits()
+        case "yield":
+            edited = Edited.of(dataset)
+            given_up = set(edited.overriding())
+            cells = tuple(cell for cell in edited.edits.cells if cell not in given_up)
+            revision = Revision(storage.new_id())
+            dataset.update(edits=replace(edited.edits, cells=cells), revision=revision)
+    dataset.read_unless_edited()

@@ -6,11 +6,13 @@ import pandas as pd
 
 from meltscope.model.core.conditions import find
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import BRIDGE
 from meltscope.model.read.columns.temperatures import parse_temperature
 from meltscope.model.read.design.samples import FIELDS
 
 Samples = Sequence[Sequence[str]]
 LEFT_OUT = "yes"
+_SHORTEST_STEP = 0.75  # Of the usual one. A channel that was never used halves a step.
 
 
 def with_left_out(design: pd.DataFrame, samples: Samples, out: bool = True) -> pd.DataFrame:
@@ -26,10 +28,48 @@ def left_out_samples(design: pd.DataFrame) -> list[tuple[str, str, str]]:
 
 
 def with_replicate_reversed(design: pd.DataFrame, samples: Samples) -> pd.DataFrame:
-    """Among these samples of a replicate, the hottest gets the coldest's temperature, and so on."""
-    degrees = sorted((temperature for _, _, temperature in samples), key=float)
-    turned = design["temperature"].map(dict(zip(degrees, reversed(degrees), strict=True)))
-    return design.assign(temperature=design["temperature"].mask(_rows_of(design, samples), turned))
+    """The replicate of these samples gets its temperatures from the other end of their series.
+
+    Its samples that are left out or have no temperature keep their places in the series.
+    """
+    is_own = _rows_of_replicate(design, samples[0][:2])
+    has_degrees = ~design["temperature"].isin(["", BRIDGE])
+    is_turned = _rows_of(design, samples) | (is_own & has_degrees & (design["left_out"] != ""))
+    degrees = design["temperature"].where(has_degrees).astype(float)
+    own = degrees[is_turned | (is_own & (design["temperature"] == ""))]
+    others = degrees[~is_own].groupby([design["condition"], design["replicate"]]).unique()
+    series = sorted({*own.dropna(), *(_skipped_among(own, others) or _skipped_steps(own))})
+    mirror = dict(zip(series, (parse_temperature(str(each)) for each in series[::-1]), strict=True))
+    return design.assign(temperature=design["temperature"].mask(is_turned, degrees.map(mirror)))
+
+
+def _skipped_among(own: pd.Series, others: pd.Series) -> set[float]:
+    """What the fullest other replicate of the same series has besides."""
+    present, fuller = set(own.dropna()), [set[float]()]
+    for degrees in others:
+        series = set(pd.Series(degrees).dropna())
+        beyond = [each for each in series if not own.min() <= each <= own.max()]
+        if present < series and len(beyond) <= own.isna().sum():
+            fuller.append(series - present)
+    return max(fuller, key=len)
+
+
+def _skipped_steps(own: pd.Series) -> set[float]:
+    """Empty channels where the temperature jumps by as many usual steps are part of the series."""
+    in_order = own.reset_index(drop=True)
+    filled = in_order.interpolate(limit_area="inside")
+    steps, usual = filled.diff().abs(), in_order.diff().abs().median()
+    return set(filled[in_order.isna() & (steps > _SHORTEST_STEP * usual)].round(1))
+
+
+def with_replicates_exchanged(
+    design: pd.DataFrame, one: Sequence[str], other: Sequence[str]
+) -> pd.DataFrame:
+    """Each is a condition and a replicate, and takes the other's labels."""
+    exchanged = design.copy()
+    for old, new in ((one, other), (other, one)):
+        exchanged.loc[_rows_of_replicate(design, old), ["condition", "replicate"]] = list(new)
+    return exchanged
 
 
 def as_in_design(design: pd.DataFrame, samples: Samples) -> list[tuple[str, str, str]]:
@@ -54,3 +94,7 @@ def sample_name(sample: Sequence[str]) -> str:
 def _rows_of(design: pd.DataFrame, samples: Samples) -> pd.Series:
     named = pd.MultiIndex.from_frame(design[list(FIELDS)]).isin(list(map(tuple, samples)))
     return pd.Series(named, design.index)
+
+
+def _rows_of_replicate(design: pd.DataFrame, labels: Sequence[str]) -> pd.Series:
+    return (design[["condition", "replicate"]] == list(labels)).all(axis=1)

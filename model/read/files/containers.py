@@ -45,7 +45,7 @@ def open_files(files: Sequence[Path], limits: InputLimits) -> Opened:
     if len({path.resolve() for path in files}) < len(files):
         raise InputError("The same file is given twice.")
     size, sheets, set_aside = 0, [], {}
-    for path, name in zip(files, _names(files), strict=True):
+    for path, name in zip(files, distinct_names(files), strict=True):
         try:
             with _explaining_damage(name):
                 opener = _opener(path)
@@ -59,7 +59,7 @@ def open_files(files: Sequence[Path], limits: InputLimits) -> Opened:
     return Opened(sheets, set_aside)
 
 
-def _names(files: Sequence[Path]) -> list[str]:
+def distinct_names(files: Sequence[Path]) -> list[str]:
     """Files with the same name are named after as many of their folders as tell them apart."""
     # Unlike `resolve`, this keeps a link's own name.
     paths = [Path(os.path.normpath(path.absolute())) for path in files]

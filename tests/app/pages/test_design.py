@@ -6,44 +6,20 @@ from playwright.sync_api import expect
 
 from meltscope.model.read.load import read_experiment
 from meltscope.model.simulate import TEMPERATURES
+from tests.app.pages.editor import (
+    COLUMN,
+    TABLE,
+    cell,
+    choose_files,
+    confirm,
+    paste,
+    press,
+    upload,
+    without_design,
+)
 from tests.app.pages.live import assert_accessible, choose, pick, plotted
 from tests.model.read import exports
-from tests.model.read.exports import points, truth, write
-
-TABLE = truth(12)
-COLUMN = "\n".join(f"{each:g}" for each in TEMPERATURES)
-
-
-def upload(page, files):
-    page.goto("/")
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Choose files").click()
-    chooser.value.set_files(files)
-
-
-def cell(page, row, field):
-    return page.locator(f'#design [row-index="{row}"] [col-id={field}]')
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def paste(page, text):
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.evaluate("text => navigator.clipboard.writeText(text)", text)
-    page.keyboard.press("ControlOrMeta+v")
-
-
-def confirm(page, server):
-    """The experiment as it is then stored."""
-    press(page, "Confirm design")
-    expect(page.locator("#findings")).to_be_visible()
-    return server.workspace.dataset(page.url.split("/")[-2]).experiment
-
-
-def without_design(export):
-    return {name: table for name, table in export(TABLE).items() if name != "channels.csv"}
+from tests.model.read.exports import points, write
 
 
 def test_paste_temperatures_confirm_and_fit(page, server, tmp_path):
@@ -107,9 +83,7 @@ def test_editing_like_a_spreadsheet(page, server, tmp_path):
 def test_load_a_design_file_and_keep_peptides(page, server, tmp_path):
     spectra, design = write(tmp_path, exports.discoverer_spectra(TABLE))
     upload(page, [spectra])
-    with page.expect_file_chooser() as chooser:
-        page.locator(".chooser").click()
-    chooser.value.set_files(design)
+    choose_files(page, "Load a design file", design)
     expect(cell(page, 1, "temperature")).to_have_text("41")
     choose(page, "read-peptides", "keep")
     assert confirm(page, server).levels == ("condition", "peptide", "replicate")

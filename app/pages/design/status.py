@@ -1,0 +1,108 @@
+"""What the editor says above its grid. It is worked out anew after every change."""
+
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from meltscope.app.pages.design.edited import MOST_ROWS, Edited
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.edits import StaleWindow
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.navigation import dataset_url
+from meltscope.model.core.names import counted, listed
+from meltscope.model.read.columns.temperatures import SUPPORTED
+from meltscope.model.read.questions import Question
+
+_NO_LOGARITHM = "none"
+
+
+def line(text: Any, *buttons: Any, kind: str = "info") -> html.Div:
+    return ui.notice(html.Div([html.Span(text), *buttons], className="finding"), kind=kind)
+
+
+def action(text: str, do: str, *, value: str = "", kind: str = "", **props: Any) -> html.Button:
+    """A button for the page's `act`."""
+    clicked = {"do": do, "value": value}
+    return ui.action(text, "design-action", clicked, f"button small {kind}", **props)
+
+
+def notices(edited: Edited) -> list[html.Div]:
+    """There is always one, so that the grid does not jump at the first key."""
+    dataset = edited.dataset
+    if awaited := dataset.record.awaited:
+        text = (
+            f"The upload is incomplete: it still lacks {listed(awaited)}. "
+            "Add the missing files, or remove them from the list."
+        )
+        return [line(text, kind="error")]
+    found = [_problem(edited), *map(question, edited.draft.questions), _overriding(edited)]
+    return [each for each in found if each is not None] or [_next_step(edited)]
+
+
+def _problem(edited: Edited) -> html.Div | None:
+    dataset, draft, design = edited.dataset, edited.draft, edited.design
+    if draft.lacks_temperatures and (design["temperature"] == "").all():
+        text = "The files give no temperatures. Enter or paste them below, or load a design file."
+        return line([html.Strong(text), f" {SUPPORTED}"], kind="warning")
+    is_current = not (dataset.has_edits or draft.questions)
+    problem = draft.problem or (dataset.problem if is_current else None)
+    if not problem or (edited.may_be_mended):
+        return None
+    unload = [action("Remove the design file", "unload")] if dataset.design_file else []
+    return line(problem, *unload, kind="error")
+
+
+def question(asked: Question) -> html.Div:
+    if asked.topic == "replicates":
+        return line(f"{asked.text} Correct it below, or confirm it.", kind="warning")
+    answers = [
+        action("No logarithm" if each == _NO_LOGARITHM else each, "log", value=each)
+        for each in asked.answers
+    ]
+    return line(asked.text, *answers, kind="warning")
+
+
+def _overriding(edited: Edited) -> html.Div | None:
+    if not (cells := edited.overriding()):
+        return None
+    source = file.name if (file := edited.dataset.design_file) else "the files"
+    text = f"What was entered here overrides {source} in {counted(len(cells), 'cell')}."
+    return line(text, action(f"Use the values of {source}", "yield"))
+
+
+def _next_step(edited: Edited) -> html.Div:
+    dataset, design = edited.dataset, edited.design
+    if len(design) > MOST_ROWS:
+        return line(f"Above {MOST_ROWS:,} rows, the design is changed in a design file.")
+    sure = ui.data(confirm="Discard what was entered here? This cannot be undone.")
+    discard = [action("Discard changes", "discard", **sure)] if dataset.has_edits else []
+    if design["guessed"].map(len).any():
+        text = "The shaded cells were guessed from names. Check them, then confirm the design."
+        return line(text, *discard, kind="warning")
+    if dataset.has_edits:
+        return line("Your changes are kept. They count once you confirm the design.", *discard)
+    if dataset.ready:
+        return line("This design is in use.", kind="good")
+    return line("Check the design, then confirm it.")
+
+
+def before_dropping(rows: pd.DataFrame) -> html.Div:
+    replicates = rows["condition"] + " " + rows["replicate"]
+    names = listed(replicates.where(rows["condition"] != "", rows["file"]).unique())
+    text = f"There is no temperature for {counted(len(rows), 'column')} of {names}. Leave them out?"
+    agree = ui.button("Leave them out and confirm", "design-drop", "small", **ui.data(send="drop"))
+    return line(text, agree, kind="warning")
+
+
+def stale(error: StaleWindow) -> html.Div:
+    return line(str(error), action("Show the newer design", "reload"), kind="error")
+
+
+def unconfirmed(dataset: Dataset) -> html.Div | None:
+    """For the other pages of a data set."""
+    if not dataset.has_edits:
+        return None
+    text = "The design has changes that are not confirmed. This page does not use them."
+    go = ui.link_button("Open the design", dataset_url(dataset.id, "design"), "small")
+    return html.Div(line(text, go, kind="warning"), className="unconfirmed")
