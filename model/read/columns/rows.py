@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from meltscope.model.core.columns import is_set_column
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import COUNT_COLUMNS
+from meltscope.model.core.names import quoted
 from meltscope.model.read.columns import ions
 from meltscope.model.read.columns.layout import TRUE, Layout, Mark, Quantity
 from meltscope.model.read.files.labels import first_rows, group_numbers, to_labels
@@ -92,6 +93,9 @@ def load_rows(layout: Layout, limits: InputLimits) -> Rows:
     is_filled = (labels != "").any(axis=1).to_numpy() | ~np.isnan(values).all(axis=1)
     if not is_filled.any():
         raise InputError(f"{sheet.name} has a header but no rows.")
+    for role in {"id", "run", *layout.levels, "temperature", "channel"} & set(labels):
+        if (labels[role] == "").all():
+            raise InputError(f"{sheet.name}: the column {quoted(named[role])} is empty.")
     imputed = _drop_imputed(values, layout.quantities[0], cells)
     kept = slice(None) if is_filled.all() else is_filled
     precursors, fragments = ions.hashes(layout, cells, len(labels))

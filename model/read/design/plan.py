@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import DESIGN_COLUMNS, is_point
 from meltscope.model.core.names import counted, listed, quoted
 from meltscope.model.read.columns.rows import Rows
@@ -42,6 +43,8 @@ class Plan:
 def make_plan(sheets: list[Rows], designs: list[DesignSheet], limits: InputLimits) -> Plan:
     parts = [samples_of(rows, limits).assign(sheet=number) for number, rows in enumerate(sheets)]
     every = pd.concat(parts, ignore_index=True)
+    if every["is_blank"].all():
+        raise InputError(f"Every row of {listed(every['file'])} lacks one of its sample’s labels.")
     # A table that no program names is taken for a plex if it is one of several.
     are_wide = [rows.layout.is_generic and len(rows.quantity.columns) > 1 for rows in sheets]
     every["is_multiplexed"] |= all(are_wide) and len(sheets) > 1

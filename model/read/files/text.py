@@ -28,6 +28,7 @@ from meltscope.model.read.files.sheet import (
 
 _LINES_IN_A_CELL = 50
 _DOCUMENTS = (b"%PDF", b"{\\rtf", b"<?xml", b"<!DOCTYPE", b"<html")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _TEXT_HEADER = re.compile(r"index|id|(protein|gene|accession|description|sequence|peptide)[a-z]*")
 csv.field_size_limit(LIMITS.line_bytes)
 
@@ -57,8 +58,7 @@ def text_sheet(name: str, content: bytes, limits: InputLimits) -> Sheet:
     content = decoded(content).encode()
     content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     start = content[: limits.line_bytes]
-    if b"\0" in start or start.startswith(_DOCUMENTS):
-        raise NotATable(name)
+    _check_is_text(name, start)
     separator, width = _separator(start.decode(errors="ignore").split("\n", HEAD_ROWS)[:HEAD_ROWS])
     limits.check("columns", width, name)
     head = list(islice(_rows(name, content, separator, width, limits), HEAD_ROWS))
@@ -76,6 +76,17 @@ def text_sheet(name: str, content: bytes, limits: InputLimits) -> Sheet:
 def decoded(content: bytes) -> str:
     encodings = ["utf-8", "cp1252", "latin-1"]
     return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+
+
+def _check_is_text(name: str, start: bytes) -> None:
+    """A table with a stray byte in it must not be set aside as if it were a picture."""
+    first_line = start.partition(b"\n")[0]
+    has_header = not _CONTROL.search(first_line) and len(re.findall(rb"[,;\t]", first_line)) > 1
+    if start.startswith(_DOCUMENTS) or (b"\0" in start and not has_header):
+        raise NotATable(name)
+    if (at := start.find(b"\0")) >= 0:
+        row = start.count(b"\n", 0, at) + 1
+        raise InputError(f"{name}, row {row}: there is a NUL character. Save the file again.")
 
 
 def _have_row_names(header: Row, rows: list[Row]) -> bool:

@@ -7,6 +7,9 @@ in the condition that has less of the protein. So each value is modelled as
 
 fitted by iterative proportional fitting, and a sample's sum is divided by the share of the whole
 response that its ions hold. A sample that lacks no ion keeps its exact sum.
+
+Where a sample loses ions throughout, those that are left are often the ones that noise has lifted.
+There a missing ion counts for no more than the lowest value at which it was seen.
 """
 
 import numpy as np
@@ -15,27 +18,63 @@ from meltscope.model.read.files.labels import first_rows, group_numbers, linked_
 
 _MOST_ROUNDS = 30
 _TOLERANCE = 1e-4
+_FEWEST_PROTEINS = 20
+_BEYOND_CHANCE = 0.1  # A share of the response.
 
 
-def completed_sums(values: np.ndarray, ions: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """A sum for each sample. The other arrays number each value's ion and sample from zero.
+def completed_sums(
+    values: np.ndarray, ions: np.ndarray, samples: np.ndarray, targets: np.ndarray | None = None
+) -> np.ndarray:
+    """A sum for each sample. `ions` and `samples` number each value's from zero.
 
     A sample lacks the ions of all samples that it is linked to by the ions that they share. So
     the same ion needs another number in another protein, or wherever its response may differ.
+    `targets` has a number for each sample that is the same for all proteins measured with it.
     """
-    sums, is_seen = np.bincount(samples, values), values != 0
+    sums = np.bincount(samples, values)
     of_ions, of_samples = linked_groups(ions, samples)
     lacks_ions = np.bincount(samples) < np.bincount(of_ions)[of_samples]
     has_gaps = np.bincount(of_samples, lacks_ions) > 0
-    at = np.flatnonzero(has_gaps[of_samples][samples] & is_seen)
+    at = np.flatnonzero(has_gaps[of_samples][samples] & (values != 0))
     if not len(at):
         return sums
-    own_ions, own_samples = group_numbers(ions[at]), group_numbers(samples[at])
-    responses, seen = _fit(np.abs(values[at]), own_ions, own_samples)
-    whole = np.bincount(of_ions[ions[at[first_rows(own_ions)]]], responses)
-    fitted = samples[at[first_rows(own_samples)]]
-    sums[fitted] *= np.where(lacks_ions[fitted], whole[of_samples[fitted]] / seen, 1)
-    return sums
+    sizes, own_ions, own_samples = (
+        abs(values[at]),
+        group_numbers(ions[at]),
+        group_numbers(samples[at]),
+    )
+    fitted, ion_groups = (
+        samples[at[first_rows(own_samples)]],
+        of_ions[ions[at[first_rows(own_ions)]]],
+    )
+
+    def of_missing_ions(per_ion: np.ndarray) -> np.ndarray:
+        """For each sample, the sum over the ions that it lacks."""
+        whole = np.bincount(ion_groups, per_ion)[of_samples[fitted]]
+        totals = np.zeros(len(sums))
+        totals[fitted] = whole - np.bincount(own_samples, per_ion[own_ions])
+        return np.where(lacks_ions, totals, 0)
+
+    responses, seen = _fit(sizes, own_ions, own_samples)
+    missing = of_missing_ions(responses)  # From here on, relative to the ions that are seen.
+    missing[fitted] /= seen
+    if targets is None:
+        return sums * (1 + missing)
+    lowest = np.full(len(responses), np.inf)
+    np.minimum.at(lowest, own_ions, sizes)
+    is_faint = _loses_ions(missing / (1 + missing), targets)
+    return sums + np.minimum(sums * missing, np.where(is_faint, of_missing_ions(lowest), np.inf))
+
+
+def _loses_ions(missing_shares: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Whether, over all proteins, each sample's target lacks far more than chance takes away."""
+    proteins = np.bincount(targets)
+    shares, is_known = (
+        np.bincount(targets, missing_shares) / proteins.clip(1),
+        proteins >= _FEWEST_PROTEINS,
+    )
+    by_chance = np.quantile(shares[is_known], 0.25) if is_known.any() else 0
+    return np.asarray((is_known & (shares > 2 * by_chance + _BEYOND_CHANCE))[targets])
 
 
 def _fit(

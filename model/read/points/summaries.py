@@ -51,7 +51,8 @@ def _over_ions(points: pd.DataFrame, keys: np.ndarray, targets: Targets) -> np.n
     ions = group_numbers(blocks, pd.factorize(points["ion"].to_numpy())[0])
     cells = group_numbers(ions, keys)  # An ion may be in several fractions.
     at = first_rows(cells)
-    return completed_sums(np.bincount(cells, points["value"]), ions[at], keys[at])
+    of_keys = points["target"].to_numpy()[first_rows(keys)]
+    return completed_sums(np.bincount(cells, points["value"]), ions[at], keys[at], of_keys)
 
 
 def _check_repeats_are_fractions(

@@ -349,5 +349,5 @@ EXPORTS = (
     *(discoverer_proteins, discoverer_spectra, maxquant_tmt, maxquant_from_zero),
     *(maxquant_label_free, fragpipe, tmt_integrator, diann_matrix, diann_report),
     *(spectronaut_long, spectronaut_pivot, msstats, msstats_label_free),
-    *(fragpipe_spectra, fragpipe_per_run, maxquant_evidence, discoverer_label_free),
+    *(fragpipe_spectra, maxquant_evidence, discoverer_label_free),
 )

@@ -16,7 +16,7 @@ from tests.model.read import exports
 from tests.model.read.exports import EXPORTS, points, read, truth, write
 
 TABLE = truth(2)
-FILES = [files for export in EXPORTS if len(files := export(TABLE)) < 6]
+FILES = [export(TABLE) for export in EXPORTS]
 VALUES = set(TABLE["value"])
 WITH_A_VALUE_IN_EACH_CELL = (
     *(exports.plain, exports.gpmelt, exports.named_columns, exports.file_per_run),

@@ -36,8 +36,8 @@ def in_columns(rows):
     return wide(rows, "{sample}", ["protein", "peptide"]).reset_index()
 
 
-def in_a_file_per_sample(rows):
-    return {f"{s}.csv": own[["protein", "peptide", "value"]] for s, own in rows.groupby("sample")}
+def in_a_cold_and_a_hot_file(rows):
+    return {f"{is_hot}.csv": in_rows(own) for is_hot, own in rows.groupby(rows["step"] > 6)}
 
 
 def as_spectra_of_one_peptide(rows):
@@ -57,7 +57,7 @@ def as_charges_of_one_peptide(rows):
     [
         (in_rows, "sum"),
         (in_columns, "sum"),
-        (in_a_file_per_sample, "sum"),
+        (in_a_cold_and_a_hot_file, "sum"),
         (as_spectra_of_one_peptide, "keep"),
         (as_charges_of_one_peptide, "keep"),
     ],
@@ -76,6 +76,22 @@ def test_a_sample_that_lacks_nothing_keeps_its_exact_sum(values, gaps):
     is_whole, plain = is_seen.all(axis=0), (values * is_seen).sum(axis=0)
     assert np.array_equal(sums[is_whole], plain[is_whole])
     assert (sums[~is_whole] > plain[~is_whole]).all()
+
+
+def test_ions_lost_by_chance_are_made_up_for_but_a_lucky_survivor_lifts_no_curve():
+    table = truth(30)
+    strong, faint = (
+        table.assign(peptide=n, value=table["value"] * s) for n, s in [("A", 99), ("C", 1)]
+    )
+    whole = table.assign(value=100 * table["value"])
+    by_chance = pd.concat([strong.sample(frac=0.9, random_state=0), faint])
+    assert points(from_frame(by_chance)) == pytest.approx(points(whole), rel=0.01)
+
+    is_last = table["temperature"] == 67
+    noise = faint.assign(value=faint["value"].mask(is_last, 5 * faint["value"]))
+    found = from_frame(pd.concat([strong[~is_last], noise])).measurements
+    ratios = found.loc[is_last, "value"] / whole.loc[is_last, "value"]
+    assert 0.8 < ratios.median() < 1.3
 
 
 def test_samples_with_no_peptide_in_common_are_plain_sums():

@@ -148,6 +148,11 @@ def test_a_long_tables_value_outranks_its_other_numbers(tmp_path):
     assert points(read(tmp_path, rows.assign(a=1.5, b=2.5, c=3.5, d=4.5))) == points(TABLE)
 
 
+def test_fragpipes_folder_for_each_run(tmp_path):
+    table = TABLE.query("replicate == '1' and temperature in (37, 50, 63)")
+    assert points(read(tmp_path, exports.fragpipe_per_run(table))) == points(table)
+
+
 def test_fragpipe_without_channels_says_where_they_are(tmp_path):
     files = exports.fragpipe_per_run(TABLE.query("temperature == 37"))
     with pytest.raises(InputError, match=r"only to psm\.tsv and to the tables in tmt-report"):
