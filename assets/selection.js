@@ -1,7 +1,7 @@
 // The one selection that the table and the plots share; its fields are in app/ui/selection.py.
 (() => {
   const dash = (window.dash_clientside ??= {});
-  const CLEARED = { search: "", show: "all", peptides: 0, spectra: 0, names: "" };
+  const CLEARED = { search: "", show: "all", peptides: 0, spectra: 0, names: "", most_q: "", least_shift: "", least_area: "" };
   let current = {};
   let comparisons = [];
 

@@ -9,7 +9,6 @@ from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
-from meltscope.model.melting.checks import MELTING_CHECKS
 from meltscope.model.prepare.preparation import Prepared
 from meltscope.model.quality.evidence import examine
 
@@ -31,6 +30,8 @@ class Assay(Protocol):
     def compare(self, result: Result, curves: Curves, pairs: list[Pair], work: Work) -> Result:
         """The result with its effects, its tests and what they learned."""
 
+    def flag_cautions(self, result: Result, experiment: Experiment) -> Result: ...
+
 
 def assay_of(experiment: Experiment) -> Assay:
     """Reading accepts melting experiments alone."""
@@ -41,4 +42,6 @@ def assay_of(experiment: Experiment) -> Assay:
 
 def findings_of(experiment: Experiment, options: Options) -> tuple[Finding, ...]:
     """By the checks of the experiment's assay. Unlike the assay itself, they need no torch."""
+    from meltscope.model.melting.checks import MELTING_CHECKS  # Much of SciPy comes with them.
+
     return examine(experiment, options, MELTING_CHECKS)

@@ -133,7 +133,11 @@ def _what_was_found(result: Result) -> list[str]:
         line = f"{condition} against {control}, IDs with q <= {HIT_Q_VALUE}: {hits:,}."
         if result.extra_levels:
             line += f" {level_name(result.extra_levels[-1])} hits: {is_hit(rows).sum() - hits:,}."
+        if doubted := (whole_ids(rows[is_hit(rows)])["cautions"] != "").sum():
+            line += f" With a caution: {doubted:,}."
         lines.append(line)
+    if count := len(result.detections):
+        lines.append(f"IDs seen on one side only, ranked in detections.csv: {count:,}.")
     return lines
 
 

@@ -82,4 +82,8 @@ def _effects(row: pd.Series) -> str:
     if pd.notna(row["delta_tm"]):
         shift, low, high = (number(row[f"delta_tm{end}"], "+.1f") for end in ("", "_low", "_high"))
         parts.append(f"ΔTm {shift} °C (95%: {low} to {high})")
-    return ", ".join(parts + ["rests on one replicate"] * bool(row["fragile"]))
+    return ", ".join(
+        parts
+        + ["rests on one replicate"] * bool(row["fragile"])
+        + [row["cautions"]] * bool(row["cautions"])
+    )

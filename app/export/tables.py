@@ -10,13 +10,14 @@ from meltscope.model.core.result import Result
 
 TABLES = {
     "comparisons": "Statistic, p, q, area and melting-point shift of each ID and comparison",
+    "detections": "IDs that are seen in one condition only, the least likely first",
     "fits": "Status and fitted values of each ID",
     "replicates": "Output-scale and outlier flag of each measured curve",
     "melting_points": "Melting point of each ID in each condition",
     "measurements": "Every point: as uploaded, normalised and as fitted",
     "curves": "Posterior mean and 95% band of every level, on a fine grid",
 }
-SUMMARIES = ("comparisons", "fits", "replicates", "melting_points")
+SUMMARIES = ("comparisons", "fits", "replicates", "melting_points", "detections")
 MOST_PAGES = 300  # of a PDF of proteins
 MOST_DETAILED_CURVES = 1000  # Beyond this a workbook of everything leaves out points and curves.
 _CURVES_AT_ONCE = 4000
@@ -29,7 +30,7 @@ def table(result: Result, name: str, ids: Ids = None) -> pd.DataFrame:
 
         return _in_order(posterior_curves(result, ids), ids)
     rows = _in_order(getattr(result, name), ids)
-    if name == "comparisons":
+    if name in ("comparisons", "detections"):
         named = result.fits.set_index("id").filter(["gene", "description"])
         return rows.join(named.drop(columns=rows.columns, errors="ignore"), on="id")
     return rows

@@ -14,6 +14,7 @@ from meltscope.model.annotation.identity import with_gene_names
 from meltscope.model.core.columns import level_column
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.options import Options
+from meltscope.model.melting.cautions import with_cautions
 
 Values = dict[str, Any]
 
@@ -29,6 +30,9 @@ def result(values: Values) -> None:
     columns = list(values["measurements"].columns)
     _rename_levels(values, columns[1 : columns.index("temperature")])
     _add_tested(values["comparisons"])
+    values["comparisons"] = with_cautions(
+        *(values[name] for name in ("comparisons", "fits", "measurements"))
+    )
     values["fits"] = with_gene_names(values["fits"])
     _add_empty(values["replicates"], "tm")
     _add_empty(values["melting_points"], "tm_low", "tm_high", text="tm_note")

@@ -12,7 +12,7 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.id_table import COLUMNS
 from meltscope.app.ui.navigation import Route, open_analysis, result_of
-from meltscope.app.ui.selection import FILTERS, Selection
+from meltscope.app.ui.selection import CUTS, FILTERS, Selection
 from meltscope.model.explore.listing import comparison_names, has, listing
 from meltscope.model.explore.pasted_names import find_pasted
 
@@ -34,7 +34,8 @@ def controls(analysis: Analysis, selection: Selection) -> list[Any]:
     search = dcc.Input(
         selection.search, "search", id="select-search", placeholder="Search genes, IDs, text"
     )
-    absent = [] if has(rows, "q_value") else ["hits", "robust", "fragile"]
+    absent = [] if has(rows, "q_value") else ["hits", "robust", "fragile", "plain", "cautions"]
+    absent += [] if has(rows, "seen_only_in") or selection.show == "one-sided" else ["one-sided"]
     absent += [] if has(rows, "part_hits") else ["parts"]
     filters = {name: label for name, (label, _) in FILTERS.items() if name not in absent}
     parts = [
@@ -46,6 +47,10 @@ def controls(analysis: Analysis, selection: Selection) -> list[Any]:
         parts.append(ui.unlabelled("Comparison", choice, "filter-comparison"))
     if counts := [_fewest(name, selection) for name in ("peptides", "spectra") if has(rows, name)]:
         parts.append(html.Div(counts, className="filter-counts"))
+    if cuts := [
+        _cut(name, selection) for name, (_, column, _) in CUTS.items() if has(rows, column)
+    ]:
+        parts.append(html.Div(cuts, className="filter-cuts"))
     return parts
 
 
@@ -114,6 +119,12 @@ def name_filters(stored: dict[str, Any], route: Route) -> list[Any]:
     return _active(analysis, Selection.of(analysis, stored))
 
 
+def _cut(name: str, selection: Selection) -> html.Div:
+    typed = selection.cuts.get(name)
+    control = dcc.Input(typed, "number", id=f"select-{name}", step="any", placeholder="any")
+    return ui.field(CUTS[name][0], control)
+
+
 def _fewest(count: str, selection: Selection) -> html.Div:
     choices = {fewest: f"≥ {fewest} {count}" if fewest else f"Any {count}" for fewest in _FEWEST}
     choice = ui.dropdown(f"select-{count}", choices, getattr(selection, count))
@@ -127,7 +138,7 @@ clientside_callback(
     Input("selection-start", "data"),
 )
 
-for _name in ("search", "show", "comparison", "peptides", "spectra", "names"):
+for _name in ("search", "show", "comparison", "peptides", "spectra", "names", *CUTS):
     clientside_callback(
         ClientsideFunction("selection", "control"),
         Input(f"select-{_name}", "value"),

@@ -36,6 +36,7 @@ COLUMNS = {
     "delta_tm": Column("ΔTm", "Shift of the melting point (°C)", "+z.1f", 62),
     "abc": Column("Area", "Signed area between the curves; positive is more stable", "+z.2f", 64),
     "abc_absolute": Column("|Area|", "Absolute area between the curves", ".2f", 68),
+    "cautions": Column("Cautions", "What should give pause, if this is a hit", width=150),
     "tm": Column("Tm", "Melting point (°C)", ".1f", 62),
     "part_hits": Column("Peptide hits", "Its peptides that are hits on their own", ".0f", 100),
     "peptides": Column("Peptides", "Unique peptides", ".0f", 82),
@@ -46,6 +47,8 @@ COLUMNS = {
     "tm_control": Column("Tm control", "Melting point of the control (°C)", ".1f", 96),
     "tm_condition": Column("Tm treated", "Melting point of the condition (°C)", ".1f", 96),
     "abundance_ratio": Column("Abundance", "Ratio at the lowest temperature", ".2f", 98),
+    "seen_only_in": Column("Seen only in", "No replicate of the other side has it", width=190),
+    "detection_chance": Column("Chance", "How often IDs like it are missed there", ".2g", 86),
     "noise": Column("Noise", "Standard deviation of the noise", ".2g", 68),
     "curves": Column("Curves", "Measured curves", ".0f", 72),
     "points": Column("Points", "Measured points", ".0f", 68),
@@ -98,9 +101,15 @@ def _definition(name: str, sort: str | None, narrow: bool) -> dict[str, Any]:
         "cellDataType": False,
     }
     if name == "name":
-        marks = {"has-outlier": _when("outlier"), "is-fragile": _when("fragile")}
+        marks = {
+            "has-outlier": _when("outlier"),
+            "is-fragile": _when("fragile"),
+            "has-caution": _when("caution"),
+        }
         definition |= {"cellClassRules": marks, "tooltipField": "about"}
         return definition | ({"flex": 1} if narrow else {"pinned": "left", "width": 170})
+    if name == "cautions":
+        definition["tooltipField"] = name
     if name == "q_value":
         definition["cellClassRules"] = {"is-hit": _when("hit")}
     return definition | ({"type": "rightAligned"} if column.format else {})
@@ -149,12 +158,21 @@ def read_ahead(dataset: str, analysis: str) -> tuple[str, int]:
 
 def _records(block: pd.DataFrame) -> list[dict[str, Any]]:
     cells = {
-        name: _texts(block[name].tolist(), column.format)
+        name: _texts(
+            (block[name] if column.format else block[name].fillna("")).tolist(), column.format
+        )
         for name, column in COLUMNS.items()
         if name in block
     }
-    cells["about"] = (block["id"] + " " + block["description"]).tolist()
-    marks = {"hit": block["hit"], "fragile": block["fragile"], "outlier": block["outliers"] > 0}
+    has_caution = block["hit"] & (block["cautions"] != "")
+    cautions = (". Caution: " + block["cautions"]).where(has_caution, "")
+    cells["about"] = (block["id"] + " " + block["description"] + cautions).tolist()
+    marks = {
+        "hit": block["hit"],
+        "fragile": block["fragile"],
+        "outlier": block["outliers"] > 0,
+        "caution": has_caution,
+    }
     cells |= {name: values.fillna(False).tolist() for name, values in marks.items()}
     return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
 

@@ -20,10 +20,22 @@ FILTERS: dict[str, tuple[str, Callable[[pd.DataFrame], Any]]] = {
     "hits": (f"Hits (q ≤ {HIT_Q_VALUE})", lambda rows: rows["hit"]),
     "robust": ("Hits, not on one replicate", lambda rows: rows["hit"] & ~rows["fragile"]),
     "fragile": ("Hits resting on one replicate", lambda rows: rows["fragile"]),
+    "plain": ("Hits without a caution", lambda rows: rows["hit"] & (rows["cautions"] == "")),
+    "cautions": ("Hits with a caution", lambda rows: rows["hit"] & (rows["cautions"] != "")),
+    "one-sided": (
+        "Seen on one side only",
+        lambda rows: rows.filter(["seen_only_in"]).notna().any(axis=1),
+    ),
     "parts": ("With a peptide that is a hit", lambda rows: rows["part_hits"] > 0),
     "outliers": ("With an outlier", lambda rows: rows["outliers"] > 0),
     "clean": ("Without outliers", lambda rows: rows["outliers"] == 0),
     "unfitted": ("Not fitted", lambda rows: ~is_fitted(rows)),
+}
+# Each cut's label, the column whose size it applies to, and how.
+CUTS = {
+    "most_q": ("q ≤", "q_value", np.less_equal),
+    "least_shift": ("|ΔTm| ≥", "delta_tm", np.greater_equal),
+    "least_area": ("|area| ≥", "abc", np.greater_equal),
 }
 
 
@@ -32,6 +44,7 @@ class Selection:
     """An ID is selected if it meets every criterion.
 
     names: pasted text that lists genes or IDs.
+    most_q, least_shift, least_area: the user's own cuts, or empty.
     ranges: for each brushed column of the listing, the (low, high) intervals that count.
     boxed: the columns of `ranges` that the last box on the volcano set.
     sort: the table's order, as AG Grid gives it: [{"colId": column, "sort": "asc" or "desc"}].
@@ -44,6 +57,9 @@ class Selection:
     peptides: int = 0
     spectra: int = 0
     names: str = ""
+    most_q: float | str = ""
+    least_shift: float | str = ""
+    least_area: float | str = ""
     ranges: Mapping[str, Sequence[Sequence[float]]] = field(default_factory=dict)
     boxed: Sequence[str] = ()
     sort: Sequence[Mapping[str, str]] = ()
@@ -74,8 +90,14 @@ class Selection:
             self.spectra,
             self.names.strip(),
             self.ranges,
+            self.cuts,
         )
         return self.show != "all" or any(criteria)
+
+    @property
+    def cuts(self) -> dict[str, float]:
+        typed = {name: getattr(self, name) for name in CUTS}
+        return {name: cut for name, cut in typed.items() if isinstance(cut, int | float) and cut}
 
     def mask(self, rows: pd.DataFrame) -> np.ndarray:
         keep = pd.Series(True, index=rows.index) & FILTERS.get(self.show, FILTERS["all"])[1](rows)
@@ -84,6 +106,10 @@ class Selection:
         for count, fewest in (("peptides", self.peptides), ("spectra", self.spectra)):
             if fewest and count in rows:
                 keep &= rows[count] >= fewest
+        for name, cut in self.cuts.items():
+            _, column, passes = CUTS[name]
+            if column in rows:
+                keep &= passes(rows[column].abs(), abs(cut))
         if self.names.strip():
             keep &= np.isin(np.arange(len(rows)), find_pasted(self.names, rows).positions)
         for column, intervals in self.ranges.items():
@@ -94,12 +120,15 @@ class Selection:
     def positions(self, rows: pd.DataFrame) -> np.ndarray:
         """Where the selected rows stand in the listing, in the table's order."""
         chosen = np.flatnonzero(self.mask(rows))
-        if not self.sort or self.sort[0]["colId"] not in rows:
+        sort = self.sort or [{"colId": "detection_chance", "sort": "asc"}] * (
+            self.show == "one-sided"
+        )
+        if not sort or sort[0]["colId"] not in rows:
             return chosen
-        values = rows[self.sort[0]["colId"]].iloc[chosen].set_axis(chosen)
+        values = rows[sort[0]["colId"]].iloc[chosen].set_axis(chosen)
         if pd.api.types.is_string_dtype(values):
             values = values.str.lower()
-        ascending = self.sort[0]["sort"] == "asc"
+        ascending = sort[0]["sort"] == "asc"
         return values.sort_values(ascending=ascending, kind="stable").index.to_numpy()
 
     def ids(self, result: Result) -> list[str]:

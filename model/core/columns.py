@@ -26,10 +26,16 @@ COMPARISON_COLUMNS = (
     "curves_control",
     "rests_on_one_replicate",
 )
+DETECTION_COLUMNS = {
+    **dict.fromkeys(("id", "condition", "control", "seen_in"), "str"),
+    "temperature": "float",
+    **dict.fromkeys(("replicates_seen", "replicates_missed", "temperatures"), "int"),
+    "chance": "float",
+}
 
 # Every column that stands beside the levels in some table. A test keeps this list whole.
 _BESIDE_LEVELS = {
-    *("id", "condition", "replicate", "control", "tested", *COMPARISON_COLUMNS),
+    *("id", "condition", "replicate", "control", "tested", "cautions", *COMPARISON_COLUMNS),
     *("temperature", "value", "uploaded", "normalised", "wild", "run", "channel"),
     *("status", "points", "peptides", "spectra", "outlier", "wild_temperature"),
     *("output_scale", "relative_output_scale", "sigmoid_shift", "tm"),

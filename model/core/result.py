@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from meltscope.model.core.columns import DETECTION_COLUMNS
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.names import counted
@@ -34,6 +35,10 @@ class Result:
         node above the curve.
     comparisons: per ID and comparison: id, the extra levels (empty on whole-ID rows), condition,
         control, tested ("id", or the level of the part that was tested) and COMPARISON_COLUMNS.
+        `cautions` names what should give pause, in the words of quality/cautions.py.
+    detections: per comparison, each ID that one side sees and the other misses in all replicates,
+        in DETECTION_COLUMNS. `temperature` is that of the least likely miss, or empty if the other
+        side never sees it; `chance` is how often IDs like it are missed there.
     melting_points: per ID and condition: id, condition, tm, its 95% interval from tm_low to
         tm_high, and tm_note, which says why there is none.
     measurements: per point: id, the levels, temperature, uploaded, normalised (in the same units)
@@ -55,6 +60,11 @@ class Result:
     measurements: pd.DataFrame
     normalisation: pd.DataFrame
     factors: pd.DataFrame
+    detections: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=list(DETECTION_COLUMNS)).astype(
+            DETECTION_COLUMNS
+        )
+    )
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     state: LearnedState = field(default_factory=LearnedState)

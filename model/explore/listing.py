@@ -60,7 +60,8 @@ def _all_listings(result: Result) -> dict[Pair | None, pd.DataFrame]:
         else:
             for (condition, control), rows in tests.groupby(["condition", "control"], sort=False):
                 pair = str(condition), str(control)
-                made[pair] = _with_tests(fits, rows).assign(part_hits=_part_hits(result, pair))
+                listed = _with_tests(fits, rows).assign(part_hits=_part_hits(result, pair))
+                made[pair] = listed.join(_one_sided(result, pair))
         _listings[id(result)] = made
         weakref.finalize(result, _listings.pop, id(result), None)
     return _listings[id(result)]
@@ -84,6 +85,7 @@ def _fits(result: Result) -> pd.DataFrame:
         hit=False,
         fragile=False,
         part_hits=np.nan,
+        cautions="",
     )
     if result.options.lengthscales == 1:
         fits = fits.drop(columns="lengthscale_2")
@@ -107,9 +109,10 @@ def spellings(ids: pd.Series, genes: pd.Series) -> pd.Series:
 
 
 def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
-    tests = _by_id(tests).reindex(columns=_TEST_COLUMNS)
-    rows = fits.join(tests)
+    tests = _by_id(tests)
+    rows = fits.join(tests.reindex(columns=_TEST_COLUMNS))
     rows = rows.assign(
+        cautions=tests["cautions"].reindex(rows.index, fill_value=""),
         hit=is_hit(rows),
         fragile=rows["rests_on_one_replicate"].astype("boolean").fillna(False).astype(bool),
         significance=-np.log10(rows["p_value"].astype(float).clip(lower=_SMALLEST)),
@@ -124,6 +127,22 @@ def _part_hits(result: Result, pair: Pair) -> pd.Series:
     parts = (tests["tested"] != WHOLE_ID) & tests["q_value"].notna()
     tests = tests[parts & (tests["condition"] == pair[0]) & (tests["control"] == pair[1])]
     return pd.Series(is_hit(tests), tests["id"].astype("str"), dtype=float).groupby(level=0).sum()
+
+
+def _one_sided(result: Result, pair: Pair) -> pd.DataFrame:
+    """Where an ID is seen in one condition only, in words, and the chance of that."""
+    rows = result.detections
+    rows = _by_id(rows[(rows["condition"] == pair[0]) & (rows["control"] == pair[1])])
+    where = [
+        f"{name}, " + ("at any temperature" if np.isnan(temperature) else f"at {temperature:g} °C")
+        for name, temperature in zip(rows["seen_in"], rows["temperature"], strict=True)
+    ]
+    return pd.DataFrame(
+        {
+            "seen_only_in": pd.Series(where, rows.index, dtype="str"),
+            "detection_chance": rows["chance"],
+        }
+    )
 
 
 def _with_melting_points(fits: pd.DataFrame, melting_points: pd.DataFrame) -> pd.DataFrame:

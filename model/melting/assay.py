@@ -13,6 +13,7 @@ from meltscope.model.core.result import Result, is_fitted
 from meltscope.model.core.state import LearnedState
 from meltscope.model.gp.fit import check_levels
 from meltscope.model.melting.abundance import with_intensity_scales
+from meltscope.model.melting.cautions import with_cautions
 from meltscope.model.melting.comparisons import compare, comparison_table, duration_of_comparing
 from meltscope.model.melting.effects import measure, replicate_melting_points
 from meltscope.model.melting.fitting import FittedCurves, fit_hierarchy
@@ -58,6 +59,10 @@ class MeltingAssay:
 
     def flag_outliers(self, result: Result) -> Result:
         return with_outlier_rule(result, result.options.outlier_rule, result.options.outlier_cut)
+
+    def flag_cautions(self, result: Result, experiment: Experiment) -> Result:
+        points = result.measurements if experiment.has_melting_points else None
+        return replace(result, comparisons=with_cautions(result.comparisons, result.fits, points))
 
     def compare(self, result: Result, curves: Curves, pairs: list[Pair], work: Work) -> Result:
         """Whole IDs first, then each of their parts that is in several conditions."""

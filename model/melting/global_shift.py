@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.stats import t
+from scipy.special import stdtrit
 
 from meltscope.model.core.arrays import ratio, row_mean, row_median
 from meltscope.model.core.findings import Finding
@@ -11,7 +11,7 @@ from meltscope.model.core.profiles import MANY_CURVES
 from meltscope.model.quality.evidence import Evidence
 
 _LEAST_SHIFT = 0.4  # °C
-_MEDIAN_ERROR = 1.2533 * 1.4826  # The standard error of a median, in MADs over the root of n.
+_MEDIAN_ERROR = 1.86  # The standard error of a median, in MADs over the root of n.
 
 
 def global_shift(evidence: Evidence) -> Iterator[Finding]:
@@ -69,7 +69,7 @@ def _shift(condition: np.ndarray, control: np.ndarray, is_paired: bool) -> tuple
         freedom = len(one) + len(other) - 2
         variance = (one.var() * len(one) + other.var() * len(other)) / freedom
         error = np.sqrt(variance * (1 / len(one) + 1 / len(other)))
-    return float(shift), float(t.ppf(0.975, freedom) * max(error, least_error))
+    return float(shift), float(stdtrit(freedom, 0.975) * max(error, least_error))
 
 
 def _share_days(condition: np.ndarray, control: np.ndarray) -> bool:

@@ -50,8 +50,6 @@ def select(points: pd.DataFrame, levels: tuple[str, ...], options: Options) -> C
 
 def prepare(uploaded: Curves, options: Options, pairs: list[Pair]) -> Prepared:
     if options.swap:
-        if not pairs:
-            raise InputError("The balanced swap needs a condition and a control.")
         uploaded = balanced_swap(uploaded.take(is_selected(uploaded)), pairs[0])
     usable = is_selected(uploaded)
     if not usable.any():

@@ -10,6 +10,8 @@ from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED
 
+_EXCLUDED = "excluded"
+
 
 def with_counts(curves: Curves, points: pd.DataFrame) -> Curves:
     """Give each curve the most peptides and spectra that any of its points has."""
@@ -38,8 +40,12 @@ def statuses(curves: Curves, options: Options) -> np.ndarray:
             curves.labels[level] == find(label, list(curves.labels[level].cat.categories), level)
             for level, label in zip(("condition", "replicate", "id"), labels, strict=False)
         ]
-        status[np.logical_and.reduce(named)] = "excluded"
+        status[np.logical_and.reduce(named)] = _EXCLUDED
     return status
+
+
+def is_excluded(curves: Curves) -> np.ndarray:
+    return curves["status"] == _EXCLUDED
 
 
 def is_selected(curves: Curves) -> np.ndarray:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 import numpy as np
-from scipy.stats import binom
+from scipy.special import bdtrc
 
 from meltscope.model.core.arrays import ratio, row_mean, row_median
 from meltscope.model.core.findings import Finding
@@ -153,6 +153,6 @@ def _contest(parting: np.ndarray, labelled: np.ndarray) -> tuple[int, int, float
     """How many IDs each labelling parts, and a coin's chance of that, at the most telling cut."""
     cuts = _PARTED * 1.5 ** np.arange(6)[:, None]
     wins, losses = (parting > cuts).sum(axis=1), (labelled > cuts).sum(axis=1)
-    p_values = binom.sf(wins - 1, wins + losses, 0.5)
+    p_values = bdtrc(wins - 1, wins + losses, 0.5)
     best = np.argmin(p_values)
     return int(wins[best]), int(losses[best]), float(p_values[best])

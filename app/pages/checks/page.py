@@ -7,7 +7,7 @@ import pandas as pd
 from dash import html
 
 from meltscope.app.figures import checks as figures
-from meltscope.app.pages.checks import outlier_cut, swap_check
+from meltscope.app.pages.checks import one_sided, outlier_cut, swap_check
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query, analysis_colours, dataset_url, result_of
@@ -32,6 +32,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         ),
         ui.columns(swap_check.layout(analysis), outlier_cut.layout(analysis)),
         ui.columns(_normalisation(result, colours), _factors(result, colours)),
+        one_sided.layout(analysis),
         lead=f"{analysis.name}, with {in_brief(result.options)}.",
         actions=again,
     )
@@ -47,6 +48,7 @@ def _summary(result: Result) -> html.Section:
             ui.stat(tested, "tests"),
             ui.stat(len(hits), f"hits at q ≤ {HIT_Q_VALUE}"),
             ui.stat(int(hits["rests_on_one_replicate"].sum()), "rest on one replicate"),
+            ui.stat(int((hits["cautions"] != "").sum()), "have a caution"),
         ]
         if result.extra_levels:
             stats.append(ui.stat(len(result.part_hits), f"{result.extra_levels[-1]} hits"))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 from dash import Input, State, callback, dcc, html
 
 from meltscope.app.figures import checks as figures
@@ -12,10 +13,14 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar
 from meltscope.app.ui.navigation import Route, analysis_url, launch_fit, open_analysis, result_of
+from meltscope.model.core.names import counted
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import HIT_Q_VALUE, is_hit, whole_ids
+from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted, is_hit, whole_ids
+from meltscope.model.explore.listing import pairs
+from meltscope.model.prepare.swap import swappable
 
 _TITLE = "How many hits does chance give?"
+_TEST = ["condition", "control", "id"]
 
 
 def layout(analysis: Analysis) -> html.Section:
@@ -39,7 +44,9 @@ def swap_of(analysis: Analysis) -> Analysis | None:
     """The analysis that repeats this one with the balanced swap. Outlier flags change no test."""
 
     def fitted_with(each: Analysis) -> tuple[Options, str]:
-        options = replace(each.options, swap=False, outlier_rule="otsu", outlier_cut=None)
+        options = replace(
+            each.options, swap=False, ignore_findings=False, outlier_rule="otsu", outlier_cut=None
+        )
         return options, each.record.experiment
 
     swaps = (each for each in Dataset(analysis.dataset_path).analyses() if each.options.swap)
@@ -50,6 +57,10 @@ def _verdict(analysis: Analysis, swap: Analysis | None) -> Any:
     if analysis.options.swap:
         return ui.notice(
             "This analysis is itself a balanced swap: each of its hits is due to chance."
+        )
+    if swap is None and not _can_be_swapped(result_of(analysis)):
+        return html.P(
+            "The balanced swap needs two replicates of both conditions.", className="hint"
         )
     if swap is None:
         text = "Refit with the labels exchanged in half of the replicates: no real shift is left."
@@ -64,18 +75,33 @@ def _verdict(analysis: Analysis, swap: Analysis | None) -> Any:
     return _outcome(analysis, swap)
 
 
+def _can_be_swapped(result: Result) -> bool:
+    curves = result.replicates[is_fitted(result.replicates)]
+    return bool(swappable(curves[["id", *result.levels]], pairs(result)))
+
+
 def _outcome(analysis: Analysis, swap: Analysis) -> html.Div:
+    """Like against like: only the IDs and comparisons that both analyses have tested."""
     real, chance = (
-        whole_ids(result_of(each).comparisons).dropna(subset="p_value") for each in (analysis, swap)
+        whole_ids(result_of(each).comparisons).dropna(subset="p_value").set_index(_TEST)
+        for each in (analysis, swap)
     )
-    real_hits, hits = (int(is_hit(each).sum()) for each in (real, chance))
-    left_out = len(set(real["id"]) - set(chance["id"]))
+    shared = real.index.intersection(chance.index)
+    found = pd.DataFrame(
+        {"swap": is_hit(chance.loc[shared]), "real": is_hit(real.loc[shared])}, shared
+    )
+    (hits, real_hits), left_out = found.sum(), len(real) - len(shared)
+    by_pair = found.groupby(_TEST[:2], sort=False).sum()
+    rows = [[" against ".join(pair), *counts] for pair, *counts in by_pair.itertuples()]
     return ui.notice(
-        html.Strong(f"The swap gives {hits:,} hit{'s' * (hits != 1)}, against {real_hits:,}. "),
+        html.Strong(f"The swap gives {counted(hits, 'hit')}, against {real_hits:,}. "),
         f"Of its {len(chance):,} p-values, {ui.number((chance['p_value'] < 0.01).mean(), '.1%')} "
         "are below 0.01, where chance gives 1%. ",
-        f"It leaves out {left_out:,} IDs that cannot be balanced. " if left_out else None,
+        f"Neither count takes in {counted(left_out, 'test')} that cannot be balanced. "
+        if left_out
+        else None,
         dcc.Link("Open the swapped analysis", href=analysis_url(swap.dataset_id, swap.id)),
+        ui.table(["Comparison", "Swapped", "True labels"], rows) if len(rows) > 1 else None,
         kind="good" if hits <= HIT_Q_VALUE * real_hits else "warning",
     )
 

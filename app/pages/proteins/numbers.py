@@ -10,6 +10,7 @@ from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.annotation.links import uniprot_url
 from meltscope.model.core.result import SMALLEST_SCALE
 from meltscope.model.explore.listing import listing, pairs
+from meltscope.model.quality.cautions import MEANINGS, SEPARATOR
 
 # Column of `fits`: its label, its unit and what it means.
 _VALUES = {
@@ -30,6 +31,7 @@ def title(on_screen: OpenProtein) -> list[Any]:
         "hit": row["hit"] and "hit",
         "rests on one replicate": row["hit"] and row["fragile"] and "warning",
         f"{outliers} outlier{'s' * (outliers > 1)}": outliers and "warning",
+        "caution": row["hit"] and row["cautions"] and "warning",
         "preview": on_screen.previewed and "preview",
     }
     badges: list[Any] = [
@@ -54,7 +56,8 @@ def test(on_screen: OpenProtein) -> list[Any] | None:
     condition, control = on_screen.pair
     heading = html.H2(f"{condition} against {control}" + ", whole protein" * bool(on_screen.node))
     if pd.isna(row["abc"]) and pd.isna(row["statistic"]):
-        return [heading, html.P("Not compared: it needs curves in both.", className="hint")]
+        why = ["Not compared: it needs curves in both.", *_one_sided(row)]
+        return [heading, html.P("\n".join(why), className="hint lines")]
     stats = [
         ui.stat(ui.number(row["q_value"], ".2g"), "q-value"),
         ui.stat(ui.number(row["delta_tm"], "+z.1f"), "ΔTm (°C)"),
@@ -67,10 +70,34 @@ def test(on_screen: OpenProtein) -> list[Any] | None:
         )
     if pd.notna(row["abundance_ratio"]):
         text.append(f"Abundance before melting: × {row['abundance_ratio']:.2f}.")
+    text += _one_sided(row)
     if on_screen.previewed:
         text.append("These are the analysis’s numbers, not the preview’s.")
     lines = html.P("\n".join(text), className="hint lines")
-    return [heading, html.Div(stats, className="stats"), lines, _other_comparisons(on_screen)]
+    return [
+        heading,
+        html.Div(stats, className="stats"),
+        *_cautions(row),
+        lines,
+        _other_comparisons(on_screen),
+    ]
+
+
+def _cautions(row: dict[Any, Any]) -> list[html.P]:
+    return [
+        html.P([html.Strong(f"{name.capitalize()}. "), MEANINGS[name]], className="hint caution")
+        for name in row["cautions"].split(SEPARATOR)
+        if name and row["hit"]
+    ]
+
+
+def _one_sided(row: dict[Any, Any]) -> list[str]:
+    if pd.isna(row["seen_only_in"]):
+        return []
+    text = f"Seen only in {row['seen_only_in']}"
+    if pd.isna(row["detection_chance"]):
+        return [f"{text}."]
+    return [f"{text} (chance {ui.number(row['detection_chance'], '.2g')})."]
 
 
 def _other_comparisons(on_screen: OpenProtein) -> html.Table | None:

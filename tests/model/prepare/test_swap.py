@@ -23,3 +23,15 @@ def test_real_shifts_vanish_under_the_swap():
 def test_a_design_without_replicates_cannot_be_swapped():
     with pytest.raises(api.InputError, match="needs two replicates"):
         api.fit(api.simulate(5, replicates=1).table, swap=True)
+
+
+def test_every_comparison_that_can_be_balanced_is_swapped_as_on_its_own():
+    table = api.simulate(20, conditions=("vehicle", "once", "low", "high")).table
+    table = table.query("condition != 'once' or replicate == '1'")
+    result = api.fit(table, swap=True, null_samples=0)
+    assert set(result.comparisons["condition"]) == {"low", "high"}
+    assert "once against vehicle cannot be balanced." in result.notes
+    alone = api.fit(table, swap=True, null_samples=0, pairs=[("low", "vehicle")])
+    assert list(result.comparisons.query("condition == 'low'")["abc"]) == list(
+        alone.comparisons["abc"]
+    )
