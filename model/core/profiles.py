@@ -28,6 +28,7 @@ class RunProfiles:
     """Judged on evenly spread IDs of the first MOST_RUNS runs, but for the `excluded` ones.
 
     runs: their condition and replicate. values: (runs, IDs or peptides, temperatures).
+    ids: the number of the ID along that second axis.
     """
 
     def __init__(self, experiment: Experiment, excluded: Collection[tuple[str, str]] = ()) -> None:
@@ -46,6 +47,8 @@ class RunProfiles:
         )
         shown = numbers < MOST_RUNS
         self.values[numbers[shown], subjects[shown]] = curves.values[shown]
+        self.ids = np.zeros(self.values.shape[1], dtype=int)
+        self.ids[subjects] = curves.id_numbers
         self.counts = (~np.isnan(self.values)).sum(axis=1)
 
     @cached_property

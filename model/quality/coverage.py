@@ -16,7 +16,7 @@ def unchecked(evidence: Evidence) -> Iterator[Finding]:
             f"whether {which} is reversed or has a failed sample. That takes at least "
             f"{FEWEST_CURVES} IDs at {FEWEST_STEPS} temperatures."
         )
-    if profiles.values.shape[1] < MANY_CURVES and len(profiles.runs) > 2:
+    if len(set(profiles.ids)) < MANY_CURVES and len(profiles.runs) > 2:
         yield _note(
             "whether labels are exchanged or replicates only technical. That takes at least "
             f"{MANY_CURVES} IDs."

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from meltscope.model.core.arrays import group_mean
 from meltscope.model.core.conditions import Pair, compared_pairs, find, guess_control
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import Finding
@@ -44,7 +45,9 @@ class Evidence:
 
     @cached_property
     def residuals(self) -> np.ndarray:
-        return residuals(np.where(self.is_sound[:, None], self.profiles.evened, np.nan))
+        """Averaged over each ID's peptides, which are no independent witnesses."""
+        own = residuals(np.where(self.is_sound[:, None], self.profiles.evened, np.nan))
+        return group_mean(own.swapaxes(0, 1), self.profiles.ids).swapaxes(0, 1)
 
     @property
     def pairs(self) -> list[Pair]:

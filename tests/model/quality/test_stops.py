@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from meltscope.model import api
+from meltscope.model.assay import findings_of
 from meltscope.model.core.findings import stopping
 from tests.model.quality import faults
 from tests.model.quality.faults import found, simulated
@@ -96,6 +97,15 @@ def test_a_replicate_that_responds_less_does_not_make_the_others_technical():
     full, half = (simulated(replicates=3, shifted=1, shift=shift, noise=0.02) for shift in (6, 3))
     weak = faults.rows_of(full, "drug", "3")
     assert stops(full.assign(value=full["value"].mask(weak, half["value"]))) == []
+
+
+def test_the_peptides_of_one_protein_are_one_witness():
+    table = api.simulate(40, peptides=50, shifted=0, jitter=0.1, noise=0.02).table
+    strays = (table["protein"] == "SIM01") & (
+        (table["condition"] == "drug") == (table["replicate"] == "1")
+    )
+    table["value"] *= np.where(strays & (table["temperature"] < 48), 1.5, 1)
+    assert findings_of(api.read(table, peptides="keep"), api.Options()) == ()
 
 
 def test_findings_are_judged_after_exclusions_and_before_the_swap():
