@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from meltscope.model.annotation.identity import with_gene_names
+from meltscope.model.annotation.gene_names import with_gene_names
 from meltscope.model.assay import assay_of, findings_of
 from meltscope.model.compute.batches import MapBatches, Work, in_this_process
 from meltscope.model.core.conditions import Pair, compared_pairs

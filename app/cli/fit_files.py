@@ -4,7 +4,7 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain, count
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from meltscope.app.figures.protein import level_name
 from meltscope.app.jobs.batch_map import BatchMap
 from meltscope.app.jobs.cost import cost_of_fit
 from meltscope.app.jobs.status import Progress, Status
+from meltscope.model.annotation.gene_names import with_uploaded_names
 from meltscope.model.annotation.set_files import read_set_files
 from meltscope.model.biology.questions import ask_biology
 from meltscope.model.compute.pool import WorkerLost
@@ -71,6 +72,7 @@ def fit_files(
     design_name = str(design) if design else None
     command = fit_command(list(map(str, files)), result.options, reading, design_name)
     title = files[0].name + f" and {len(files) - 1} more" * (len(files) > 1)
+    result = replace(result, fits=with_uploaded_names(result.fits, sets))
     biology = ask_biology(result, sets) if "biology" in also else None
     command += biology_flags(list(map(str, set_files))) if biology else ""
     finished = FinishedAnalysis(experiment, result, command, title, biology=biology)

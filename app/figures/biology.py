@@ -78,7 +78,7 @@ def set_among_all(tests: pd.DataFrame, names: pd.Series) -> Figure:
                 hovertemplate="%{text}<extra></extra>",
             )
             for name, rows, colour, symbol in (
-                ("In the set", members[~members["hit"]], style.MUTED, "circle-open"),
+                ("Its other proteins", members[~members["hit"]], style.MUTED, "circle-open"),
                 ("Its hits", members[members["hit"]], style.ACCENT, "circle"),
             )
         ),

@@ -10,6 +10,8 @@ from meltscope.app.jobs.status import Progress, Status
 from meltscope.app.jobs.tasks import TaskFunctions
 from meltscope.app.store import storage
 from meltscope.app.store.analysis import Analysis, Job
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.set_files import SetFiles
 from meltscope.model.compute.fingerprint import FINGERPRINT
 from meltscope.model.compute.pool import WorkerLost, start_child
 from meltscope.model.compute.workers import Compute, open_workers
@@ -54,7 +56,7 @@ def _work(job: Job, compute: Compute, tasks: TaskFunctions, server: Connection) 
                 device=compute.device,
                 on_fits=job.save_result,
             )
-            job.save_result(result)
+            job.save_result(SetFiles(Dataset(job.dataset_path)).with_names(result))
         else:
             map_batches = BatchMap(workers, Progress(server.send), checkpoints)
             job.save_output(tasks[job.name](job, map_batches, **job.record.arguments))

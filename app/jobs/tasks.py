@@ -10,6 +10,7 @@ from typing import Any
 
 from meltscope.app.store.analysis import Task
 from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.set_files import SetFiles
 from meltscope.model.compute.batches import MapBatches
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
@@ -25,7 +26,6 @@ def advice(task: Task, map_batches: MapBatches, options: dict[str, Any]) -> dict
 
 def biology(task: Task, map_batches: MapBatches, sets: dict[str, str]) -> dict[str, Any]:
     """`sets` has the digest of each file of sets, and so tells one question from another."""
-    from meltscope.app.store.set_files import SetFiles
     from meltscope.model.biology.questions import ask_biology
 
     result = task.analysis.result if task.analysis else None

@@ -14,6 +14,7 @@ from meltscope.app.store.analysis import Task
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar, options_form
+from meltscope.app.ui.biology import gene_names
 from meltscope.app.ui.navigation import Query, Route, dataset_url, open_dataset, refresh
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import choice_label
@@ -130,7 +131,7 @@ def _name(model: Found) -> str:
 
 def _examples(dataset: Dataset, found: Found) -> html.Section:
     ids = [example["id"] for example in found["examples"]]
-    genes = dataset.experiment.annotations.reindex(ids, columns=["gene"])["gene"].dropna()
+    genes = gene_names(dataset)
     names = {id: genes.get(id) or id for id in ids}
     models = [found["models"][found["examples"][0][which]] for which in _EXAMPLE_MODELS]
     plots = [

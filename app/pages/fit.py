@@ -12,6 +12,7 @@ from meltscope.app.pages import summary
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import notices, options_form
+from meltscope.app.ui.biology import gene_names
 from meltscope.app.ui.navigation import Query, Route, dataset_url, launch_fit, open_dataset
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import OPTIONS
@@ -143,11 +144,9 @@ def _summary(dataset: Dataset) -> html.Section:
 )
 def suggest(search: str | None, chosen: str, route: Route) -> list[dict[str, str]]:
     """A few matches at a time: the whole list may hold tens of thousands."""
-    annotations = open_dataset(route).experiment.annotations
-    names = pd.Series(annotations.index, index=annotations.index, dtype="str")
-    if "gene" in annotations:
-        genes = annotations["gene"].astype("str").fillna("")
-        names = names.where((genes == "") | (genes == names), genes + " " + names)
+    genes = gene_names(open_dataset(route))
+    names = pd.Series(genes.index, index=genes.index, dtype="str")
+    names = names.where((genes == "") | (genes == names), genes + " " + names)
     found = names[names.str.contains(search or "", case=False, regex=False)].head(_SUGGESTIONS)
     return [{"label": name, "value": id} for id, name in {chosen: names[chosen], **found}.items()]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from meltscope.model.annotation.identity import with_gene_names
+from meltscope.model.annotation.gene_names import with_gene_names
 from meltscope.model.core.columns import level_column
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.options import Options

@@ -2,26 +2,43 @@
 
 import threading
 import weakref
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from cachetools import LRUCache, cached
 
 from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis, Task
+from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.set_files import SetFiles
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui.navigation import result_of
-from meltscope.model.annotation.matching import Annotation, annotate
+from meltscope.model.annotation.gene_names import with_gene_names
 from meltscope.model.biology.answers import Biology
 from meltscope.model.core.errors import InputError
 
-_annotations: dict[int, tuple[dict[str, str], Annotation]] = {}
+if TYPE_CHECKING:
+    from meltscope.model.annotation.matching import Annotation
+
+_annotations: dict[int, tuple[dict[str, str], "Annotation"]] = {}
 _annotating = threading.Lock()
+
+
+@cached(LRUCache(4), key=lambda dataset: dataset.record.experiment, lock=threading.Lock())
+def gene_names(dataset: Dataset) -> pd.Series:
+    """By ID, and empty where there is none. For pages that come before a fit."""
+    named = with_gene_names(dataset.experiment.annotations)
+    return named.reindex(columns=["gene"])["gene"].astype("str").fillna("")
 
 
 def set_files(analysis: Analysis) -> SetFiles:
     return SetFiles(current_workspace().dataset(analysis.dataset_id))
 
 
-def annotation_of(analysis: Analysis) -> Annotation:
+def annotation_of(analysis: Analysis) -> "Annotation":
     """Kept for as long as the workspace keeps the result in memory. Do not change it."""
+    from meltscope.model.annotation.matching import annotate  # It imports SciPy.
+
     result, files = result_of(analysis), set_files(analysis)
     with _annotating:
         digests, kept = files.digests(), _annotations.get(id(result))

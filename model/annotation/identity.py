@@ -82,18 +82,6 @@ def identify(table: pd.DataFrame, *, presumed_human: bool = False) -> Identities
     return Identities(spelled, [genes_of(each) for each in spelled], organism)
 
 
-def with_gene_names(table: pd.DataFrame) -> pd.DataFrame:
-    """Fill the gaps in `gene` and `description`, in a table with `id` as a column or index."""
-    identities = identify(table if table.index.name != "id" else table.assign(id=table.index))
-    first = np.array([genes[0] if genes else -1 for genes in identities.genes], dtype=int)
-    if (first < 0).all():
-        return table
-    known = built_in.table("genes").rename(columns={"symbol": "gene"})
-    known = known.reindex(first).set_axis(table.index).fillna("")
-    given = table.reindex(columns=known.columns).astype("str").fillna("")
-    return table.assign(**given.where(given != "", known))
-
-
 @cache
 def _current_symbols() -> dict[str, int]:
     return {name.upper(): at for at, name in enumerate(built_in.table("genes")["symbol"].tolist())}

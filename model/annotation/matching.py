@@ -9,6 +9,7 @@ from scipy import sparse
 
 from meltscope.model.annotation import built_in
 from meltscope.model.annotation.built_in import COMPLEX_PORTAL, GENE_ONTOLOGY, HUMAN_GENES
+from meltscope.model.annotation.gene_names import with_uploaded_names
 from meltscope.model.annotation.identity import Identities, Organism, identify
 from meltscope.model.annotation.set_columns import column_sets
 from meltscope.model.annotation.sets import SET_COLUMNS, Collection, incidence, propagated
@@ -74,7 +75,8 @@ def annotate(proteins: pd.DataFrame, uploaded: Sequence[Collection] = ()) -> Ann
         {"gene": identities.symbols, "sets": membership.sum(0), "entity": _entities(identities)},
         index=pd.Index(proteins["id"].astype("str"), name="id"),
     )
-    given = proteins.reindex(columns=["gene"])["gene"].astype("str").fillna("").to_numpy()
+    named = with_uploaded_names(proteins, uploaded)
+    given = named.reindex(columns=["gene"])["gene"].astype("str").fillna("").to_numpy()
     table["name"] = np.select(
         [given != "", table["gene"] != ""], [given, table["gene"]], table.index
     )

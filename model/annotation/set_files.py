@@ -18,7 +18,7 @@ from meltscope.model.read.files.limits import LIMITS, InputLimits
 from meltscope.model.read.files.sheet import Sheet
 
 LARGEST_BYTES = 400_000_000  # Unpacked. The whole human GAF has less than half of that.
-MOST_SETS = 100_000
+MOST_SETS, MOST_MEMBERS = 100_000, 10_000_000
 _FORMATS = "Give a GMT, GAF or ComplexTAB file, or a table from UniProt with Gene Ontology columns."
 _GAF_ROW = re.compile(r"([^\t]*\t){4}GO:\d{7}(\t[^\t]*){8,}")
 _GAF_FIELDS = {1: "id", 2: "gene", 3: "qualifier", 4: "set", 6: "evidence", 10: "synonyms"}
@@ -37,7 +37,7 @@ def read_set_files(paths: Sequence[Path], limits: InputLimits = LIMITS) -> list[
 
 
 def _read(path: Path, limits: InputLimits) -> Collection:
-    lines = [line for line in open_text(path, limits).splitlines() if line.strip()]
+    lines = [line for line in re.split(r"[\r\n]+", open_text(path, limits)) if line.strip()]
     rows = [line for line in lines if not line.startswith(("!", "#"))]
     if not rows:
         raise InputError(f"{path.name} holds no sets. {_FORMATS}")
@@ -46,7 +46,7 @@ def _read(path: Path, limits: InputLimits) -> Collection:
     elif lines[0].lstrip('#"').lower().startswith("complex ac"):
         found = _complex_tab(path.name, open_table(path, limits))
     elif "\t" in rows[0] and not _is_table(rows[0]) and "\0" not in rows[0]:
-        found = _gmt(path.name, rows)
+        found = _gmt(path.name, rows, limits)
     else:
         found = _protein_table(path.name, open_table(path, limits))
     if not found.membership.nnz:
@@ -68,8 +68,13 @@ def _from_rows(name: str, rows: pd.DataFrame) -> Collection:
     return collection(name, links, members)
 
 
-def _gmt(name: str, lines: list[str]) -> Collection:
+def _gmt(name: str, lines: list[str], limits: InputLimits) -> Collection:
     """A line is a set's identifier, its description and its members."""
+    most_members = min(limits.values, MOST_MEMBERS)
+    if len(lines) > MOST_SETS or sum(line.count("\t") for line in lines) > most_members:
+        raise InputError(
+            f"{name} is past the limit of {MOST_SETS:,} sets or {most_members:,} members."
+        )
     rows = []
     for line in lines:
         identifier, *cells = (cell.strip('" ') for cell in line.split("\t"))
@@ -79,7 +84,9 @@ def _gmt(name: str, lines: list[str]) -> Collection:
     # The file has said what each set holds, so even a term's members are not passed on.
     codes, identifiers = pd.factorize(table["set"])
     found = _from_rows(name, table.assign(set=codes.astype("str")))
-    return replace(found, sets=found.sets.assign(set=identifiers))
+    sets = found.sets.assign(set=identifiers)
+    is_shared = sets["name"].duplicated(keep=False)  # Such as the name of the database.
+    return replace(found, sets=sets.assign(name=sets["name"].mask(is_shared, sets["set"])))
 
 
 def _title(identifier: str, description: str) -> str:

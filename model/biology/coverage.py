@@ -7,7 +7,7 @@ ADD_SETS = (
     "Add a file of sets for your organism under Annotation (--sets on the command line): "
     "GMT, GAF, ComplexTAB or a table from UniProt."
 )
-NO_SETS = f"None of the tested proteins is in a set. {ADD_SETS}"
+NO_SETS = f"No set holds enough of the tested proteins. {ADD_SETS}"
 _ORGANISM_NOTES = {
     Organism.LIKE_HUMAN: "The symbols were taken as human, as nearly all are human symbols. If "
     "they are not, add a column “organism” to the data.",

@@ -48,7 +48,7 @@ def uploads(analysis: Analysis) -> html.Section:
     return ui.card(
         "Your own sets",
         *files,
-        ui.row(html.Label(chooser, className="button chooser")),
+        ui.row(html.Label(chooser, className="button file-chooser")),
         dcc.Store("sets-largest", data=LARGEST_UPLOAD),
         dcc.Store("sets-upload"),
         dcc.Store("sets-remove"),

@@ -38,11 +38,12 @@ class _Direction:
     rank_test: RankTest | None
 
     def each(self, sets: sparse.csr_array, counted: np.ndarray) -> dict[str, np.ndarray]:
-        tests = {
-            "hits": self.count_test if self.count_test.is_hit.any() or not self.rank_test else None,
-            "ranks": self.rank_test,
-        }
-        return {name: test.p_values(sets, counted) for name, test in tests.items() if test}
+        p_values = {}
+        if self.count_test.is_hit.any() or not self.rank_test:
+            p_values["hits"] = self.count_test.p_values(sets, counted)
+        if self.rank_test:
+            p_values["ranks"] = self.rank_test.p_values(sets, counted)
+        return p_values
 
     def p_values(self, sets: sparse.csr_array, counted: np.ndarray) -> np.ndarray:
         each = list(self.each(sets, counted).values())
@@ -57,16 +58,15 @@ class _Direction:
 def enrichment(
     tests: Mapping[Pair, pd.DataFrame], measured: pd.DataFrame, annotation: Annotation
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The table in COLUMNS, the best of each comparison first, and a sentence on each."""
-    tables, notes = [], []
-    for (condition, control), own in tests.items():
-        table = _compared(own, measured.loc[own.index], annotation)
-        notes.append(f"{condition} against {control}: {_in_words(table, own)}")
-        if len(table):
-            tables.append(table.assign(condition=condition, control=control)[COLUMNS])
+    """The table in COLUMNS, the best of each comparison first, and sentences on it."""
+    tables = [
+        table.assign(condition=condition, control=control)[COLUMNS]
+        for (condition, control), own in tests.items()
+        if len(table := _compared(own, measured.loc[own.index], annotation))
+    ]
     if not tables:
         return pd.DataFrame(columns=COLUMNS), [NO_SETS if tests else NO_COMPARISON]
-    return pd.concat(tables, ignore_index=True), notes
+    return pd.concat(tables, ignore_index=True), _in_words(tables)
 
 
 def _compared(tests: pd.DataFrame, measured: pd.DataFrame, annotation: Annotation) -> pd.DataFrame:
@@ -135,20 +135,27 @@ def _leading(members: np.ndarray, evidence: np.ndarray, names: np.ndarray) -> st
     return listed(names[members[np.argsort(-evidence[members], kind="stable")]], _NAMED_GENES)
 
 
-def _in_words(table: pd.DataFrame, tests: pd.DataFrame) -> str:
-    if table.empty:
-        return f"no set holds {SMALLEST_SET} of the tested proteins."
-    hits, found = int(tests["hit"].sum()), table[table["representative"]]
-    how = f"With {counted(hits, 'hit')}, the ranks of all proteins were tested. " * (
-        hits < FEW_HITS
-    )
-    if found.empty:
-        return (
-            f"none of {counted(len(table) // 2, 'set')} is enriched at q ≤ {HIT_Q_VALUE}. {how}"
-            "Read the strongest proteins one by one, or add sets of your own."
+def _in_words(tables: list[pd.DataFrame]) -> list[str]:
+    notes, without, ranked = [], [], []
+    for table in tables:
+        best = table.iloc[0]
+        comparison = f"{best['condition']} against {best['control']}"
+        if (table["test"] == "ranks").any():
+            ranked.append(comparison)
+        if enriched := (table["q_value"] <= HIT_Q_VALUE).sum():
+            notes.append(
+                f"{comparison} has {counted(enriched, 'enriched set')} under "
+                f"{counted(table['representative'].sum(), 'representative')}. The strongest is "
+                f"{quoted(best['name'])}, among {best['direction']} proteins."
+            )
+        else:
+            without.append(comparison)
+    if without:
+        notes.append(
+            f"No set is enriched at q ≤ {HIT_Q_VALUE} in {listed(without)}. Read the strongest "
+            "proteins one by one, or add sets of your own."
         )
-    return (
-        f"{counted((table['q_value'] <= HIT_Q_VALUE).sum(), 'set')} enriched, folded into "
-        f"{len(found):,}. {how}The strongest is {quoted(found['name'].iloc[0])}, among "
-        f"{found['direction'].iloc[0]} proteins."
-    )
+    if ranked:
+        where = f" in {listed(ranked)}" * (len(ranked) < len(tables))
+        notes.append(f"With under {FEW_HITS} hits{where}, the ranks of all proteins were tested.")
+    return notes

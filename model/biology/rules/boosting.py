@@ -5,7 +5,7 @@ there is no example. A rule pairs a feature of the protein with one comparison o
 applies only under its parent. An example's score is the sum of the weights of its rules.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import rel_entr
@@ -15,6 +15,7 @@ from meltscope.model.biology.rules.features import Features
 MOST_RULES = 12
 DEEPEST = 3
 _CHANCE = 0.5  # Of the rules that a round may try, how many may pass for evidence by luck.
+_REWEIGHTINGS = 3
 _RIVALS = 25
 _NEAR_GAIN = 0.8
 _NEAR_OVERLAP = 0.6
@@ -65,10 +66,25 @@ def grow(features: Features, labels: np.ndarray) -> list[Rule]:
             break
         feature = _stabilised(features, best.gains[:, column], (weights * scope).sum(axis=2))
         applies = scope & features.proteins([feature]).T
-        positive, negative = (weights * applies).sum(axis=(1, 2)) + smoothing
         depth = 1 if best.parent is None else tree[best.parent].depth + 1
-        weight = np.log(positive / negative) / 2
-        tree.append(Rule(best.parent, depth, feature, comparison, weight, applies))
+        tree.append(Rule(best.parent, depth, feature, comparison, 0.0, applies))
+        tree = _reweighted(tree, labels, smoothing)
+    return tree
+
+
+def _reweighted(tree: list[Rule], labels: np.ndarray, smoothing: float) -> list[Rule]:
+    """Each weight in turn becomes half the log odds ratio that the other rules leave.
+
+    Otherwise later rounds would spend rules on saying more of what an earlier one says.
+    """
+    tree, total = list(tree), scores(tree, labels.shape)
+    for at in [*reversed(range(len(tree)))] * _REWEIGHTINGS:
+        rule = tree[at]
+        total -= rule.weight * rule.applies
+        inside = (_balanced_weights(labels, total) * rule.applies).sum(axis=(1, 2))
+        positive, negative = (inside + smoothing) / (1 - inside + smoothing)
+        tree[at] = replace(rule, weight=np.log(positive / negative) / 2)
+        total += tree[at].weight * rule.applies
     return tree
 
 

@@ -15,7 +15,9 @@ from meltscope.model.core.names import quoted
 ANY_PROTEIN = 0  # The feature that all proteins have, for rules about a comparison alone.
 _SMALLEST_SET = 3
 _LARGEST_SHARE = 0.5
+_ALWAYS_NARROW = 1000  # A set this small is tried even if most of the proteins are in it.
 _QUANTILES = np.linspace(0, 1, 41)[1:-1]
+_Block = tuple[pd.DataFrame, sparse.sparray, sparse.sparray]  # The fields of Features.
 
 
 @dataclass(frozen=True)
@@ -47,30 +49,34 @@ def features_of(
 ) -> Features:
     everyone = pd.DataFrame({"words": ["is any protein"], "is_technical": True})
     blocks = [
-        (everyone, sparse.eye_array(1), np.ones((1, len(ids)))),
+        (everyone, sparse.eye_array(1), sparse.csr_array(np.ones((1, len(ids))))),
         _sets(ids, annotation),
         *(_thresholds(number, ids, control) for number in numbers),
     ]
     tables, unions, pieces = zip(*blocks, strict=True)
     table = pd.concat(tables, ignore_index=True).fillna({"set": "", "source": ""})
-    stacked = sparse.vstack([sparse.csr_array(each) for each in pieces], dtype=float)
+    stacked = sparse.vstack(pieces, dtype=float)
     return Features(table, sparse.block_diag(unions, "csr", float), stacked.tocsc())
 
 
-def _sets(ids: pd.Index, annotation: Annotation) -> tuple:
+def _sets(ids: pd.Index, annotation: Annotation) -> _Block:
     """Of sets with the same members here, the one that is narrowest in the experiment stays."""
     membership = annotation.among(ids)
     sizes = np.diff(membership.indptr)
     sets = annotation.sets.assign(digest=membership @ np.random.default_rng(0).random(len(ids)))
-    sets = sets[(sizes >= _SMALLEST_SET) & (sizes <= max(_LARGEST_SHARE * len(ids), 1000))]
+    sets = sets[
+        (sizes >= _SMALLEST_SET) & (sizes <= max(_LARGEST_SHARE * len(ids), _ALWAYS_NARROW))
+    ]
     sets = sets.sort_values("size", kind="stable").drop_duplicates("digest")
-    table = sets[["set", "source"]].assign(
-        words=[f"is in {quoted(name)}" for name in sets["name"].tolist()], is_technical=False
-    )
+    words = [
+        f"is in {quoted(name)}" + f" ({identifier})" * (identifier != name)
+        for identifier, name in sets[["set", "name"]].to_numpy()
+    ]
+    table = sets[["set", "source"]].assign(words=words, is_technical=False)
     return table, sparse.eye_array(len(sets)), membership[sets.index.to_numpy()]
 
 
-def _thresholds(number: Number, ids: pd.Index, control: str) -> tuple:
+def _thresholds(number: Number, ids: pd.Index, control: str) -> _Block:
     values = number.values.reindex(ids).to_numpy(dtype=float)
     known, finite = np.flatnonzero(~np.isnan(values)), values[np.isfinite(values)]
     quantiles = np.quantile(finite, _QUANTILES, method="lower") if len(finite) else []

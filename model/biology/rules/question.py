@@ -24,7 +24,7 @@ RULE_COLUMNS = [
 ]
 PROTEIN_COLUMNS = ["id", "gene", "condition", "control", "direction", "p_value", "q_value"]
 _NAMED_GENES = 12
-_TWICE_THE_ODDS = np.log(2) / 2  # As a weight.
+_CLEAR_WEIGHT = np.log(4) / 2  # Four times the odds.
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class _Answer:
     def explains(self, rule: Rule) -> bool:
         """It speaks clearly for a hit, and not only by how well that was measured."""
         path, technical = self.path(rule), self.features.table["is_technical"]
-        return rule.weight >= _TWICE_THE_ODDS and not all(technical[each.feature] for each in path)
+        return rule.weight >= _CLEAR_WEIGHT and not all(technical[each.feature] for each in path)
 
 
 def rules(result: Result, tests: Mapping[Pair, pd.DataFrame], annotation: Annotation) -> Rules:

@@ -1,7 +1,9 @@
 """What release 0.1.0 stored opens whole. workspaces/make_format_1.py says what is in it."""
 
+import io
 import json
 import shutil
+import zipfile
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -150,3 +152,17 @@ def test_old_advice_opens_marked_and_can_be_asked_for_again(datasets, queue, in_
     assert "earlier version" not in str(advice_page.layout(dataset, {}))
     jobs.submit_task(dataset, "advice", options=asdict(Options()))
     assert not queue.jobs()
+
+
+def test_accessions_in_an_old_result_get_their_genes(analyses):
+    path = analyses["moderated"].result_path
+    with zipfile.ZipFile(path) as old:
+        members = {name: old.read(name) for name in old.namelist()}
+    fits = pd.read_parquet(io.BytesIO(members["fits.parquet"])).drop(
+        columns="gene", errors="ignore"
+    )
+    fits.loc[0, "id"] = "P04406"
+    with zipfile.ZipFile(path, "w") as changed:
+        for name, content in (members | {"fits.parquet": fits.to_parquet()}).items():
+            changed.writestr(name, content)
+    assert analyses["moderated"].result.fits["gene"][0] == "GAPDH"

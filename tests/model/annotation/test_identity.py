@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from meltscope.model.annotation import built_in
-from meltscope.model.annotation.identity import Organism, identify, with_gene_names
+from meltscope.model.annotation.gene_names import with_gene_names
+from meltscope.model.annotation.identity import Organism, identify
 
 HUMAN = ["GAPDH", "ACTB", "TP53", "ZNF207", "C1orf43", "CDK2", "PGK1", "RPL3"]
 

@@ -1,0 +1,89 @@
+"""Annotation, enrichment and rules on staurosporine: what they find, by luck too, and the cost."""
+
+import time
+
+import numpy as np
+
+from benchmarks.baselines import real_data
+from benchmarks.operations import print_table, sizes
+from meltscope.model import api
+from meltscope.model.biology.enrichment.question import enrichment
+from meltscope.model.biology.hits import tests_per_gene
+from meltscope.model.biology.protein_numbers import how_well_measured
+from meltscope.model.biology.rules.question import rules
+
+
+def main():
+    size = sizes(__doc__, seeds=100, halvings=10)
+    experiment = api.read(real_data() / "staurosporine" / "staurosporine.csv")
+    result, fit_seconds = timed(api.fit, experiment)
+    found, seconds = timed(api.biology, result)
+    representatives = found.enrichment.query("representative")
+    first = found.rules.iloc[0]
+    matched = (found.annotation["gene"] != "").mean()
+    enriched = (found.enrichment["q_value"] <= 0.05).sum()
+    aucs = f"{first['held_out_auc']:.3f}; {first['shuffled_auc']:.2f}"
+    print_table(
+        ("IDs matched to a gene", f"{matched:.1%}", "≥ 92%"),
+        ("Enriched sets; representatives", f"{enriched}; {len(representatives)}", "≤ 25"),
+        ("First set", representatives["name"].iloc[0], "kinases"),
+        ("First rule", first["rule"], "kinases"),
+        ("Held-out AUC; with shuffled labels", aucs, "≥ 0.90"),
+        ("CPU seconds; those of the fit", f"{seconds:.1f}; {fit_seconds:.1f}", "no more"),
+        *by_luck(result, size.seeds),
+        halves(result, size.halvings),
+    )
+
+
+def timed(function, *arguments):
+    start = time.process_time()
+    return function(*arguments), time.process_time() - start
+
+
+def by_luck(result, seeds):
+    annotation, measured = api.annotation(result), how_well_measured(result)
+    ((pair, tests),) = tests_per_gene(result, annotation).items()
+    peptides = measured.loc[tests.index, "peptides"].to_numpy()
+    biases = {
+        "100 hits drawn by their peptides": (100, peptides),
+        "300 hits of the best-measured quarter": (300, peptides > np.quantile(peptides, 0.75)),
+        "10 hits and ranks drawn by their peptides": (10, peptides),
+    }
+
+    def has_rules(random):
+        shuffled = tests.iloc[random.permutation(len(tests))].set_axis(tests.index)
+        return len(rules(result, {pair: shuffled}, annotation).rules) > 0
+
+    def has_sets(random, count, bias):
+        # Keys that sort into a draw without replacement, in proportion to the bias.
+        strength = bias / random.exponential(size=len(bias))
+        signs = random.choice([1, -1], len(bias), p=[0.8, 0.2])
+        drawn = tests.assign(strength=strength, sign=signs)
+        drawn["hit"] = drawn["strength"].rank(ascending=False) <= count
+        return enrichment({pair: drawn}, measured, annotation)[0]["representative"].any()
+
+    def share(reports, *arguments):
+        count = sum(reports(np.random.default_rng(seed), *arguments) for seed in range(seeds))
+        return f"{count} of {seeds} seeds"
+
+    yield "Rules on shuffled labels", share(has_rules), "≤ 10%"
+    for name, (count, bias) in biases.items():
+        yield f"Sets in {name}", share(has_sets, count, bias), "≤ 10%"
+
+
+def halves(result, halvings):
+    annotation = api.annotation(result)
+    ((pair, tests),) = tests_per_gene(result, annotation).items()
+    same = 0
+    for seed in range(halvings):
+        half = np.random.default_rng(seed).permutation(len(tests)) % 2 == 0
+        one, other = (
+            rules(result, {pair: tests[side]}, annotation).rules["rule"].iloc[0]
+            for side in (half, ~half)
+        )
+        same += one == other
+    return "Two halves have the same first rule", f"{same} of {halvings} splits", "all"
+
+
+if __name__ == "__main__":
+    main()

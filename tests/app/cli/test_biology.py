@@ -1,0 +1,32 @@
+import pandas as pd
+
+from meltscope.app.cli.main import main
+from meltscope.model.simulate import simulate
+from tests.model.biology.planted import gmt
+
+COLUMNS = {
+    "enrichment": "set name source condition control direction size hits p_value q_value "
+    "representative",
+    "rules": "question rule weight stability held_out_auc",
+}
+
+
+def test_sets_give_the_tables_and_the_reports_section(tmp_path):
+    made = simulate(120, shifted=0.15, shift=6, stabilised=1, noise=0.03)
+    table, sets, out = tmp_path / "table.csv", tmp_path / "sets.gmt", tmp_path / "out"
+    made.table.to_csv(table, index=False)
+    sets.write_text(gmt({"<b>shifted": made.truth["id"]}))
+    assert main(["fit", str(table), "--out", str(out), "--sets", str(sets), "--workers", "1"]) == 0
+    for name, columns in COLUMNS.items():
+        written = pd.read_csv(out / f"{name}.csv")
+        assert set(columns.split()) <= set(written)
+        assert written["set"][0] == "<b>shifted"
+    report = (out / "report.html").read_text()
+    assert "<b>shifted" not in report
+    assert all(words in report for words in ("&lt;b&gt;shifted", "CC BY 4.0", "--sets="))
+
+
+def test_a_bad_file_of_sets_is_refused_before_anything_is_read(tmp_path, capsys):
+    (sets := tmp_path / "sets.gmt").write_text("")
+    assert main(["fit", "missing.csv", "--out", str(tmp_path), "--sets", str(sets)]) == 2
+    assert "sets.gmt holds no sets" in capsys.readouterr().err

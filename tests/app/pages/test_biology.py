@@ -1,0 +1,72 @@
+"""Simulated curves under real accessions, so that the built-in annotation applies."""
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from meltscope.model.annotation import built_in
+from meltscope.model.annotation.matching import annotate
+from meltscope.model.simulate import simulate
+from tests.app.pages.live import address, assert_accessible, download, title
+from tests.model.biology.planted import gmt
+
+SHIFTED = 24
+
+
+@pytest.fixture(scope="module")
+def human(server):
+    """The shifted proteins are named after kinases."""
+    made = simulate(120, shifted=SHIFTED / 120, shift=6, stabilised=1, noise=0.03)
+    accessions = built_in.table("complexes").query("taxon == '9606'")["accession"]
+    annotation = annotate(pd.DataFrame({"id": accessions.unique()[:900]}))
+    named = annotation.one_per_gene(annotation.proteins.query("gene != ''").index)
+    is_kinase = named.isin(annotation.members("GO molecular function", "GO:0004672"))
+    others = [id for id in made.table.iloc[:, 0].unique() if id not in set(made.truth["id"])]
+    names = dict(zip(made.truth["id"], named[is_kinase], strict=False))
+    names |= dict(zip(others, named[~is_kinase], strict=False))
+    column = made.table.columns[0]
+    table = made.table.assign(**{column: made.table[column].map(names)})
+    return server.add_analysis(server.add_dataset(table))
+
+
+def test_from_an_enriched_set_to_its_proteins(page, human):
+    page.goto(address(human, "biology"))
+    first = page.locator("#enrichment-sets .ag-row[row-index='0']").first
+    expect(first).to_contain_text("kinase", timeout=90_000)
+    first.click()
+    expect(page.locator("#biology-selected")).to_contain_text(f"{SHIFTED} IDs")
+    assert_accessible(page)
+    page.get_by_role("link", name="See their curves").click()
+    expect(page.locator("#ids-count")).to_contain_text(str(SHIFTED))
+    assert title(page).inner_text() in set(built_in.table("genes")["symbol"])
+    assert "uniprot.org/uniprotkb/" in page.locator("a.uniprot").get_attribute("href")
+
+
+def test_a_rule_selects_its_proteins(page, human, tmp_path):
+    page.goto(address(human, "biology?question=rules"))
+    page.locator(".rule-words").first.click(timeout=90_000)
+    expect(page.locator("#biology-selected")).to_contain_text(f"{SHIFTED} IDs")
+    assert_accessible(page)
+    saved = download(page, page.get_by_role("link", name="Download the rules"), tmp_path)
+    assert pd.read_csv(saved)["proteins"][0] == SHIFTED
+
+
+def test_uploaded_sets_serve_any_organism(page, server):
+    made = simulate(60, shifted=0.2, shift=6, stabilised=1, noise=0.03)
+    page.goto(address(server.add_analysis(server.add_dataset(made.table)), "biology"))
+    page.get_by_role("link", name="See the annotation").click(timeout=90_000)
+
+    def upload(text):
+        file = {"name": "mine.gmt", "mimeType": "text/plain", "buffer": text.encode()}
+        page.locator("#sets-file input").set_input_files(file)
+
+    upload("no sets")
+    expect(page.locator("#toast")).to_contain_text("mine.gmt")
+    upload(gmt({"<i>mine</i>": made.truth["id"]}))
+    expect(page.get_by_role("cell", name="mine.gmt")).to_be_visible(timeout=90_000)
+    assert_accessible(page)
+    page.get_by_role("link", name="Enrichment").click()
+    expect(page.locator("#enrichment-detail h2")).to_have_text("<i>mine</i>")
+    page.get_by_role("link", name="Annotation").click()
+    page.get_by_role("button", name="Remove").click()
+    expect(page.get_by_role("cell", name="mine.gmt")).to_have_count(0)

@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse, stats
+
+from meltscope.model.biology.enrichment.question import enrichment
+from meltscope.model.biology.enrichment.set_tests import CountTest
+from tests.model.biology import planted
+from tests.model.biology.planted import PAIR, annotation_with, random_sets
+
+IDS = planted.names(2000)
+MEASURED = pd.DataFrame({"peptides": np.random.default_rng(0).lognormal(2, 1, len(IDS))}, IDS)
+
+
+def enriched(tests, annotation):
+    return enrichment({PAIR: tests}, MEASURED, annotation)[0]
+
+
+def test_each_planted_story_has_one_representative():
+    random = np.random.default_rng(1)
+    sets = {"up": range(40), "wider": range(90), "part": range(15), "down": range(500, 530)}
+    sets["also up"] = range(900, 930)
+    hits = [*range(30), *range(900, 915), *range(500, 512)]
+    tests = planted.tested(IDS, random, hits, [1] * 45 + [-1] * 12)
+    table = enriched(tests, annotation_with(IDS, sets | random_sets(random, len(IDS))))
+    found = table[table["q_value"] <= 0.05].set_index("set")
+    assert found.loc[found["representative"], "direction"].to_dict() == {
+        "up": "stabilised",
+        "also up": "stabilised",
+        "down": "destabilised",
+    }
+    assert found.loc[["wider", "part"], "folded_under"].tolist() == ["up", "up"]
+    assert found.loc["up", ["size", "hits"]].tolist() == [40, 30]
+
+
+def test_being_well_measured_does_not_pass_for_enrichment():
+    random = np.random.default_rng(2)
+    bias = (MEASURED["peptides"] / MEASURED["peptides"].sum()).to_numpy()
+    annotation = annotation_with(IDS, random_sets(random, len(IDS), chances=bias))
+    ours = plain = 0
+    for _ in range(20):
+        tests = planted.tested(IDS, random, random.choice(len(IDS), 150, replace=False, p=bias))
+        table = enriched(tests, annotation).query("direction == 'stabilised'")
+        fisher = stats.hypergeom.sf(table["hits"] - 1, len(IDS), 150, table["size"])
+        plain += stats.false_discovery_control(fisher).min() <= 0.05
+        ours += table["representative"].any()
+    assert plain == 20
+    assert ours <= 2
+
+
+def test_the_count_test_is_a_little_safer_than_the_exact_one():
+    chances = np.random.default_rng(3).uniform(0, 0.1, 1000)
+    is_hit = np.arange(1000) < 50
+    chances *= 50 / chances.sum()
+    members = np.r_[:8, 100:130]
+    sets = sparse.csr_array(np.isin(np.arange(1000), members)[None].astype(float))
+    (ours,) = CountTest(is_hit, chances).p_values(sets, np.ones(1000, dtype=bool))
+    exact = stats.poisson_binom.sf(7, chances[members])
+    assert exact <= ours <= 2 * exact
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_ranks_find_a_set_that_leans_without_a_hit(sign):
+    random = np.random.default_rng(4)
+    tests = planted.tested(IDS, random)
+    tests.loc[IDS[:25], ["strength", "sign"]] = -0.03, sign
+    sets = {"leaning": range(25)} | random_sets(random, len(IDS))
+    found = enriched(tests, annotation_with(IDS, sets)).query("representative")
+    direction = "stabilised" if sign > 0 else "destabilised"
+    assert found[["set", "direction", "test"]].to_numpy().tolist() == [
+        ["leaning", direction, "ranks"]
+    ]
