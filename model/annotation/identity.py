@@ -65,13 +65,11 @@ def identify(table: pd.DataFrame, *, presumed_human: bool = False) -> Identities
     trusts_symbols = organism.is_human or (presumed_human and organism is Organism.UNKNOWN)
 
     def genes_of(spelling: Spelling) -> tuple[int, ...]:
-        if spelling.is_human is False:
-            return ()
         found = [gene for name in spelling.accessions for gene in by_accession.get(name, ())]
         named = _by_symbol(spelling.symbols, previous)
         # IPI was retired in 2011, and its numbers now lead to a gene less surely than symbols do.
         has_accession = any(not name.startswith("IPI") for name in spelling.accessions)
-        if found and has_accession:
+        if (found and has_accession) or spelling.is_human is False:
             genes = sorted(found, key=lambda gene: gene not in named)
         elif spelling.is_human or (trusts_symbols and not has_accession):
             genes = named or found
