@@ -30,6 +30,9 @@ PILOT_CURVES, FEWEST_PILOT_IDS = 500, 5
 PRIOR_PILOT_CURVES, FEWEST_PRIOR_PILOT_IDS = 1000, 40
 MODE_TOLERANCE = 0.01  # In log posterior. The curves stop moving long before.
 SURPRISE = 2.5  # A value this many spreads above its prior's centre asks for a second start.
+# The model lets every condition shift freely, but few do. Of two replicates that disagree, the one
+# that is like the other conditions is thus the sound one, unless the data outweigh these log odds.
+ODDS_AGAINST_A_SHIFT = 4.0
 TRIMMED = 0.1  # From either end of the output-scales, so that outliers do not count.
 
 
@@ -152,7 +155,7 @@ def _mode(
         some = mode.take(doubtful)
         second, second_loss = minimise(some, nodes_blamed(some), MODE_TOLERANCE)
         agreement[doubtful[(second_loss - loss[doubtful]).abs() > AGREEMENT]] = 0.5
-        better = second_loss < loss[doubtful]
+        better = second_loss < loss[doubtful] - ODDS_AGAINST_A_SHIFT
         points[:, doubtful[better]], loss[doubtful[better]] = second[:, better], second_loss[better]
     return mode.rows.parameters(mode.values(points)), -loss - mode.log_prior(points), agreement
 

@@ -1,5 +1,6 @@
 """Where the search begins. Each start blames the scatter between curves on something else."""
 
+import math
 from dataclasses import dataclass, replace
 
 import torch
@@ -12,6 +13,7 @@ from meltscope.model.gp.posterior_mode import PosteriorMode
 # A start exactly on a bound could never leave it.
 SMALLEST = 2e-5
 FAR = 8.0  # A curve's mean square about its ID's median, over that of the others.
+TRUST_IN_SCATTER = 2 / 3  # Against the prior's centre, for the log noise.
 
 # Per number of lengthscales: the lengthscales, in multiples of the shortest, and who is blamed.
 STARTS = {
@@ -27,17 +29,17 @@ STARTS = {
 
 @dataclass(frozen=True)
 class _Scatter:
-    """Mean squares: of each curve about its ID's median, and of each node about its parent."""
+    """Mean squares: of each curve about its ID's median, and of each node about its parent.
+    Between the root and the leaves, a tree's nodes get their average."""
 
     overall: Tensor
     by_level: list[Tensor]
 
 
 def starts(forest: Forest, lengthscales: int, shortest: float) -> list[Parameters]:
-    scatter, leaf_trees = _scatter(forest), forest.trees[-1]
+    scatter = _scatter(forest)
     root, *inner, within = scatter.by_level
-    inner = [_tree_means(forest, x, k + 1)[forest.trees[k + 1]] for k, x in enumerate(inner)]
-    quietest = root.scatter_reduce(0, leaf_trees, scatter.overall, "amin", include_self=False)
+    quietest = _tree_minima(forest, scatter.overall)
     blames = {
         "both": (quietest / 2, scatter.overall),
         "replicates": (quietest / 4, within),
@@ -53,20 +55,20 @@ def starts(forest: Forest, lengthscales: int, shortest: float) -> list[Parameter
 
 
 def replicates_blamed(mode: PosteriorMode) -> Tensor:
-    """For the default model: the priors' centres, at the noise of each tree's quietest curves, but
-    with a large output-scale for a replicate that lies far from all others."""
-    forest, scatter = mode.rows.forest, _relative_scatter(mode)
-    quietest = scatter.by_level[0].scatter_reduce(
-        0, forest.trees[-1], scatter.overall, "amin", include_self=False
+    """For the default model: the priors' centres, near the noise of each tree's quieter curves. A
+    replicate far from all others gets a large output-scale and the shortest lengthscale."""
+    forest, squares = mode.rows.forest, _relative_scatter(mode).overall
+    trees, points = forest.trees[-1], mode.prior.loc.clone()
+    quiet = _tree_means(forest, squares.minimum(FAR * _tree_minima(forest, squares)[trees]), -1)
+    log_noise = torch.lerp(points[NOISE], quiet.clamp(min=SMALLEST).log(), TRUST_IN_SCATTER)
+    points[NOISE] = log_noise.where(trees.bincount() > 1, points[NOISE])
+
+    excess = squares / points[NOISE].exp()[trees]
+    is_far = excess > FAR
+    points.view(-1)[mode.rows.cells[-1][is_far]] = excess[is_far].log()
+    points[mode.rows.settings.lengthscales - 1, trees[is_far]] = math.log(
+        mode.rows.settings.shortest
     )
-    points = mode.prior.loc.clone()
-    typical = _tree_means(forest, scatter.overall.minimum(FAR * quietest[forest.trees[-1]]), -1)
-    is_replicated = forest.trees[-1].bincount() > 1
-    points[NOISE] = typical.clamp(min=SMALLEST).log().where(is_replicated, points[NOISE])
-    points[NOISE] = (2 * points[NOISE] + mode.prior.loc[NOISE]) / 3
-    excess = scatter.overall / points[NOISE].exp()[forest.trees[-1]]
-    cells = mode.rows.cells[-1][excess > FAR]
-    points.view(-1)[cells] = excess[excess > FAR].log()
     return points
 
 
@@ -74,7 +76,6 @@ def nodes_blamed(mode: PosteriorMode) -> Tensor:
     """For the default model: each node as far from its parent as its curves' mean is."""
     forest, scatter = mode.rows.forest, _relative_scatter(mode)
     root, *inner, within = scatter.by_level
-    inner = [_tree_means(forest, x, k + 1)[forest.trees[k + 1]] for k, x in enumerate(inner)]
     noise = (_tree_means(forest, within, -1) / 2).clamp(min=SMALLEST)
     lengths = mode.prior.loc[[0, 0]].T.exp()
     scales = [scale.clamp(min=SMALLEST) for scale in (root, *inner, within / 4)]
@@ -100,8 +101,15 @@ def _scatter(forest: Forest) -> _Scatter:
         by_level.append(2 * away.square().nanmean(1))
 
     middle = forest.median_curves(0)[forest.trees[-1]]
+    for level in range(1, forest.depth - 1):
+        by_level[level] = _tree_means(forest, by_level[level], level)[forest.trees[level]]
     return _Scatter((means[-1] - middle).square().nanmean(1), by_level)
 
 
 def _tree_means(forest: Forest, numbers: Tensor, level: int) -> Tensor:
     return forest.sum_trees(numbers, level) / forest.sum_trees(torch.ones_like(numbers), level)
+
+
+def _tree_minima(forest: Forest, of_leaves: Tensor) -> Tensor:
+    empty = of_leaves.new_empty(len(forest))
+    return empty.scatter_reduce(0, forest.trees[-1], of_leaves, "amin", include_self=False)
