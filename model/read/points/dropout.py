@@ -38,15 +38,10 @@ def completed_sums(
     at = np.flatnonzero(has_gaps[of_samples][samples] & (values != 0))
     if not len(at):
         return sums
-    sizes, own_ions, own_samples = (
-        abs(values[at]),
-        group_numbers(ions[at]),
-        group_numbers(samples[at]),
-    )
-    fitted, ion_groups = (
-        samples[at[first_rows(own_samples)]],
-        of_ions[ions[at[first_rows(own_ions)]]],
-    )
+    sizes = np.abs(values[at])
+    own_ions, own_samples = group_numbers(ions[at]), group_numbers(samples[at])
+    fitted = samples[at[first_rows(own_samples)]]
+    ion_groups = of_ions[ions[at[first_rows(own_ions)]]]
 
     def of_missing_ions(per_ion: np.ndarray) -> np.ndarray:
         """For each sample, the sum over the ions that it lacks."""
@@ -69,10 +64,8 @@ def completed_sums(
 def _loses_ions(missing_shares: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Whether, over all proteins, each sample's target lacks far more than chance takes away."""
     proteins = np.bincount(targets)
-    shares, is_known = (
-        np.bincount(targets, missing_shares) / proteins.clip(1),
-        proteins >= _FEWEST_PROTEINS,
-    )
+    shares = np.bincount(targets, missing_shares) / proteins.clip(1)
+    is_known = proteins >= _FEWEST_PROTEINS
     by_chance = np.quantile(shares[is_known], 0.25) if is_known.any() else 0
     return np.asarray((is_known & (shares > 2 * by_chance + _BEYOND_CHANCE))[targets])
 

@@ -174,8 +174,11 @@ def test_two_tables_of_one_search(both, tmp_path):
 
 def test_one_report_in_two_containers_is_not_summed(tmp_path):
     (report,) = exports.diann_report(TABLE).values()
+    both = {"report.tsv": report, "report.parquet": report.to_parquet()}
+    assert points(exports.asked(tmp_path, both)[1]) == points(TABLE)
+    design = read(tmp_path, report).design.drop(columns="file")
     with pytest.raises(InputError, match="given twice"):
-        read(tmp_path, {"report.tsv": report, "report.parquet": report.to_parquet()})
+        read(tmp_path, both, design=design)
 
 
 def test_peptides_nested_under_their_proteins(tmp_path):
