@@ -4,7 +4,7 @@ import numpy as np
 
 from meltscope.model.core.profiles import RunProfiles, Sample
 
-_CARRIER = 2.5  # Times every other sample of its run.
+_CARRIER = 2.5  # Times every other sample of its replicate.
 _MELTING = 0.7  # The third sample over the second, in a curve that falls from its start.
 
 
@@ -19,10 +19,10 @@ def carrier_position(medians: np.ndarray) -> int | None:
 def carriers(profiles: RunProfiles) -> list[Sample]:
     """But for the coldest sample, which may be abundant for good reason."""
     found = []
-    for run in profiles.runs.index:
-        if profiles.can_judge(run) and not profiles.rises(run):
-            steps = profiles.steps(run)
-            position = carrier_position(profiles.medians[run, steps])
+    for replicate in profiles.runs.index:
+        if profiles.can_judge(replicate) and not profiles.rises(replicate):
+            steps = profiles.steps(replicate)
+            position = carrier_position(profiles.medians[replicate, steps])
             if position is not None and steps[position] > 0:
-                found.append(profiles.sample(run, steps[position]))
+                found.append(profiles.sample(replicate, steps[position]))
     return found

@@ -25,9 +25,8 @@ def curve_names(samples: pd.DataFrame) -> tuple[pd.Series, bool]:
         suffice = varies.any() or conditions > 1
     else:  # Each file may hold a few temperatures of the same curves.
         files = samples["file"].groupby([names, samples["temperature"].fillna("")]).nunique()
-        suffice = (
-            (files == 1).all() and varies.any() and (conditions > 1 or _conditions(origins) == 1)
-        )
+        name_conditions = conditions > 1 or _conditions(origins) == 1
+        suffice = (files == 1).all() and varies.any() and name_conditions
     return names if suffice else (origins + " " + names.where(varies, "")).str.strip(), are_hints
 
 

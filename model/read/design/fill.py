@@ -50,9 +50,8 @@ def _with_temperatures(samples: pd.DataFrame) -> pd.DataFrame:
     else:
         # Where every name says "carrier", it describes the run and not the channel.
         named = samples["sample"].map(NO_SAMPLE.search).notna()
-        spare = spare.mask(
-            named & ~named.groupby(samples["file"]).transform("all"), samples["sample"]
-        )
+        named &= ~named.groupby(samples["file"]).transform("all")
+        spare = spare.mask(named, samples["sample"])
     return samples.fillna({"temperature": _bridge_or_nothing(spare[spare != ""])})
 
 

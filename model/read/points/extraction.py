@@ -45,9 +45,8 @@ def to_points(rows: Rows, targets: np.ndarray, log: str) -> Points:
             )
     ledger.add("Its sample is left out", is_unused)
 
-    values = np.where(
-        (targets != UNUSED)[kinds] & (ledger.codes == 0)[:, None], rows.values, np.nan
-    )
+    is_used = (targets != UNUSED)[kinds] & (ledger.codes == 0)[:, None]
+    values = np.where(is_used, rows.values, np.nan)
     are_ratios, notes = linearise(values, rows, log)
     notes += [f"{rows.file}: {counted(rows.imputed, 'imputed value')} left out."] * bool(
         rows.imputed
