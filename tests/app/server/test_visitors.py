@@ -69,7 +69,8 @@ def test_uploads_and_fits_are_capped(arrive):
 
 
 def test_a_small_file_may_not_unpack_to_a_huge_one(arrive):
-    packed = gzip.compress(CONTENT + b"\n" * VISITOR.reading.unpacked_bytes, 1)
+    line = b" " * 999 + b"\n"
+    packed = gzip.compress(CONTENT + line * (VISITOR.reading.unpacked_bytes // len(line)), 1)
     assert "100,000,000 bytes when unpacked" in upload(arrive(), "a.csv.gz", packed)["problem"]
 
 
