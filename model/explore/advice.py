@@ -21,8 +21,8 @@ from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.state import FitState
 from meltscope.model.gp.batching import CurveBatch, arrays, map_ids
-from meltscope.model.gp.fit import check_levels, fit_curves, fit_forest, median_step
-from meltscope.model.gp.objective import FitSettings
+from meltscope.model.gp.fitting.fit import check_levels, fit_curves, fit_forest, median_step
+from meltscope.model.gp.fitting.objective import FitSettings
 from meltscope.model.melting.gpmelt import draw
 from meltscope.model.prepare.preparation import prepare, select
 

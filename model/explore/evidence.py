@@ -12,7 +12,7 @@ from meltscope.model.explore.posteriors import CURVE_COLUMNS, curve_columns
 from meltscope.model.gp.joint import joint_model
 from meltscope.model.gp.posterior import Posterior
 from meltscope.model.gp.statement import INNER_CHANGES, ReshapingKernel
-from meltscope.model.melting.fractions import Fractions
+from meltscope.model.melting.effects.fractions import Fractions
 
 
 def difference(posterior: Posterior, contrast: Tensor, logged: bool) -> pd.DataFrame:

@@ -14,8 +14,8 @@ from meltscope.model.core.result import Result, is_fitted
 from meltscope.model.gp.batching import CurveBatch, arrays, rows_of_batches
 from meltscope.model.gp.posterior import Posterior
 from meltscope.model.melting.assay import fitted_as
+from meltscope.model.melting.effects.fractions import Fractions
 from meltscope.model.melting.fitting import FittedCurves
-from meltscope.model.melting.fractions import Fractions
 from meltscope.model.melting.hierarchies import Hierarchy, has_parts, hierarchy_of_ids
 from meltscope.model.melting.summary import fitted_curves
 

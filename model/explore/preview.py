@@ -13,9 +13,9 @@ from meltscope.model.core.experiment import COUNT_COLUMNS, Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
 from meltscope.model.core.state import HierarchyState, LearnedState
-from meltscope.model.gp.fit import broad_fit
+from meltscope.model.gp.fitting.fit import broad_fit
 from meltscope.model.melting import outliers
-from meltscope.model.melting.effects import replicate_melting_points
+from meltscope.model.melting.effects.measurement import replicate_melting_points
 from meltscope.model.melting.fitting import fit_hierarchy
 from meltscope.model.melting.hierarchies import Hierarchy, is_crossed
 from meltscope.model.melting.summary import summarise

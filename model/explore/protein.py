@@ -29,7 +29,7 @@ from meltscope.model.gp.batching import CurveBatch
 from meltscope.model.gp.exact import HierarchicalGP
 from meltscope.model.gp.posterior import Posterior
 from meltscope.model.melting.assay import fitted_as
-from meltscope.model.melting.effects import measure
+from meltscope.model.melting.effects.measurement import measure
 from meltscope.model.melting.fitting import FittedCurves
 from meltscope.model.melting.hierarchies import Hierarchy, arranged, has_parts, hierarchy_of_ids
 from meltscope.model.melting.pairing import stack_pairs

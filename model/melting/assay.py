@@ -11,11 +11,11 @@ from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result, is_fitted
 from meltscope.model.core.state import LearnedState
-from meltscope.model.gp.fit import check_levels
-from meltscope.model.melting.abundance import with_intensity_scales
+from meltscope.model.gp.fitting.fit import check_levels
 from meltscope.model.melting.cautions import with_cautions
 from meltscope.model.melting.comparisons import compare, comparison_table, duration_of_comparing
-from meltscope.model.melting.effects import measure, replicate_melting_points
+from meltscope.model.melting.effects.abundance import with_intensity_scales
+from meltscope.model.melting.effects.measurement import measure, replicate_melting_points
 from meltscope.model.melting.fitting import FittedCurves, fit_hierarchy
 from meltscope.model.melting.hierarchies import Hierarchy, arranged, hierarchy_of_ids, is_crossed
 from meltscope.model.melting.outliers import with_outlier_rule

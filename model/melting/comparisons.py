@@ -14,7 +14,7 @@ from meltscope.model.core.curves import Curves
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import WHOLE_ID, is_hit
 from meltscope.model.core.state import HierarchyState
-from meltscope.model.melting.abundance import abundance_ratios
+from meltscope.model.melting.effects.abundance import abundance_ratios
 from meltscope.model.melting.fitting import FittedCurves
 from meltscope.model.melting.pairing import stack_pairs
 from meltscope.model.melting.significance import (

@@ -8,8 +8,8 @@ from meltscope.model.compute.batches import Work
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.options import Options
 from meltscope.model.core.state import CurvePriors, HierarchyState
-from meltscope.model.gp.fit import fit_curves, learn_fit
-from meltscope.model.gp.objective import FitSettings
+from meltscope.model.gp.fitting.fit import fit_curves, learn_fit
+from meltscope.model.gp.fitting.objective import FitSettings
 
 _LEARNING = 10_000  # It takes about as long as the fit of this many curves.
 

@@ -11,10 +11,10 @@ from torch import Tensor
 from meltscope.model.compute.batches import Arrays, Work
 from meltscope.model.core.curves import Curves
 from meltscope.model.gp.batching import BATCH_CELLS, CurveBatch, arrays, map_ids
-from meltscope.model.gp.fit import fit_forest
+from meltscope.model.gp.fitting.fit import fit_forest
+from meltscope.model.gp.fitting.objective import FitSettings
 from meltscope.model.gp.forest import Forest, Parameters
 from meltscope.model.gp.joint import joint_model
-from meltscope.model.gp.objective import FitSettings
 from meltscope.model.gp.solver import log_likelihood
 from meltscope.model.gp.statement import rbf
 

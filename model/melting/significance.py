@@ -11,7 +11,7 @@ from meltscope.model.core.conditions import Pair
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.options import Options
 from meltscope.model.core.state import ComparisonState, HierarchyState, NullTable
-from meltscope.model.gp.fit import fit_curves
+from meltscope.model.gp.fitting.fit import fit_curves
 from meltscope.model.melting import gpmelt
 from meltscope.model.melting.fitting import FittedCurves
 from meltscope.model.melting.moderated.method import (

@@ -7,8 +7,8 @@ from scipy.optimize import minimize
 
 from meltscope.model import api
 from meltscope.model.gp.blocks import ShapeTerms
-from meltscope.model.gp.objective import FitSettings, MaximumLikelihood, Rows
-from meltscope.model.gp.posterior_mode import PosteriorMode
+from meltscope.model.gp.fitting.objective import FitSettings, MaximumLikelihood, Rows
+from meltscope.model.gp.fitting.posterior_mode import PosteriorMode
 from meltscope.model.gp.statement import prior_table
 from tests.model.gp.random_trees import random_posterior
 

@@ -14,10 +14,10 @@ from meltscope.model.core.experiment import Distortion
 from meltscope.model.core.state import CurvePriors
 from meltscope.model.gp.batching import CurveBatch, arrays, map_ids
 from meltscope.model.gp.posterior import Posterior
+from meltscope.model.melting.effects.fractions import HALF, Fractions
+from meltscope.model.melting.effects.melting_points import DISTORTIONS, REASONS, MeltingPoints
+from meltscope.model.melting.effects.replicate_scatter import least_reach, shift_scatter
 from meltscope.model.melting.fitting import FittedCurves
-from meltscope.model.melting.fractions import HALF, Fractions
-from meltscope.model.melting.melting_points import DISTORTIONS, REASONS, MeltingPoints
-from meltscope.model.melting.replicate_scatter import least_reach, shift_scatter
 
 _MELTING = ["tm", "tm_low", "tm_high"]
 _SHIFTS = ["tm_condition", "tm_control", "delta_tm", "delta_tm_low", "delta_tm_high"]

@@ -6,7 +6,7 @@ from enum import IntEnum
 import torch
 from torch import Tensor
 
-from meltscope.model.melting.fractions import HALF, Fractions
+from meltscope.model.melting.effects.fractions import HALF, Fractions
 
 
 class Missing(IntEnum):

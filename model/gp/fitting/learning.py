@@ -18,12 +18,12 @@ from meltscope.model.compute.batches import Arrays
 from meltscope.model.core.state import CurvePriors
 from meltscope.model.gp.batching import CurveBatch, arrays
 from meltscope.model.gp.blocks import ShapeTerms
-from meltscope.model.gp.objective import NOISE, FitSettings, Rows
-from meltscope.model.gp.posterior_mode import PosteriorMode
+from meltscope.model.gp.fitting.objective import NOISE, FitSettings, Rows
+from meltscope.model.gp.fitting.posterior_mode import PosteriorMode
+from meltscope.model.gp.fitting.starts import replicates_blamed
 from meltscope.model.gp.shapes import ForestShapes
 from meltscope.model.gp.sigmoids import first_guess, fit_sigmoids
 from meltscope.model.gp.solver import log_likelihood
-from meltscope.model.gp.starts import replicates_blamed
 from meltscope.model.gp.statement import prior_table
 
 USUAL_LENGTHSCALE = 4.5  # °C

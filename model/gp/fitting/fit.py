@@ -15,14 +15,19 @@ from meltscope.model.core.options import Options
 from meltscope.model.core.state import FitState
 from meltscope.model.gp.batching import CurveBatch, arrays, map_ids, parameter_columns
 from meltscope.model.gp.blocks import ShapeTerms
+from meltscope.model.gp.fitting.learning import (
+    default_priors,
+    learning_batch,
+    lone_scale,
+    with_learned,
+)
+from meltscope.model.gp.fitting.objective import FitSettings, MaximumLikelihood, Rows
+from meltscope.model.gp.fitting.optimiser import minimise
+from meltscope.model.gp.fitting.posterior_mode import PosteriorMode
+from meltscope.model.gp.fitting.starts import nodes_blamed, replicates_blamed, starts
 from meltscope.model.gp.forest import Forest, Parameters
-from meltscope.model.gp.learning import default_priors, learning_batch, lone_scale, with_learned
-from meltscope.model.gp.objective import FitSettings, MaximumLikelihood, Rows
-from meltscope.model.gp.optimiser import minimise
-from meltscope.model.gp.posterior_mode import PosteriorMode
 from meltscope.model.gp.shapes import ForestShapes, resized
 from meltscope.model.gp.sigmoids import SHIFT_COLUMN, SIGMOID_COLUMNS
-from meltscope.model.gp.starts import nodes_blamed, replicates_blamed, starts
 from meltscope.model.gp.statement import prior_table
 
 AGREEMENT = 0.5  # Starts that end this close in log likelihood found the same fit.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
+from meltscope.model.gp.fitting.objective import NOISE
+from meltscope.model.gp.fitting.posterior_mode import PosteriorMode
 from meltscope.model.gp.forest import Forest, Parameters
-from meltscope.model.gp.objective import NOISE
-from meltscope.model.gp.posterior_mode import PosteriorMode
 
 # A start exactly on a bound could never leave it.
 SMALLEST = 2e-5

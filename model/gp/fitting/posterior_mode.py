@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from meltscope.model.gp.blocks import FullBlocks, ShapeTerms
+from meltscope.model.gp.fitting.objective import HELD, NOISE, Rows
 from meltscope.model.gp.forest import Parameters
-from meltscope.model.gp.objective import HELD, NOISE, Rows
 from meltscope.model.gp.solver import likelihood_and_gradient
 from meltscope.model.gp.statement import StudentTPrior
 
