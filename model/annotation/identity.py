@@ -27,6 +27,7 @@ _FOREIGN_MARK = re.compile(
 )
 _MOST = 0.5
 _NEARLY_ALL = 0.9
+_FEWEST_FAMILIES = 4  # Numbered labels such as C2, C3 and C5 are human symbols too.
 
 
 class Organism(Enum):
@@ -134,6 +135,11 @@ def _by_look(symbols: Sequence[str], previous: Collection[str]) -> Organism:
         return Organism.OTHER
     if is_current.mean() > _MOST and human_marks:
         return Organism.HUMAN
-    if is_current.mean() > _MOST and share_known >= _NEARLY_ALL:
+    families = {re.sub(r"\d.*", "", name) for name in names}
+    if (
+        is_current.mean() > _MOST
+        and share_known >= _NEARLY_ALL
+        and len(families) >= _FEWEST_FAMILIES
+    ):
         return Organism.LIKE_HUMAN
     return Organism.UNKNOWN

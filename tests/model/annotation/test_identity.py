@@ -48,6 +48,8 @@ def test_ids_are_matched_as_labs_write_them(id, gene):
         ["PGK1", "TDH3", "FBA1", "CDC19", "PDC1", "SSA1", "TEF1", "RPL3"],
         ["P16858-(GAPDH)", "P60710-(ACTB)", "P97377-(CDK2)"],
         ["GAPDH_MOUSE", "ACTB_MOUSE"],
+        ["SIM1", "SIM2"],
+        ["C2", "C3", "C5", "C6", "C7", "C9"],
     ],
 )
 def test_symbols_of_other_organisms_are_not_taken_for_human(ids):

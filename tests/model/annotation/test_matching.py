@@ -87,7 +87,7 @@ def test_a_gaf_is_propagated_without_its_negations(with_file):
     [
         (["PGK1", "ZNF207"], gaf_line("S1", "PGK1", KINASE, taxon=559292)),
         (["GAPDH", "ZNF207"], "S\t\tGapdh\tCdk2\n"),
-        (MOUSE, "S\t\tGAPDH\tCDK2\n"),
+        (MOUSE, "S\t\tGAPDH\tCDK2\tCCNA2\tACTB\n"),
         (["GAPDH", "ZFP207"], "S\t\tGAPDH\tZNF207\n"),
     ],
 )
