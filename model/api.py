@@ -22,6 +22,7 @@ from meltscope.model.explore.changes import hit_changes
 from meltscope.model.explore.groupings import groupings
 from meltscope.model.explore.posteriors import posterior_curves
 from meltscope.model.explore.protein import Protein
+from meltscope.model.explore.supplement import supplementary_table
 from meltscope.model.melting.outliers import with_outlier_rule
 from meltscope.model.read.load import from_frame, read_experiment
 from meltscope.model.simulate import simulate
@@ -43,6 +44,7 @@ __all__ = [
     "posterior_curves",
     "read",
     "simulate",
+    "supplementary_table",
     "with_outlier_rule",
 ]
 

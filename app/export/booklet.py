@@ -11,12 +11,10 @@ from matplotlib.transforms import Bbox
 from meltscope.app.export.drawing.figure import draw
 from meltscope.app.export.drawing.sheet import Sheet, house_style
 from meltscope.app.export.finished import FinishedAnalysis
-from meltscope.app.figures import protein as figures
-from meltscope.app.figures import style
+from meltscope.app.figures import gallery, melting, style
 from meltscope.app.figures.style import number
 from meltscope.model.core.result import FITTED, Result
 from meltscope.model.explore.listing import listing, pairs
-from meltscope.model.explore.protein import Protein
 
 _A4, _FONT_SIZE = (297, 210), 11
 _MOST_VERDICTS = 4
@@ -49,10 +47,11 @@ def _page(sheet: Sheet, finished: FinishedAnalysis, id: str) -> None:
     _write(sheet, f"{id * (id != row['name'])} {row['description']}".strip(), 538)
     for line, verdict in enumerate(verdicts):
         _write(sheet, verdict, 520 - 15 * line, color=style.INK)
-    # With peptides, every level at once would hide the conditions.
-    drawn_levels = ("id", "condition") if result.extra_levels else None
-    protein = Protein.from_result(result, id)
-    figure = figures.curves(protein, finished.colours, drawn_levels=drawn_levels)
+    small = melting.small_curves(result, [id])
+    figure = gallery.gallery(small, finished.colours).get(id) or style.message("No fitted curves.")
+    if figure["data"]:
+        figure["data"] += gallery.keys(small, finished.colours)
+        figure["layout"]["yaxis"]["title"]["text"] = small.y_title
     top = 515 - 15 * len(verdicts)
     draw(figure, sheet, Bbox.from_extents(_LEFT, _LEFT, sheet.bbox.width - _LEFT, top))
 

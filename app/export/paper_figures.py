@@ -61,7 +61,7 @@ class PaperFigures:
             )
         rows, pair = self._rows.loc[list(ids)], pair_at(self.result, self.comparison)
         small = melting.small_curves(self.result, ids, conditions or pair)
-        captions = {row["id"]: _caption(row) for row in rows.to_dict("records")}
+        captions = {row["id"]: _caption(row, small.remarks) for row in rows.to_dict("records")}
         colours = style.condition_colours(everywhere, self.result.options.control)
         figure = panel.panel(small, captions, colours, *self.paper.pixels)
         names = " ".join(rows["name"]) if len(ids) <= _MOST_NAMES else f"{len(ids)} proteins"
@@ -84,7 +84,7 @@ def strongest_ids(rows: pd.DataFrame) -> list[str]:
     return list((rows[rows["hit"]] if rows["hit"].any() else rows).index[: panel.STRONGEST])
 
 
-def _caption(row: Mapping[Any, Any]) -> panel.Caption:
+def _caption(row: Mapping[Any, Any], remarks: Mapping[str, str]) -> panel.Caption:
     if row["status"] != FITTED:
         return panel.Caption(row["name"], ["not fitted"])
     phrases = melting.effects_in_words(row)
@@ -92,4 +92,5 @@ def _caption(row: Mapping[Any, Any]) -> panel.Caption:
         phrases.append("not compared")
     if pd.notna(row.get("q_value")):
         phrases.append(f"q = {style.scientific(row['q_value'])}")
-    return panel.Caption(row["name"], phrases + ["rests on one replicate"] * bool(row["fragile"]))
+    cautions = ["rests on one replicate" * bool(row["fragile"]), remarks.get(row["id"], "")]
+    return panel.Caption(row["name"], [*phrases, *filter(None, cautions)])

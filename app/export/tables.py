@@ -7,9 +7,10 @@ import pandas as pd
 from meltscope.app.export import spreadsheets
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.model.core.result import Result
+from meltscope.model.explore.supplement import supplementary_table
 
 TABLES = {
-    "comparisons": "Statistic, p, q, area and melting-point shift of each ID and comparison",
+    "comparisons": "A supplementary table: gene, p, q, area, ΔTm and each replicate’s Tm",
     "detections": "IDs that are seen in one condition only, the least likely first",
     "fits": "Status and fitted values of each ID",
     "replicates": "Output-scale and outlier flag of each measured curve",
@@ -29,8 +30,10 @@ def table(result: Result, name: str, ids: Ids = None) -> pd.DataFrame:
         from meltscope.model.explore.posteriors import posterior_curves  # It imports torch.
 
         return _in_order(posterior_curves(result, ids), ids)
+    if name == "comparisons":
+        return _in_order(supplementary_table(result), ids)
     rows = _in_order(getattr(result, name), ids)
-    if name in ("comparisons", "detections"):
+    if name == "detections":
         named = result.fits.set_index("id").filter(["gene", "description"])
         return rows.join(named.drop(columns=rows.columns, errors="ignore"), on="id")
     return rows

@@ -6,6 +6,7 @@ The report, Explore and the panel of proteins arrange them. Nothing here knows t
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -24,12 +25,14 @@ class SmallCurves:
     points: replicate, outlier, x, y.
     curves: x, y and the 95% band from low to high.
     midpoints: x, y; what `midpoint_name` names, such as the melting point.
+    remarks: by ID, a few words on a plot that is not what its axis says.
     usual_range: the heights that every plot shows.
     """
 
     points: pd.DataFrame
     curves: pd.DataFrame
     midpoints: pd.DataFrame
+    remarks: Mapping[str, str]
     x_title: str
     y_title: str
     midpoint_name: str
@@ -58,7 +61,7 @@ def marks(small: SmallCurves, colours: Mapping[str, str]) -> dict[str, list[Trac
     """By ID. Each kind of trace is styled once and then filled from arrays, because slicing a
     table for every trace takes ten times as long."""
     drawn: dict[str, list[Trace]] = defaultdict(list)
-    curves, heights = small.curves.dropna(subset="y"), small.heights()
+    curves, heights = small.curves, small.heights()
     for name, rows in _by_condition(curves):
         band = _band(colours[name])
         for id, (x, low, high) in _by_id(rows, "x", "low", "high"):
@@ -136,11 +139,17 @@ def gallery(small: SmallCurves, colours: Mapping[str, str]) -> dict[str, Figure]
             own,
             x=small.x_title,
             yaxis=style.axis(range=heights[id]),
+            annotations=[_remark(small.remarks[id])] if id in small.remarks else [],
             margin=_MARGIN,
             dragmode=False,
         )
         for id, own in marks(small, colours).items()
     }
+
+
+def _remark(text: str) -> dict[str, Any]:
+    corner = {"xref": "paper", "yref": "paper", "xanchor": "right", "yanchor": "top"}
+    return style.label(text, 1, 1, **corner)
 
 
 def legend(small: SmallCurves, colours: Mapping[str, str]) -> Figure:

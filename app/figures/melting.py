@@ -8,39 +8,43 @@ import pandas as pd
 from meltscope.app.figures import style, traces
 from meltscope.app.figures.gallery import SmallCurves
 from meltscope.app.figures.style import number
+from meltscope.model.core.names import counted
 from meltscope.model.core.result import Result
 
 _MELTED = 0.5
 _NONE = "n.d."
+_AS_FITTED = "starts near 0: as fitted"
+_PLACE = {"x": "temperature", "y": "fraction"}
+_POINT_COLUMNS = _PLACE | {"replicate": "replicate", "outlier": "outlier"}
+_CURVE_COLUMNS = _PLACE | {"low": "fraction_low", "high": "fraction_high"}
 
 
 def small_curves(
     result: Result, ids: Collection[str], conditions: Collection[str] | None = None
 ) -> SmallCurves:
     """Of these conditions, or of all."""
-    from meltscope.model.explore.posteriors import compared_curves  # It imports torch.
+    # Here and not at the top: it imports torch.
+    from meltscope.model.explore.posteriors import compared_curves, fraction_points
 
     def own(table: pd.DataFrame) -> pd.DataFrame:
         table = table[table["id"].isin(ids)]
         return table[table["condition"].isin(conditions)] if conditions else table
 
-    curves = compared_curves(result, ids)
-    points = own(result.measurements).dropna(subset="value")
-    start = curves.groupby(["id", "condition"], observed=True)["mean"].first().rename("start")
-    curves, points = (each.join(start, on=["id", "condition"]) for each in (curves, points))
-    for name, column in {"": "mean", "_low": "low", "_high": "high"}.items():
-        curves[f"fraction{name}"] = curves[column] / curves["start"]
-    points["fraction"] = points["value"] / points["start"]
+    curves, points = own(compared_curves(result, ids)), own(fraction_points(result, ids))
+    curves = curves[curves["measured"].astype(bool)]
     points = traces.flagged_points(points, result.replicates, result.levels)
+    # A fraction of nearly nothing means nothing, so such an ID is drawn as it was fitted.
+    as_fitted = set(curves.loc[curves["fraction"].isna(), "id"])
+    curves = _replaced(curves, as_fitted, fraction="mean", fraction_low="low", fraction_high="high")
+    points = _replaced(points, as_fitted, fraction="value")
+    melting_points = own(result.melting_points)
+    melting_points = melting_points[~melting_points["id"].isin(as_fitted)]
     temperatures = result.measurements["temperature"]
     return SmallCurves(
-        points=_renamed(
-            points, replicate="replicate", outlier="outlier", x="temperature", y="fraction"
-        ),
-        curves=_renamed(
-            own(curves), x="temperature", y="fraction", low="fraction_low", high="fraction_high"
-        ),
-        midpoints=_renamed(own(result.melting_points), x="tm").assign(y=_MELTED),
+        points=_renamed(points.dropna(subset="fraction"), _POINT_COLUMNS),
+        curves=_renamed(curves, _CURVE_COLUMNS),
+        midpoints=_renamed(melting_points, {"x": "tm"}).assign(y=_MELTED),
+        remarks=_points_not_shown(points) | dict.fromkeys(as_fitted, _AS_FITTED),
         x_title=style.TEMPERATURE,
         y_title="Soluble fraction",
         midpoint_name="Tm",
@@ -49,7 +53,19 @@ def small_curves(
     )
 
 
-def _renamed(table: pd.DataFrame, **columns: str) -> pd.DataFrame:
+def _replaced(table: pd.DataFrame, ids: Collection[str], **columns: str) -> pd.DataFrame:
+    """With these IDs' values taken from other columns."""
+    chosen = table["id"].isin(ids)
+    return table.assign(**{to: table[to].mask(chosen, table[of]) for to, of in columns.items()})
+
+
+def _points_not_shown(points: pd.DataFrame) -> dict[str, str]:
+    """Those of a single replicate or peptide that starts near zero."""
+    counts = points["id"][points["fraction"].isna()].value_counts()
+    return {str(id): f"{counted(n, 'point')} not shown" for id, n in counts.items() if n}
+
+
+def _renamed(table: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
     """Nothing but these, since a user's level may be called x."""
     names = {"id": "id", "condition": "condition"} | columns
     return pd.DataFrame({new: table[old] for new, old in names.items()})

@@ -5,44 +5,38 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from meltscope.app.figures import style
-from meltscope.app.figures.style import Figure, escape, numbers
+from meltscope.app.figures import gallery, style, traces
+from meltscope.app.figures.gallery import SmallCurves
+from meltscope.app.figures.style import Figure, Trace, escape, numbers
 
 _LONGEST_NAME = 18
+_ACROSS, _UP = (0.06, 0.94), (0.05, 0.76)  # The part of a cell that its curves take.
 
 
 def small_curves(
-    rows: pd.DataFrame,
-    points: pd.DataFrame,
-    colours: Mapping[str, str],
-    shape: tuple[int, int],
+    rows: pd.DataFrame, small: SmallCurves, colours: Mapping[str, str], shape: tuple[int, int]
 ) -> Figure:
-    """The measured curves of each ID in a cell, tinted for a hit, from lowest value to highest.
+    """The curves of each ID of a listing in a cell, tinted for a hit.
 
-    All cells share one pair of hidden axes, which draws many times faster than subplots.
+    All cells share one pair of hidden axes, and marks that look alike share a trace, which draws
+    many times faster than subplots.
     """
     if rows.empty:
         return style.message("No ID is selected. Press “Show all”.")
     down, across = np.divmod(np.arange(len(rows)), shape[1])
-    cell = rows.index.get_indexer(points["id"].astype("str"))
-    values, heat = points["value"].groupby(cell), points["temperature"]
-    low, high = values.transform("min"), values.transform("max")
-    x = across[cell] + 0.06 + 0.88 * (heat - heat.min()) / (heat.max() - heat.min())
-    y = -down[cell] - 0.92 + 0.66 * (points["value"] - low) / (high - low).replace(0, 1)
-    drawn = []
-    for condition, at in points.groupby("condition", observed=True).indices.items():
-        ends = np.flatnonzero((np.diff(x.iloc[at]) <= 0) | (np.diff(cell[at]) != 0)) + 1
-        drawn.append(
-            {
-                "type": "scatter",
-                "mode": "lines",
-                "name": escape(condition),
-                "x": numbers(np.insert(x.to_numpy()[at], ends, np.nan)),
-                "y": numbers(np.insert(y.to_numpy()[at], ends, np.nan)),
-                "line": {"color": colours[str(condition)], "width": 1.3},
-                "hoverinfo": "skip",
-            }
-        )
+    marks, heights = gallery.marks(small, colours), small.heights()
+    drawn: dict[str, Trace] = {}
+    for id, row, column in zip(rows.index, down, across, strict=True):
+        for mark in marks.get(id, ()):
+            if mark["mode"] == "markers":  # Thousands of dots would slow every change of selection.
+                continue
+            look = {name: value for name, value in mark.items() if name not in ("x", "y")}
+            look |= {"hoverinfo": "skip", "hovertemplate": None}
+            trace = drawn.setdefault(repr(look), look | {"x": [], "y": []})
+            trace["x"] += [*numbers(column + np.interp(mark["x"], small.x_range, _ACROSS)), None]
+            trace["y"] += [*numbers(np.interp(mark["y"], heights[id], _UP) - row - 1), None]
+    present = set(small.curves["condition"])
+    keys = [traces.key(name, colour) for name, colour in colours.items() if name in present]
     tiles = {
         "type": "bar",
         "x": numbers(across + 0.5),
@@ -67,10 +61,11 @@ def small_curves(
     }
     hidden = {"visible": False, "fixedrange": True}
     return style.figure(
-        [tiles, *drawn, names],
+        [tiles, *sorted(drawn.values(), key=lambda trace: "fill" not in trace), *keys, names],
         xaxis=hidden | {"range": [0, shape[1]]},
         yaxis=hidden | {"range": [-shape[0], 0]},
         barmode="overlay",
         showlegend=True,
+        meta={"file": {"name": "panel", "proteins": list(rows.index)}},  # What Save asks for.
         margin={"l": 0, "r": 0, "t": 28, "b": 0, "autoexpand": len(colours) > 3},
     )

@@ -14,7 +14,7 @@ from dash import (
     html,
 )
 
-from meltscope.app.figures import overview, volcano
+from meltscope.app.figures import melting, overview, volcano
 from meltscope.app.figures.parallel import parallel
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
@@ -28,7 +28,7 @@ from meltscope.app.ui.navigation import (
     result_of,
 )
 from meltscope.app.ui.selection import Selection
-from meltscope.model.explore.listing import has, listing
+from meltscope.model.explore.listing import has, listing, pair_at
 
 _GRID = (3, 4)
 _PER_PAGE = _GRID[0] * _GRID[1]
@@ -64,7 +64,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
             "Parallel coordinates", "Drag along an axis to select; click it to clear.", "parallel"
         ),
         ui.card(None, id_table.layout(analysis, selection), className="table-panel"),
-        _panel("Measured curves", "Click one to open it.", "small-curves", pager),
+        _panel("Soluble fraction", "Dotted: Tm. Click one to open it.", "small-curves", pager),
     ]
     return html.Div(
         [html.H1("Explore", className="unseen"), bar, *panels], className="explore-page"
@@ -123,6 +123,6 @@ def show_curves(
     page = max(0, min(page, (len(positions) - 1) // _PER_PAGE))
     first = page * _PER_PAGE
     rows = rows.iloc[positions[first : first + _PER_PAGE]]
-    points = result.measurements[result.measurements["id"].isin(rows.index)]
-    figure = overview.small_curves(rows, points, analysis_colours(analysis), _GRID)
+    small = melting.small_curves(result, rows.index, pair_at(result, selection.comparison))
+    figure = overview.small_curves(rows, small, analysis_colours(analysis), _GRID)
     return figure, f"{first + 1:,}–{first + len(rows):,}" if len(rows) else "", page

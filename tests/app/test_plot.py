@@ -73,6 +73,18 @@ def test_curves_start_at_one_and_pass_one_half_at_the_marked_melting_point(resul
     assert points[points[:, 0] == points[:, 0].min(), 1] == pytest.approx(1, abs=0.15)
 
 
+def test_a_protein_that_starts_near_zero_is_drawn_as_fitted_and_says_so():
+    table = api.simulate(3, noise=0.01).table
+    rising = table["protein"] == "SIM1"
+    table.loc[rising, "value"] = (table.loc[rising, "temperature"] - 36.9) ** 2
+    result = api.fit(table, null_samples=0, ignore_findings=True)
+    figure = plot.protein(result, "SIM1")
+    assert "starts near 0: as fitted" in " ".join(texts(saved(figure, "svg")))
+    dots = [line.get_ydata() for line in figure.axes[0].lines if line.get_marker() != "None"]
+    fitted = result.measurements.query("id == 'SIM1'")["value"]
+    assert sorted(y for y in np.concatenate(dots) if np.isfinite(y)) == sorted(fitted)
+
+
 def test_long_names_fit_one_column(result):
     genes = "A very long name of a protein group;" * 3 + result.fits["id"].astype(str)
     renamed = replace(result, fits=result.fits.assign(gene=genes))
