@@ -1,7 +1,7 @@
 """The volcano: every ID as a dot, its effect against its significance.
 
 `rows` is a listing (see model/explore/listing.py), strongest first; `selected` is a mask over it.
-`axes` are two of its columns, so any effect with an title in dots.py can be drawn.
+`axes` are two of its columns, so any effect with a title in dots.py can be drawn.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,16 +9,17 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from meltscope.app.figures import labels, style
+from meltscope.app.figures import labels, style, traces
 from meltscope.app.figures.dots import Axes, Dots
-from meltscope.app.figures.style import Figure
+from meltscope.app.figures.style import Figure, Trace
+from meltscope.model.core.names import listed
 from meltscope.model.core.result import HIT_Q_VALUE
 from meltscope.model.explore.listing import has
 
 EFFECTS = {"abc": "area", "delta_tm": "ΔTm"}
 MOST_PICKS = 40  # Of a larger selection, only the strongest are named.
 _STRONGEST, _STRONGEST_ON_SCREEN, _MOST_PICKS_ON_SCREEN = 12, 6, 12
-_LONGEST_NAME = 24
+_LONGEST_NAME, _MOST_ABSENT = 24, 2
 # The plot's area in pixels: the report's, and Explore's in the narrowest window.
 _AREA, _AREA_ON_SCREEN = (700, 300), (400, 190)
 _CROWD = 150
@@ -59,6 +60,9 @@ def complete(rows: pd.DataFrame, axes: Axes, selected: np.ndarray | None = None)
         layers.append(dots.trace(dots.beyond, "beyond the axis", edge))
     ring = {"color": style.INK, "size": 6, "symbol": "circle-open"}
     layers.append(dots.trace(named & ~dots.hit, "named", ring) | {"showlegend": False})
+    if picked and (absent := named & ~dots.drawn).any():
+        names = [style.shortened(name, _LONGEST_NAME) for name in rows["name"][absent]]
+        layers.append(_remark(f"not tested: {listed(names, _MOST_ABSENT)}"))
     return _labelled(dots.figure(layers), dots, picked, _AREA)
 
 
@@ -94,6 +98,11 @@ def on_screen(rows: pd.DataFrame, axes: Axes, selected: np.ndarray, ranges: Rang
         box = {"type": "rect", "x0": x0, "x1": x1, "y0": y0, "y1": y1}
         figure["layout"]["shapes"].append(box | {"line": {"width": 1, "dash": "dot"}})
     return _labelled(figure, dots, picked, _AREA_ON_SCREEN)
+
+
+def _remark(text: str) -> Trace:
+    """A line of the legend without a mark."""
+    return traces.key(text, "rgba(0,0,0,0)") | {"x": [np.nan], "y": [np.nan]}
 
 
 def _thinned(members: np.ndarray, cells: np.ndarray) -> np.ndarray:

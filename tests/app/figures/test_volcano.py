@@ -86,3 +86,10 @@ def test_labels_stay_inside_and_apart(seed, width, height):
     assert all(24.9 < x < width - 24.9 and 6 < y < height - 6 for x, y in centres)
     for one, other in combinations(centres, 2):
         assert abs(one[0] - other[0]) >= 50 or abs(one[1] - other[1]) >= 12
+
+
+def test_a_pick_that_was_not_tested_is_named_in_the_legend():
+    rows = listing(50, 3)
+    rows.loc["P7", ["p_value", "q_value", "significance"]] = np.nan
+    figure = volcano.complete(rows, AXES, rows["id"].isin(["P1", "P7"]).to_numpy())
+    assert (named(figure), figure["data"][-1]["name"]) == (["P1"], "not tested: P7")
