@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
@@ -15,7 +16,8 @@ from meltscope.app.figures.style import Figure, Trace, numbers
 
 _MARGIN = {"l": 40, "r": 8, "t": 6, "b": 36}
 _CROWD = 200  # Points in one plot.
-_USUAL_HEADROOM = 0.5  # Of the usual range. Plots that stay within it share their heights.
+_BAND_REACH, _MOST_SHARED = 0.3, 2  # In multiples of the usual range.
+Heights = dict[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -39,36 +41,47 @@ class SmallCurves:
     x_range: tuple[float, float]
     usual_range: tuple[float, float]
 
-    def heights(self) -> dict[str, list[float]]:
-        """The range of each ID's axis. It holds every point, but may cut a wide band."""
-        drawn = pd.concat([self.points[["id", "y"]], self.curves[["id", "y"]]]).dropna()
-        ends = drawn.groupby(drawn["id"].astype("str"))["y"].agg(["min", "max"])
+    def heights(self, *, shared: bool = False) -> Heights:
+        """The range of each ID's axis. It holds every point, but cuts a very wide band.
+
+        If `shared`, all have one range, except an ID whose own would squeeze the others.
+        """
         low, high = self.usual_range
-        room = _USUAL_HEADROOM * (high - low)
-        usual = ends[(ends["min"] >= low - room) & (ends["max"] <= high + room)]
-        low, high = min([low, *usual["min"]]), max([high, *usual["max"]])
-        return {
-            str(id): padded(min(low, least), max(high, most))
-            for id, least, most in ends.itertuples()
-        }
+        values = _ends(pd.concat([self.points, self.curves]), "y", "y")
+        bands = _ends(self.curves, "low", "high").reindex(values.index)
+        reach = _BAND_REACH * (high - low)
+        least = np.fmin(values["least"], bands["least"].clip(values["least"] - reach)).clip(
+            None, low
+        )
+        most = np.fmax(values["most"], bands["most"].clip(None, values["most"] + reach)).clip(high)
+        if shared:
+            usual = most - least <= _MOST_SHARED * (high - low)
+            least[usual], most[usual] = least[usual].min(), most[usual].max()
+        return {id: padded(least[id], most[id]) for id in values.index}
+
+
+def _ends(table: pd.DataFrame, least: str, most: str) -> pd.DataFrame:
+    by_id = table.groupby(table["id"].astype("str").to_numpy())
+    return by_id.agg(least=(least, "min"), most=(most, "max")).astype(float)
 
 
 def padded(low: float, high: float) -> list[float]:
     return numbers([low - 0.04 * (high - low), high + 0.04 * (high - low)])
 
 
-def marks(small: SmallCurves, colours: Mapping[str, str]) -> dict[str, list[Trace]]:
+def marks(
+    small: SmallCurves, colours: Mapping[str, str], heights: Heights
+) -> dict[str, list[Trace]]:
     """By ID. Each kind of trace is styled once and then filled from arrays, because slicing a
     table for every trace takes ten times as long."""
     drawn: dict[str, list[Trace]] = defaultdict(list)
-    curves, heights = small.curves, small.heights()
-    for name, rows in _by_condition(curves):
+    for name, rows in _by_condition(small.curves):
         band = _band(colours[name])
         for id, (x, low, high) in _by_id(rows, "x", "low", "high"):
             drawn[id].append(band | {"x": [*x, *x[::-1]], "y": [*high, *low[::-1]]})
     for id, trace in _points(small.points, colours):
         drawn[id].append(trace)
-    for name, rows in _by_condition(curves):
+    for name, rows in _by_condition(small.curves):
         line = _line(name, colours[name], width=1.8)
         for id, (x, y) in _by_id(rows, "x", "y"):
             drawn[id].append(line | {"x": x, "y": y})
@@ -143,7 +156,7 @@ def gallery(small: SmallCurves, colours: Mapping[str, str]) -> dict[str, Figure]
             margin=_MARGIN,
             dragmode=False,
         )
-        for id, own in marks(small, colours).items()
+        for id, own in marks(small, colours, heights).items()
     }
 
 

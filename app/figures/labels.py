@@ -18,6 +18,7 @@ PICKED, STRONG = "picked label", "label"  # Only a label that nobody asked for m
 BACKGROUND = "background"  # The `meta` of a trace whose dots matter less.
 LEADER_WIDTH = 0.6
 _TEXT_HEIGHT, _LETTER_WIDTH, _DOT_RADIUS, _PADDING = 13, 7.6, 4, 3
+_BETWEEN_LABELS = np.array([10, 2])
 _DISTANCES = np.array([8, 13, 20, 30, 42, 58, 80, 110, 150, 200, 260, 340])
 _ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _NEIGHBOURHOOD = np.array([60, 30])
@@ -118,7 +119,7 @@ class _Room:
         free = ((centres >= half) & (centres <= self.area - half)).all(axis=1)
         free &= _covered(centres, half + _DOT_RADIUS, self.anchors) == 0
         for centre, other in self.boxes.values():
-            free &= ~(abs(centres - centre) < half + other + _PADDING).all(axis=1)
+            free &= ~(abs(centres - centre) < half + other + _BETWEEN_LABELS).all(axis=1)
         return free
 
     def _cost_of_box(self, centres: np.ndarray, half: np.ndarray) -> np.ndarray:

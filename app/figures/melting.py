@@ -20,7 +20,11 @@ _CURVE_COLUMNS = _PLACE | {"low": "fraction_low", "high": "fraction_high"}
 
 
 def small_curves(
-    result: Result, ids: Collection[str], conditions: Collection[str] | None = None
+    result: Result,
+    ids: Collection[str],
+    conditions: Collection[str] | None = None,
+    *,
+    with_points: bool = True,
 ) -> SmallCurves:
     """Of these conditions, or of all."""
     # Here and not at the top: it imports torch.
@@ -30,7 +34,8 @@ def small_curves(
         table = table[table["id"].isin(ids)]
         return table[table["condition"].isin(conditions)] if conditions else table
 
-    curves, points = own(compared_curves(result, ids)), own(fraction_points(result, ids))
+    curves = own(compared_curves(result, ids))
+    points = own(fraction_points(result, ids if with_points else ()))
     curves = curves[curves["measured"].astype(bool)]
     points = traces.flagged_points(points, result.replicates, result.levels)
     # A fraction of nearly nothing means nothing, so such an ID is drawn as it was fitted.

@@ -24,12 +24,11 @@ def small_curves(
     if rows.empty:
         return style.message("No ID is selected. Press “Show all”.")
     down, across = np.divmod(np.arange(len(rows)), shape[1])
-    marks, heights = gallery.marks(small, colours), small.heights()
+    heights = small.heights()
+    marks = gallery.marks(small, colours, heights)
     drawn: dict[str, Trace] = {}
     for id, row, column in zip(rows.index, down, across, strict=True):
         for mark in marks.get(id, ()):
-            if mark["mode"] == "markers":  # Thousands of dots would slow every change of selection.
-                continue
             look = {name: value for name, value in mark.items() if name not in ("x", "y")}
             look |= {"hoverinfo": "skip", "hovertemplate": None}
             trace = drawn.setdefault(repr(look), look | {"x": [], "y": []})

@@ -54,7 +54,8 @@ def panel(
 ) -> Figure:
     """A plot for each of the `captions`' IDs, in their order, on a page of this size."""
     grid = _Grid(list(captions.values()), width, height)
-    marks, heights = gallery.marks(small, colours), small.heights()
+    heights = small.heights(shared=True)
+    marks = gallery.marks(small, colours, heights)
     across = gallery.padded(*small.x_range)
     drawn, notes, axes = gallery.keys(small, colours), [], dict[str, Any]()
     for at, (id, caption) in enumerate(captions.items()):

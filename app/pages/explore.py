@@ -123,6 +123,7 @@ def show_curves(
     page = max(0, min(page, (len(positions) - 1) // _PER_PAGE))
     first = page * _PER_PAGE
     rows = rows.iloc[positions[first : first + _PER_PAGE]]
-    small = melting.small_curves(result, rows.index, pair_at(result, selection.comparison))
+    pair = pair_at(result, selection.comparison)
+    small = melting.small_curves(result, rows.index, pair, with_points=False)
     figure = overview.small_curves(rows, small, analysis_colours(analysis), _GRID)
     return figure, f"{first + 1:,}–{first + len(rows):,}" if len(rows) else "", page

@@ -31,6 +31,7 @@ def test_pasted_genes_select_everywhere_and_a_curve_opens_its_protein(page, fini
     dots = [dots for name, dots in traces(page, "volcano").items() if name != "not selected"]
     assert {id for each in dots for id in each["customdata"]} == chosen
 
+    plotted(page, "small-curves", "vehicle")
     name = page.locator("#small-curves .textpoint", has_text="SIM020").bounding_box()
     page.mouse.click(name["x"] + 60, name["y"] + 30, delay=50)
     expect(title(page)).to_have_text("SIM020")
