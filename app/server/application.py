@@ -52,7 +52,10 @@ def _discard_unread_body(response: Response) -> Response:
     body = request.environ["wsgi.input"]
     if getattr(body, "remaining", 0) > LAB.archive_bytes:
         response.status_code = 413
-    else:
+        return response
+    try:
         while getattr(body, "remaining", 0) and body.read(MB):
             pass
+    except OSError:  # The sender has stalled, and will send this piece again.
+        response.status_code = 413
     return response

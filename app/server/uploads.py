@@ -1,5 +1,6 @@
 """Routes that move files as streams. They refuse with {"error": why}."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,7 +65,10 @@ def begin() -> dict[str, Any]:
     workspace.check_room(sum(arriving.values()))
     if not announcement.replace and (replaced := sorted(present.keys() & arriving)):
         return {"would_replace": replaced}
-    dataset = dataset or workspace.create_dataset(_dataset_name(files, arriving))
+    name = _dataset_name(files, present | arriving)
+    dataset = dataset or workspace.create_dataset(name)
+    if not dataset.ready and [dataset.name] == [Path(each).stem for each in present]:
+        dataset.rename(name)  # Its one file, perhaps a sample sheet, was not enough.
     dataset.await_files(names)
     return {"dataset": dataset.id, "names": names}
 
@@ -140,11 +144,12 @@ def _names(files: list[Announced], earlier: list[str]) -> list[str]:
 
 
 def _dataset_name(files: list[Announced], sizes: dict[str, int]) -> str:
-    """After the folder, or else the largest file, which is never the sample sheet."""
+    """After the folder, or else the largest file of the commonest type: not the sample sheet."""
     if all(file.folders and file.folders[0] == files[0].folders[0] for file in files):
         return files[0].folders[0]
-    others = f" and {len(files) - 1} more" if len(files) > 1 else ""
-    return Path(max(sizes, key=sizes.__getitem__)).stem + others
+    types = Counter(Path(name).suffix for name in sizes)
+    main = max(sizes, key=lambda name: (types[Path(name).suffix], sizes[name]))
+    return Path(main).stem + (f" and {len(sizes) - 1} more" if len(sizes) > 1 else "")
 
 
 def _sizes(dataset: Dataset) -> dict[str, int]:

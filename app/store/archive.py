@@ -143,6 +143,8 @@ def _size_in_memory(path: Path) -> int:
 
 
 def _rebuild_dataset(dataset: Dataset) -> None:
+    if edits := dataset.record.edits:
+        Reading(**edits.choices)  # Raises if they are not valid.
     _rebuild(dataset, summary=Summary.of(dataset.experiment) if dataset.ready else Summary())
     for path in dataset.path.glob("runs/*"):
         _rebuild_analysis(Analysis(path))

@@ -1,5 +1,6 @@
 """A data set's files, to add to, replace and remove."""
 
+from collections import Counter
 from typing import Any
 
 from dash import html
@@ -27,10 +28,28 @@ def card(dataset: Dataset, draft: Draft) -> html.Section:
         ui.row(
             uploading.chooser("Add or replace files", "files", "small"),
             uploading.chooser("Add a folder", "folder", "small"),
+            *map(_remove_all, _kinds_of_namesakes(names)),
         ),
         *uploading.progress(),
         className="files",
     )
+
+
+def namesakes(dataset: Dataset, kind: str) -> list[str]:
+    """The files that had this name in their folders."""
+    return [file.name for file in dataset.files if file.name.endswith(f" {kind}")]
+
+
+def _kinds_of_namesakes(names: list[str]) -> list[str]:
+    """If each folder came with several tables, as FragPipe's do, of which one is wanted."""
+    counts = Counter(name.rpartition(" ")[2] for name in names if " " in name)
+    kinds = [kind for kind, count in counts.items() if count > 1]
+    return kinds if len(kinds) > 1 else []
+
+
+def _remove_all(kind: str) -> html.Button:
+    sure = ui.data(confirm=f"Remove every “{kind}” from this data set?")
+    return action(f"Remove every {kind}", "remove all", value=kind, **sure)
 
 
 def _set_aside(name: str, draft: Draft) -> str | None:

@@ -14,11 +14,10 @@ from meltscope.app.store.edits import ROW_KEY
 from meltscope.app.ui import components as ui
 from meltscope.model.core.experiment import BRIDGE, DESIGN_COLUMNS, is_point
 
-_CHARACTER_PIXELS = 7
-_PADDING_PIXELS = 26
-_WIDEST_PIXELS = 340
-_NARROWEST_FIELD_PIXELS = 110
-_ROOM_FOR_NAMES = 70  # Characters in a row, on a laptop.
+_CHARACTER_PIXELS = 7.4
+_PADDING_PIXELS = 24
+_NARROWEST_FIELD_PIXELS, _WIDEST_FIELD_PIXELS = 100, 220
+_GRID_PIXELS = 900  # On a laptop, beside the rows' numbers.
 _WORDS = re.compile(r"[^\W_]+|[\W_]")
 
 
@@ -32,8 +31,13 @@ class Field:
 
 
 def _spans_plexes(design: pd.DataFrame) -> bool:
-    plexes = design[is_point(design)].groupby(["condition", "replicate"])["plex"].nunique()
-    return bool((plexes > 1).any())
+    """The fractions of a replicate do not: each holds all of its temperatures."""
+    points, replicate = design[is_point(design)], ["condition", "replicate"]
+    whole, part = (
+        points.groupby(keys)["temperature"].transform("nunique")
+        for keys in (replicate, [*replicate, "plex"])
+    )
+    return bool((part < whole).any())
 
 
 def _has(name: str) -> Callable[[pd.DataFrame], bool]:
@@ -127,7 +131,8 @@ def _editable_column(name: str, field: Field, design: pd.DataFrame) -> dict[str,
         "field": name,
         "headerName": field.header,
         "headerTooltip": field.help,
-        "width": max(_pixels(field.header, *design[name].unique()), _NARROWEST_FIELD_PIXELS),
+        "width": _field_pixels(name, design),
+        "tooltipField": name if name == "plex" else None,
         "pinned": "right",
         "editable": True,
         "cellClassRules": marks,
@@ -136,16 +141,22 @@ def _editable_column(name: str, field: Field, design: pd.DataFrame) -> dict[str,
 
 
 def _pixels(*texts: str) -> int:
-    return min(_CHARACTER_PIXELS * max(map(len, texts)) + _PADDING_PIXELS, _WIDEST_PIXELS)
+    return round(_CHARACTER_PIXELS * max(map(len, texts))) + _PADDING_PIXELS
+
+
+def _field_pixels(name: str, design: pd.DataFrame) -> int:
+    pixels = _pixels(FIELDS[name].header, *design[name].unique())
+    return min(max(pixels, _NARROWEST_FIELD_PIXELS), _WIDEST_FIELD_PIXELS)
 
 
 def _shown_names(design: pd.DataFrame) -> dict[str, pd.Series]:
-    """Those that tell rows apart, shortened as far as it takes to fit."""
-    shown = {
-        name: design[name] for name in ROW_KEY if name == "column" or design[name].nunique() > 1
-    }
+    """Those that tell rows apart, shortened as far as it takes to fit beside the fields."""
+    needed = [name for name, field in FIELDS.items() if field.is_needed(design)]
+    room = _GRID_PIXELS - sum(_field_pixels(name, design) for name in needed)
+    telling = [name for name in ROW_KEY if name == "column" or design[name].nunique() > 1]
+    shown = {name: design[name] for name in telling}
     for name in sorted(shown, key=lambda name: name == "column"):
-        if sum(max(map(len, names), default=0) for names in shown.values()) > _ROOM_FOR_NAMES:
+        if sum(_pixels(each, *names) for each, names in shown.items()) > room:
             shown[name] = _shortened(shown[name])
     return shown
 

@@ -206,6 +206,9 @@ def _change(dataset: Dataset, do: str, name: str) -> None:
     match do:
         case "remove":
             dataset.remove_file(name)
+        case "remove all":
+            for namesake in files.namesakes(dataset, name):
+                dataset.remove_file(namesake)
         case "unload":
             dataset.remove_design_file()
         case "discard":

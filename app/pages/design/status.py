@@ -49,6 +49,8 @@ def _problem(edited: Edited) -> html.Div | None:
     problem = draft.problem or (dataset.problem if is_current else None)
     if not problem or (edited.may_be_mended):
         return None
+    if not draft.columns:
+        problem += " Add or replace files on the right, or drop them here."
     unload = [action("Remove the design file", "unload")] if dataset.design_file else []
     return line(problem, *unload, kind="error")
 

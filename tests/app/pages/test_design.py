@@ -1,5 +1,6 @@
 """From a search engine's files through the design editor and the quality page to a fit."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -14,6 +15,7 @@ from tests.app.pages.editor import (
     confirm,
     paste,
     press,
+    status,
     upload,
     without_design,
 )
@@ -25,7 +27,7 @@ from tests.model.read.exports import points, write
 def test_paste_temperatures_confirm_and_fit(page, server, tmp_path):
     files = write(tmp_path, without_design(exports.discoverer_proteins))
     upload(page, files)
-    expect(page.locator("#design-status")).to_contain_text("The files give no temperatures")
+    expect(status(page)).to_contain_text("The files give no temperatures")
     expect(cell(page, 0, "condition")).to_contain_class("guess")
     expect(cell(page, 0, "temperature")).to_be_empty()
     assert_accessible(page)
@@ -52,7 +54,7 @@ def test_paste_temperatures_confirm_and_fit(page, server, tmp_path):
 
 def test_editing_like_a_spreadsheet(page, server, tmp_path):
     upload(page, write(tmp_path, exports.named_columns(TABLE)))
-    expect(page.locator("#design-status")).to_contain_text("guessed")
+    expect(status(page)).to_contain_text("guessed")
     cell(page, 0, "replicate").click()
     page.keyboard.press("3")
     page.keyboard.press("Enter")
@@ -71,7 +73,7 @@ def test_editing_like_a_spreadsheet(page, server, tmp_path):
     cell(page, 1, "temperature").click()
     paste(page, "37")
     press(page, "Confirm design")
-    expect(page.locator("#design-status")).to_contain_text("have the same condition")
+    expect(status(page)).to_contain_text("have the same condition")
     cell(page, 1, "temperature").click()
     page.keyboard.press("Delete")
 
@@ -89,9 +91,18 @@ def test_load_a_design_file_and_keep_peptides(page, server, tmp_path):
     assert confirm(page, server).levels == ("condition", "peptide", "replicate")
 
 
+def test_a_doubtful_logarithm_is_asked_before_anything_else(page, server, tmp_path):
+    upload(page, write(tmp_path, {"logs.csv": TABLE.assign(value=np.log10(TABLE["value"]))}))
+    press(page, "Confirm design")
+    expect(status(page)).to_contain_text("Answer this first")
+    press(page, "log10")
+    expect(status(page)).to_contain_text("Your changes are kept")
+    assert points(confirm(page, server)) == pytest.approx(points(TABLE))
+
+
 def test_point_at_columns(page, server, tmp_path):
     upload(page, write(tmp_path, {"odd.csv": TABLE.rename(columns={"value": "Area under"})}))
-    expect(page.locator("#design-status")).to_contain_text("no column named value")
+    expect(status(page)).to_contain_text("no column named value")
     pick(page, "read-role-value", "Area under")
     expect(cell(page, 1, "temperature")).to_have_text("41")
     assert points(confirm(page, server)) == points(TABLE)
