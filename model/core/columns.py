@@ -26,6 +26,19 @@ COMPARISON_COLUMNS = (
     "curves_control",
     "rests_on_one_replicate",
 )
+# Of dose series and ratio assays.
+CHANGE_COLUMNS = {
+    **dict.fromkeys(("log2_change", "log2_change_low", "log2_change_high"), "float"),
+    "direction": "str",
+    "peak_temperature": "float",
+    **dict.fromkeys(("abundance_change", "abundance_change_low", "abundance_change_high"), "float"),
+    **dict.fromkeys(("stability_change", "stability_change_low", "stability_change_high"), "float"),
+    "change_of": "str",
+}
+POTENCY_COLUMNS = {
+    **dict.fromkeys(("pec50", "pec50_low", "pec50_high"), "float"),
+    "pec50_note": "str",
+}
 DETECTION_COLUMNS = {
     **dict.fromkeys(("id", "condition", "control", "seen_in"), "str"),
     "temperature": "float",

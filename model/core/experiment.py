@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 import pandas as pd
 
+from meltscope.model.core.assays import AssayName
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.names import counted
 
@@ -40,6 +41,8 @@ class Experiment:
         that has flattened them, or jumps where they pass from one plex to the next. Such curves
         can still be compared, but give no melting point and no shift.
     common_scale: whether values of different plexes can be compared, as when they are bridged.
+    assay: a dose series has `dose` after `temperature`, in µM; its conditions are compounds, each
+        with its own dose 0. Where there are no temperatures, `temperature` is NaN throughout.
     raw_export: a sentence on how to get values that are not normalised from the same source.
     """
 
@@ -53,6 +56,7 @@ class Experiment:
     distortion: Distortion = "none"
     common_scale: bool = True
     raw_export: str = ""
+    assay: AssayName = "melting"
 
     def __repr__(self) -> str:
         replicates = self.measurements.groupby("condition", observed=True)["replicate"].nunique()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from meltscope.model.core.assays import AssayName
 from meltscope.model.core.columns import DETECTION_COLUMNS
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.findings import Finding
@@ -20,7 +21,7 @@ SMALLEST_SCALE = 1e-8  # An output-scale below this counts as zero.
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """Every field but `options`, `notes`, `findings` and `state` is a DataFrame with a plain index.
+    """The tables have a plain index. This is a melting assay's; docs/assays.md has the others'.
 
     options: as used, with a guessed control filled in.
     fits: per input ID: id, status ("fitted", or why not), log_marginal_likelihood, lengthscale_1,
@@ -68,6 +69,7 @@ class Result:
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     state: LearnedState = field(default_factory=LearnedState)
+    assay: AssayName = "melting"
 
     def __repr__(self) -> str:
         tests = whole_ids(self.comparisons).groupby(["condition", "control"], sort=False)
