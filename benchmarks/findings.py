@@ -11,6 +11,7 @@ import pandas as pd
 from tests.model.quality import faults
 from tests.model.quality.faults import simulated
 
+FIRST_SEED = 1000  # The checks were developed on the seeds below this.
 RUN, OTHER = ("drug", "2"), ("vehicle", "2")
 FAULTS: dict[str, Callable[[int], pd.DataFrame]] = {
     "one condition reversed": lambda seed: faults.reverse(simulated(1000, seed=seed), "drug"),
@@ -80,15 +81,15 @@ def sound(seed: int) -> pd.DataFrame:
     return changes[seed % 7](table) if seed % 7 < len(changes) else table
 
 
-def main(seeds: int = 5, experiments: int = 300) -> None:
+def main(seeds: int = 5, experiments: int = 1000) -> None:
     for name, ruined in FAULTS.items():
-        found = [faults.found(ruined(seed)) for seed in range(seeds)]
+        found = [faults.found(ruined(FIRST_SEED + seed)) for seed in range(seeds)]
         stopped = sum(any(each.severity == "stop" for each in own) for own in found)
         kinds = sorted({each.kind for own in found for each in own})
         print(f"{name}: {stopped} of {seeds} stopped ({', '.join(kinds)})")
     counts = Counter(
         pair
-        for seed in range(experiments)
+        for seed in range(FIRST_SEED, FIRST_SEED + experiments)
         for pair in {(each.severity, each.kind) for each in faults.found(sound(seed))}
     )
     print(f"Of {experiments} sound experiments:", dict(sorted(counts.items())))

@@ -11,6 +11,7 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar
 from meltscope.app.ui.navigation import Route, dataset_url, open_dataset, refresh
 from meltscope.model.core.findings import stopping
+from meltscope.model.explore.listing import comparison_names
 
 SWAP = "The labels are exchanged in half of the replicates, so every hit is due to chance."
 
@@ -34,7 +35,9 @@ def waiting_page(analysis: Analysis, status: Status) -> html.Div:
 def above_results(analysis: Analysis, status: Status) -> list[html.Div]:
     notices = []
     if analysis.options.swap:
-        notices.append(ui.notice(html.Strong("This is a balanced swap. "), SWAP, kind="warning"))
+        names = comparison_names(analysis.result) if analysis.result else []
+        text = SWAP + (f" The curves are always those of {names[0]}." if names[1:] else "")
+        notices.append(ui.notice(html.Strong("This is a balanced swap. "), text, kind="warning"))
     if stops := stopping(analysis.result.findings if analysis.result else ()):
         more = f" And {len(stops) - 1} more: see Checks." * (len(stops) > 1)
         lead = html.Strong("Fitted in spite of a finding. ")

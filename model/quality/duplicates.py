@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse.csgraph import connected_components
 
 from meltscope.model.core.arrays import row_median
-from meltscope.model.core.findings import Finding, Severity
+from meltscope.model.core.findings import Finding
 from meltscope.model.core.profiles import FEWEST_CURVES
 from meltscope.model.quality.evidence import Evidence
 
@@ -34,35 +34,40 @@ def duplicated_runs(evidence: Evidence) -> Iterator[Finding]:
     shapes, conditions = profiles.shapes[runs], profiles.runs["condition"].to_numpy()[runs]
     gaps, zigzags = _gaps(shapes), np.array([_zigzag(each, _MANY) for each in shapes])
     are_siblings = conditions[:, None] == conditions
+    for inside in _close_groups(gaps, zigzags):
+        copies, gap = runs[inside], np.nanmax(gaps[np.ix_(inside, inside)])
+        in_one_condition = are_siblings[np.ix_(inside, inside)].all()
+
+        zigzag = zigzags[inside].min()
+        has_steps = in_one_condition or len(profiles.steps(copies[0])) >= _ENOUGH_STEPS
+        share_zigzags = has_steps and zigzag > _ROUNDING and gap < _WITHIN_NOISE * zigzag
+
+        scatter = row_median(np.r_[gaps[are_siblings & ~inside], np.nan])
+        others_scatter = in_one_condition and max(gap, _ROUNDING) < _COPY * scatter
+
+        samples, names = profiles.samples_of(*copies[1:]), profiles.name(*copies)
+        if share_zigzags or (others_scatter and _zigzag(shapes[inside][0], _SOME) > _ROUNDING):
+            cause = f"{names} are far too alike to be independent: even their noise agrees."
+            yield Finding("duplicated", "stop", cause, _REMEDY, samples)
+        elif in_one_condition and gap < _IDENTICAL and _ROUNDING < _nearest(gaps, inside) < np.inf:
+            cause = f"{names} have the same curves."
+            yield Finding("duplicated", "warning", cause, _REMEDY, samples)
+
+
+def _close_groups(gaps: np.ndarray, zigzags: np.ndarray) -> Iterator[np.ndarray]:
+    """Marks runs that are within their noise of each other, and far closer than to any other."""
     farthest = np.nanmax(gaps, axis=1, initial=0)
-    are_close = gaps < np.clip(
-        _COPY * farthest, _IDENTICAL, np.maximum(_WITHIN_NOISE_IF_BACKED * zigzags, _ROUNDING)
-    )
+    noise = np.maximum(_WITHIN_NOISE_IF_BACKED * zigzags, _ROUNDING)
+    are_close = gaps < np.clip(_COPY * farthest, _IDENTICAL, noise)
     _, groups = connected_components(are_close, directed=False)
     for group in np.flatnonzero(np.bincount(groups) > 1):
         inside = groups == group
-        gap = np.nanmax(gaps[np.ix_(inside, inside)])
-        nearest = np.nanmin(gaps[np.ix_(inside, ~inside)], initial=np.inf)
-        if gap >= _COPY * nearest:
-            continue
-        in_one_condition = are_siblings[np.ix_(inside, inside)].all()
-        zigzag = zigzags[inside].min()
-        has_steps = in_one_condition or len(profiles.steps(runs[inside][0])) >= _ENOUGH_STEPS
-        share_noise = has_steps and zigzag > _ROUNDING and gap < _WITHIN_NOISE * zigzag
-        scatter = row_median(np.r_[gaps[are_siblings & ~inside], np.nan])
-        has_noise = _zigzag(shapes[inside][0], _SOME) > _ROUNDING
-        others_scatter = in_one_condition and has_noise and max(gap, _ROUNDING) < _COPY * scatter
-        severity: Severity
-        if share_noise or others_scatter:
-            severity, why = "stop", "are far too alike to be independent: even their noise agrees"
-        elif in_one_condition and gap < _IDENTICAL and _ROUNDING < nearest < np.inf:
-            severity, why = "warning", "have the same curves"
-        else:
-            continue
-        cause = f"{profiles.name(*runs[inside])} {why}."
-        yield Finding(
-            "duplicated", severity, cause, _REMEDY, profiles.samples_of(*runs[inside][1:])
-        )
+        if np.nanmax(gaps[np.ix_(inside, inside)]) < _COPY * _nearest(gaps, inside):
+            yield inside
+
+
+def _nearest(gaps: np.ndarray, inside: np.ndarray) -> float:
+    return float(np.nanmin(gaps[np.ix_(inside, ~inside)], initial=np.inf))
 
 
 def _gaps(shapes: np.ndarray) -> np.ndarray:
