@@ -11,7 +11,7 @@ import pandas as pd
 from tests.model.quality import faults
 from tests.model.quality.faults import simulated
 
-FIRST_SEED = 1000  # The checks were developed on the seeds below this.
+FIRST_SEED = 2000  # The checks were developed on the seeds below this.
 RUN, OTHER = ("drug", "2"), ("vehicle", "2")
 FAULTS: dict[str, Callable[[int], pd.DataFrame]] = {
     "one condition reversed": lambda seed: faults.reverse(simulated(1000, seed=seed), "drug"),

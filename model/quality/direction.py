@@ -10,7 +10,7 @@ import numpy as np
 
 from meltscope.model.core.arrays import ratio, row_mean, row_median
 from meltscope.model.core.findings import Finding
-from meltscope.model.core.profiles import FEWEST_CURVES, RunProfiles
+from meltscope.model.core.profiles import FEWEST_CURVES, MANY_CURVES, RunProfiles
 from meltscope.model.quality.evidence import Evidence
 from meltscope.model.quality.residuals import curve_mean
 
@@ -32,7 +32,7 @@ def reversed_runs(evidence: Evidence) -> Iterator[Finding]:
         as_given = _correlations(shapes[guide], shapes[run])
         mirrored = _correlations(shapes[guide], _mirrored(shapes[run], profiles.steps(run)))
         are_opposed = profiles.rises(run, _STEEP) and profiles.falls(guide, _STEEP)
-        if are_opposed and not row_mean(mirrored) < abs(row_mean(as_given)) - _BETTER:
+        if are_opposed and not _speak_against(mirrored, as_given):
             why = f"the curves rise with temperature, while those of {profiles.name(guide)} fall"
         elif _is_clearly_better(mirrored, as_given):
             why = f"the curves match those of {profiles.name(guide)} only if read backwards"
@@ -61,6 +61,14 @@ def _correlations(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     pair = np.where(np.isnan(one + other), np.nan, [one, other])
     one, other = pair - row_mean(pair)[..., None]
     return ratio(curve_mean(one * other), np.sqrt(curve_mean(one**2) * curve_mean(other**2)))
+
+
+def _speak_against(mirrored: np.ndarray, as_given: np.ndarray) -> bool:
+    """The median curve of a few IDs may rise by chance, so those must also match when mirrored."""
+    least = abs(row_mean(as_given)) - _BETTER
+    if np.isfinite(mirrored).sum() < MANY_CURVES:
+        least = max(least, _MATCHING)
+    return bool(row_mean(mirrored) < least)
 
 
 def _is_clearly_better(mirrored: np.ndarray, as_given: np.ndarray) -> bool:

@@ -23,6 +23,7 @@ _KNOWN_GAPS = 0.7  # The share of pairs of runs that an ID must be in.
 _LIKELY, _SURE = (1e-5, 2), (1e-7, 6)
 _BROAD = 1.5  # The typical ID's parting, where a day or a hidden factor may be the cause
 _TIGHT = 10.0  # A parting that a factor with a random score in each run seldom reaches.
+_GRADED = 1.2  # The scatter of the parted IDs within their groups, over that of all IDs.
 _DAY_EFFECT = 0.8  # The squared gap between runs of one day over that between others.
 
 
@@ -30,13 +31,14 @@ _DAY_EFFECT = 0.8  # The squared gap between runs of one day over that between o
 class _Relabelling:
     """moved: the condition that each misplaced run belongs to.
     parted, labelled: of the most cleanly parted IDs, how many are so with and without the change.
+    is_doubtful: a day or a hidden factor could be the cause.
     """
 
     moved: dict[int, str]
     parted: int
     labelled: int
     p_value: float
-    may_be_days: bool
+    is_doubtful: bool
 
     def reaches(self, p_value: float, times: float) -> bool:
         return self.p_value < p_value and self.parted > times * self.labelled
@@ -68,7 +70,7 @@ def _finding(evidence: Evidence, best: _Relabelling) -> Finding:
     samples = profiles.samples_of(*best.moved)
     return Finding(
         "swapped",
-        "stop" if best.reaches(*_SURE) and not best.may_be_days else "warning",
+        "stop" if best.reaches(*_SURE) and not best.is_doubtful else "warning",
         f"{looks}. Of the IDs that part the runs most clearly, {best.parted:,} part them that way "
         f"and {best.labelled:,} as labelled.",
         "Check the labels, and correct them in the design or leave those replicates out.",
@@ -101,15 +103,27 @@ def _relabellings(
                 paired, np.array([labels, labels ^ np.isin(runs, change)])
             )
         is_tight = change not in exchanges and len(runs) > 4 and _strongest(parting) > _TIGHT
+        groups = labels ^ np.isin(runs, change)
+        is_suspect = change not in days and (
+            paired is not None or _is_graded(plain, groups, parting)
+        )
         yield _Relabelling(
             {run: other_name if run in one else name for run in change},
             *_contest(parting, labelled),
-            may_be_days=bool(row_median(parting) > _BROAD and not is_tight),
+            is_doubtful=is_suspect or bool(row_median(parting) > _BROAD and not is_tight),
         )
 
 
 def _strongest(parting: np.ndarray) -> float:
     return float(row_median(np.where(parting > _PARTED, parting, np.nan)))
+
+
+def _is_graded(gaps: np.ndarray, labels: np.ndarray, parting: np.ndarray) -> bool:
+    """A hidden factor differs between any two runs, so the IDs that it parts also scatter more."""
+    if not (parting > _PARTED).any():
+        return False
+    within = row_mean(gaps[labels[:, None] == labels].T)
+    return bool(row_median(within[parting > _PARTED]) > _GRADED * row_median(within))
 
 
 def _days(evidence: Evidence, one: list[int], other: list[int]) -> list[tuple[int, int]]:
