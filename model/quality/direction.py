@@ -65,7 +65,7 @@ def _correlations(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 def _speak_against(mirrored: np.ndarray, as_given: np.ndarray) -> bool:
     """The median curve of a few IDs may rise by chance, so those must also match when mirrored."""
-    least = abs(row_mean(as_given)) - _BETTER
+    least = abs(float(row_mean(as_given))) - _BETTER
     if np.isfinite(mirrored).sum() < MANY_CURVES:
         least = max(least, _MATCHING)
     return bool(row_mean(mirrored) < least)
