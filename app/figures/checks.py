@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
+from meltscope.app.figures.sample_axis import has_doses, sample_axis
 from meltscope.app.figures.style import Figure, Trace, numbers
 from meltscope.model.core.result import SMALLEST_SCALE
 
@@ -86,9 +87,7 @@ def normalisation(medians: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
     contents = [
         (when.capitalize(), replicate_lines(medians, when, colours)) for when in ("before", "after")
     ]
-    return traces.panels(
-        contents, "Median fold change", keys=traces.replicate_keys(medians, colours)
-    )
+    return _panels(contents, "Median fold change", medians, colours)
 
 
 def factors(scores: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
@@ -97,24 +96,37 @@ def factors(scores: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
         (f"Factor {name}", replicate_lines(rows, "score", colours))
         for name, rows in list(scores.groupby("factor", sort=False))[:_MOST_FACTORS]
     ]
-    figure = traces.panels(
-        contents, "Bend of the curve (largest = 1)", keys=traces.replicate_keys(scores, colours)
-    )
+    figure = _panels(contents, "Bend of the curve (largest = 1)", scores, colours)
     figure["layout"]["yaxis"]["range"] = [-1.1, 1.45]  # Room for the titles.
     return figure
 
 
-def replicate_lines(table: pd.DataFrame, column: str, colours: Mapping[str, str]) -> list[Trace]:
-    symbols = traces.replicate_symbols(table["replicate"])
-    return [
-        traces.markers(
-            rows.sort_values("temperature"),
-            column,
-            f"{condition} · {replicate}",
-            colours[str(condition)],
-            symbol=symbols[str(replicate)],
-            size=6,
-        )
-        | {"mode": "lines+markers", "line": {"width": 1.3, "color": colours[str(condition)]}}
-        for (condition, replicate), rows in table.groupby(["condition", "replicate"], observed=True)
-    ]
+def _panels(
+    contents: list[tuple[str, list[Trace]]],
+    title: str,
+    samples: pd.DataFrame,
+    colours: Mapping[str, str],
+) -> Figure:
+    figure = traces.panels(contents, title, keys=traces.replicate_keys(samples, colours))
+    across = sample_axis(samples, brief=True).settings()
+    for name, axis in figure["layout"].items():
+        if name.startswith("xaxis"):
+            axis |= across
+    return figure
+
+
+def replicate_lines(samples: pd.DataFrame, column: str, colours: Mapping[str, str]) -> list[Trace]:
+    """Along the `sample_axis`. A dose series has a line for each of its temperatures."""
+    symbols, drawn = traces.replicate_symbols(samples["replicate"]), []
+    table = pd.DataFrame({"x": sample_axis(samples).place(samples), "y": samples[column]})
+    table["line"] = samples["temperature"].fillna(0) if has_doses(samples) else 0
+    replicates = table.groupby([samples["condition"], samples["replicate"]], observed=True)
+    for (condition, replicate), rows in replicates:
+        rows, colour = rows.sort_values(["line", "x"]), colours[str(condition)]
+        gaps = np.flatnonzero(np.diff(rows["line"])) + 1
+        x, y = (np.insert(rows[name].to_numpy(float), gaps, np.nan) for name in "xy")
+        line = traces.line(x, y, f"{condition} · {replicate}", colour, 1.3)
+        marker = {"color": colour, "symbol": symbols[str(replicate)], "size": 6}
+        hover = f"{line['name']}: %{{y:.3g}}<extra></extra>"
+        drawn.append(line | {"mode": "lines+markers", "marker": marker, "hovertemplate": hover})
+    return drawn

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.style import Figure, Trace, numbers
+from meltscope.app.figures.sample_axis import SampleAxis
+from meltscope.app.figures.style import Figure, Trace, padded
 
 _MARGIN = {"l": 40, "r": 8, "t": 6, "b": 36}
 _CROWD = 200  # Points in one plot.
@@ -29,17 +30,18 @@ class SmallCurves:
     midpoints: x, y; what `midpoint_name` names, such as the melting point.
     remarks: by ID, a few words on a plot that is not what its axis says.
     usual_range: the heights that every plot shows.
+    baseline: the height that means no change, if there is one.
     """
 
     points: pd.DataFrame
     curves: pd.DataFrame
     midpoints: pd.DataFrame
     remarks: Mapping[str, str]
-    x_title: str
+    across: SampleAxis
     y_title: str
     midpoint_name: str
-    x_range: tuple[float, float]
     usual_range: tuple[float, float]
+    baseline: float | None = None
 
     def heights(self, *, shared: bool = False) -> Heights:
         """The range of each ID's axis. It holds every point, but cuts a very wide band.
@@ -65,16 +67,15 @@ def _ends(table: pd.DataFrame, least: str, most: str) -> pd.DataFrame:
     return by_id.agg(least=(least, "min"), most=(most, "max")).astype(float)
 
 
-def padded(low: float, high: float) -> list[float]:
-    return numbers([low - 0.04 * (high - low), high + 0.04 * (high - low)])
-
-
 def marks(
     small: SmallCurves, colours: Mapping[str, str], heights: Heights
 ) -> dict[str, list[Trace]]:
     """By ID. Each kind of trace is styled once and then filled from arrays, because slicing a
     table for every trace takes ten times as long."""
     drawn: dict[str, list[Trace]] = defaultdict(list)
+    if small.baseline is not None:
+        level = traces.line(small.across.ends, [small.baseline] * 2, "no change", style.FAINT, 1)
+        drawn |= {id: [level | {"hoverinfo": "skip", "hovertemplate": None}] for id in heights}
     for name, rows in _by_condition(small.curves):
         band = _band(colours[name])
         for id, (x, low, high) in _by_id(rows, "x", "low", "high"):
@@ -150,7 +151,7 @@ def gallery(small: SmallCurves, colours: Mapping[str, str]) -> dict[str, Figure]
     return {
         id: style.figure(
             own,
-            x=small.x_title,
+            xaxis=small.across.settings(),
             yaxis=style.axis(range=heights[id]),
             annotations=[_remark(small.remarks[id])] if id in small.remarks else [],
             margin=_MARGIN,

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from meltscope.app.figures import style, traces
+from meltscope.app.figures import traces
 from meltscope.app.figures.gallery import SmallCurves
+from meltscope.app.figures.sample_axis import temperature_axis
 from meltscope.app.figures.style import number
 from meltscope.model.core.names import counted
 from meltscope.model.core.result import Result
@@ -44,16 +45,14 @@ def small_curves(
     points = _replaced(points, as_fitted, fraction="value")
     melting_points = own(result.melting_points)
     melting_points = melting_points[~melting_points["id"].isin(as_fitted)]
-    temperatures = result.measurements["temperature"]
     return SmallCurves(
         points=_renamed(points.dropna(subset="fraction"), _POINT_COLUMNS),
         curves=_renamed(curves, _CURVE_COLUMNS),
         midpoints=_renamed(melting_points, {"x": "tm"}).assign(y=_MELTED),
         remarks=_points_not_shown(points) | dict.fromkeys(as_fitted, _AS_FITTED),
-        x_title=style.TEMPERATURE,
+        across=temperature_axis(result.measurements["temperature"]),
         y_title="Soluble fraction",
         midpoint_name="Tm",
-        x_range=(temperatures.min(), temperatures.max()),
         usual_range=(0, 1),
     )
 

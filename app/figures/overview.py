@@ -32,7 +32,8 @@ def small_curves(
             look = {name: value for name, value in mark.items() if name not in ("x", "y")}
             look |= {"hoverinfo": "skip", "hovertemplate": None}
             trace = drawn.setdefault(repr(look), look | {"x": [], "y": []})
-            trace["x"] += [*numbers(column + np.interp(mark["x"], small.x_range, _ACROSS)), None]
+            places = np.interp(mark["x"], small.across.ends, _ACROSS)
+            trace["x"] += [*numbers(column + places), None]
             trace["y"] += [*numbers(np.interp(mark["y"], heights[id], _UP) - row - 1), None]
     present = set(small.curves["condition"])
     keys = [traces.key(name, colour) for name, colour in colours.items() if name in present]

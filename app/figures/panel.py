@@ -56,7 +56,6 @@ def panel(
     grid = _Grid(list(captions.values()), width, height)
     heights = small.heights(shared=True)
     marks = gallery.marks(small, colours, heights)
-    across = gallery.padded(*small.x_range)
     drawn, notes, axes = gallery.keys(small, colours), [], dict[str, Any]()
     for at, (id, caption) in enumerate(captions.items()):
         number = str(at + 1) if at else ""
@@ -64,14 +63,13 @@ def panel(
         drawn += [trace | {"xaxis": x, "yaxis": y} for trace in marks.get(id, ())]
         is_lowest, is_leftmost = at + grid.columns >= len(captions), at % grid.columns == 0
         x_domain, y_domain = grid.domains(at)
-        axes[f"xaxis{number}"] = style.axis(
-            small.x_title * is_lowest, domain=x_domain, anchor=y, range=across
-        )
+        axes[f"xaxis{number}"] = small.across.settings(domain=x_domain, anchor=y)
+        axes[f"xaxis{number}"]["title"]["text"] *= is_lowest
         axes[f"yaxis{number}"] = style.axis(
             small.y_title * is_leftmost,
             domain=y_domain,
             anchor=x,
-            range=heights.get(id, gallery.padded(*small.usual_range)),
+            range=heights.get(id, style.padded(*small.usual_range)),
         )
         notes += _caption(caption, grid, xref=f"{x} domain", yref=f"{y} domain")
     meta = {"height": grid.height}

@@ -24,7 +24,6 @@ OUTLIER = "#c2410c"
 # Okabe and Ito's colour-blind-safe set without its vermilion, which marks outliers; then Tol's.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#332288", "#999933", "#882255")
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
-# Output-scales below this are all zero for practical purposes, and are drawn here.
 TEMPERATURE = "Temperature (°C)"
 
 RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
@@ -77,6 +76,11 @@ def power_of_ten(power: float) -> str:
 def numbers(values: Any) -> list[float]:
     """A plain list, which serialises fastest; what is missing becomes a gap."""
     return np.asarray(values, dtype=float).tolist()
+
+
+def padded(low: float, high: float) -> list[float]:
+    """The range of an axis that holds these ends."""
+    return numbers([low - 0.04 * (high - low), high + 0.04 * (high - low)])
 
 
 def axis(title: str | None = None, **settings: Any) -> dict[str, Any]:
