@@ -23,6 +23,10 @@ _SCALINGS = {
     "log": "Values were log-transformed and centred on each protein’s mean.",
     "none": "Curves were not scaled.",
 }
+_NUISANCE = (
+    "Each run was weighted by its own learned noise. Differences that interpolation or shared "
+    "point-to-point noise could explain were discounted. "
+)
 _POOLS = {
     "design": "pooled over proteins with a like design",
     "dataset": "pooled over all proteins",
@@ -139,17 +143,23 @@ def _test(result: Result) -> list[str]:
         steps.append(
             "Conditions were compared by a moderated Bayes factor for an effect against none, "
             "computed from the replicates’ departures from their protein’s curve, with priors on "
-            "replicate variances and on effects learned from all proteins. P-values came from "
+            "replicate variances and on effects learned from all proteins. "
+            + _NUISANCE
+            * any(pair.model for each in learned for pair in each.comparisons)
+            + "P-values came from "
             f"importance sampling of the learned null (seed {options.seed})."
         )
     if any(each.gpmelt_null for each in learned):
         fallback = options.method == "moderated"
+        draws = f"{options.usual_null_samples:,} draws per protein from the joint model"
+        if options.null_samples is None:
+            draws += " and near it, with importance weights"
         steps.append(
             ("Where too few proteins had replicates to learn priors from, c" if fallback else "C")
             + "onditions were compared by the likelihood ratio of the fitted model to a joint "
             "model that merges the two [gpmelt] [tracks], against a null of "
-            f"{'at least ' * fallback}{options.null_samples:,} draws per protein from the joint "
-            f"model (seed {options.seed}), {_POOLS[options.null_pool]}."
+            f"{'at least ' * (fallback or options.null_samples is None)}{draws} "
+            f"(seed {options.seed}), {_POOLS[options.null_pool]}."
         )
     if (result.comparisons["tested"] != WHOLE_ID).any():
         steps.append(

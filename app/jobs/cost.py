@@ -11,9 +11,9 @@ _TASK_FITS = 6
 
 
 def cost_of_fit(points: int, options: Options) -> int:
-    if options.method == "moderated" and options.null_samples:
-        return 2 * points + _MODERATED_NULL_SAMPLE * options.null_samples
-    return points * (1 + options.null_samples)
+    if options.method == "moderated" and options.is_tested:
+        return 2 * points + _MODERATED_NULL_SAMPLE * options.usual_null_samples
+    return points * (1 + options.usual_null_samples)
 
 
 def cost_of(job: Job) -> int:

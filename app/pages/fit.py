@@ -184,7 +184,7 @@ def preview(id: str, values: dict[str, Any], route: Route) -> style.Figure:
 )
 def fit(_clicks: int, values: dict[str, Any], route: Route) -> None:
     dataset, options = open_dataset(route), options_form.read(values)
-    tested = len(dataset.summary.conditions) > 1 and options.null_samples > 0
+    tested = len(dataset.summary.conditions) > 1 and options.is_tested
     if tested and options.control is None and not options.pairs:
         raise InputError("Choose the control first: the other conditions are compared with it.")
     launch_fit(route, replace(options, ignore_findings=False))

@@ -84,7 +84,8 @@ def _state(state: Values, options: Values) -> Values:
 
 
 def _hierarchy_state(state: Values, options: Values) -> Values:
-    """A comparison's state was kept under its pair, written as JSON."""
+    """A comparison's state was kept under its pair, written as JSON. Its test had another model,
+    so no p-value without a replicate can be worked out from it."""
     return {
         "fit": {
             "shortest_lengthscale": state["shortest"],
@@ -92,7 +93,7 @@ def _hierarchy_state(state: Values, options: Values) -> Values:
             "least_compared_scale": _LEAST_COMPARED_SCALE[options["method"]],
         },
         "comparisons": [
-            {"pair": json.loads(pair), "model": learned["prior"], "null": learned["null"]}
+            {"pair": json.loads(pair), "model": {}, "null": learned["null"]}
             for pair, learned in state.get("pairs", {}).items()
         ],
         "gpmelt_null": state.get("null"),

@@ -45,7 +45,7 @@ def compared_pairs(conditions: Sequence[str], options: Options) -> list[Pair]:
     control = find(str(options.control), conditions) if given else guess_control(conditions)
     if control is not None:
         return [(condition, control) for condition in conditions if condition != control]
-    if options.null_samples and len(conditions) > 1:
+    if options.is_tested and len(conditions) > 1:
         raise InputError(
             f"Which condition is the control: {' or '.join(conditions)}? The names do not say. "
             "Choose one under Control (--control on the command line)."

@@ -5,6 +5,8 @@ from typing import Any
 
 from meltscope.model.core.errors import InputError
 
+USUAL_NULL_SAMPLES = {"moderated": 2, "gpmelt": 6}
+
 
 def option(default: Any, label: str, help: str, kind: type = str, **details: Any) -> Any:
     """`details` may hold `choices`, `limits` (lowest, highest), `many` and `expert`."""
@@ -43,7 +45,8 @@ class Options:
     method: str = option(
         "moderated",
         "Method",
-        "Moderated borrows strength across the proteome; choose gpmelt for the published recipe.",
+        "Moderated borrows strength across the proteome. Choose gpmelt for the published recipe, "
+        "though about a fifth of its hits are false on simulated sigmoids.",
         choices=("moderated", "gpmelt"),
         expert=True,
     )
@@ -69,10 +72,10 @@ class Options:
         many=True,
         expert=True,
     )
-    null_samples: int = option(
-        5,
+    null_samples: int | None = option(
+        None,
         "Null samples per ID",
-        "0 fits without testing; raise it for steadier p-values, at some cost in time.",
+        "Unless set, as many as a steady list needs; 0 fits without testing.",
         int,
         limits=(0, 10_000),
         expert=True,
@@ -167,6 +170,15 @@ class Options:
             raise InputError("Each pair needs a condition and its control.")
         if any(isinstance(item, str) or len(item) not in (2, 3) for item in self.exclude):
             raise InputError("Each exclusion needs a condition, a replicate and, if wanted, an ID.")
+
+    @property
+    def is_tested(self) -> bool:
+        return self.null_samples != 0
+
+    @property
+    def usual_null_samples(self) -> int:
+        """Per ID. Unless they are set, GPMelt's test draws more where IDs are few."""
+        return USUAL_NULL_SAMPLES[self.method] if self.null_samples is None else self.null_samples
 
     def is_per_node(self, level: str) -> bool:
         """Whether each node of this level has an output-scale of its own."""

@@ -26,7 +26,8 @@ class NullTable:
 
 @dataclass(frozen=True)
 class ComparisonState:
-    """The moderated test of one comparison. `model` holds a ModeratedModel's arrays as lists."""
+    """The moderated test of one comparison. `model` holds a ModeratedModel's arrays as lists.
+    It is empty where an earlier release made the test, which cannot be made again."""
 
     pair: Pair
     model: dict[str, Any]

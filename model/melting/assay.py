@@ -113,7 +113,7 @@ def _durations(curves: Curves, options: Options) -> tuple[float, ...]:
 
 
 def _notes(ids: FittedCurves, table: pd.DataFrame) -> list[str]:
-    if not ids.options.null_samples:
+    if not ids.options.is_tested:
         return []
     if not ids.curves.has_siblings.any():
         return [NO_REPLICATES]

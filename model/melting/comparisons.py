@@ -47,7 +47,7 @@ def compare(
     tests = tests.with_attributes(seed=_seeds(table, options.seed)[tests.id_numbers])
     testing, checking = work.split(duration_of_test(options), _CHECKING)
     table = table.join([effects, abundance_ratios(tests), _curve_counts(tests)])
-    if not options.null_samples or not fitted.curves.has_siblings.any():
+    if not options.is_tested or not fitted.curves.has_siblings.any():
         return table, fitted.learned
 
     found = significance(tests, pairs, fitted, testing)

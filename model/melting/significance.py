@@ -9,7 +9,7 @@ from meltscope.model.compute.batches import Work
 from meltscope.model.core.arrays import group_sum
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.curves import Curves
-from meltscope.model.core.options import Options
+from meltscope.model.core.options import USUAL_NULL_SAMPLES, Options
 from meltscope.model.core.state import ComparisonState, HierarchyState, NullTable
 from meltscope.model.gp.fitting.fit import fit_curves
 from meltscope.model.melting import gpmelt
@@ -17,12 +17,17 @@ from meltscope.model.melting.fitting import FittedCurves
 from meltscope.model.melting.moderated.method import (
     LEARNING_DURATION,
     NULL_SAMPLE_DURATION,
-    ModeratedModel,
     curves_to_learn_from,
     moderated_tests,
+    statistics_under,
 )
+from meltscope.model.melting.moderated.model import ModeratedModel
 from meltscope.model.melting.pairing import drop_each_replicate
 
+# A test gets one of these numbers of aimed draws, so that its pool has _POOL_DRAWS.
+_AIMED_DRAWS = tuple(each * USUAL_NULL_SAMPLES["gpmelt"] for each in (1, 3, 10))
+_POOL_DRAWS = 3000
+_FAR_OFF = (0.75, 0.92)  # The quantiles above which a test gets the second number, and the third.
 _TABLE_ROWS = 300
 _EXACT_SIZES = 4  # Designs with more curves in a condition are alike within a factor of two.
 
@@ -38,9 +43,9 @@ class Significance:
 
 def duration_of_test(options: Options) -> float:
     """Roughly, relative to the fit of the same curves."""
-    if options.method == "gpmelt" or not options.null_samples:
-        return options.null_samples
-    return LEARNING_DURATION + NULL_SAMPLE_DURATION * options.null_samples
+    if options.method == "gpmelt" or not options.is_tested:
+        return options.usual_null_samples
+    return LEARNING_DURATION + NULL_SAMPLE_DURATION * options.usual_null_samples
 
 
 def significance(
@@ -63,9 +68,10 @@ def without_each_replicate(
     for at, pair in enumerate(pairs):
         chosen = copies.per_id("pair") == at
         if chosen.any() and (comparison := learned.comparison(pair)):
-            own = ModeratedModel.of(comparison.model).statistics(copies.take_ids(chosen))
-            statistics[chosen], p_values[chosen] = own, comparison.null.p_values(own)
             rest[chosen] = False
+            if comparison.model:
+                own = statistics_under(ModeratedModel.of(comparison.model), copies.take_ids(chosen))
+                statistics[chosen], p_values[chosen] = own, comparison.null.p_values(own)
     # Release 0.1.0 gave few IDs GPMelt's test under either method, which its null tells.
     if rest.any() and (learned.gpmelt_null or fitted.options.method == "gpmelt"):
         fitting, comparing = work.split(1, 0.1)
@@ -97,13 +103,35 @@ def _moderated_test(
 def _gpmelt_test(
     tests: Curves, fitted: FittedCurves, work: Work
 ) -> tuple[np.ndarray, np.ndarray, NullTable]:
-    options, draws = fitted.options, fitted.options.null_samples
-    comparing, drawing = work.split(0.1, draws)
+    options = fitted.options
+    pools, aimed = _pools(tests, options.null_pool), options.null_samples is None
+    draws = _draws_for(tests, pools) if aimed else np.full(len(pools), options.null_samples)
+    counts = np.unique(draws).tolist()
+    comparing, *drawing = work.split(0.1 * len(pools), *(draws[draws == x].sum() for x in counts))
     statistics = gpmelt.statistics(tests, comparing)
-    null = gpmelt.null_statistics(tests, fitted.settings, draws, drawing)
-    p_values = gpmelt.p_values(statistics, null, _pools(tests, options.null_pool))
+    null = {name: np.full((len(pools), counts[-1]), np.nan) for name in ("null", "weights")}
+    null["own_weight"] = np.ones(len(pools))
+    for count, part in zip(counts, drawing, strict=True):
+        chosen = draws == count
+        found = gpmelt.draw_null(tests.take_ids(chosen), fitted.settings, count, aimed, part)
+        null["own_weight"][chosen] = found.pop("own_weight")
+        for name, values in found.items():
+            null[name][chosen, :count] = values
+    if aimed:  # Each test counts alike in its pool, however many draws it has.
+        null["weights"] /= draws[:, None]
+        null["own_weight"] /= draws
     pooled = gpmelt.p_values(statistics, null, _pools(tests, "dataset"))
-    return statistics, p_values, _thinned(statistics, pooled)
+    return statistics, gpmelt.p_values(statistics, null, pools), _thinned(statistics, pooled)
+
+
+def _draws_for(tests: Curves, pools: np.ndarray) -> np.ndarray:
+    """Per test, the fewest aimed draws that fill its pool, and more if it has a replicate that lies
+    far off for its noise. The largest statistics of the null nearly all come from such tests."""
+    enough = np.searchsorted(_AIMED_DRAWS, _POOL_DRAWS / np.bincount(pools)[pools])
+    scales = tests["output_scale_replicate"] / tests["noise_variance"]
+    farthest = np.fmax.reduceat(scales, tests.id_starts)
+    needed = np.searchsorted(np.nanquantile(farthest, _FAR_OFF), farthest)
+    return np.take(_AIMED_DRAWS, np.maximum(enough, needed), mode="clip")
 
 
 def _pools(tests: Curves, pool: str) -> np.ndarray:

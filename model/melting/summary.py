@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from meltscope.model.core.arrays import positive_log
 from meltscope.model.core.columns import COMPARISON_COLUMNS, unused_name
 from meltscope.model.core.curves import Curves, extra_levels
 from meltscope.model.core.experiment import COUNT_COLUMNS
@@ -103,7 +104,13 @@ def fitted_curves(result: Result) -> Curves:
         per_curve, per_id = per_curve.join(rows[SHIFT_COLUMN]), [*_PER_ID, *SIGMOID_COLUMNS]
     of_ids = result.fits.set_index("id").loc[rows["id"].astype(str), per_id]
     curves = Curves.from_points(result.measurements, result.levels)
-    curves = curves.with_attributes(**per_curve, **of_ids).take(is_fitted(rows))
-    return curves.with_attributes(
-        unit=units(curves, result.options.scaling), log_abundance=np.nan, intensity_scale=0
-    )
+    curves = curves.with_attributes(**per_curve, **of_ids, log_abundance=_log_abundances(result))
+    curves = curves.take(is_fitted(rows))
+    return curves.with_attributes(unit=units(curves, result.options.scaling), intensity_scale=0)
+
+
+def _log_abundances(result: Result) -> np.ndarray:
+    """Per curve, before heating. The test weighs curves by it."""
+    curves = Curves.from_points(result.measurements, result.levels, "normalised")
+    is_unheated = curves.temperatures[0] <= result.normalisation["temperature"].min()
+    return positive_log(curves.values[:, 0] * is_unheated)

@@ -1,20 +1,24 @@
 """Hidden factors: patterns over the samples that many IDs share, such as a day or a heating block.
 
-Dual probabilistic PCA: Y = design V + X W + mean + noise, with Y samples by IDs. The design stays
-in the model, so an ID's weights W are read only from differences within its conditions.
+Those whose weights follow from an ID's curve are taken out first, then those with free weights.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from meltscope.model.core.arrays import group_mean, group_sum, ratio, row_mean
+from meltscope.model.core.arrays import group_sum
 from meltscope.model.core.curves import Curves
-from meltscope.model.prepare.normalisation import FEWEST_IDS, can_be_normalised
-from meltscope.model.prepare.run_effects import Factor, Samples, shape_effects
-from meltscope.model.prepare.scaling import scale
+from meltscope.model.prepare.free_factors import free_factors
+from meltscope.model.prepare.normalisation import can_be_normalised
+from meltscope.model.prepare.run_effects import (
+    CONFOUNDED,
+    FEWEST_IDS,
+    Factor,
+    Samples,
+    shape_effects,
+)
 
 NO_FACTORS = pd.DataFrame(
     columns=[
@@ -28,16 +32,13 @@ NO_FACTORS = pd.DataFrame(
     ]
 )
 MOST_SAMPLES = 2000
-MOST_FACTORS = 5
-CONFOUNDED = 0.7  # the share of a factor that lies between the conditions
-GLOBAL_EFFECT = 0.06  # on mean-scaled values: what shifting every ID by some 1.5 °C adds
-STRONG = 3.0  # a factor's variance over that of the other differences between runs
-STRAY = 9.0  # one curve's mean square over that of its siblings
+GLOBAL_EFFECT = 0.06  # On mean-scaled values: what shifting every ID by some 1.5 °C adds.
+_LEAST_KEPT = 0.25  # Of a value above zero. Log scaling would lose a point that fell below.
 
 
 def remove_hidden_factors(curves: Curves) -> tuple[Curves, pd.DataFrame, list[str]]:
     """The corrected curves, the table of factors, and sentences on what was done."""
-    samples = Samples.of(curves.with_values(scale(curves, "mean")))
+    samples = Samples.of(curves)
     residuals = samples.centred(samples.values)
     size = len(samples.conditions) * len(curves.temperatures)
     compared = len(np.unique(curves.id_numbers[np.isfinite(residuals).any(axis=1)]))
@@ -45,90 +46,41 @@ def remove_hidden_factors(curves: Curves) -> tuple[Curves, pd.DataFrame, list[st
         return curves, NO_FACTORS, []
 
     factors = _shape_factors(samples)
-    factors += _free_factors(
-        replace(samples, values=samples.values - sum(x.effect for x in factors))
-    )
-    removed = sum(factor.effect for factor in factors if not factor.confounded)
+    rest = replace(samples, values=samples.values - sum(factor.effect for factor in factors))
+    factors += free_factors(rest)
     if not factors:
         return curves, NO_FACTORS, []
-    divisors = ratio(row_mean(curves.values), row_mean(samples.values))
-    values = curves.values - np.nan_to_num(removed * divisors[:, None])
-    # A value near zero must stay above it, or log scaling would lose the point.
-    values = np.where(curves.values > 0, np.maximum(values, curves.values / 4), values)
-    weights = 1 / samples.sizes(residuals)[:, None]
-    total = np.nansum(weights * residuals**2)
-    shares = [
-        np.nansum(weights * samples.centred(0 * residuals + x.effect) ** 2) / total for x in factors
-    ]
-    table = _table(curves, samples.runs, factors, shares)
+    removed = sum(factor.effect for factor in factors if not factor.confounded)
+    values = curves.values - np.nan_to_num(removed * samples.sizes[:, None])
+    values = np.where(curves.values > 0, np.maximum(values, _LEAST_KEPT * curves.values), values)
+    table = _table(curves, samples.runs, factors, _variance_shares(samples, factors))
     return curves.with_values(values), table, _notes(table)
 
 
 def _shape_factors(samples: Samples) -> list[Factor]:
-    """Like the normalisation, this takes a small difference in all IDs for a technical one."""
+    """The singular vectors of the shape effects that stand above their noise. Like the
+    normalisation, this takes a small difference in all IDs for a technical one."""
     coefficients, features, edge = shape_effects(samples)
-    between = group_mean(coefficients, samples.conditions)[samples.conditions]
-    large = np.sqrt((between**2).sum(axis=2).mean()) > GLOBAL_EFFECT
-    treated = large and samples.treatment_share(coefficients) > CONFOUNDED
+    between = samples.between_conditions(coefficients)
+    is_large = np.sqrt((between**2).sum(axis=2).mean()) > GLOBAL_EFFECT
+    of_treatment = between * (is_large and samples.treatment_share(coefficients) > CONFOUNDED)
     factors = []
-    for confounded, own in ((True, between * treated), (False, coefficients - between * treated)):
-        patterns, sizes, mixes = np.linalg.svd(own.reshape(-1, features.shape[1]), False)
+    for confounded, own in ((True, of_treatment), (False, coefficients - of_treatment)):
+        patterns, sizes, loadings = np.linalg.svd(own.reshape(-1, features.shape[1]), False)
         for k in np.flatnonzero(sizes > edge):
             scores = sizes[k] * patterns[:, k].reshape(coefficients.shape[:2])
-            effect = (features @ mixes[k])[:, None] * scores[samples.runs]
+            effect = (features @ loadings[k])[:, None] * scores[samples.runs]
             factors.append(Factor(scores, effect, confounded))
     return factors
 
 
-def _free_factors(samples: Samples) -> Iterator[Factor]:
-    """The noise is any covariance over temperatures that all runs share, so a replicate's own
-    smooth scatter makes no factor."""
-    residuals, runs, parts = samples.centred(samples.values), samples.runs, samples.parts
-    count = len(samples.conditions)
-    everywhere = (group_sum(~np.isnan(residuals), runs) > 0).all(axis=0)
-    residuals = np.where(everywhere, residuals, np.nan)
-    orderly = ~_has_a_stray_curve(samples)
-    learning = orderly & (np.bincount(parts)[parts] >= 0.75 * count)
-    rows = np.unique(parts[learning], return_inverse=True)[1]
-    if count < 3 or everywhere.sum() < 3 or rows.max(initial=0) < FEWEST_IDS:
-        return
-    relative = np.nan_to_num(residuals / np.sqrt(samples.sizes(residuals))[:, None])[learning]
-    variances, axes = np.linalg.eigh(relative.T @ relative / ((rows.max() + 1) * (count - 1)))
-    kept = variances > 1e-4 * variances.max()  # Scaling leaves one direction empty.
-    whitening, colouring = (axes[:, kept] * variances[kept] ** power for power in (-0.5, 0.5))
-    matrix = np.zeros((rows.max() + 1, count, kept.sum()))
-    matrix[rows, runs[learning]] = relative @ whitening
-    matrix = matrix.reshape(len(matrix), -1)
-    strengths, patterns = np.linalg.eigh(matrix.T @ matrix / len(matrix))
-    edge = (1 + np.sqrt(matrix.shape[1] / len(matrix))) ** 2
-
-    whitened = np.nan_to_num(residuals) @ whitening
-    for strength, pattern in zip(strengths[::-1][:MOST_FACTORS], patterns.T[::-1], strict=False):
-        noise = max(count - 1 - strength, 0.01) / (count - 2)
-        if strength < max(edge, STRONG * noise):
-            return
-        pattern = pattern.reshape(count, -1)
-        share = samples.treatment_share(pattern)
-        confounded = share > CONFOUNDED
-        part, side = (group_mean(pattern[runs], x)[x] for x in (parts, samples.nodes))
-        between, within = side - part, pattern[runs] - side
-        seen = between + within if confounded else within
-        length = group_sum((seen**2).sum(1), parts)
-        weights = np.nan_to_num(ratio(group_sum((seen * whitened).sum(1), parts), length))
-        excess = length * (strength / noise - 1)
-        # Replicates keep the scatter that the difference between conditions keeps: were they
-        # cleaned further, a test would take that difference for real.
-        left = np.sqrt((1 + 2 * share / max(1 - share, 0.01)) / (1 + excess)).clip(max=1)
-        effect = between * (excess / (1 + excess))[parts, None] + within * (1 - left)[parts, None]
-        effect *= (weights[parts] * orderly)[:, None]
-        yield Factor(pattern @ colouring.T, effect @ colouring.T, confounded)
-
-
-def _has_a_stray_curve(samples: Samples) -> np.ndarray:
-    """Such a part is left alone: a correction would spread its outlier over the other curves."""
-    middle = pd.DataFrame(samples.values).groupby(samples.parts).transform("median").to_numpy()
-    squares = pd.Series(row_mean((samples.values - middle) ** 2)).groupby(samples.parts)
-    return (squares.transform("max") > STRAY * squares.transform("median")).to_numpy()
+def _variance_shares(samples: Samples, factors: list[Factor]) -> list[float]:
+    """Of the differences between runs, with noisy IDs weighted down."""
+    residuals = samples.centred(samples.values)
+    weights = 1 / samples.variances(residuals)[:, None]
+    effects = (np.where(np.isnan(residuals), np.nan, factor.effect) for factor in factors)
+    total = np.nansum(weights * residuals**2)
+    return [np.nansum(weights * samples.centred(effect) ** 2) / total for effect in effects]
 
 
 def _table(

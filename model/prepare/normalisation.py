@@ -2,12 +2,20 @@
 
 import numpy as np
 import pandas as pd
+from scipy.interpolate import CubicSpline
 from scipy.special import fdtrc
 
-from meltscope.model.core.arrays import group_mean, positive_log, ratio, row_mean, row_median
+from meltscope.model.core.arrays import (
+    group_mean,
+    group_sum,
+    positive_log,
+    ratio,
+    row_mean,
+    row_median,
+)
 from meltscope.model.core.curves import Curves, extra_levels
 
-FEWEST_IDS = 50
+FEWEST_IDS = 25
 FEWEST_VALUES = 10
 ROUNDS = 8
 SMALLEST_OFFSET = 0.02
@@ -29,6 +37,7 @@ def normalise(curves: Curves) -> tuple[Curves, list[str]]:
     conditions = group_mean(curves.groups("condition"), runs).astype(int)
     shared, notes = _global_shift(offsets, conditions, typical, curves.temperatures)
     offsets = np.nan_to_num(offsets - shared)
+    offsets += _between_grids(positive_log(curves.values) - offsets[runs], curves, runs)
     if not (np.abs(offsets) > np.maximum(SMALLEST_OFFSET, 4 * errors)).any():
         return curves, [*notes, "The runs agree, so they were not normalised."]
     largest = np.exp(np.abs(offsets).max())
@@ -69,6 +78,27 @@ def _offsets(curves: Curves, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     counts = np.bincount(runs, stable)[:, None].clip(1)
     errors = 2 * _run_medians(np.abs(residuals), runs, informative) / np.sqrt(counts)
     return offsets, errors, _run_medians(shapes - row_mean(shapes)[:, None], 0 * runs, stable)[0]
+
+
+def _between_grids(logs: np.ndarray, curves: Curves, runs: np.ndarray) -> np.ndarray:
+    """(runs, T): log offsets at the temperatures that the fullest run lacks. Nothing stands beside
+    those samples to compare their loading with, so that run's curves are interpolated to them."""
+    offered = group_sum(curves.observed, runs) > 0
+    grid, heat = offered[offered.sum(axis=1).argmax()], curves.temperatures
+    inside = (heat >= heat[grid][0]) & (heat <= heat[grid][-1])
+    offsets = np.zeros(offered.shape)
+    parts = curves.groups("id", *extra_levels(curves.levels))
+    if (inside <= grid).all():
+        return offsets
+    fine = (offered == grid).all(axis=1)[runs, None]
+    means = group_mean(np.where(fine, logs[:, grid], np.nan), parts)
+    complete = np.isfinite(means).all(axis=1)
+    expected = CubicSpline(heat[grid], np.nan_to_num(means), axis=1, extrapolate=False)(heat)
+    residuals = logs - expected[parts]
+    residuals -= row_median(residuals)[:, None]
+    medians = _run_medians(residuals, runs, complete[parts])
+    interleaved = (offered & inside & ~grid).any(axis=1, keepdims=True)
+    return np.nan_to_num(medians) * interleaved
 
 
 def _run_medians(values: np.ndarray, runs: np.ndarray, chosen: np.ndarray) -> np.ndarray:

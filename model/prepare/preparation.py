@@ -13,7 +13,7 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 from meltscope.model.prepare.factors import NO_FACTORS, remove_hidden_factors
 from meltscope.model.prepare.normalisation import median_curves, normalise
-from meltscope.model.prepare.scaling import scale, units
+from meltscope.model.prepare.scaling import are_intensities, scale, units
 from meltscope.model.prepare.selection import is_selected, statuses, with_counts
 from meltscope.model.prepare.swap import balanced_swap
 
@@ -93,8 +93,4 @@ def with_scaling(
 def _log_abundances(lowest: np.ndarray) -> np.ndarray:
     """NaN for fold changes or percentages, which have lost the abundance."""
     logs = positive_log(lowest)
-    if np.isnan(logs).all():
-        return logs
-    low, middle, high = np.nanquantile(logs, [0.25, 0.5, 0.75])
-    relative = high - low < 0.4 and min(abs(middle), abs(middle - np.log(100))) < 0.4
-    return np.full_like(logs, np.nan) if relative else logs
+    return logs if are_intensities(logs) else np.full_like(logs, np.nan)

@@ -1,6 +1,8 @@
 """Run effects that follow the shape of a curve: a block half a degree off moves steep curves most.
 
-They are hidden factors whose weights, for each ID, are a linear function of its mean curve.
+They are hidden factors whose weights, for each ID, are a linear function of what is known of it:
+
+    value[curve, T] - mean curve = features[curve] · coefficients[run, T] + noise
 """
 
 from dataclasses import dataclass
@@ -8,59 +10,84 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from meltscope.model.core.arrays import group_mean, group_sum, ratio, row_mean, row_median
+from meltscope.model.core.arrays import (
+    group_mean,
+    group_sum,
+    positive_log,
+    ratio,
+    row_mean,
+    row_median,
+)
 from meltscope.model.core.curves import Curves, extra_levels
+from meltscope.model.prepare.scaling import are_intensities, scale
 
+FEWEST_IDS = 50  # To learn hidden factors from.
+CONFOUNDED = 0.7  # The share of a factor that lies between the conditions.
 SHAPE_COMPONENTS = 5
 IDS_PER_COMPONENT = 25
 ROUNDS = 6
-MOVED = 3.0  # the mean square between conditions over that within them
+MOVED = 3.0  # The mean square between conditions over that within them.
+_UNEQUAL = 30  # No condition's variance is further than this factor from the median one.
+_RIDGE = 0.02  # On features of unit variance.
+_EXTREMES = 0.005  # This share of the mean curves, at either end, is clipped.
+_FLOORS = (0.02, 0.2)  # Quantiles of the intensities, between which a background may lie.
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Mean-scaled values, with each curve's run, condition and part (an ID or a peptide)."""
+    """values: (curves, T), mean-scaled. sizes: (curves,), what each was divided by.
+    runs, parts, nodes: (curves,), each curve's run, its ID or peptide, and its condition in that.
+    conditions: (runs,)."""
 
     values: np.ndarray
+    sizes: np.ndarray
     runs: np.ndarray
     parts: np.ndarray
     nodes: np.ndarray
-    conditions: np.ndarray  # per run
+    conditions: np.ndarray
 
     @classmethod
     def of(cls, curves: Curves) -> "Samples":
         part = ["id", *extra_levels(curves.levels)]
-        runs = curves.groups("condition", "replicate")
-        conditions = group_mean(curves.groups("condition"), runs).astype(int)
-        nodes = curves.groups(*part, "condition")
-        return cls(curves.values, runs, curves.groups(*part), nodes, conditions)
+        values, runs = scale(curves, "mean"), curves.groups("condition", "replicate")
+        return cls(
+            values,
+            sizes=ratio(row_mean(curves.values), row_mean(values)),
+            runs=runs,
+            parts=curves.groups(*part),
+            nodes=curves.groups(*part, "condition"),
+            conditions=group_mean(curves.groups("condition"), runs).astype(int),
+        )
 
     def centred(self, values: np.ndarray) -> np.ndarray:
         """Less each part's mean curve; NaN where a value has nothing to be compared with."""
         residuals = values - group_mean(values, self.parts)[self.parts]
         return np.where(residuals == 0, np.nan, residuals)
 
-    def sizes(self, residuals: np.ndarray) -> np.ndarray:
-        """Per curve, its part's mean square plus the typical one."""
+    def variances(self, residuals: np.ndarray) -> np.ndarray:
+        """(curves,): the part's mean square plus the typical one, so that none is near zero."""
         squares = group_mean(row_mean(residuals**2), self.parts)
         return np.nan_to_num(squares + row_median(squares), nan=np.inf)[self.parts]
 
     def has_moved(self, residuals: np.ndarray) -> np.ndarray:
-        """Per curve, whether its part differs between conditions far more than within them."""
+        """(curves,): whether the part's F ratio between its conditions is above MOVED. The mean
+        square within them is moderated, and never below the typical one."""
         means = group_mean(residuals, self.nodes)[self.nodes]
-        curves, nodes = (
-            np.bincount(self.parts),
-            group_sum(1 / np.bincount(self.nodes)[self.nodes], self.parts).round(),
-        )
-        between = ratio(group_sum(row_mean(means**2), self.parts), nodes - 1)
-        within = ratio(group_sum(row_mean((residuals - means) ** 2), self.parts), curves - nodes)
+        curves = np.bincount(self.parts)
+        conditions = group_sum(1 / np.bincount(self.nodes)[self.nodes], self.parts).round()
+        between = ratio(group_sum(row_mean(means**2), self.parts), conditions - 1)
+        within = group_sum(row_mean((residuals - means) ** 2), self.parts)
+        within = ratio(within, curves - conditions)
         typical = row_median(within)
         return (between > MOVED * (np.fmax(within, typical) + typical) / 2)[self.parts]
 
+    def between_conditions(self, scores: np.ndarray) -> np.ndarray:
+        """Of a pattern (runs, ...), the mean of each run's condition."""
+        return group_mean(scores, self.conditions)[self.conditions]
+
     def treatment_share(self, scores: np.ndarray) -> float:
-        """How much of a pattern (runs, T) lies between the conditions."""
-        between = group_mean(scores, self.conditions)[self.conditions]
-        return float((between**2).sum() / (scores**2).sum())
+        """How much of a pattern's sum of squares lies between the conditions."""
+        return float((self.between_conditions(scores) ** 2).sum() / (scores**2).sum())
 
 
 @dataclass(frozen=True)
@@ -73,35 +100,68 @@ class Factor:
 
 
 def shape_effects(samples: Samples) -> tuple[np.ndarray, np.ndarray, float]:
-    """Coefficients (runs, T, k) on features (curves, k) of the mean curves, and the size below
-    which a singular value of the coefficients is noise.
+    """The coefficients (runs, T, k), the features (curves, k), and the size below which a singular
+    value of the coefficients is noise.
 
-    Each round leaves out the IDs that a treatment may have moved, and weights down noisy ones.
+    Iteratively reweighted ridge regression. Each round leaves out the IDs that a treatment may have
+    moved, and weights down noisy ones.
     """
-    features = _shape_features(samples)
-    shape = (len(samples.conditions), samples.values.shape[1], features.shape[1])
-    coefficients, errors = np.zeros(shape), np.zeros(shape[0])
+    features = _features(samples)
+    runs, temperatures, count = len(samples.conditions), samples.values.shape[1], features.shape[1]
+    coefficients, error_variances = np.zeros((runs, temperatures, count)), np.zeros(runs)
     members = pd.Series(samples.runs).groupby(samples.runs).indices
     values = samples.values.copy()
     for _ in range(ROUNDS):
         residuals = samples.centred(values)
-        weights = ~samples.has_moved(residuals) / samples.sizes(residuals) ** 2
+        weights = ~samples.has_moved(residuals) / samples.variances(residuals) ** 2
         for run, rows in members.items():
             own, residual = features[rows], np.nan_to_num(residuals[rows])
-            weighted = own * (weights[rows] / (weights[rows].sum() + 1e-300))[:, None]
-            projection = np.linalg.solve(own.T @ weighted + 0.02 * np.eye(shape[2]), weighted.T)
+            weighted = own * np.nan_to_num(ratio(weights[rows], weights[rows].sum()))[:, None]
+            projection = np.linalg.solve(own.T @ weighted + _RIDGE * np.eye(count), weighted.T)
             coefficients[run] += (projection @ residual).T
-            errors[run] = (projection**2 @ residual**2).mean()
+            error_variances[run] = (projection**2 @ residual**2).mean()
             values[rows] = samples.values[rows] - own @ coefficients[run].T
-    edge = np.sqrt(errors.mean()) * (np.sqrt(shape[0] * shape[1]) + np.sqrt(shape[2]))
+    # The largest singular value of m by n independent errors of SD s is about s (√m + √n).
+    edge = np.sqrt(error_variances.mean()) * (np.sqrt(runs * temperatures) + np.sqrt(count))
     return coefficients - coefficients.mean(axis=0), features, float(edge)
 
 
-def _shape_features(samples: Samples) -> np.ndarray:
-    """A constant and the leading principal components of the mean curves, with unit variance."""
-    means = pd.DataFrame(group_mean(samples.values, samples.parts))
+def _features(samples: Samples) -> np.ndarray:
+    """(curves, k): a constant; then, with unit variance, the leading principal components of the
+    mean curves and how faint the part is."""
+    means = pd.DataFrame(_mean_curves(samples))
     means = ((means.ffill(axis=1).bfill(axis=1) + means.bfill(axis=1).ffill(axis=1)) / 2).fillna(1)
-    means = means.clip(means.quantile(0.005), means.quantile(0.995), axis=1).to_numpy()
-    count = min(SHAPE_COMPONENTS, len(means) // IDS_PER_COMPONENT, (means.shape[1] + 1) // 2)
+    means = means.clip(means.quantile(_EXTREMES), means.quantile(1 - _EXTREMES), axis=1).to_numpy()
+    affordable = len(means) // IDS_PER_COMPONENT
+    count = min(SHAPE_COMPONENTS, affordable, (means.shape[1] + 1) // 2)
     components = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)[0][:, :count]
-    return np.c_[np.ones(len(means)), components * np.sqrt(len(means))][samples.parts]
+    columns = np.c_[np.ones(len(means)), components, _faintness(samples)[:, : affordable - count]]
+    return (np.linalg.qr(columns)[0] * np.sqrt(len(means)))[samples.parts]
+
+
+def _mean_curves(samples: Samples) -> np.ndarray:
+    """(parts, T), with conditions weighted by their precision. Only then is the mean's noise
+    independent of their difference: a plain mean would seem to predict the noisier one."""
+    values, parts, runs = samples.values, samples.parts, samples.runs
+    weights, measured = np.ones((len(values), 1)), ~np.isnan(values)
+    for _ in range(ROUNDS):
+        totals = group_sum(weights * measured, parts)
+        means = ratio(group_sum(weights * values, parts), totals)
+        unexplained = 1 - ratio(weights, totals[parts])  # One less the leverage.
+        squares = row_mean(ratio((values - means[parts]) ** 2, unexplained))
+        variances = pd.Series(squares).groupby(runs).median()
+        variances = variances.groupby(samples.conditions).transform("mean")
+        relative = (variances / variances.median()).fillna(1).clip(1 / _UNEQUAL, _UNEQUAL)
+        weights = 1 / relative.to_numpy()[runs, None]
+    return means
+
+
+def _faintness(samples: Samples) -> np.ndarray:
+    """(parts, _FLOORS or none): the share of the signal that a background would be. Where runs have
+    unequal backgrounds, faint curves differ most."""
+    highest = samples.sizes * np.fmax.reduce(samples.values, axis=1)
+    logs = group_mean(positive_log(highest), samples.parts)
+    if not are_intensities(logs):
+        return np.empty((len(logs), 0))
+    logs = np.where(np.isnan(logs), row_median(logs), logs)
+    return 1 / (1 + np.exp(logs[:, None] - np.quantile(logs, _FLOORS)))

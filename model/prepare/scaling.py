@@ -14,6 +14,7 @@ from meltscope.model.core.arrays import (
 from meltscope.model.core.curves import Curves
 
 ROUNDS = 12
+_NARROW = 0.4  # An interquartile range of log values that real abundances far exceed.
 
 
 def _first(values: np.ndarray) -> np.ndarray:
@@ -86,3 +87,11 @@ def units(curves: Curves, scaling: str) -> np.ndarray:
         return np.ones(len(curves))
     sizes = group_mean(row_mean(np.abs(curves.values)), curves.id_numbers)[curves.id_numbers]
     return np.where(sizes > 0, sizes, 1.0)
+
+
+def are_intensities(logs: np.ndarray) -> bool:
+    """Fold changes and percentages have lost the abundance: all lie near 1 or 100."""
+    if np.isnan(logs).all():
+        return False
+    low, middle, high = np.nanquantile(logs, [0.25, 0.5, 0.75])
+    return bool(high - low >= _NARROW or min(abs(middle), abs(middle - np.log(100))) >= _NARROW)

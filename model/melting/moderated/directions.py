@@ -10,125 +10,145 @@ from functools import cached_property
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from meltscope.model.core.arrays import group_mean, ratio, row_mean
-from meltscope.model.melting.moderated.paired import CurveIndex, PairedCurves
+from meltscope.model.core.arrays import ratio
+from meltscope.model.melting.moderated.middle import MiddleCurves
+from meltscope.model.melting.moderated.paired import CurveIndex
 
 MOST_DIRECTIONS = 16
-# The GP through the middle of the two conditions: its lengthscale over the range of temperatures,
-# and its noise over its output-scale.
-LENGTHSCALE, NOISE = 1 / 7, 5e-4
-ROUNDS = 4
-# Whitening in full would magnify the flat end of a curve, where its slope is least well known.
-WHITENING = 0.6
+# Directions that share a variance: a shift; a change of plateau; two smooth ones; the rough rest.
+_BAND_STARTS = (0, 1, 2, 4)
+SHIFT, PLATEAU, SMOOTH, ROUGH = range(BANDS := len(_BAND_STARTS))
+_FLATTEST = 0.02  # Steepness below this makes no difference to the errors.
+_SHORTEST = 1e-6  # A direction that keeps less of its length is a mix of earlier ones.
+
+
+def bands_of(directions: int) -> np.ndarray:
+    """Each direction's band."""
+    return np.searchsorted(_BAND_STARTS, np.arange(directions), side="right") - 1
+
+
+def sum_by_band(values: np.ndarray) -> np.ndarray:
+    """From (..., directions) to (..., BANDS)."""
+    return values @ np.equal.outer(bands_of(values.shape[-1]), np.arange(BANDS)).astype(float)
 
 
 @dataclass(frozen=True)
 class Projections:
     """values, precisions: (curves, directions). Direction 0 is a shift in temperature.
-    steepness: per test, how far a shift of 1 °C moves a curve along direction 0."""
+    steepness: (tests,), how far a shift of 1 °C moves a curve along direction 0.
+    nuisance: (tests, directions), the variance of a difference between the conditions that all
+        replicates share, but that is no effect.
+    """
 
     index: CurveIndex
     values: np.ndarray
     precisions: np.ndarray
     steepness: np.ndarray
+    nuisance: np.ndarray
+
+    @property
+    def bands(self) -> np.ndarray:
+        return bands_of(self.values.shape[1])
 
     def take(self, chosen: np.ndarray) -> "Projections":
         index, rows = self.index.take(chosen)
-        return Projections(index, self.values[rows], self.precisions[rows], self.steepness[chosen])
+        of_tests = self.steepness[chosen], self.nuisance[chosen]
+        return Projections(index, self.values[rows], self.precisions[rows], *of_tests)
 
 
 @dataclass(frozen=True)
 class Basis:
-    """In order: the ID's curve, if scaling `divided` each replicate by a factor, which says
-    nothing; the curve's slope; a constant; the curve's bend; then polynomials of rising degree.
+    """Orthonormal directions, in order: the ID's curve, if replicates were divided by a factor,
+    so that it says nothing; the curve's slope; a constant; the curve's bend; then polynomials of
+    rising degree, up to `most` in all.
 
-    `noise` holds the coefficients of a point's log variance on the `_features`.
+    Each point is first divided by its noise level, whose log variance is noise_features · `noise`.
     """
 
-    paired: PairedCurves
-    divided: bool
+    middle: MiddleCurves
+    noise: np.ndarray
+    most: int = MOST_DIRECTIONS
 
-    def projections(self, noise: np.ndarray) -> Projections:
-        residuals, directions, lengths, steepness = self._projected(noise)
-        values = np.nan_to_num(ratio((residuals[:, None, :] @ directions)[:, 0], lengths))
-        kept = slice(int(self.divided), None)
-        return Projections(self.paired.index, values[:, kept], lengths[:, kept] ** 2, steepness)
+    def projections(self) -> Projections:
+        directions, lengths = self.of_curves
+        values = np.nan_to_num(ratio((self.residuals[:, None, :] @ directions)[:, 0], lengths))
+        first, index = int(self.middle.divided), self.middle.paired.index
+        values, precisions = values[:, first:], lengths[:, first:] ** 2
+        nuisance = np.zeros_like(values[index.starts])
+        return Projections(index, values, precisions, self._steepness, nuisance)
 
-    def learn_noise(self) -> np.ndarray:
-        """Regress on the features what is left of each point once a shift is taken out."""
-        tests, noise = self.paired.index.tests, np.zeros(self._features.shape[2])
-        used = self._observed & (self._observed.sum(axis=1, keepdims=True) > 5)
-        features = np.where(used[:, :, None], self._features[tests], np.nan)
-        features = (features - row_mean(features.mT)[:, None])[used]
-        gram = features.T @ features + 50 * np.eye(len(noise))
-        for _ in range(ROUNDS):
-            residuals, smooth, _, _ = self._projected(noise, count=2 + self.divided)
-            residuals -= group_mean(np.where(used, residuals, np.nan), tests)[tests]
-            residuals = np.where(used, residuals, 0)
-            residuals -= (smooth @ (smooth.mT @ residuals[:, :, None]))[:, :, 0]
-            squares = np.where(used, residuals**2 / (1 - (smooth**2).sum(2)).clip(0.05), np.nan)
-            excess = np.nan_to_num(ratio(squares, row_mean(squares)[:, None])[used] - 1)
-            noise = noise + np.linalg.solve(gram, features.T @ excess)
-        return WHITENING * noise
+    def project(self, differences: np.ndarray) -> np.ndarray:
+        """From (tests, T) to (tests, directions)."""
+        whitened = differences * self.whitening
+        return (whitened[:, None, :] @ self._of_tests[0])[:, 0, int(self.middle.divided) :]
 
     @cached_property
-    def _observed(self) -> np.ndarray:
-        return ~np.isnan(self.paired.values)
+    def constant(self) -> np.ndarray:
+        """(tests, directions): what adding 1 to a curve does. It has a shift and a plateau."""
+        return self.project(np.ones_like(self.middle.curve))
 
     @cached_property
-    def _heat(self) -> np.ndarray:
-        """The temperatures, from -1 to 1."""
-        temperatures = self.paired.temperatures
-        return 2 * (temperatures - temperatures[0]) / np.ptp(temperatures) - 1
+    def geometry(self) -> np.ndarray:
+        """(tests, 3): how much a constant looks like a shift; where in the range the curve falls;
+        and the square of that. Each is scaled to lie about zero, within one or so."""
+        middle, constant = self.middle, self.constant
+        likeness = np.nan_to_num(ratio(constant[:, SHIFT], constant[:, PLATEAU])).clip(-1, 1)
+        falls = middle.slope**2 * middle.paired.seen
+        place = np.nan_to_num(ratio(falls @ middle.heat, falls.sum(axis=1)))
+        return np.c_[2 * likeness - 0.5, 2 * place, 3 * place**2 - 0.5]
 
     @cached_property
-    def _shapes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """(tests, T) each: the GP midway between the conditions, its slope and its bend."""
-        paired, temperatures = self.paired, self.paired.temperatures
-        middle = group_mean(paired.values, paired.index.nodes)
-        middle = (middle[::2] + middle[1::2]) / 2
-        level, lengthscale = row_mean(middle)[:, None], LENGTHSCALE * np.ptp(temperatures)
-        lag = np.subtract.outer(temperatures, temperatures) / lengthscale
-        kernel = np.exp(-(lag**2) / 2)
-        covariance = kernel * paired.seen[:, None] * paired.seen[:, :, None]
-        covariance += NOISE * np.eye(len(lag))
-        weights = np.linalg.solve(covariance, np.nan_to_num(middle - level)[:, :, None])[:, :, 0]
-        slope, bend = lag * kernel / lengthscale, (lag**2 - 1) * kernel
-        return level + weights @ kernel, weights @ slope, weights @ bend
+    def shapes(self) -> np.ndarray:
+        """(tests, 5): the geometry, and the logs of the curve's steepness and lowest height."""
+        lowest = np.where(self.middle.paired.seen, self.middle.log_heights, np.inf).min(axis=1)
+        return np.c_[self.geometry, np.log(self._steepness + _FLATTEST), lowest]
+
+    @property
+    def _steepness(self) -> np.ndarray:
+        return self._of_tests[1][:, int(self.middle.divided)]
 
     @cached_property
-    def _features(self) -> np.ndarray:
-        """(tests, T, 4): what noise may depend on, the height of the curve and the temperature."""
-        curve = np.where(self.paired.seen, np.abs(self._shapes[0]), np.nan)
-        height = np.log(0.1 + np.nan_to_num(ratio(curve, row_mean(curve)[:, None])))
-        heat = np.broadcast_to(self._heat, height.shape)
-        return np.stack([height, height**2, heat, heat**2], axis=2)
+    def residuals(self) -> np.ndarray:
+        """(curves, T): from the middle curve, over the noise level; zero where not measured."""
+        paired = self.middle.paired
+        tests = paired.index.tests
+        return np.nan_to_num((paired.values - self.middle.measured[tests]) * self.whitening[tests])
 
-    def _projected(self, noise: np.ndarray, count: int = MOST_DIRECTIONS) -> tuple[np.ndarray, ...]:
-        """Whitened residuals; orthonormal directions on each curve's own temperatures, with the
-        length that each keeps there; and the steepness."""
-        tests, seen = self.paired.index.tests, self.paired.seen
-        curve, slope, bend = self._shapes
-        whitening = np.exp(-self._features @ noise / 2) * seen
-        count = min(len(self._heat), count)
-        constant, *waves = legvander(self._heat, count).T
-        columns = [curve] * self.divided + [-slope, constant, bend, *waves]
-        raw = np.stack([column * whitening for column in columns[:count]], axis=2)
-        directions, lengths = _orthonormal(raw, seen)
-        steepness = lengths[:, int(self.divided)]
-
+    @cached_property
+    def of_curves(self) -> tuple[np.ndarray, np.ndarray]:
+        """The directions on each curve's own temperatures (curves, T, directions), and the length
+        that each keeps there (curves, directions)."""
+        paired = self.middle.paired
+        tests, (directions, lengths) = paired.index.tests, self._of_tests
         directions, lengths = directions[tests], (lengths[tests] > 0).astype(float)
-        gaps = (self._observed != seen[tests]).any(axis=1)
-        own = self._observed[gaps]
+        gaps = (paired.observed != paired.seen[tests]).any(axis=1)
+        own = paired.observed[gaps]
         directions[gaps], lengths[gaps] = _orthonormal(directions[gaps] * own[:, :, None], own)
-        residuals = np.nan_to_num((self.paired.values - curve[tests]) * whitening[tests])
-        return residuals, directions, lengths, steepness
+        return directions, lengths
+
+    @cached_property
+    def whitening(self) -> np.ndarray:
+        return np.exp(-self.middle.noise_features @ self.noise / 2) * self.middle.paired.seen
+
+    @cached_property
+    def _of_tests(self) -> tuple[np.ndarray, np.ndarray]:
+        middle, count = self.middle, min(len(self.middle.heat), self.most)
+        constant, *waves = legvander(middle.heat, count).T
+        columns = [middle.curve] * self.middle.divided + [
+            -middle.slope,
+            constant,
+            middle.bend,
+            *waves,
+        ]
+        whitened = np.stack([column * self.whitening for column in columns[:count]], axis=2)
+        return _orthonormal(whitened, middle.paired.seen)
 
 
 def _orthonormal(columns: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Gram-Schmidt. There are no more directions than points."""
+    """Gram-Schmidt: directions, and the lengths that were divided out. There are no more
+    directions than points."""
     directions, triangle = np.linalg.qr(columns)
     lengths = np.diagonal(triangle, axis1=1, axis2=2)
     exists = np.arange(columns.shape[2]) < seen.sum(axis=1, keepdims=True)
-    exists &= np.abs(lengths) > 1e-6
+    exists &= np.abs(lengths) > _SHORTEST
     return directions * (np.sign(lengths) * exists)[:, None], np.abs(lengths) * exists

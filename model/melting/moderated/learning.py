@@ -1,4 +1,9 @@
-"""Learn the prior by expectation maximisation, with moved and unmoved IDs in one mixture."""
+"""Learn the prior by expectation maximisation, with moved and unmoved IDs in one mixture.
+
+The E-step counts how many tests are expected in each class, variance, case and scenario.
+The M-step turns the counts into shares and moments. Each count gets a little from a broad fixed
+prior, which rules where IDs are few and keeps anything from becoming impossible.
+"""
 
 from collections import deque
 from dataclasses import replace
@@ -6,18 +11,30 @@ from dataclasses import replace
 import numpy as np
 
 from meltscope.model.compute.batches import Arrays
-from meltscope.model.melting.moderated.contrasts import BANDS, STRAYS
-from meltscope.model.melting.moderated.directions import Projections
-from meltscope.model.melting.moderated.prior import GRID, SHAPES, SHIFTS, Likelihoods, Prior
+from meltscope.model.melting.moderated.contrasts import APART, MILD_STRAY, WITHOUT_STRAYS
+from meltscope.model.melting.moderated.directions import BANDS, Projections
+from meltscope.model.melting.moderated.prior import (
+    GRID,
+    MOVED,
+    SHAPES,
+    SHIFTS,
+    UNMOVED,
+    Likelihoods,
+    Prior,
+)
 
-IDS_PER_CLASS, MOST_CLASSES = 150, 6
-NARROWEST = 0.45  # A class must span several points of the grid.
-GROUP_CURVES = 1500
-STEPS = 60
-_STRAY_ODDS = 1 / STRAYS**1.3
-# The broad prior, which rules where IDs are few: it counts as this many IDs.
-_BROAD_IDS = 4
-_BROAD_SPREAD = 1.5  # The SD of the log variances.
+_NARROWEST = 0.33  # A class must span several points of the grid.
+_GROUP_CURVES = 1500
+_EARLY_STEPS, _EARLY_GROUPS, _LATE_STEPS, _LATE_PASSES = 30, 3, 30, 2
+_LEAST_WEIGHT = 1e-9  # Keeps slow subnormal numbers out.
+
+# The broad prior: each value, and how many IDs it is worth.
+_CENTRES, _SPREAD, _CLASS_IDS = np.array([-1.8, -0.9, 0.0, 0.9, 1.8]), 0.5, 2  # In log variances.
+_ODDS, _ODDS_IDS = np.array([1, 0.05, 0.12, 0.012, 0.0006, 0.1, 0.1]), 5
+_EXCESS, _EXCESS_IDS = np.array([0.63, 0.03, 0.34]), 33
+_MOVED, _MOVED_IDS = 0.05, 20
+# The variance of the log of a band's typical variance, times the IDs that it rests on and a few.
+_DOUBT, _DOUBT_IDS = 2.5, 3
 
 
 def learn_prior(
@@ -25,85 +42,86 @@ def learn_prior(
 ) -> Prior:
     """A step renews the counts of one group of tests. Early steps use the latest groups alone,
     which gets far with little work; the last passes use them all."""
-    prior = _first_guess(len(data.index), typical, day_ratios, may_stray)
-    count = min(len(data.index), len(data.values) // GROUP_CURVES + 1)
+    prior = _first_guess(typical, day_ratios, may_stray)
+    count = min(len(data.index), len(data.values) // _GROUP_CURVES + 1)
     numbers = np.arange(len(data.index))
     groups = [Likelihoods(data.take(numbers[first::count]), prior) for first in range(count)]
-    step = 0
-    for kept, steps in ((min(count, 3), STEPS // 2), (count, max(STEPS // 2, 2 * count))):
+    early, step = min(count, _EARLY_GROUPS), 0
+    for kept, steps in ((early, _EARLY_STEPS), (count, max(_LATE_STEPS, _LATE_PASSES * count))):
         latest: deque[Arrays] = deque(maxlen=kept)
         for _ in range(steps):
-            latest.append(_counts(prior, groups[step % count]))
+            latest.append(_expected_counts(prior, groups[step % count]))
             step += 1
-            if len(latest) >= min(kept, 3):
-                prior = _fitted(
-                    prior, {name: np.sum([x[name] for x in latest], axis=0) for name in latest[0]}
-                )
+            if len(latest) >= early:
+                totals = {name: np.sum([x[name] for x in latest], axis=0) for name in latest[0]}
+                prior = _maximised(prior, totals)
     return prior
 
 
-def _first_guess(tests: int, typical: np.ndarray, day_ratios: np.ndarray, may_stray: bool) -> Prior:
-    classes = int(np.clip(tests // IDS_PER_CLASS, 1, MOST_CLASSES))
+def _first_guess(typical: np.ndarray, day_ratios: np.ndarray, may_stray: bool) -> Prior:
     return Prior(
         typical=typical,
         day_ratios=day_ratios,
-        classes=_shares(np.zeros(classes)),
-        centres=np.tile(np.linspace(-2.5, 2, classes + 2)[1:-1], (BANDS, 1)),
-        spreads=np.ones((BANDS, classes)),
-        strays=_STRAY_ODDS if may_stray else _STRAY_ODDS[:1],
-        excess=np.tile([0.65, 0.05, 0.3], (BANDS, 1)),
-        moved=np.array(0.02),
+        classes=_shares(np.zeros(len(_CENTRES))),
+        centres=np.tile(_CENTRES, (BANDS, 1)),
+        spreads=np.full((BANDS, len(_CENTRES)), _SPREAD),
+        odds=_ODDS if may_stray else _ODDS[: len(WITHOUT_STRAYS)],
+        excess=np.tile(_EXCESS, (BANDS, 1)),
+        moved=np.array(_MOVED),
         shifts=_shares(np.zeros(len(SHIFTS))),
         shapes=_shares(np.zeros((BANDS - 1, len(SHAPES)))),
     )
 
 
-def _counts(prior: Prior, group: Likelihoods) -> Arrays:
-    """How many tests are expected in each class, variance, case and kind of stray."""
-    tests = group.index.tests
-    by_class, joint = group.joint(prior)
-    joint *= np.array([1 - prior.moved, prior.moved])[:, None, None, None]
-    joint /= np.bincount(tests, joint.sum(axis=(0, 2, 3)))[tests, None, None]
-    shares = joint.reshape(2, -1, len(prior.classes))
+def _expected_counts(prior: Prior, group: Likelihoods) -> Arrays:
+    by_class, posterior = group.joint(prior)  # (UNMOVED or MOVED, rows, classes)
+    posterior *= np.array([1 - prior.moved, prior.moved])[:, None, None]
+    posterior /= np.bincount(group.tests, posterior.sum(axis=(0, 2)))[group.tests, None]
 
-    def by_case(kind: int, band: int) -> np.ndarray:
-        """(cases, GRID, classes)."""
-        weights = (shares[kind] / by_class[kind][band]).clip(1e-9).astype(np.float32)
-        expected = group.cases[kind][band].mT @ weights
-        return expected * prior.cases[kind][band][:, None, None] * prior.variances[band]
+    def in_each_case(hypothesis: int, band: int) -> np.ndarray:
+        """(cases, GRID, classes): the posterior, shared out as the band's likelihood is."""
+        weights = (posterior[hypothesis] / by_class[hypothesis][band]).clip(_LEAST_WEIGHT)
+        expected = group.cases[hypothesis][band].mT @ weights.astype(np.float32)
+        return expected * prior.cases[hypothesis][band][:, None, None] * prior.variances[band]
 
-    unmoved = np.array([by_case(0, band) for band in range(BANDS)], dtype=float)
-    shifts, *shapes = (by_case(1, band).sum(axis=(1, 2), dtype=float) for band in range(BANDS))
+    unmoved = np.array([in_each_case(UNMOVED, band) for band in range(BANDS)], dtype=float)
+    moved = [in_each_case(MOVED, band).sum(axis=(1, 2), dtype=float) for band in range(BANDS)]
     return {
         "variances": unmoved.sum(axis=1),
         "excess": unmoved.sum(axis=(2, 3)),
-        "strays": joint[0].sum(axis=(0, 2)),
-        "sizes": np.array([len(group.index), len(tests)]),
-        "shifts": shifts,
-        "shapes": np.array(shapes),
+        "kinds": np.bincount(group.kinds, posterior[UNMOVED].sum(axis=1)),
+        "rows": np.bincount(group.kinds),
+        "shifts": moved[0],
+        "shapes": np.array(moved[1:]),
     }
 
 
-def _fitted(prior: Prior, counts: Arrays) -> Prior:
-    """Every count gets a little from a broad guess, so that nothing becomes impossible."""
-    on_grid, (tests, curves) = counts["variances"], counts["sizes"]
-    members = on_grid.sum(axis=1) + _BROAD_IDS / len(prior.classes)
-    centres = GRID @ on_grid / members
+def _maximised(prior: Prior, counts: Arrays) -> Prior:
+    on_grid = counts["variances"]  # (bands, GRID, classes)
+    members, tests = on_grid.sum(axis=1) + _CLASS_IDS, counts["rows"][0]
+    centres = (GRID @ on_grid + _CLASS_IDS * _CENTRES) / members
     squares = ((GRID[:, None] - centres[:, None]) ** 2 * on_grid).sum(axis=1)
-    squares += _BROAD_IDS / len(prior.classes) * _BROAD_SPREAD**2
-    strays = counts["strays"] + 10 * _STRAY_ODDS[: len(prior.strays)]
+    squares += _CLASS_IDS * (_SPREAD**2 + _DOUBT / (tests + _DOUBT_IDS))
+
+    per_row = counts["kinds"] * tests / counts["rows"]
+    per_row += _ODDS_IDS * _ODDS[: len(prior.odds)]
+    odds = per_row / per_row[0]
+    # Replicates err alike no more often than two strays meet. Real effects would seem to.
+    odds[APART] = min(
+        odds[APART], odds[MILD_STRAY] ** 2 if len(odds) > MILD_STRAY else _ODDS[APART]
+    )
     return replace(
         prior,
         classes=_shares(on_grid[0].sum(axis=0)),
         centres=centres,
-        spreads=np.sqrt(squares / members).clip(NARROWEST),
-        strays=strays / strays[0] * tests / curves,
-        excess=_shares(counts["excess"] + [20, 0, 10]),
-        moved=(counts["shifts"].sum() + 1) / (tests + 20),
+        spreads=np.sqrt(squares / members).clip(_NARROWEST),
+        odds=odds,
+        excess=_shares(counts["excess"] + _EXCESS_IDS * _EXCESS, imagined=0),
+        moved=(counts["shifts"].sum() + _MOVED_IDS * _MOVED) / (tests + _MOVED_IDS),
         shifts=_shares(counts["shifts"]),
         shapes=_shares(counts["shapes"]),
     )
 
 
-def _shares(counts: np.ndarray) -> np.ndarray:
-    return (counts + 1) / (counts + 1).sum(axis=-1, keepdims=True)
+def _shares(counts: np.ndarray, imagined: float = 1) -> np.ndarray:
+    return (counts + imagined) / (counts + imagined).sum(axis=-1, keepdims=True)

@@ -1,9 +1,7 @@
 """The moderated test, step by step: learn from all IDs, then judge each and draw the null."""
 
-from dataclasses import dataclass, fields
 from functools import partial
 from math import ceil
-from typing import Any
 
 import numpy as np
 
@@ -11,57 +9,20 @@ from meltscope.model.compute.batches import Arrays, Work
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.options import Options
 from meltscope.model.core.state import NullTable
-from meltscope.model.melting.moderated.directions import Basis, Projections
-from meltscope.model.melting.moderated.learning import learn_prior
+from meltscope.model.melting.moderated.directions import Projections
+from meltscope.model.melting.moderated.model import ModeratedModel
 from meltscope.model.melting.moderated.null import draw, tail
 from meltscope.model.melting.moderated.paired import PairedCurves, common_grid
 from meltscope.model.melting.moderated.prior import Prior
-from meltscope.model.melting.moderated.trend import Trend, day_ratios
 
 FEWEST_SAMPLED = 50  # IDs to learn from, however many curves each has.
 LEARNING_CURVES = 24_000
-PILOT_CURVES = 8_000  # Enough for the few numbers that describe noise and days.
+PILOT_CURVES = 6_000  # Enough for the few numbers that describe the noise of points and runs.
 NULL_CURVES = (4_000, 12_000)  # Per null sample. The pool needs this many, whatever the IDs.
+FEWEST_DRAWS = 500  # Per null sample, however many curves each has.
 LEARNING_DURATION, NULL_SAMPLE_DURATION = 0.4, 0.08  # Relative to the fit of the same curves.
 BATCH_CURVES = 1_500
 CACHED_CURVES = 400  # The grids of this many stay in a core's own cache.
-
-
-@dataclass(frozen=True)
-class ModeratedModel:
-    """All that was learned of one comparison. It is stored as one flat table of arrays."""
-
-    grid: np.ndarray
-    divided: bool
-    noise: np.ndarray
-    trend: Trend
-    prior: Prior
-
-    @classmethod
-    def of(cls, stored: dict[str, Any]) -> "ModeratedModel":
-        found = {name: np.asarray(value) for name, value in stored.items()}
-        trend, prior = ({x.name: found[x.name] for x in fields(kind)} for kind in (Trend, Prior))
-        divided = bool(found["divided"])
-        return cls(found["grid"], divided, found["noise"], Trend(**trend), Prior(**prior))
-
-    def as_arrays(self) -> Arrays:
-        parts = {x.name: getattr(p, x.name) for p in (self.trend, self.prior) for x in fields(p)}
-        parts |= {"grid": self.grid, "divided": self.divided, "noise": self.noise}
-        return {name: np.asarray(value) for name, value in parts.items()}
-
-    def as_lists(self) -> dict[str, Any]:
-        return {name: values.tolist() for name, values in self.as_arrays().items()}
-
-    def projections(self, paired: PairedCurves) -> Projections:
-        return self.trend.remove(Basis(paired, self.divided).projections(self.noise), paired.counts)
-
-    def statistics(self, tests: Curves) -> np.ndarray:
-        """The log Bayes factors of any tests of this pair."""
-        paired = PairedCurves.of(tests, self.grid)
-        found = np.full(len(paired.index), np.nan)
-        for part in _parts(paired):
-            found[part] = self.prior.log_bayes_factors(self.projections(paired.take(part)))
-        return found
 
 
 def curves_to_learn_from(tests: Curves) -> PairedCurves | None:
@@ -74,15 +35,15 @@ def moderated_tests(
     pairs: list[PairedCurves], options: Options, work: Work
 ) -> list[tuple[np.ndarray, ModeratedModel, NullTable]]:
     """Per pair: each test's log Bayes factor, and what was learned."""
-    null_samples, seed = options.null_samples, options.seed
+    null_samples, seed = options.usual_null_samples, options.seed
     learning, drawing = work.split(LEARNING_DURATION, NULL_SAMPLE_DURATION * null_samples)
     samples = [_sample(paired.take(paired.testable), LEARNING_CURVES) for paired in pairs]
     models = learning.map("Learning from all IDs", partial(_learning_batch, options), samples)
     batches, targets = [], []
     for number, (paired, stored) in enumerate(zip(pairs, models, strict=True)):
+        curves = len(paired.values)
         draws = null_samples * max(
-            np.clip(len(paired.values), *NULL_CURVES) / len(paired.values),
-            200 / len(paired.testable),
+            np.clip(curves, *NULL_CURVES) / curves, FEWEST_DRAWS / len(paired.testable)
         )
         for part in _parts(paired):
             batches.append((stored, paired.take(part), ceil(draws * len(part)), [seed, part[0]]))
@@ -100,15 +61,17 @@ def moderated_tests(
     ]
 
 
+def statistics_under(model: ModeratedModel, tests: Curves) -> np.ndarray:
+    """The log Bayes factors of any tests of the pair that `model` was learned on."""
+    paired = PairedCurves.of(tests, model.grid)
+    found = np.full(len(paired.index), np.nan)
+    for part in _parts(paired):
+        found[part] = _log_bayes_factors(model.prior, model.projections(paired.take(part)))
+    return found
+
+
 def _learning_batch(options: Options, paired: PairedCurves) -> Arrays:
-    divided = options.scaling not in ("log", "none")
-    noise = Basis(_sample(paired, PILOT_CURVES), divided).learn_noise()
-    data = Basis(paired, divided).projections(noise)
-    trend = Trend.learn(data, paired.counts)
-    data = trend.remove(data, paired.counts)
-    days = day_ratios(data.take(_spread(paired, PILOT_CURVES)))
-    prior = learn_prior(data, trend.typical, days, may_stray=options.is_per_node("replicate"))
-    return ModeratedModel(paired.temperatures, divided, noise, trend, prior).as_arrays()
+    return ModeratedModel.learn(paired, _spread(paired, PILOT_CURVES), options).as_arrays()
 
 
 def _judging_batch(batch: tuple[Arrays, PairedCurves, int, list[int]]) -> Arrays:

@@ -4,58 +4,102 @@ Half of the draws have an effect. A draw with Bayes factor B is then (1 + B) / 2
 under the null alone. Weighted by the inverse, thousands of draws resolve p-values of any size.
 """
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 
 from meltscope.model.core.state import NullTable
-from meltscope.model.melting.moderated.contrasts import BANDS, STRAYS, Contrasts, bands_of
-from meltscope.model.melting.moderated.directions import Projections
+from meltscope.model.melting.moderated.contrasts import TINY, Contrasts
+from meltscope.model.melting.moderated.directions import BANDS, SHIFT, Projections
+from meltscope.model.melting.moderated.paired import CurveIndex
 from meltscope.model.melting.moderated.prior import EXCESS, GRID, SHAPES, SHIFTS, Prior
 
 _TABLE_ROWS = 300
+_LAST_DRAWS = 20  # The table ends where fewer draws lie beyond it,
+_EXTRAPOLATION = 300  # and goes on by this much in the log Bayes factor.
 
 
 def draw(prior: Prior, like: Projections, random: np.random.Generator) -> Projections:
     """Projections from the prior, on the same designs, with an effect at the toss of a coin."""
-    index, bands = like.index, bands_of(like.values.shape[1])
-    tests, count = index.tests, len(index)
+    index, bands, count = like.index, like.bands, len(like.index)
+    classes = _choose(prior.classes, count, random)
+    places = [_choose(prior.variances[band].T[classes], count, random) for band in range(BANDS)]
+    variances = prior.typical * np.exp(GRID[np.transpose(places)])  # (tests, BANDS)
 
-    def choose(shares: np.ndarray) -> np.ndarray:
-        """For each test, an index by these shares, or by its own row of them."""
-        return (random.gumbel(size=(count, shares.shape[-1])) + np.log(shares + 1e-30)).argmax(1)
+    noisier, apart = _scenario(prior, index, random)
+    precisions = like.precisions / noisier[:, None]
+    own = random.normal(0, 1 / np.sqrt(precisions + TINY))
+    days = random.normal(0, np.sqrt(prior.day_ratios[bands]), (index.days.max() + 1, len(bands)))
+    values = np.sqrt(variances[:, bands])[index.tests] * (own + days[index.days])
 
-    classes = choose(prior.classes)
-    places = np.array([choose(prior.variances[band].T[classes]) for band in range(BANDS)])
-    variances = prior.typical * np.exp(GRID[places.T])
-    stray = index.starts + random.integers(index.sizes)
-    kinds = choose(np.where(prior.stray_factors == 1, 1, index.sizes[:, None] * prior.strays))
-    own = 1 / (like.precisions + 1e-12)
-    own[stray] *= STRAYS[kinds, None]
-    days = random.normal(0, prior.day_ratios[bands] ** 0.5, (index.days.max() + 1, len(bands)))
-    values = np.sqrt(variances[:, bands])[tests] * (random.normal(0, own**0.5) + days[index.days])
+    sums = Contrasts.of(replace(like, values=values, precisions=precisions), prior.day_ratios)
+    information = sums.information.clip(TINY)
+    shared = sums.nuisance + (apart[:, None] - 1) * variances
+    nuisance = random.normal(0, np.sqrt(shared / information)[:, bands])
+    score = sums.score + nuisance[:, SHIFT] * np.sqrt(information[:, SHIFT])
+    excess = _excess(prior, variances, score, bands, random)
+    effects = _effects(prior, like, information, score, random)
+    is_moved = random.random((count, 1)) < 0.5
+    differences = nuisance + np.where(is_moved, effects, excess) / np.sqrt(information)[:, bands]
+    return replace(like, values=values + index.signs[:, None] / 2 * differences[index.tests])
 
-    sums = Contrasts.of(replace(like, values=values), prior.day_ratios, prior.stray_factors)
-    information = sums.information[:, stray, kinds].T.clip(1e-9)
-    more, leak = np.array(EXCESS)[[choose(shares) for shares in prior.excess]].T
-    extra = random.normal(0, np.sqrt(more[:, 0] * variances[:, 0]))
-    shift = sums.score[stray, kinds] + extra
-    added = more * variances + leak * shift[:, None] ** 2
-    chance = random.normal(0, np.sqrt(added / information)[:, bands])
-    chance[:, 0] = extra / np.sqrt(information[:, 0])
-    sizes = np.take(SHAPES, [choose(shares) for shares in prior.shapes]).T
-    effects = random.normal(0, sizes[:, (bands - 1).clip(0)])
-    effects[:, 0] = random.normal(*np.array(SHIFTS)[choose(prior.shifts)].T) * like.steepness
-    differences = np.where(random.random((count, 1)) < 0.5, effects, chance)
-    return replace(like, values=values + index.signs[:, None] / 2 * differences[tests])
+
+def _choose(shares: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """(count,): indices, by these shares or each by its own row of them."""
+    edges = np.cumsum(shares, axis=-1, dtype=float)
+    return (random.random((count, 1)) * edges[..., -1:] > edges).sum(axis=1)
+
+
+def _scenario(
+    prior: Prior, index: CurveIndex, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The factors on each curve's own variance (curves,), and on the difference's (tests,)."""
+    factors = np.array([astuple(scenario) for scenario in prior.scenarios], dtype=float)
+    ways = np.where(factors[:, 0] != 1, index.sizes[:, None], 1)
+    stray, control, condition, apart = factors[_choose(prior.odds * ways, len(index), random)].T
+    own = np.where(index.signs > 0, condition[index.tests], control[index.tests])
+    own[index.starts + random.integers(index.sizes)] *= stray
+    return own, apart
+
+
+def _excess(
+    prior: Prior,
+    variances: np.ndarray,
+    score: np.ndarray,
+    bands: np.ndarray,
+    random: np.random.Generator,
+) -> np.ndarray:
+    """(tests, directions): what EXCESS adds to the scores. `score` is the shift's without it."""
+    cases = [_choose(shares, len(score), random) for shares in prior.excess]
+    more, leak = np.array(EXCESS)[cases].T
+    of_shift = random.normal(0, np.sqrt(more * variances)[:, SHIFT])
+    added = more * variances + leak * (score + of_shift)[:, None] ** 2
+    return np.c_[of_shift, random.normal(0, np.sqrt(added)[:, bands[1:]])]
+
+
+def _effects(
+    prior: Prior,
+    like: Projections,
+    information: np.ndarray,
+    score: np.ndarray,
+    random: np.random.Generator,
+) -> np.ndarray:
+    """(tests, directions): what SHIFTS and SHAPES add to the scores."""
+    count = len(score)
+    degrees = random.normal(*np.array(SHIFTS)[_choose(prior.shifts, count, random)].T)
+    of_shift = degrees * like.steepness * np.sqrt(information[:, SHIFT])
+    sd, leak = np.array(SHAPES)[[_choose(shares, count, random) for shares in prior.shapes]].T
+    added = sd**2 * information[:, 1:] + leak * (score + of_shift)[:, None] ** 2
+    return np.c_[of_shift, random.normal(0, np.sqrt(added)[:, like.bands[1:] - 1])]
 
 
 def tail(draws: np.ndarray) -> NullTable:
     """A table of the log p-value of a log Bayes factor. Beyond the draws, p falls as 1 / B."""
     draws = np.sort(draws)
     log_tail = np.logaddexp.accumulate(-np.logaddexp(0, draws[::-1]))[::-1]
-    rows = np.unique(np.linspace(0, len(draws) - 20, _TABLE_ROWS).round().astype(int))
+    rows = np.unique(np.linspace(0, len(draws) - _LAST_DRAWS, _TABLE_ROWS).round().astype(int))
     statistics, logs = draws[rows], log_tail[rows] - log_tail[0]
     return NullTable(
-        [*statistics.tolist(), float(statistics[-1] + 300)], [*logs.tolist(), float(logs[-1] - 300)]
+        [*statistics.tolist(), float(statistics[-1] + _EXTRAPOLATION)],
+        [*logs.tolist(), float(logs[-1] - _EXTRAPOLATION)],
     )

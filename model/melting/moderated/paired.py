@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicSpline, PchipInterpolator
+from scipy.sparse import csr_array
 
-from meltscope.model.core.arrays import group_sum
+from meltscope.model.core.arrays import group_mean, group_sum
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.experiment import COUNT_COLUMNS
 
 FEWEST_TEMPERATURES = 3
+_REACH = 0.6  # How far from a measured point a curve is interpolated, in its own median steps.
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,35 @@ class CurveIndex:
 
     @cached_property
     def nodes(self) -> np.ndarray:
-        """Each curve's condition: two to a test."""
+        """Each curve's condition: two to a test, the control first."""
         return 2 * self.tests + (self.signs > 0)
 
     @cached_property
+    def runs(self) -> np.ndarray:
+        """Each curve's condition and replicate, as a number that is the same in every test."""
+        return 2 * self.replicates + (self.signs > 0)
+
+    @cached_property
     def days(self) -> np.ndarray:
+        """A number from zero for each test and replicate's name."""
         codes = self.tests * (self.replicates.max() + 1) + self.replicates
         return np.unique(codes, return_inverse=True)[1]
+
+    @cached_property
+    def _members_of_days(self) -> csr_array:
+        curves = len(self.tests)
+        return csr_array((np.ones(curves), (self.days, np.arange(curves))))
+
+    def sum_by_test(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self.starts)
+
+    def sum_by_day(self, values: np.ndarray) -> np.ndarray:
+        return self._members_of_days @ values
+
+    def condition_means(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Per test, the mean in the control and in the condition, ignoring NaN."""
+        means = group_mean(values, self.nodes)
+        return means[::2], means[1::2]
 
     def take(self, chosen: np.ndarray) -> tuple["CurveIndex", np.ndarray]:
         """The tests with these numbers, repeats allowed, and the rows of their curves."""
@@ -54,30 +78,39 @@ class CurveIndex:
 @dataclass(frozen=True)
 class PairedCurves:
     """values: (curves, T), of order one, and NaN where either condition of the test has no value.
-    counts: (curves, COUNT_COLUMNS), as logs, NaN where unknown."""
+    interpolation_errors: (curves, T), a guess of the error of each value that was not measured.
+    evidence: (curves, 3), the logs of its peptides, spectra and abundance; NaN where unknown."""
 
     index: CurveIndex
     temperatures: np.ndarray
     values: np.ndarray
-    counts: np.ndarray
+    interpolation_errors: np.ndarray
+    evidence: np.ndarray
 
     @classmethod
     def of(cls, tests: Curves, grid: np.ndarray) -> "PairedCurves":
         tests = tests.take(tests["contrast"] != 0)
         index = CurveIndex(tests.id_numbers, tests["contrast"], tests.paths[:, -1])
-        values = _on_grid(tests, grid) / tests["unit"][:, None]
-        shared = (
-            group_sum(~np.isnan(values), index.nodes).reshape(len(index), 2, -1).min(axis=1) > 0
-        )
+        values, errors = _on_grid(tests, grid) / tests["unit"][:, None]
+        control, condition = index.condition_means(values)
+        values = np.where(np.isnan(control + condition)[index.tests], np.nan, values)
         unknown = np.full(len(tests), np.nan)
-        counts = np.column_stack([tests.attributes.get(name, unknown) for name in COUNT_COLUMNS])
-        values = np.where(shared[index.tests], values, np.nan)
-        return cls(index, grid, values, np.log(counts.clip(1)))
+        counts = [np.log(tests.attributes.get(name, unknown).clip(1)) for name in COUNT_COLUMNS]
+        return cls(index, grid, values, errors, np.column_stack([*counts, tests["log_abundance"]]))
+
+    @property
+    def log_abundances(self) -> np.ndarray:
+        return self.evidence[:, -1]
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """(curves, T)."""
+        return ~np.isnan(self.values)
 
     @cached_property
     def seen(self) -> np.ndarray:
         """(tests, T)."""
-        return group_sum(~np.isnan(self.values), self.index.tests) > 0
+        return np.logical_or.reduceat(self.observed, self.index.starts)
 
     @property
     def testable(self) -> np.ndarray:
@@ -85,28 +118,37 @@ class PairedCurves:
 
     def take(self, chosen: np.ndarray) -> "PairedCurves":
         index, rows = self.index.take(chosen)
-        return PairedCurves(index, self.temperatures, self.values[rows], self.counts[rows])
+        arrays = (self.values[rows], self.interpolation_errors[rows], self.evidence[rows])
+        return PairedCurves(index, self.temperatures, *arrays)
 
 
 def common_grid(tests: Curves) -> np.ndarray:
-    """The temperatures of the compared run that has the most."""
-    compared = tests.observed & (tests["contrast"][:, None] != 0)
-    offered = group_sum(compared, tests.groups("condition", "replicate")) > 0
-    return tests.temperatures[offered[offered.sum(axis=1).argmax()]]
+    """The temperatures of the condition with the wider steps: interpolation thins a fine curve
+    well, but cannot fill in a coarse one. A condition has the temperatures of its fullest run."""
+    grids = []
+    for sign in (-1, 1):
+        own = tests.take(tests["contrast"] == sign)
+        offered = group_sum(own.observed, own.groups("replicate")) > 0
+        grids.append(tests.temperatures[offered[offered.sum(axis=1).argmax()]])
+    return max(grids, key=lambda grid: np.median(np.diff(grid)))
 
 
 def _on_grid(curves: Curves, grid: np.ndarray) -> np.ndarray:
-    """A curve measured at other temperatures is interpolated, but not across its gaps."""
+    """(2, curves, grid): the values, and how far a second way to interpolate differs from them.
+
+    A curve measured at other temperatures is interpolated, but not across its gaps.
+    """
     values = np.full((len(curves), len(grid)), np.nan)
+    errors = np.zeros_like(values)
     on_grid = np.isin(curves.temperatures, grid)
     values[:, np.isin(grid, curves.temperatures)] = curves.values[:, on_grid]
     elsewhere = np.flatnonzero(curves.observed[:, ~on_grid].any(axis=1))
     patterns, kinds = np.unique(curves.observed[elsewhere], axis=0, return_inverse=True)
     for kind, pattern in enumerate(patterns):
         rows, own = elsewhere[kinds == kind], curves.temperatures[pattern]
-        curve = CubicSpline(
-            own, curves.values[rows][:, pattern], axis=1, bc_type="natural", extrapolate=False
-        )
-        near = np.abs(np.subtract.outer(grid, own)).min(axis=1) <= 0.6 * np.median(np.diff(own))
-        values[rows] = np.where(near, curve(grid), np.nan)
-    return values
+        points = own, curves.values[rows][:, pattern]
+        spline = CubicSpline(*points, axis=1, bc_type="natural", extrapolate=False)(grid)
+        monotone = PchipInterpolator(*points, axis=1, extrapolate=False)(grid)
+        near = np.abs(np.subtract.outer(grid, own)).min(axis=1) <= _REACH * np.median(np.diff(own))
+        values[rows], errors[rows] = np.where(near, spline, np.nan), spline - monotone
+    return np.stack([values, np.nan_to_num(errors)])

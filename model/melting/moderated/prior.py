@@ -1,8 +1,11 @@
 """The prior over variances and effects, and the Bayes factor that it gives to each test.
 
-An ID belongs to one of a few classes, from quiet to noisy. Given its class, the log variance of
-each band is Gumbel: rarely much lower, but with a heavy upper tail. Without an effect, conditions
+An ID belongs to one of a few classes, from quiet to noisy. Given its class, the variance v of
+each band is inverse gamma, as in limma. Without an effect, conditions
 differ as much as replicates do, plus one of EXCESS. With one, they differ by SHIFTS and SHAPES.
+These ways to differ are the cases. Under either hypothesis,
+
+    p(data) = Σ_scenario odds Σ_class share Π_band Σ_case share Σ_v p(v | class) p(band | v, case)
 """
 
 import math
@@ -10,25 +13,32 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import digamma, softmax
 
-from meltscope.model.melting.moderated.contrasts import STRAYS, Contrasts
-from meltscope.model.melting.moderated.directions import Projections
-from meltscope.model.melting.moderated.paired import CurveIndex
+from meltscope.model.melting.moderated.contrasts import SCENARIOS, Contrasts, Scenario
+from meltscope.model.melting.moderated.directions import SHIFT, Projections
 
-GRID = np.linspace(-5.25, 8.25, 19)  # Log variances, from the typical one of each band.
+# Log variances from the typical one of each band, -5 to 8, and closest where most IDs lie.
+GRID = 2 * np.sinh(np.linspace(-1.7, 2.1, 19))
 # What adds to the variance between conditions without an effect: nothing; a multiple of itself;
 # or a share of the squared shift, since a chance shift never lies along one direction exactly.
-EXCESS = ((0.0, 0.0), (1.5, 0.0), (0.0, 0.03))
+EXCESS = ((0.0, 0.0), (0.4, 0.0), (0.0, 0.03))
 SHIFTS = ((-6.0, 3.0), (-2.0, 0.8), (-1.0, 0.4), (1.0, 0.4), (2.0, 0.8), (6.0, 3.0))  # mean, SD; °C
-SHAPES = (0.03, 0.08, 0.2, 0.5)  # SDs along each other direction, on values of order one
+# Along each other direction: an SD, on values of order one, and a share of the squared shift.
+SHAPES = ((0.02, 0.01), (0.05, 0.05), (0.1, 0.2), (0.4, 0.0))
+UNMOVED, MOVED = 0, 1
+_RAREST = 1e-9  # No variance on the grid is less likely than this.
+# This floor keeps slow subnormal numbers out. It caps what one band can prove.
+_LOWEST_LOG_LIKELIHOOD = -50
 
 
 @dataclass(frozen=True)
 class Prior:
     """typical, day_ratios: (bands,).
     classes: their shares. centres, spreads: (bands, classes), of the log variances.
-    strays: the odds of each of STRAYS for one curve. excess: (bands, EXCESS) shares.
+    odds: of each of SCENARIOS against the first, per curve where one strays. They end before the
+        strays if there may be none.
+    excess: (bands, EXCESS) shares.
     moved: the share of IDs with an effect. shifts: shares of SHIFTS. shapes: (bands - 1, SHAPES).
     """
 
@@ -37,94 +47,99 @@ class Prior:
     classes: np.ndarray
     centres: np.ndarray
     spreads: np.ndarray
-    strays: np.ndarray
+    odds: np.ndarray
     excess: np.ndarray
     moved: np.ndarray
     shifts: np.ndarray
     shapes: np.ndarray
 
+    @property
+    def scenarios(self) -> tuple[Scenario, ...]:
+        return SCENARIOS[: len(self.odds)]
+
     @cached_property
     def variances(self) -> np.ndarray:
         """(bands, GRID, classes): the probability of each variance."""
-        away = (GRID[:, None] - self.centres[:, None]) / self.spreads[:, None]
-        away = away * np.pi / 6**0.5 + np.euler_gamma
-        return (softmax(-away - np.exp(-away), axis=1) + 1e-9).astype(np.float32)
+        shape = 1 / self.spreads[:, None] ** 2 + 1 / 2  # Nearly the inverse of trigamma.
+        logs = GRID[:, None] - self.centres[:, None] + np.log(shape) - digamma(shape)
+        log_widths = np.log(np.gradient(GRID))[:, None]
+        return (softmax(log_widths - shape * (logs + np.exp(-logs)), axis=1) + _RAREST).astype(
+            np.float32
+        )
 
     @cached_property
     def cases(self) -> list[list[np.ndarray]]:
-        """Without and with an effect, per band: the shares of the ways that conditions differ."""
-        return [
-            [x.astype(np.float32) for x in y] for y in (self.excess, (self.shifts, *self.shapes))
-        ]
-
-    @property
-    def stray_factors(self) -> np.ndarray:
-        """STRAYS, or the first alone where no replicate may stray."""
-        return STRAYS[: len(self.strays)]
-
-    def stray_odds(self, index: CurveIndex) -> np.ndarray:
-        """(curves, STRAYS). The curves of a test share the case that none of them strays."""
-        return np.where(self.stray_factors == 1, 1 / index.sizes[index.tests, None], self.strays)
+        """[UNMOVED or MOVED][band]: the shares of the cases."""
+        shares = self.excess, (self.shifts, *self.shapes)
+        return [[band.astype(np.float32) for band in bands] for bands in shares]
 
     def log_bayes_factors(self, data: Projections) -> np.ndarray:
-        _, joint = Likelihoods(data, self).joint(self)
-        null, moved = (np.bincount(data.index.tests, x.sum(axis=(1, 2))) for x in joint)
-        return np.log(moved) - np.log(null)
+        likelihoods = Likelihoods(data, self)
+        _, joint = likelihoods.joint(self)
+        unmoved, moved = (np.bincount(likelihoods.tests, x.sum(axis=1)) for x in joint)
+        return np.log(moved) - np.log(unmoved)
 
 
 class Likelihoods:
-    """cases: without and with an effect, per band, (cases, curves * STRAYS, GRID).
-    factors: (curves, STRAYS), what was divided out of them, up to a constant per test."""
+    """p(band | v, case), which does not change while the prior's shares are learned.
+
+    cases: [UNMOVED or MOVED][band], each (cases, rows, GRID).
+    factors: (rows,), what was divided out of them, up to a constant per test.
+    """
 
     def __init__(self, data: Projections, prior: Prior) -> None:
-        self.index, tests = data.index, data.index.tests
+        sums = Contrasts.of(data, prior.day_ratios, prior.scenarios)
+        self.tests, self.kinds = sums.tests, sums.kinds
         self.cases: list[list[np.ndarray]] = [[], []]
-        sums = Contrasts.of(data, prior.day_ratios, prior.stray_factors)
-        offsets = np.zeros((len(tests), len(prior.strays)))
+        log_factors = -sums.log_det.sum(axis=1) / 2
         for band, typical in enumerate(prior.typical):
-            logs = _log_likelihoods(sums, band, typical, data.steepness[tests])
-            peaks = logs.max(axis=0).max(axis=-1)
-            logs -= peaks[:, :, None]
-            # The floor keeps slow subnormal numbers out. It caps what one band can prove.
-            values = np.exp(logs.clip(-50, out=logs), out=logs).reshape(len(logs), -1, len(GRID))
-            self.cases[0].append(values[: len(EXCESS)])
-            self.cases[1].append(values[len(EXCESS) :])
-            offsets += peaks - sums.log_det[band] / 2
-        highest = np.maximum.reduceat(offsets.max(axis=1), data.index.starts)
-        self.factors = np.exp(offsets - highest[tests, None])
+            logs = _log_likelihoods(sums, band, typical, data.steepness[sums.tests])
+            peaks = logs.max(axis=0).max(axis=1)
+            logs -= peaks[:, None]
+            values = np.exp(logs.clip(_LOWEST_LOG_LIKELIHOOD, out=logs), out=logs)
+            self.cases[UNMOVED].append(values[: len(EXCESS)])
+            self.cases[MOVED].append(values[len(EXCESS) :])
+            log_factors += peaks
+        highest = np.full(len(data.index), -np.inf)
+        np.maximum.at(highest, sums.tests, log_factors)
+        self.factors = np.exp(log_factors - highest[sums.tests])
 
     def joint(self, prior: Prior) -> tuple[list[list[np.ndarray]], np.ndarray]:
-        """Without and with an effect: each band's likelihood by class, and the probability of the
-        data together with the stray curve and the class, (2, curves, STRAYS, classes)."""
+        """[UNMOVED or MOVED][band]: the band's likelihood, (rows, classes). And the probability
+        of the data together with the scenario and the class, (2, rows, classes)."""
         by_class = [
             [
-                np.tensordot(w, x, 1) @ v
-                for w, x, v in zip(shares, own, prior.variances, strict=True)
+                np.tensordot(shares, likelihoods, 1) @ variances
+                for shares, likelihoods, variances in zip(*bands, prior.variances, strict=True)
             ]
-            for shares, own in zip(prior.cases, self.cases, strict=True)
+            for bands in zip(prior.cases, self.cases, strict=True)
         ]
-        odds = (self.factors * prior.stray_odds(self.index)).reshape(-1, 1) * prior.classes
-        joint = np.stack([math.prod(bands, start=odds) for bands in by_class])
-        return by_class, joint.reshape(2, *self.factors.shape, -1)
+        odds = (self.factors * prior.odds[self.kinds])[:, None] * prior.classes
+        return by_class, np.stack([math.prod(bands, start=odds) for bands in by_class])
 
 
 def _log_likelihoods(
     sums: Contrasts, band: int, typical: float, steepness: np.ndarray
 ) -> np.ndarray:
-    """(EXCESS + effects, curves, STRAYS, GRID)."""
+    """(cases of both hypotheses, rows, GRID). With k degrees of freedom, a sum of squares S of
+    variance u has the log likelihood -(k log u + S / u) / 2."""
     variance = (typical * np.exp(GRID)).astype(np.float32)
-    freedom, compared, within, between, information = (
-        x[band, :, :, None]
-        for x in (sums.freedom, sums.compared, sums.within, sums.between, sums.information)
+    freedom, compared, within, between, information, nuisance = (
+        getattr(sums, name)[:, [band]]
+        for name in ("freedom", "compared", "within", "between", "information", "nuisance")
     )
     # Each case is a sum of squares between the conditions, and its variance.
-    shift = sums.between[0, :, :, None] * bool(band)
-    cases = [(between, (1 + more) * variance + leak * shift) for more, leak in EXCESS]
-    if band:
-        cases += [(between, variance + size**2 * information) for size in SHAPES]
+    apart = np.array([each.apart for each in SCENARIOS], np.float32)[sums.kinds, None]
+    chance = apart * variance + nuisance
+    shift = sums.between[:, [SHIFT]] * (band != SHIFT)
+    cases = [(between, chance + more * variance + leak * shift) for more, leak in EXCESS]
+    if band == SHIFT:
+        per_degree = np.sqrt(information) * steepness[:, None].astype(np.float32)
+        cases += [
+            ((sums.score[:, None] - mean * per_degree) ** 2, chance + (sd * per_degree) ** 2)
+            for mean, sd in SHIFTS
+        ]
     else:
-        score = sums.score[:, :, None]
-        reach = np.sqrt(information) * steepness[:, None, None].astype(np.float32)
-        cases += [((score - m * reach) ** 2, variance + (sd * reach) ** 2) for m, sd in SHIFTS]
-    shared = (freedom - compared) * np.log(variance) + within / variance
-    return -0.5 * np.stack([shared + compared * np.log(v) + squares / v for squares, v in cases])
+        cases += [(between, chance + sd**2 * information + leak * shift) for sd, leak in SHAPES]
+    of_replicates = (freedom - compared) * np.log(variance) + within / variance
+    return -0.5 * np.stack([of_replicates + compared * np.log(u) + s / u for s, u in cases])

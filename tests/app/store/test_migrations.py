@@ -84,6 +84,14 @@ def test_it_keeps_them_when_stored_again(analyses, name):
     assert_same_tables(analysis.result, result)
 
 
+def test_an_old_test_is_not_made_again_by_the_new_model(analyses):
+    result = analyses["moderated"].result
+    row = result.comparisons.dropna(subset="p_value").iloc[0]
+    evidence = api.Protein.from_result(result, row["id"]).evidence(row["condition"], row["control"])
+    assert evidence["weight"].notna().all()
+    assert evidence[["statistic_without", "p_value_without"]].isna().all(axis=None)
+
+
 def test_comparisons_say_what_was_tested(analyses):
     assert set(analyses["moderated"].result.comparisons["tested"]) == {"id"}
     comparisons = analyses["peptides"].result.comparisons

@@ -22,7 +22,18 @@ def test_draws_have_the_models_covariance_and_gaps():
 
 def test_p_values_count_the_draws_of_a_pool():
     null, observed = np.array([[0, 1], [2, 3], [0, 9.0]]), np.array([2, 5, 0.0])
-    assert gpmelt.p_values(observed, null, np.array([0, 0, 1])) == pytest.approx([3 / 5, 1 / 5, 1])
+    draws = {"null": null, "weights": np.ones((3, 2)), "own_weight": np.ones(3)}
+    assert gpmelt.p_values(observed, draws, np.array([0, 0, 1])) == pytest.approx([3 / 5, 1 / 5, 1])
+
+
+def test_aimed_draws_give_the_p_values_of_plain_ones_and_reach_further():
+    table = api.simulate(50, shifted=0.1, shift=7).table
+    plain, aimed = (
+        api.fit(table, method="gpmelt", null_samples=draws).comparisons["p_value"]
+        for draws in (60, None)
+    )
+    assert aimed[plain > 0.02].to_numpy() == pytest.approx(plain[plain > 0.02].to_numpy(), rel=0.3)
+    assert aimed.min() < plain.min() / 10
 
 
 @pytest.mark.parametrize(("pool", "draws"), [("design", 400), ("dataset", 400), ("id", 10)])

@@ -1,0 +1,111 @@
+"""How noisy each run is, and how much replicates of one name share, learned from all IDs.
+
+In band b, the curve of run r has the variance v g[r, b] / w of its own, and d[b] v from its day.
+These are variance components, fitted by restricted likelihood with the fixed-point update
+
+    θ ← θ · Σ_tests |Z'Px|² / v  /  Σ_tests trace Z'PZ
+
+where Z marks the curves that share a component. Each test's v is integrated out under an inverse
+gamma prior, so that no noisy or moved ID decides much. The difference between the conditions is a
+component too, which keeps it out of the others.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from meltscope.model.core.arrays import group_sum, row_median
+from meltscope.model.melting.moderated.contrasts import TINY, LeastSquares
+from meltscope.model.melting.moderated.directions import BANDS, Projections, sum_by_band
+
+_ROUNDS = 12
+_FIRST_RATIO = 0.5  # Of the day's variance, and of the difference between conditions, to a curve's.
+_FREE_RATIO = 30  # Of one imagined test, so that few IDs' effects are not put to the runs.
+_OVERSTEP = 1.5  # The plain update creeps, where a ratio is near zero.
+# Degrees of freedom that pull: a test's v to the typical one; a run's variance in one band to that
+# in all; that to the other runs'; and the days' ratio to zero.
+_V_FREEDOM, _BAND_FREEDOM, _RUN_FREEDOM, _RATIO_FREEDOM = 4, 5, 2, 2
+
+
+@dataclass(frozen=True)
+class RunNoise:
+    """run_variances: (runs, BANDS), g, by CurveIndex.runs. day_ratios: (BANDS,), d."""
+
+    run_variances: np.ndarray
+    day_ratios: np.ndarray
+
+    @classmethod
+    def learn(cls, data: Projections) -> "RunNoise":
+        runs = data.index.runs
+        noise = cls(np.ones((runs.max() + 1, BANDS)), np.full(BANDS, _FIRST_RATIO))
+        between = np.full(BANDS, _FIRST_RATIO)
+        for _ in range(_ROUNDS):
+            own, days, conditions = _components(noise.weigh(data), noise.day_ratios, between)
+            variances = _moderated(own.squares * noise.run_variances, own.freedom)
+            mean = variances[runs].mean(axis=0)
+            between = (between * conditions.squares + _FREE_RATIO) / (conditions.freedom + 1) / mean
+            step = (days.squares / (days.freedom + _RATIO_FREEDOM)) ** _OVERSTEP
+            noise = cls(variances / mean, noise.day_ratios * step / mean)
+        return noise
+
+    def weigh(self, data: Projections) -> Projections:
+        """A run that was not learned from counts as an average one."""
+        variances = np.vstack([self.run_variances, np.ones(BANDS)])
+        own = variances[data.index.runs.clip(max=len(self.run_variances))]
+        return replace(data, precisions=data.precisions / own[:, data.bands])
+
+
+@dataclass(frozen=True)
+class _Component:
+    """Per band, θ Σ |Z'Px|² / v and θ Σ trace Z'PZ: a sum of squares, and its expectation."""
+
+    squares: np.ndarray
+    freedom: np.ndarray
+
+
+def _moderated(squares: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """(runs, BANDS): mean squares, drawn to the run's over all bands, and that to 1."""
+    pooled = (squares.sum(axis=1) + _RUN_FREEDOM) / (freedom.sum(axis=1) + _RUN_FREEDOM)
+    return (squares + _BAND_FREEDOM * pooled[:, None]) / (freedom + _BAND_FREEDOM)
+
+
+def _components(
+    data: Projections, day_ratios: np.ndarray, between: np.ndarray
+) -> tuple[_Component, _Component, _Component]:
+    """Of each run's own variance, of the days, and of the difference between the conditions."""
+    fit, index, bands = LeastSquares(data, day_ratios), data.index, data.bands
+    tests, by_day = index.tests, index.sum_by_day
+    # A random difference between the conditions changes P by rank one: P - gain Ps (Ps)'.
+    left = 1 / (1 + between[bands] * fit.information)
+    gain = between[bands] * left
+    p_values = fit.p_values - (gain * fit.products)[tests] * fit.p_signs
+    inverse_v = _inverse_variances(fit.squares - gain * fit.products**2, fit.freedom)[:, bands]
+
+    own = np.where(fit.weights > 0, 1 / (fit.weights + TINY), 0)
+    own_squares = own * p_values**2 * inverse_v[tests]
+    own_traces = own * (fit.diagonal - gain[tests] * fit.p_signs**2)
+
+    of_day = np.empty(index.days.max() + 1, dtype=int)
+    of_day[index.days] = tests
+    day_ones = by_day(fit.v_ones)
+    day_squares = by_day(p_values) ** 2 * inverse_v[of_day]
+    day_traces = day_ones - day_ones**2 / fit.mass[of_day] - gain[of_day] * by_day(fit.p_signs) ** 2
+
+    between_squares = (left * fit.products) ** 2 * inverse_v
+    return (
+        _Component(*(group_sum(sum_by_band(x), index.runs) for x in (own_squares, own_traces))),
+        _Component(*(day_ratios * sum_by_band(x.sum(axis=0)) for x in (day_squares, day_traces))),
+        _Component(
+            *(
+                between * sum_by_band(x.sum(axis=0))
+                for x in (between_squares, left * fit.information)
+            )
+        ),
+    )
+
+
+def _inverse_variances(squares: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """(tests, BANDS): the posterior mean of 1 / v."""
+    squares, freedom = sum_by_band(squares).clip(0), sum_by_band(freedom)
+    typical = np.nan_to_num(row_median(np.where(freedom > 0, squares / freedom.clip(1), np.nan).T))
+    return (_V_FREEDOM + freedom) / (_V_FREEDOM * typical + squares + TINY)
