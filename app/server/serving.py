@@ -29,6 +29,7 @@ from meltscope.model.core.errors import InputError
 _THREADS = 24
 _HEADER_BYTES = 256_000  # With the address, and the cookies of every other server on the host.
 _FIRST_PAGE_SECONDS = 2
+_OWNER_ONLY = 0o700
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +72,7 @@ def serve(
 @contextmanager
 def _owning(data_dir: Path) -> Iterator[None]:
     """Two servers on one folder would each run every job."""
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    data_dir.mkdir(mode=_OWNER_ONLY, parents=True, exist_ok=True)
     try:
         lock = FileLock(data_dir / "server.lock").acquire(blocking=False)
     except Timeout:
@@ -80,8 +81,18 @@ def _owning(data_dir: Path) -> Iterator[None]:
         ) from None
     with lock:
         for name in ("datasets", "demo"):
+            _make_private(data_dir / name)
             storage.sweep(data_dir / name)
         yield
+
+
+def _make_private(folder: Path) -> None:
+    """The data folder itself may be the user's, made with any permissions and for other uses."""
+    try:
+        folder.mkdir(mode=_OWNER_ONLY, exist_ok=True)
+        folder.chmod(_OWNER_ONLY)
+    except OSError as error:  # Some volumes have no permissions, and a full one must still open.
+        log.warning("Could not close %s to other accounts: %s", folder, error)
 
 
 def _web_server(host: str, port: int, app: Flask, access: Access) -> wsgi.Server:

@@ -85,6 +85,15 @@ def test_one_folder_has_one_server(workspace, capsys):
     assert "Another Meltscope is using" in capsys.readouterr().err
 
 
+def test_data_sets_are_private_in_a_folder_that_is_not(tmp_path):
+    (tmp_path / "datasets").mkdir()
+    for folder in (tmp_path, tmp_path / "datasets"):
+        folder.chmod(0o755)
+    with serving._owning(tmp_path):
+        modes = [(tmp_path / name).stat().st_mode & 0o777 for name in ("datasets", "demo", ".")]
+    assert modes == [0o700, 0o700, 0o755]
+
+
 def test_a_port_in_use_is_explained(workspace):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
