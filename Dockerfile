@@ -5,6 +5,10 @@ ARG GPU=
 
 ENV PATH=/opt/meltscope/bin:$PATH PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1
 
+# Figures are set in Arial or in this, which has the same widths.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-liberation \
+    && rm -r /var/lib/apt/lists/*
+
 # Dependencies first, so that a change to the code rebuilds in seconds. Plain torch is a CUDA
 # build of several GB; pip's own sources are tried before PyTorch's index, for mirrors.
 COPY requirements.txt /src/
