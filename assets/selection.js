@@ -46,11 +46,14 @@
   };
 
   // Wild values are drawn at the end of an axis, so a brush that reaches an end goes on for ever.
-  function brushed({ columns, limits }, axis, ends) {
+  // An empty interval stands for the dots without a value, which the volcano draws `aside`.
+  function brushed({ columns, limits, aside }, axis, ends) {
     const [low, high] = [Math.min(...ends), Math.max(...ends)];
     const [first, last] = limits[axis];
     const endless = Number.MAX_VALUE;
-    return { [columns[axis]]: [[low <= first ? -endless : low, high >= last ? endless : high]] };
+    const known = [low <= first ? -endless : low, high >= last ? endless : high];
+    const holdsUnknown = axis === 0 && aside != null && low <= aside && aside <= high;
+    return { [columns[axis]]: !holdsUnknown ? [known] : low > last ? [[]] : [known, []] };
   }
 
   // A drag draws a box on the volcano, or brushes the nearest of the parallel axes, which a click

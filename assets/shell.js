@@ -10,7 +10,7 @@
       if (order?.url) history.pushState({}, "", order.url);
       const visit = { path: location.pathname, search: location.search, at: Date.now() };
       const [, dataset, analysis] = location.pathname.match(IDS_IN_PATH) ?? [];
-      return [{ ...visit, form: recall(dataset), selection: recall(analysis) }, true];
+      return [{ ...visit, form: recall(dataset), selection: recall(analysis), carried: order?.carried }, true];
     },
     // For as long as the browser's tab lives, under the ID of a data set or an analysis.
     remember(id, value) {
@@ -43,7 +43,7 @@
       return name !== "curves";
     },
     dismiss: () => dash.set_props("toast", { hidden: true }),
-    go: (url) => dash.set_props("go-to", { data: { url, at: Date.now() } }),
+    go: (url, carried) => dash.set_props("go-to", { data: { url, carried, at: Date.now() } }),
     notify(message) {
       dash.set_props("toast-text", { children: message });
       dash.set_props("toast", { hidden: false });
@@ -52,9 +52,12 @@
 
   // dcc.Location would miss a change back to the address that it saw last.
   window.addEventListener("popstate", () => dash.shell.go());
+  // A link in data-carries offers the next page this one's query, read before the link replaces it.
+  let query;
+  document.addEventListener("click", () => (query = Object.fromEntries(new URLSearchParams(location.search))), true);
   document.addEventListener("click", (event) => {
     const takenByDashLink = event.defaultPrevented && event.target.closest("a[href]");
-    if (takenByDashLink) dash.shell.go();
+    if (takenByDashLink) dash.shell.go(null, event.target.closest("[data-carries]") && query);
   });
 
   document.addEventListener("click", ({ target }) => {

@@ -56,7 +56,17 @@ class Dots:
         self.places = values.clip(*self.limits.T)
         self.beyond = (known & (self.places != values)).any(axis=1) & self.drawn
         self._aside = self.drawn & ~known[:, 0]
-        self.places[self._aside, 0] = self.limits[0, 1] + _ASIDE * self._span[0]
+        column = float(self.limits[0, 1] + _ASIDE * self._span[0])
+        self.places[self._aside, 0] = column
+        self.aside_at = column if self._aside.any() else None
+        self._aside_ends = column + _ASIDE / 2 * self._span[0] * np.array([-1, 1])
+
+    def extent(self, axis: int, intervals: Sequence[Sequence[float]]) -> tuple[float, float]:
+        """Where a selection's intervals begin and end. An empty one is the column aside."""
+        ends = [
+            np.clip(each, *self.limits[axis]) if each else self._aside_ends for each in intervals
+        ]
+        return float(np.min(ends)), float(np.max(ends))
 
     def cells(self) -> np.ndarray:
         """Dots with the same number would hide each other."""
@@ -86,12 +96,11 @@ class Dots:
     def figure(self, layers: Sequence[Trace], **layout: Any) -> Figure:
         across, up = (self.limits + self._span[:, None] * _AROUND).tolist()
         x_axis = style.axis(TITLES[self._axes[0]], range=across)
-        if self._aside.any():
-            aside = float(self.places[self._aside, 0][0])
+        if self.aside_at is not None:
             ticks = _round_values(*across)
             x_axis |= {
-                "range": [across[0], aside + _ASIDE / 2 * float(self._span[0])],
-                "tickvals": [*ticks, aside],
+                "range": [across[0], float(self._aside_ends[1])],
+                "tickvals": [*ticks, self.aside_at],
                 "ticktext": [*(style.number(tick, "zg") for tick in ticks), "n.d."],
             }
         return style.figure(

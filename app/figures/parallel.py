@@ -57,7 +57,7 @@ def parallel(rows: pd.DataFrame, selected: np.ndarray, ranges: Ranges) -> Figure
     brushes = [
         (axis, height(ends, axis))
         for axis, name in enumerate(columns)
-        for ends in ranges.get(name, ())
+        for ends in filter(None, ranges.get(name, ()))
     ]
     spines = [(axis, np.array([0, 1])) for axis in range(len(columns))]
     drawn += [_upright(spines, style.MUTED, 1), _upright(brushes, style.ACCENT, 7), _texts(ticks)]

@@ -89,12 +89,16 @@ def on_screen(rows: pd.DataFrame, axes: Axes, selected: np.ndarray, ranges: Rang
     figure = dots.figure(
         layers,
         margin={"l": 56, "r": 14, "t": 28, "b": 44, "autoexpand": False},
-        meta={"columns": list(axes), "limits": dots.limits.tolist(), "file": file},
+        meta={
+            "columns": list(axes),
+            "limits": dots.limits.tolist(),
+            "aside": dots.aside_at,
+            "file": file,
+        },
     )
     figure["layout"]["shapes"] = [each | {"showlegend": False} for each in dots.threshold()]
     if all(column in ranges for column in axes):
-        brushed = [ranges[column][0] for column in axes]
-        (x0, x1), (y0, y1) = np.clip(brushed, *dots.limits.T[..., None]).tolist()
+        (x0, x1), (y0, y1) = (dots.extent(at, ranges[column]) for at, column in enumerate(axes))
         box = {"type": "rect", "x0": x0, "x1": x1, "y0": y0, "y1": y1}
         figure["layout"]["shapes"].append(box | {"line": {"width": 1, "dash": "dot"}})
     return _labelled(figure, dots, picked, _AREA_ON_SCREEN)

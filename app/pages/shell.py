@@ -21,6 +21,7 @@ from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, analysis_url, dataset_url, home_url
 from meltscope.app.ui.selection import Selection
 from meltscope.model.core.errors import InputError
+from meltscope.model.explore.listing import comparison_names
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def show_page(visit: dict[str, Any], last_watch: job_bar.Watch | None) -> tuple[
     try:
         outlier_cut.store_moves()
         address = resolve(visit["path"])
-        content = _content(address, query)
+        content = _content(address, _carried(address, visit.get("carried") or {}) | query)
     except InputError as error:
         address, way_out = Address(), ui.link_button("See all data sets", home_url(), "primary")
         content = ui.empty_state("This page cannot be shown", str(error), way_out)
@@ -104,6 +105,14 @@ def resolve(path: str) -> Address:
             is_settled = dataset.ready and (rest or not dataset.experiment.guessed)
             return Address(dataset, None, tab if is_settled else "design")
     raise NotFound
+
+
+def _carried(address: Address, earlier: Query) -> dict[str, Any]:
+    """What was on screen in another analysis stays there, as far as this one has it."""
+    if not (earlier and address.analysis and (result := address.analysis.result)):
+        return {}
+    present = {"protein": set(result.fits["id"]), "comparison": set(comparison_names(result))}
+    return {name: earlier[name] for name, own in present.items() if earlier.get(name) in own}
 
 
 def _content(address: Address, query: Query) -> Any:
@@ -146,7 +155,7 @@ def _top_bar(address: Address) -> list[Any]:
         ]
         menu = [
             html.Summary(analysis.name, className="clip", title="Switch analysis"),
-            html.Div(others),
+            html.Div(others, **ui.data(carries="")),
         ]
         tabs = {
             v: (label, analysis_url(dataset.id, analysis.id, v))

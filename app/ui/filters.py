@@ -96,6 +96,8 @@ def _chip(text: str, name: str) -> html.Button:
 def _range_in_words(column: str, ends: Sequence[float]) -> str:
     name = COLUMNS[column].header if column in COLUMNS else AXES.get(column, column)
     name = name.replace("-<br>", "").replace("<br>", " ")
+    if not ends:
+        return f"{name} not determined"
     # A brush that reaches the end of its axis goes on to the largest number.
     low, high = (
         None

@@ -34,7 +34,7 @@ COLUMNS = {
     "name": Column("Protein", "The gene, or else the ID", width=120),
     "q_value": Column("q", "False discovery rate at which this is a hit", ".2g", 86),
     "delta_tm": Column("ΔTm", "Shift of the melting point (°C)", "+z.1f", 62),
-    "abc": Column("Area", "Signed area between the curves; positive is more stable", "+z.2f", 64),
+    "abc": Column("Area", "Signed area between the curves; positive is more stable", "+z.2f", 74),
     "abc_absolute": Column("|Area|", "Absolute area between the curves", ".2f", 68),
     "cautions": Column("Cautions", "What should give pause, if this is a hit", width=150),
     "tm": Column("Tm", "Melting point (°C)", ".1f", 62),

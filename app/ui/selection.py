@@ -45,7 +45,8 @@ class Selection:
 
     names: pasted text that lists genes or IDs.
     most_q, least_shift, least_area: the user's own cuts, or empty.
-    ranges: for each brushed column of the listing, the (low, high) intervals that count.
+    ranges: for each brushed column of the listing, the (low, high) intervals that count. An empty
+        one stands for the IDs that have no value there.
     boxed: the columns of `ranges` that the last box on the volcano set.
     sort: the table's order, as AG Grid gives it: [{"colId": column, "sort": "asc" or "desc"}].
     """
@@ -114,7 +115,7 @@ class Selection:
             keep &= np.isin(np.arange(len(rows)), find_pasted(self.names, rows).positions)
         for column, intervals in self.ranges.items():
             if column in rows and intervals:
-                keep &= np.any([rows[column].between(*sorted(ends)) for ends in intervals], axis=0)
+                keep &= np.any([_within(rows[column], ends) for ends in intervals], axis=0)
         return keep.to_numpy(dtype=bool, na_value=False)
 
     def positions(self, rows: pd.DataFrame) -> np.ndarray:
@@ -134,6 +135,10 @@ class Selection:
     def ids(self, result: Result) -> list[str]:
         rows = listing(result, self.comparison)
         return list(rows.index[self.positions(rows)])
+
+
+def _within(values: pd.Series, ends: Sequence[float]) -> pd.Series:
+    return values.between(min(ends), max(ends)) if ends else values.isna()
 
 
 def _position_of(result: Result, comparison: object) -> int:

@@ -66,6 +66,22 @@ def test_the_comparison_goes_wherever_the_user_goes(page, doses, tmp_path):
     assert table["id"].tolist() == hits.sort_values("delta_tm")["id"].tolist()
 
 
+def test_another_analysis_opens_on_the_same_protein_and_comparison(page, server, doses):
+    result, (lacking, shared) = doses.result, doses.result.fits["id"].iloc[-2:]
+    other = server.workspace.dataset(doses.dataset_id).new_analysis(doses.options, "Other")
+    other.save_result(replace(result, fits=result.fits[result.fits["id"] != lacking]))
+    other.update(state="done")
+    for protein, is_kept in ((shared, True), (lacking, False)):
+        page.goto(f"{address(doses)}?protein={protein}&comparison=a little against vehicle")
+        expect(title(page)).to_contain_text(protein)
+        page.get_by_title("Switch analysis").click()
+        page.get_by_role("link", name="Other").click()
+        expect(page).to_have_url(re.compile(f"{other.id}.*protein="))
+        expect(page.locator("#protein-test h2")).to_have_text("a little against vehicle")
+        assert (protein in title(page).inner_text()) == (protein in page.url) == is_kept
+    other.delete()
+
+
 def test_a_link_s_comparison_is_kept_until_the_tests_are_in(page, server, doses):
     analysis = server.workspace.dataset(doses.dataset_id).new_analysis(doses.options)
     analysis.save_result(replace(doses.result, comparisons=doses.result.comparisons.head(0)))
@@ -113,6 +129,24 @@ def test_a_new_box_replaces_the_last_on_whichever_axes(page, finished):
     page.reload()
     expect(page.locator("#ids-count")).to_have_text(f"{inside} of 120 IDs")
     plotted(page, "volcano", "Shift of the melting point")
+
+
+def test_a_box_takes_in_the_dots_that_have_no_effect(page, server, finished):
+    result, dataset = finished.analysis.result, server.add_dataset(finished.table)
+    shifts = result.comparisons["delta_tm"].fillna(0).mask(lambda each: each.index % 10 == 0)
+    analysis = dataset.new_analysis(result.options)
+    analysis.save_result(replace(result, comparisons=result.comparisons.assign(delta_tm=shifts)))
+    analysis.update(state="done")
+    page.goto(address(analysis, "explore?effect=delta_tm"))
+    plotted(page, "volcano", "n.d.")
+    volcano, count = page.locator("#volcano .nsewdrag"), page.locator("#ids-count")
+    drag(page, volcano, (0.9, 0.01), (0.99, 0.99))
+    expect(count).to_have_text(f"{shifts.isna().sum()} of 120 IDs")
+    expect(page.locator(".chip").first).to_have_text("ΔTm not determined")
+    drag(page, volcano, (0.01, 0.01), (0.88, 0.99))
+    expect(count).to_have_text(f"{shifts.notna().sum()} of 120 IDs")
+    drag(page, volcano, (0.01, 0.01), (0.99, 0.99))
+    expect(count).to_have_text("120 IDs")
 
 
 def test_the_form_is_as_it_was_left_and_a_swap_is_plain_to_see(page, server):
