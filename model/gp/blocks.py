@@ -26,13 +26,14 @@ def _kernel_and_slope(temperatures: Tensor, lengthscale: Tensor) -> Tensor:
 class ShapeTerms:
     """The default model's parts that no fitted value changes, at the measured temperatures.
 
-    mean, signal: (leaves, T). transforms: for trees and for leaves, see SmoothKernel.
+    mean: (leaves, T). signals: (leaves, T, T), the products of the signal at two temperatures.
+    transform: (trees, T, T), see SmoothKernel.
     reshaping: per level, (nodes, T, T).
     """
 
     mean: Tensor
-    signal: Tensor
-    transforms: tuple[Tensor, Tensor]
+    signals: Tensor
+    transform: Tensor
     reshaping: list[Tensor]
 
     @classmethod
@@ -42,22 +43,30 @@ class ShapeTerms:
             kernel = ReshapingKernel(level, forest.depth, shapes)
             measured = kernel.shapes.temperatures[:, :, None]
             block = kernel.forward(measured, measured)
-            reshaping.append(block if kernel.shapes is shapes.leaves else block[trees])
+            reshaping.append(block if kernel.is_leaf else block[trees])
+        signal = shapes.leaves.signal(shapes.leaves.temperatures)
         return cls(
             SigmoidMean(shapes.trees)(inputs)[forest.trees[-1]],
-            shapes.leaves.signal(shapes.leaves.temperatures),
-            (SmoothKernel.transform(shapes.trees), SmoothKernel.transform(shapes.leaves)),
+            signal[:, :, None] * signal[:, None, :],
+            SmoothKernel.transform(shapes.trees),
             reshaping,
         )
+
+    @property
+    def noise_shape(self) -> Tensor:
+        return self.signals.diagonal(dim1=1, dim2=2)
 
     def take(self, origins: list[Tensor]) -> "ShapeTerms":
         """Those that go with `Forest.take`."""
         trees, leaves = origins[0], origins[-1]
         return ShapeTerms(
             self.mean[leaves],
-            self.signal[leaves],
-            (self.transforms[0][trees], self.transforms[1][leaves]),
-            [block[nodes] for block, nodes in zip(self.reshaping, origins, strict=True)],
+            self.signals.index_select(0, leaves),
+            self.transform.index_select(0, trees),
+            [
+                block.index_select(0, nodes)
+                for block, nodes in zip(self.reshaping, origins, strict=True)
+            ],
         )
 
 
@@ -71,16 +80,13 @@ class FullBlocks:
         self._noise_shape = torch.ones_like(forest.values)
         lengthscale, leaf_lengthscale = parameters.lengthscales.unbind(1)
         inner = _kernel_and_slope(forest.temperatures, lengthscale)
-        is_one = not lengthscale.requires_grad and torch.equal(lengthscale, leaf_lengthscale)
+        is_one = torch.equal(lengthscale, leaf_lengthscale)
         leaves = inner if is_one else _kernel_and_slope(forest.temperatures, leaf_lengthscale)
         leaves = leaves.index_select(1, forest.trees[-1])
         if terms:
             self.values = (forest.values - terms.mean) * forest.observed
-            self._noise_shape = terms.signal.square()
-            inner, leaves = (
-                transform @ pair @ transform.mT
-                for transform, pair in zip(terms.transforms, (inner, leaves), strict=True)
-            )
+            self._noise_shape = terms.noise_shape
+            inner, leaves = terms.transform @ inner @ terms.transform.mT, leaves * terms.signals
         pairs = [inner.index_select(1, trees) for trees in forest.trees[:-1]] + [leaves]
         self._kernels, self._slopes = zip(*pairs, strict=True)
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import gpytorch
+import numpy as np
 import torch
 from scipy.special import stdtrit
 from torch import Tensor
@@ -18,7 +19,9 @@ from meltscope.model.gp.shapes import ForestShapes
 from meltscope.model.gp.solver import Belief, Message, downward, upward
 from meltscope.model.gp.statement import NodeKernel, SigmoidMean
 
-_DEGREES_PER_CURVE = 2  # Its size and its shift.
+_PRIOR_DEGREES = (
+    15  # What the prior on the replicates' scatter is worth; chosen on simulated coverage.
+)
 
 
 class Moments(NamedTuple):
@@ -50,15 +53,12 @@ class Posterior:
 
     @cached_property
     def quantiles(self) -> Tensor:
-        """(trees, 1): how many SDs a 95% band reaches. The default model's is a Student's t, as its
-        variances come from what the curves leave of the points, and from a prior worth 2 / spread^2
-        more."""
-        points = self.forest.points[:, None]
-        if self.priors is None:
-            return torch.full_like(points, Z_95)
-        left = points - _DEGREES_PER_CURVE * self.forest.trees[-1].bincount()[:, None]
-        degrees = left.clamp(min=1) + 2 / self.priors.noise_spread**2
-        return points.new_tensor(stdtrit(degrees.cpu().numpy(), 0.975))
+        """(trees, 1): how many SDs a 95% band reaches. With priors it is a t quantile: how far
+        an ID's replicates scatter is known from their few differences and from the prior."""
+        replicates, parents = (self.forest.trees[level].bincount() for level in (-1, -2))
+        degrees = (replicates - parents + _PRIOR_DEGREES).cpu().numpy()[:, None]
+        quantiles = stdtrit(degrees, 0.975) if self.priors else np.full(degrees.shape, Z_95)
+        return self.forest.values.new_tensor(quantiles)
 
     @cached_property
     def blocks(self) -> FullBlocks:

@@ -63,11 +63,18 @@ class Shapes:
         total = (self.resizing(self.temperatures) * self.seen).sum(1, keepdim=True)
         return self.seen / total.where(self.keeps_mean[:, None], torch.inf)
 
+    def with_measured(self, temperatures: Tensor) -> Tensor:
+        """These temperatures, ending with the measured ones."""
+        if temperatures[:, -self.seen.shape[1] :].equal(self.temperatures):
+            return temperatures
+        return torch.cat([temperatures, self.temperatures], dim=1)
+
     def without_growth(self, changes: Tensor, temperatures: Tensor) -> Tensor:
-        """changes: (rows, M + T, any), at `temperatures` and then at the measured ones. Gives the
-        first M, less the resizing that keeps the mean."""
-        wanted, measured = changes.split([temperatures.shape[1], self.seen.shape[1]], dim=1)
-        return wanted - self.resizing(temperatures)[:, :, None] * (self.growth[:, None] @ measured)
+        """From changes (rows, any, any) at `with_measured(temperatures)`, those at `temperatures`,
+        less the resizing that keeps the mean."""
+        wanted, measured = changes[:, : temperatures.shape[1]], changes[:, -self.seen.shape[1] :]
+        growth = self.growth[:, None] @ measured
+        return torch.addcmul(wanted, self.resizing(temperatures)[:, :, None], growth, value=-1)
 
     def _amount(self, temperatures: Tensor) -> Tensor:
         curve = self.curve(temperatures)

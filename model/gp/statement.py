@@ -58,25 +58,24 @@ class SigmoidMean(gpytorch.means.Mean):
 
 
 class SmoothKernel(gpytorch.kernels.Kernel):
-    """signal(t) RBF(t, u) signal(u), less the part that would change a mean that is kept."""
+    """Above the leaves: signal(t) RBF(t, u) signal(u), less the part that changes a kept mean."""
 
-    def __init__(self, lengthscales: Tensor, shapes: Shapes | None) -> None:
+    def __init__(self, lengthscales: Tensor, shapes: Shapes) -> None:
         super().__init__()
         self.lengthscales, self.shapes = lengthscales, shapes
 
     def forward(self, left: Tensor, right: Tensor, diag: bool = False, **_: Any) -> Tensor:
         t, u, shapes = left[..., 0], right[..., 0], self.shapes
-        if shapes is None:
-            return torch.ones_like(t) if diag else rbf(t, u, self.lengthscales)
         if diag:
-            return self._variance(t, shapes)
-        rows, columns = (torch.cat([each, shapes.temperatures], 1) for each in (t, u))
+            return self._variance(t)
+        rows, columns = shapes.with_measured(t), shapes.with_measured(u)
         kernel = rbf(rows, columns, self.lengthscales) * shapes.signal(rows)[:, :, None]
         kernel = shapes.without_growth(kernel, t) * shapes.signal(columns)[:, None, :]
         return shapes.without_growth(kernel.mT, u).mT
 
-    def _variance(self, t: Tensor, shapes: Shapes) -> Tensor:
+    def _variance(self, t: Tensor) -> Tensor:
         """Of g(t) - resizing(t) G, where G is the growth that the process g causes."""
+        shapes = self.shapes
         measured, signal, resizing = shapes.temperatures, shapes.signal(t), shapes.resizing(t)
         weights = (shapes.growth * shapes.signal(measured))[:, :, None]
         with_growth = signal * (rbf(t, measured, self.lengthscales) @ weights)[:, :, 0]
@@ -85,39 +84,38 @@ class SmoothKernel(gpytorch.kernels.Kernel):
 
     @staticmethod
     def transform(shapes: Shapes) -> Tensor:
-        """(rows, T, T): L such that this kernel is L RBF L^T at the measured temperatures."""
+        """(trees, T, T): L such that this kernel is L RBF L^T at the measured temperatures."""
         signal = torch.diag_embed(shapes.signal(shapes.temperatures))
-        return shapes.without_growth(torch.cat([signal, signal], 1), shapes.temperatures)
+        return shapes.without_growth(signal, shapes.temperatures)
 
 
 class ReshapingKernel(gpytorch.kernels.Kernel):
-    """The covariance of the changes that move, flatten or resize a sigmoid, on one level."""
+    """The covariance of the changes that move, flatten or resize a sigmoid, on one level. Its rows
+    are trees or, on the last level, leaves."""
 
     def __init__(self, level: int, depth: int, shapes: ForestShapes) -> None:
         super().__init__()
-        is_leaf, self.has_extremes = level == depth - 1, level == 1 < depth - 1
-        self.shapes = own = shapes.leaves if is_leaf else shapes.trees
-        changes = REPLICATE_CHANGES if is_leaf else INNER_CHANGES if level else ROOT_CHANGES
-        self.changed, weights = _changed(own, changes)
-        self.sizes = (weights * own.jitter_variance if is_leaf else weights).sqrt()
-        if is_leaf:
-            self.factors = torch.where(own.keeps_mean, FREE_FACTOR, own.factor_variance.sqrt())
-        else:
-            self.factors = ~own.keeps_mean * weights.new_tensor(
-                INNER_FACTOR if level else ROOT_FACTOR
-            )
+        self.level, self.is_leaf = level, level == depth - 1
+        self.shapes = shapes.leaves if self.is_leaf else shapes.trees
 
     def features(self, temperatures: Tensor) -> Tensor:
         """(rows, M, features). The last is the factor."""
-        shapes, both = self.shapes, torch.cat([temperatures, self.shapes.temperatures], 1)
-        unchanged = sigmoid(shapes.sigmoids, both)[:, :, None]
-        changes = (sigmoid(self.changed, both[:, None]).mT - unchanged) * self.sizes
-        if self.has_extremes:
-            copies = torch.cat([sigmoid(shapes.extremes, both[:, None]).mT, unchanged], 2)
-            from_mean = copies - shapes.curve(both)[:, :, None]
-            changes = torch.cat([changes, from_mean * copies.new_tensor(EXTREME_SIZES)], 2)
-        resized = shapes.resizing(temperatures) * self.factors[:, None]
-        return torch.cat([shapes.without_growth(changes, temperatures), resized[:, :, None]], 2)
+        shapes = self.shapes
+        if self.is_leaf:
+            changes = _changes(shapes, REPLICATE_CHANGES, temperatures)
+            changes = changes * shapes.jitter_variance.sqrt()
+            factors = torch.where(shapes.keeps_mean, FREE_FACTOR, shapes.factor_variance.sqrt())
+        else:
+            both = shapes.with_measured(temperatures)
+            changes = _changes(shapes, INNER_CHANGES if self.level else ROOT_CHANGES, both)
+            if self.level == 1:
+                changes = torch.cat([changes, _towards_extremes(shapes, both)], dim=2)
+            changes = shapes.without_growth(changes, temperatures)
+            factors = ~shapes.keeps_mean * both.new_tensor(
+                INNER_FACTOR if self.level else ROOT_FACTOR
+            )
+        resized = shapes.resizing(temperatures) * factors[:, None]
+        return torch.cat([changes, resized[:, :, None]], dim=2)
 
     def forward(self, left: Tensor, right: Tensor, diag: bool = False, **_: Any) -> Tensor:
         features = self.features(left[..., 0])
@@ -126,12 +124,18 @@ class ReshapingKernel(gpytorch.kernels.Kernel):
         return features @ (features if left is right else self.features(right[..., 0])).mT
 
 
-def _changed(shapes: Shapes, changes: tuple[tuple[float, ...], ...]) -> tuple[Tensor, Tensor]:
-    """The changed sigmoids (rows, changes, 4), and the weight of each change."""
-    weights, bottom, midpoint, log_width = shapes.sigmoids.new_tensor(changes).T
+def _changes(shapes: Shapes, table: tuple[tuple[float, ...], ...], at: Tensor) -> Tensor:
+    """(rows, M, changes): what each change adds to the sigmoid, times the root of its weight."""
+    weights, bottom, midpoint, log_width = shapes.sigmoids.new_tensor(table).T
     size = torch.maximum((shapes.sigmoids[:, 0] - shapes.sigmoids[:, 1]).abs(), shapes.units)
     steps = torch.broadcast_tensors(0 * bottom, size[:, None] * bottom, midpoint, log_width)
-    return shapes.sigmoids[:, None] + torch.stack(steps, dim=2), weights
+    changed = sigmoid(shapes.sigmoids[:, None] + torch.stack(steps, dim=2), at[:, None])
+    return (changed - sigmoid(shapes.sigmoids, at)[:, None]).mT * weights.sqrt()
+
+
+def _towards_extremes(shapes: Shapes, at: Tensor) -> Tensor:
+    copies = sigmoid(torch.cat([shapes.extremes, shapes.sigmoids[:, None]], dim=1), at[:, None])
+    return (copies - shapes.curve(at)[:, None]).mT * at.new_tensor(EXTREME_SIZES)
 
 
 class NodeKernel(gpytorch.kernels.Kernel):
@@ -142,23 +146,24 @@ class NodeKernel(gpytorch.kernels.Kernel):
         self, forest: Forest, parameters: Parameters, shapes: ForestShapes | None, level: int
     ) -> None:
         super().__init__()
-        lengthscales, trees = parameters.lengthscale(level), forest.trees[level]
-        # The kernels have a row for each tree, or for each leaf where leaves have their own shapes.
-        by_leaf = shapes is not None and level == forest.depth - 1
-        self.tree_of_row = trees if by_leaf else slice(None)
-        self.row_of_node = slice(None) if by_leaf else trees
+        self.trees, self.lengthscales = forest.trees[level], parameters.lengthscale(level)
         self.output_scales = parameters.scales[level]
         self.reshaping = shapes and ReshapingKernel(level, forest.depth, shapes)
-        own = self.reshaping.shapes if self.reshaping else None
-        self.smooth = SmoothKernel(lengthscales[self.tree_of_row], own)
 
     def forward(self, left: Tensor, right: Tensor, diag: bool = False, **_: Any) -> Tensor:
-        inputs = left[self.tree_of_row], right[self.tree_of_row]
-        smooth = self.smooth.forward(*inputs, diag=diag)[self.row_of_node]
-        covariance = smooth * self.output_scales.view(-1, *[1] * (smooth.dim() - 1))
-        if self.reshaping is None:
-            return covariance
-        return covariance + self.reshaping.forward(*inputs, diag=diag)[self.row_of_node]
+        trees, reshaping = self.trees, self.reshaping
+        scales = self.output_scales[:, None] if diag else self.output_scales[:, None, None]
+        if reshaping and not reshaping.is_leaf:
+            smooth = SmoothKernel(self.lengthscales, reshaping.shapes).forward(left, right, diag)
+            return torch.addcmul(reshaping.forward(left, right, diag)[trees], scales, smooth[trees])
+        t, u = left[..., 0], right[..., 0]
+        smooth = (torch.ones_like(t) if diag else rbf(t, u, self.lengthscales))[trees]
+        if reshaping is None:
+            return scales * smooth
+        # A leaf's size is free, so its mean need not be kept.
+        of_t, of_u = (reshaping.shapes.signal(each[trees]) for each in (t, u))
+        signals = scales * of_t * of_u if diag else scales * of_t[:, :, None] * of_u[:, None, :]
+        return torch.addcmul(reshaping.forward(left[trees], right[trees], diag), signals, smooth)
 
 
 class StudentTPrior(gpytorch.priors.Prior, torch.distributions.StudentT):

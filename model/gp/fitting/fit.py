@@ -32,8 +32,8 @@ from meltscope.model.gp.statement import prior_table
 
 AGREEMENT = 0.5  # Starts that end this close in log likelihood found the same fit.
 PILOT_CURVES, FEWEST_PILOT_IDS = 500, 5
-PRIOR_PILOT_CURVES, FEWEST_PRIOR_PILOT_IDS = 1000, 40
-MODE_TOLERANCE = 0.01  # In log posterior. The curves stop moving long before.
+PRIOR_PILOT_CURVES, FEWEST_PRIOR_PILOT_IDS = 800, 40
+MODE_TOLERANCE = 0.04  # In log posterior. The curves stop moving long before.
 SURPRISE = 2.5  # A value this many spreads above its prior's centre asks for a second start.
 # The model lets every condition shift freely, but few do. Of two replicates that disagree, the one
 # that is like the other conditions is thus the sound one, unless the data outweigh these log odds.

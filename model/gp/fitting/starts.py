@@ -85,7 +85,7 @@ def nodes_blamed(mode: PosteriorMode) -> Tensor:
 def _relative_scatter(mode: PosteriorMode) -> _Scatter:
     """Of the values less their mean, in units of the signal."""
     forest = mode.rows.forest
-    values = (forest.values - mode.terms.mean) / mode.terms.signal
+    values = (forest.values - mode.terms.mean) / mode.terms.noise_shape.sqrt()
     return _scatter(replace(forest, values=values * forest.observed))
 
 
