@@ -31,7 +31,10 @@ def volcano(
     height: float | None = None,
     font_size: float = Paper.font_size,
 ) -> Figure:
-    """Every ID, with labels on `proteins` or the strongest hits. `effect` is abc or delta_tm."""
+    """Every ID, with labels on `proteins` or the strongest hits.
+
+    `effect` is a column of the comparisons, such as delta_tm, log2_change or pec50.
+    """
     figures = _figures(result, comparison, Paper(width, height, font_size))
     return figures.volcano(_ids(result, proteins), effect)
 

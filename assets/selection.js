@@ -1,7 +1,8 @@
 // The one selection that the table and the plots share; its fields are in app/ui/selection.py.
 (() => {
   const dash = (window.dash_clientside ??= {});
-  const CLEARED = { search: "", show: "all", peptides: 0, spectra: 0, names: "", most_q: "", least_shift: "", least_area: "" };
+  const NO_CUTS = { most_q: "", least_shift: "", least_area: "", least_change: "", least_potency: "" };
+  const CLEARED = { search: "", show: "all", peptides: 0, spectra: 0, names: "", ...NO_CUTS };
   let current = {};
   let comparisons = [];
 

@@ -55,7 +55,7 @@ def walk_through(page, workspace):
     capture(page, "explore")
     open_tab(page, "Checks")
     page.get_by_role("button", name="Run the balanced swap").click()
-    expect(page.locator("main")).to_contain_text("after the swap", timeout=PATIENCE)
+    expect(page.locator("main")).to_contain_text("Chance gives", timeout=PATIENCE)
     page.set_viewport_size(live.LAPTOP | {"height": 1150})
     capture(page, "checks")
 

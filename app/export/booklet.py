@@ -8,10 +8,12 @@ import pandas as pd
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.transforms import Bbox
 
+from meltscope.app.assays import effects
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export.drawing.figure import draw
 from meltscope.app.export.drawing.sheet import Sheet, house_style
 from meltscope.app.export.finished import FinishedAnalysis
-from meltscope.app.figures import gallery, melting, style
+from meltscope.app.figures import gallery, style
 from meltscope.app.figures.style import number
 from meltscope.model.core.result import FITTED, Result
 from meltscope.model.explore.listing import listing, pairs
@@ -47,7 +49,7 @@ def _page(sheet: Sheet, finished: FinishedAnalysis, id: str) -> None:
     _write(sheet, f"{id * (id != row['name'])} {row['description']}".strip(), 538)
     for line, verdict in enumerate(verdicts):
         _write(sheet, verdict, 520 - 15 * line, color=style.INK)
-    small = melting.small_curves(result, [id])
+    small = presentation_of(result).small_curves(result, [id])
     figure = gallery.gallery(small, finished.colours).get(id) or style.message("No fitted curves.")
     if figure["data"]:
         figure["data"] += gallery.keys(small, finished.colours)
@@ -70,17 +72,15 @@ def _verdicts(result: Result, id: str) -> list[str]:
     tests = pd.DataFrame(rows.values(), [" against ".join(pair) for pair in rows])
     if tests.empty:
         return []
-    tests = tests.dropna(subset="abc").sort_values("p_value", kind="stable")
-    lines = [f"{name}: {_effects(row)}." for name, row in tests.head(_MOST_VERDICTS).iterrows()]
+    tests = tests[tests["compared"]].sort_values("p_value", kind="stable")
+    first = tests.head(_MOST_VERDICTS).to_dict("index")
+    lines = [f"{name}: {_effects(result, row)}." for name, row in first.items()]
     return lines + [f"Other comparisons: {len(tests) - len(lines)}."] * (len(tests) > len(lines))
 
 
-def _effects(row: pd.Series) -> str:
+def _effects(result: Result, row: effects.Row) -> str:
     parts = [f"q = {number(row['q_value'], '.2g')}"] if pd.notna(row["q_value"]) else []
-    parts.append(f"area {number(row['abc'], '+.2f')}")
-    if pd.notna(row["delta_tm"]):
-        shift, low, high = (number(row[f"delta_tm{end}"], "+.1f") for end in ("", "_low", "_high"))
-        parts.append(f"ΔTm {shift} °C (95%: {low} to {high})")
+    parts += presentation_of(result).phrases(row)
     return ", ".join(
         parts
         + ["rests on one replicate"] * bool(row["fragile"])

@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export.drawing.figure import on_paper
 from meltscope.app.export.drawing.sheet import Sheet
 from meltscope.app.export.paper import Paper
-from meltscope.app.figures import melting, panel, style, volcano
+from meltscope.app.figures import panel, style, volcano
+from meltscope.app.figures.panel import Caption
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.names import listed, quoted
 from meltscope.model.core.result import FITTED, Result
@@ -60,8 +62,8 @@ class PaperFigures:
                 f"There is no condition {quoted(unknown[0])}, only {listed(everywhere)}."
             )
         rows, pair = self._rows.loc[list(ids)], pair_at(self.result, self.comparison)
-        small = melting.small_curves(self.result, ids, conditions or pair)
-        captions = {row["id"]: _caption(row, small.remarks) for row in rows.to_dict("records")}
+        small = presentation_of(self.result).small_curves(self.result, ids, conditions or pair)
+        captions = {row["id"]: self._caption(row, small.remarks) for row in rows.to_dict("records")}
         colours = style.condition_colours(everywhere, self.result.options.control)
         figure = panel.panel(small, captions, colours, *self.paper.pixels)
         names = " ".join(rows["name"]) if len(ids) <= _MOST_NAMES else f"{len(ids)} proteins"
@@ -71,6 +73,17 @@ class PaperFigures:
         """A volcano for each effect, and the panel."""
         effects: list[str | None] = [*volcano.effects_of(self._rows)] or [None]
         return [*(self.volcano(ids, effect) for effect in effects), self.panel(ids)]
+
+    def _caption(self, row: Mapping[Any, Any], remarks: Mapping[str, str]) -> Caption:
+        if row["status"] != FITTED:
+            return Caption(row["name"], ["not fitted"])
+        phrases = presentation_of(self.result).phrases(row)
+        if self._against and not row["compared"]:
+            phrases.append("not compared")
+        if pd.notna(row.get("q_value")):
+            phrases.append(f"q = {style.scientific(row['q_value'])}")
+        cautions = ["rests on one replicate" * bool(row["fragile"]), remarks.get(row["id"], "")]
+        return Caption(row["name"], [*phrases, *filter(None, cautions)])
 
     def _sheet(self, figure: style.Figure, subject: str) -> Sheet:
         titled = style.titled(figure, self._against, "simulated data" * self.simulated)
@@ -82,15 +95,3 @@ class PaperFigures:
 def strongest_ids(rows: pd.DataFrame) -> list[str]:
     """The first hits or, without any, the first IDs."""
     return list((rows[rows["hit"]] if rows["hit"].any() else rows).index[: panel.STRONGEST])
-
-
-def _caption(row: Mapping[Any, Any], remarks: Mapping[str, str]) -> panel.Caption:
-    if row["status"] != FITTED:
-        return panel.Caption(row["name"], ["not fitted"])
-    phrases = melting.effects_in_words(row)
-    if "abc" in row and pd.isna(row["abc"]):
-        phrases.append("not compared")
-    if pd.notna(row.get("q_value")):
-        phrases.append(f"q = {style.scientific(row['q_value'])}")
-    cautions = ["rests on one replicate" * bool(row["fragile"]), remarks.get(row["id"], "")]
-    return panel.Caption(row["name"], [*phrases, *filter(None, cautions)])

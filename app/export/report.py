@@ -8,11 +8,15 @@ import jinja2
 import orjson
 import pandas as pd
 
+from meltscope.app.assays import effects
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export import biology, methods
 from meltscope.app.export.finished import FinishedAnalysis, versions
-from meltscope.app.figures import checks, gallery, melting, quality, style, volcano
+from meltscope.app.figures import checks, gallery, quality, style, volcano
+from meltscope.app.figures.sample_axis import plain_number
 from meltscope.app.figures.style import Figure, number
 from meltscope.model.assay import findings_of
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.profiles import RunProfiles
 from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
@@ -20,6 +24,8 @@ from meltscope.model.explore.listing import has, listing, pairs
 
 MOST_CURVES = 200
 _RANKED = 20
+_REPLICATE = ["condition", "replicate"]
+_AXES = {"temperature": "Temperatures (°C)", "dose": "Doses (µM)"}
 
 
 def report(finished: FinishedAnalysis) -> str:
@@ -41,9 +47,12 @@ def report(finished: FinishedAnalysis) -> str:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters |= {"number": number, "placed": placed}
+    environment.filters |= {"number": number, "placed": placed, "effect": effects.with_interval}
     return environment.get_template("report.html").render(
         finished=finished,
+        assay=ASSAYS[result.assay],
+        signs=presentation_of(result).signs,
+        effects={each.column: effects.heading(each) for each in effects.reported(result)},
         today=date.today().isoformat(),
         threshold=HIT_Q_VALUE,
         design=_design(finished),
@@ -59,22 +68,25 @@ def report(finished: FinishedAnalysis) -> str:
     )
 
 
-def _design(finished: FinishedAnalysis) -> list[dict[Any, Any]]:
-    replicates = finished.experiment.measurements.groupby(["condition", "replicate"], observed=True)
-    temperatures = (
-        replicates["temperature"].unique().map(lambda own: ", ".join(f"{x:g}" for x in sorted(own)))
-    )
-    flagged = finished.result.replicates.groupby(["condition", "replicate"], observed=True)[
-        "outlier"
-    ]
-    table = pd.DataFrame(
-        {
-            "temperatures": temperatures,
-            "ids": replicates["id"].nunique(),
-            "points": replicates.size(),
-        }
-    )
-    return table.assign(outliers=flagged.sum()).reset_index().to_dict("records")
+def _design(finished: FinishedAnalysis) -> pd.DataFrame:
+    """A row of text for each replicate, under the headings of the table."""
+    points, flags = finished.experiment.measurements, finished.result.replicates
+    replicates = points.groupby(_REPLICATE, observed=True)
+    axes = [axis for axis in ASSAYS[finished.result.assay].axes if points[axis].count()]
+    counts = {
+        "IDs": replicates["id"].nunique(),
+        "Points": replicates.size(),
+        "Outliers": flags.groupby(_REPLICATE, observed=True)["outlier"].sum(min_count=1),
+    }
+    table = pd.DataFrame(counts, counts["IDs"].index).map(number, spec=",.0f")
+    for at, axis in enumerate(axes):
+        values = (
+            replicates[axis]
+            .unique()
+            .map(lambda own: ", ".join(plain_number(x, 4) for x in sorted(own)))
+        )
+        table.insert(at, _AXES[axis], values)
+    return table.rename_axis(index=str.capitalize).reset_index()
 
 
 def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
@@ -112,7 +124,7 @@ def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
 def _comparison(result: Result, position: int, pair: Pair) -> dict[str, Any]:
     rows = listing(result, position)
     tested = has(rows, "q_value")
-    listed = rows[rows["hit"]] if tested else rows.dropna(subset="abc").head(_RANKED)
+    listed = rows[rows["hit"]] if tested else rows[rows["compared"]].head(_RANKED)
     parts = result.part_hits
     parts = parts[(parts["condition"] == pair[0]) & (parts["control"] == pair[1])]
     return {
@@ -133,7 +145,7 @@ def _curves(finished: FinishedAnalysis, comparisons: list[dict[str, Any]]) -> di
     )
     names = {id: name for _, id, name in ranked}
     ids = list(names)[:MOST_CURVES]
-    small = melting.small_curves(finished.result, ids)
+    small = presentation_of(finished.result).small_curves(finished.result, ids)
     drawn = gallery.gallery(small, finished.colours)
     return {
         "figures": [(names[id], drawn[id]) for id in ids if id in drawn],

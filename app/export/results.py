@@ -13,33 +13,29 @@ from meltscope.app.export.spreadsheets import csv_for_scripts
 from meltscope.model.biology import answers
 from meltscope.model.core.errors import InputError
 
-# The tables come first, so that they are safe whatever happens to the report.
-_USUAL_FILES = (
-    *(f"{name}.csv" for name in tables.SUMMARIES),
-    "left_out.csv",
-    "options.json",
-    "report.html",
-)
+_USUAL_FILES = ("left_out.csv", "options.json", "report.html")
 _SLOWER_FILES = {"curves": "curves.csv", "workbook": "results.xlsx", "pdf": "hits.pdf"}
 _BIOLOGY_FILES = tuple(f"{name}.csv" for name in answers.FILES)
 
 
 def write_results(finished: FinishedAnalysis, out: Path, also: Collection[str] = ()) -> None:
     """`also` may hold "curves", "workbook", "pdf" and, if it was asked, "biology"."""
-    for name in _names(also):
+    for name in _names(tables.summaries(finished.result), also):
         with (out / name).open("wb") as file:
             file.writelines(_content(finished, name))
 
 
 def check_inputs_are_safe(inputs: Collection[Path], out: Path, also: Collection[str]) -> None:
-    for path in (out / name for name in _names(also)):
+    for path in (out / name for name in _names(tables.SUMMARIES, also)):
         if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
             raise InputError(f"The results would overwrite the input {path}. Choose another --out.")
 
 
-def _names(also: Collection[str]) -> list[str]:
+def _names(summaries: Collection[str], also: Collection[str]) -> list[str]:
+    """The tables come first, so that they are safe whatever happens to the report."""
     slower = [file for name, file in _SLOWER_FILES.items() if name in also]
-    return [*_USUAL_FILES, *_BIOLOGY_FILES * ("biology" in also), *slower]
+    biology = _BIOLOGY_FILES * ("biology" in also)
+    return [*(f"{name}.csv" for name in summaries), *_USUAL_FILES, *biology, *slower]
 
 
 def _content(finished: FinishedAnalysis, name: str) -> Iterator[bytes]:
@@ -67,7 +63,8 @@ def zipped_results(finished: FinishedAnalysis) -> bytes:
     """With the design file, which the command that repeats the analysis may name."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
-        for name in _names(["biology"] if finished.biology else []):
+        also = ["biology"] if finished.biology else []
+        for name in _names(tables.summaries(finished.result), also):
             bundle.writestr(name, b"".join(_content(finished, name)))
         if len(design := finished.experiment.design):
             bundle.writestr("design.csv", csv_for_scripts(design))

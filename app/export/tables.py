@@ -4,25 +4,22 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export import spreadsheets
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.model.core.result import Result
 from meltscope.model.explore.supplement import supplementary_table
 
-TABLES = {
-    "comparisons": "A supplementary table: gene, p, q, area, ΔTm and each replicate’s Tm",
-    "detections": "IDs that are seen in one condition only, the least likely first",
-    "fits": "Status and fitted values of each ID",
-    "replicates": "Output-scale and outlier flag of each measured curve",
-    "melting_points": "Melting point of each ID in each condition",
-    "measurements": "Every point: as uploaded, normalised and as fitted",
-    "curves": "Posterior mean and 95% band of every level, on a fine grid",
-}
 SUMMARIES = ("comparisons", "fits", "replicates", "melting_points", "detections")
 MOST_PAGES = 300  # of a PDF of proteins
 MOST_DETAILED_CURVES = 1000  # Beyond this a workbook of everything leaves out points and curves.
 _CURVES_AT_ONCE = 4000
 Ids = Sequence[str] | None
+
+
+def summaries(result: Result) -> list[str]:
+    """The small tables that its assay has."""
+    return [name for name in SUMMARIES if name in presentation_of(result).tables]
 
 
 def table(result: Result, name: str, ids: Ids = None) -> pd.DataFrame:
@@ -70,8 +67,9 @@ def sheet(result: Result, name: str, ids: Ids = None) -> bytes:
 def workbook(finished: FinishedAnalysis, ids: Ids = None) -> bytes:
     """Every table as a sheet, and a last one that says where they came from."""
     detailed = len(table(finished.result, "replicates", ids)) <= MOST_DETAILED_CURVES
-    names = TABLES if detailed else SUMMARIES
-    about = {"title": finished.caption, **{name: TABLES[name] for name in names}}
+    contents = presentation_of(finished.result).tables
+    names = list(contents) if detailed else summaries(finished.result)
+    about = {"title": finished.caption, **{name: contents[name] for name in names}}
     if not detailed:
         about["left out"] = (
             f"Points and posterior curves, which are included up to {MOST_DETAILED_CURVES:,} "

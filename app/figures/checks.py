@@ -29,7 +29,7 @@ def p_values(observed: pd.Series, swapped: pd.Series | None = None) -> Figure:
     tall = style.label(f"{real[-1]:.0%} ↑", _P_EDGES[-2], 1, yref="paper", xanchor="right")
     if swapped is not None:
         heights = shares(swapped)
-        steps = traces.line(_P_EDGES, np.r_[heights, heights[-1]], "after the swap", style.INK, 2)
+        steps = traces.line(_P_EDGES, np.r_[heights, heights[-1]], "check of chance", style.INK, 2)
         steps["line"]["shape"] = "hv"
         drawn.append(steps | hover | {"showlegend": True})
     return style.figure(

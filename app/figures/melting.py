@@ -1,19 +1,16 @@
-"""What the small plots of a temperature range show: soluble fractions, with Tm, ΔTm and q."""
+"""What the small plots of a temperature range show: soluble fractions, with each Tm."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection
 
 import pandas as pd
 
 from meltscope.app.figures import traces
 from meltscope.app.figures.gallery import SmallCurves
 from meltscope.app.figures.sample_axis import temperature_axis
-from meltscope.app.figures.style import number
 from meltscope.model.core.names import counted
 from meltscope.model.core.result import Result
 
 _MELTED = 0.5
-_NONE = "n.d."
 _AS_FITTED = "starts near 0: as fitted"
 _PLACE = {"x": "temperature", "y": "fraction"}
 _POINT_COLUMNS = _PLACE | {"replicate": "replicate", "outlier": "outlier"}
@@ -73,18 +70,3 @@ def _renamed(table: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
     """Nothing but these, since a user's level may be called x."""
     names = {"id": "id", "condition": "condition"} | columns
     return pd.DataFrame({new: table[old] for new, old in names.items()})
-
-
-def effects_in_words(row: Mapping[Any, Any]) -> list[str]:
-    """Short phrases on one row of a listing; Tm goes from the control's to the condition's."""
-    if pd.isna(row.get("abc")):
-        return [f"Tm {row['tm']:.1f} °C"] if pd.notna(row.get("tm")) else []
-    shift = f"area {number(row['abc'], '+z.1f')} °C"
-    if pd.notna(row["delta_tm"]):
-        low, high = (number(row[f"delta_tm_{end}"], "z.1f") for end in ("low", "high"))
-        interval = f" ({low} to {high})" * pd.notna(row["delta_tm_low"])
-        shift = f"ΔTm {number(row['delta_tm'], '+z.1f')} °C{interval}"
-    control, condition = (number(row[f"tm_{x}"], ".1f", _NONE) for x in ("control", "condition"))
-    if control == condition == _NONE:
-        return [shift, f"Tm {_NONE}"]
-    return [shift, f"Tm {control} → {condition}" + " °C" * (condition != _NONE)]

@@ -16,6 +16,10 @@ from meltscope.app.figures.volcano import Ranges
 AXES = {
     "abc": "Area",
     "tm": "Tm (°C)",
+    "log2_change": "Change<br>(log₂)",
+    "pec50": "pEC50",
+    "stability_change": "Stability<br>(log₂)",
+    "abundance_change": "Abundance<br>(log₂)",
     "significance": "−log₁₀ p",
     "log_lengthscale_1": "Length-<br>scale (°C)",
     "log_lengthscale_2": "Replicate<br>length (°C)",

@@ -83,6 +83,12 @@ def padded(low: float, high: float) -> list[float]:
     return numbers([low - 0.04 * (high - low), high + 0.04 * (high - low)])
 
 
+def limited(ends: list[float]) -> dict[str, Any]:
+    """As bounds of the automatic range, or “Reset axes” would return to the first protein's."""
+    bounds = dict(zip(("minallowed", "maxallowed"), ends, strict=True))
+    return {"range": ends, "autorange": True, "autorangeoptions": bounds}
+
+
 def axis(title: str | None = None, **settings: Any) -> dict[str, Any]:
     return {
         "title": {"text": title or "", "standoff": 8, "font": {"size": 12, "color": MUTED}},

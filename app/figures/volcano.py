@@ -14,9 +14,16 @@ from meltscope.app.figures.dots import Axes, Dots
 from meltscope.app.figures.style import Figure, Trace
 from meltscope.model.core.names import listed
 from meltscope.model.core.result import HIT_Q_VALUE
-from meltscope.model.explore.listing import has
+from meltscope.model.explore.listing import SIZES, has
 
-EFFECTS = {"abc": "area", "delta_tm": "ΔTm"}
+EFFECTS = {
+    "abc": "area",
+    "delta_tm": "ΔTm",
+    "log2_change": "change",
+    "pec50": "pEC50",
+    "stability_change": "stability",
+    "abundance_change": "abundance",
+}
 MOST_PICKS = 40  # Of a larger selection, only the strongest are named.
 _STRONGEST, _STRONGEST_ON_SCREEN, _MOST_PICKS_ON_SCREEN = 12, 6, 12
 _LONGEST_NAME, _MOST_ABSENT = 24, 2
@@ -37,8 +44,8 @@ def effects_of(rows: pd.DataFrame) -> dict[str, str]:
 def axes_of(rows: pd.DataFrame, effect: str | None = None) -> Axes:
     """Without p-values or without a comparison, the most telling columns that there are."""
     if effects := effects_of(rows):
-        height = "significance" if has(rows, "p_value") else "abc_absolute"
-        return effect or next(iter(effects)), height
+        height = next(name for name in ("significance", *SIZES) if has(rows, name))
+        return effect if effect in effects else next(iter(effects)), height
     return "tm" if has(rows, "tm") else "points", "log_noise"
 
 

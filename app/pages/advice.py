@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from dash import Input, Output, State, callback, dcc, html
 
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
 from meltscope.app.jobs import client as jobs
@@ -29,6 +30,8 @@ _PREPARING = ("scaling", "method", "normalise", "per_node_levels", *_FILTERS)
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
     """The advice is on the scaling and filters of the Fit page's form."""
+    if not presentation_of(dataset.experiment).has_advice:
+        return _nothing_to_choose(dataset)
     like, given = query.get("like"), options_form.asked_for(dataset, query)
     task = _task(dataset, given)
     status = job_bar.rebuild_when_finished(task) if task else None
@@ -45,6 +48,15 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
         lead="Start with the simplest model, and add freedom only where the data ask for it. "
         f"The data are prepared with {options_form.in_brief(_preparing(given))}.",
         actions=ui.link_button("Change the options", dataset_url(dataset.id, like=like)),
+    )
+
+
+def _nothing_to_choose(dataset: Dataset) -> html.Div:
+    return ui.empty_state(
+        "This assay needs no advice",
+        "Its model learns how noisy the data are from all proteins, so start with the defaults. "
+        "After the fit, the toggles show what another choice does to any protein.",
+        ui.link_button("Go to Fit", dataset_url(dataset.id), "primary"),
     )
 
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from dash import html
 
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export.command import stored_command
-from meltscope.app.export.tables import MOST_DETAILED_CURVES, MOST_PAGES, TABLES
+from meltscope.app.export.tables import MOST_DETAILED_CURVES, MOST_PAGES
 from meltscope.app.jobs import client as jobs
 from meltscope.app.pages.paper_figures import figure_card
 from meltscope.app.store.analysis import Analysis
@@ -88,7 +89,7 @@ def _chosen(analysis: Analysis, query: Query) -> html.Section:
             _small(analysis, "results.xlsx", "All tables"),
         ],
     ]
-    for name, meaning in TABLES.items():
+    for name, meaning in presentation_of(result_of(analysis)).tables.items():
         title = name.replace("_", " ").capitalize()
         rows.append(
             [title, meaning, [_small(analysis, f"{name}.{x}", title) for x in ("xlsx", "csv")]]

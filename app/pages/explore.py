@@ -14,7 +14,8 @@ from dash import (
     html,
 )
 
-from meltscope.app.figures import melting, overview, volcano
+from meltscope.app.assays.registry import presentation_of
+from meltscope.app.figures import overview, volcano
 from meltscope.app.figures.parallel import parallel
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
@@ -45,8 +46,8 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         className="filters",
     )
     effects = volcano.effects_of(rows)
-    asked = [query.get("effect"), *selection.boxed]
-    first = next((name for name in asked if name in effects), "abc")
+    asked = [query.get("effect"), *selection.boxed, *effects]
+    first = next((name for name in asked if name in effects), None)
     effect = ui.unlabelled("Effect", ui.segmented("effect", effects, first), "push")
     pager = html.Div(
         [
@@ -124,6 +125,6 @@ def show_curves(
     first = page * _PER_PAGE
     rows = rows.iloc[positions[first : first + _PER_PAGE]]
     pair = pair_at(result, selection.comparison)
-    small = melting.small_curves(result, rows.index, pair, with_points=False)
+    small = presentation_of(result).small_curves(result, rows.index, pair, with_points=False)
     figure = overview.small_curves(rows, small, analysis_colours(analysis), _GRID)
     return figure, f"{first + 1:,}–{first + len(rows):,}" if len(rows) else "", page

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
 
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
 from meltscope.app.pages import summary
@@ -18,6 +19,7 @@ from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import OPTIONS
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED
 
@@ -26,7 +28,8 @@ _SUGGESTIONS = 50
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
     experiment, options = dataset.experiment, options_form.asked_for(dataset, query)
-    guess = guess_control(experiment.conditions)
+    has_control = options_form.applies("control", experiment)
+    guess = guess_control(experiment.conditions) if has_control else None
     if options.control not in experiment.conditions:
         options = replace(options, control=guess)
     sizes = experiment.measurements["id"].value_counts(sort=False)
@@ -66,37 +69,38 @@ def _form(dataset: Dataset, options: Options, guess: str | None) -> html.Section
     expert = {name: controls.pop(name) for name in OPTIONS if OPTIONS[name].metadata.get("expert")}
     # An expert option that is set does not hide in the fold.
     controls |= {name: expert.pop(name) for name in options_form.changed(options) if name in expert}
-    note: Any = None
-    if len(experiment.conditions) == 1:
-        note = ui.notice("With one condition you get curves and melting points, and no test.")
-    elif options.control is None:
-        note = ui.notice(
-            "The names do not say which condition is the control. Choose it below.", kind="warning"
-        )
-    elif options.control == guess:
-        note = html.P(f"“{guess}” was guessed to be the control from its name.", className="hint")
     advice = ui.link_button("Advise me", dataset_url(dataset.id, "advice"), "quiet small push")
     return ui.card(
         None,
-        ui.row(html.H2("Options"), advice),
+        ui.row(html.H2("Options"), advice if presentation_of(experiment).has_advice else None),
         html.Div(
             [
-                note,
+                _about_control(experiment, options.control, guess),
                 *controls.values(),
                 ui.fold("Expert options", html.Div(list(expert.values()), className="stack")),
             ],
             className="stack options",
         ),
-        html.Div(_swap_warning(), id="swap-warning", hidden=not options.swap),
+        html.Div(_swap_warning(experiment), id="swap-warning", hidden=not options.swap),
         ui.button(f"Fit all {len(experiment.annotations):,} IDs", "fit", "primary"),
     )
 
 
-def _swap_warning() -> html.Div:
+def _about_control(experiment: Experiment, control: str | None, guess: str | None) -> Any:
+    if "control" in options_form.unused(experiment):
+        return None
+    if len(experiment.conditions) == 1:
+        return ui.notice("With one condition nothing is compared, so there is no test.")
+    if control is None:
+        text = "The names do not say which condition is the control. Choose it below."
+        return ui.notice(text, kind="warning")
+    text = f"“{guess}” was guessed to be the control from its name."
+    return html.P(text, className="hint") if control == guess else None
+
+
+def _swap_warning(experiment: Experiment) -> html.Div:
     off = ui.button("Turn it off", "swap-off", "small")
-    return ui.notice(
-        html.Strong("The balanced swap is on. "), f"{notices.SWAP} ", off, kind="warning"
-    )
+    return notices.chance_warning(experiment.assay, " ", off)
 
 
 clientside_callback(
@@ -184,7 +188,7 @@ def preview(id: str, values: dict[str, Any], route: Route) -> style.Figure:
 )
 def fit(_clicks: int, values: dict[str, Any], route: Route) -> None:
     dataset, options = open_dataset(route), options_form.read(values)
-    tested = len(dataset.summary.conditions) > 1 and options.is_tested
+    tested = options_form.applies("control", dataset.experiment) and options.is_tested
     if tested and options.control is None and not options.pairs:
         raise InputError("Choose the control first: the other conditions are compared with it.")
     launch_fit(route, replace(options, ignore_findings=False))

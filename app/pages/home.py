@@ -9,13 +9,14 @@ from meltscope.app.pages import damaged
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.damage import damaged_analyses, damaged_datasets
 from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.demos import FIRST_DEMO
 from meltscope.app.store.limits import in_words
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar, uploading
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import analysis_url, dataset_url, navigate, refresh
-from meltscope.app.ui.options_form import in_brief
+from meltscope.app.ui.options_form import CHANCE_CHECK, in_brief
 from meltscope.model.core.names import listed
 
 SOURCES = (
@@ -47,7 +48,7 @@ def layout() -> html.Div:
             ui.row(
                 uploading.chooser("Choose files", "files", "primary"),
                 uploading.chooser("Choose a folder", "folder"),
-                ui.button("Try the simulated demo", "open-demo"),
+                ui.action("Try the simulated demo", "open-demo", FIRST_DEMO),
             ),
             *uploading.progress(),
             html.P(
@@ -62,7 +63,8 @@ def layout() -> html.Div:
         html.H1("See which proteins your treatment shifts"),
         html.P(
             "Meltscope fits a curve of any shape to every replicate, points out the bad ones, "
-            "and tests each protein for a change in its melting.",
+            "and tests each protein for a change. It takes melting curves, dose series, 2D-TPP, "
+            "PISA and IMPRINTS.",
             className="lead",
         ),
     ]
@@ -78,6 +80,7 @@ def layout() -> html.Div:
             heading,
             *stored,
             None if stored else none_yet,
+            dcc.Store(id="open-demo"),
             dcc.Store(id="home-action"),
             dcc.Store(id="home-repair"),
         ],
@@ -121,7 +124,7 @@ def _analysis(analysis: Analysis) -> html.Div:
             analysis.name, href=analysis_url(analysis.dataset_id, analysis.id), className="clip"
         ),
         None if status.state == "done" else badge,
-        html.Span("balanced swap", className="badge warning") if analysis.options.swap else None,
+        html.Span(CHANCE_CHECK, className="badge warning") if analysis.options.swap else None,
         html.Span(
             f"{in_brief(analysis.options)} · {analysis.created:%d %b, %H:%M}", className="hint clip"
         ),
@@ -164,6 +167,6 @@ def manage(clicked: dict[str, Any]) -> None:
     refresh()
 
 
-@callback(Input("open-demo", "n_clicks"), prevent_initial_call=True)
-def open_demo(_: int) -> None:
-    navigate(dataset_url(current_workspace().demo_dataset().id))
+@callback(Input("open-demo", "data"), prevent_initial_call=True)
+def open_demo(clicked: dict[str, Any]) -> None:
+    navigate(dataset_url(current_workspace().demo_dataset(clicked["value"]).id))

@@ -7,6 +7,7 @@ from typing import Any
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import NotFound as UnknownFile
 
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export import spreadsheets, tables
 from meltscope.app.export.command import biology_flags, stored_command
 from meltscope.app.export.finished import FinishedAnalysis
@@ -79,9 +80,9 @@ def _content(analysis: Analysis, name: str, scope: str, selection: Any) -> bytes
                     "Choose the hits, or select fewer under Explore."
                 )
             return booklet(finished, ids)
-        case [table, "xlsx"] if table in tables.TABLES:
+        case [table, "xlsx"] if table in presentation_of(finished.result).tables:
             return tables.sheet(finished.result, table, ids)
-        case [table, "csv"] if table in tables.TABLES:
+        case [table, "csv"] if table in presentation_of(finished.result).tables:
             parts = enumerate(tables.in_parts(finished.result, table, ids))
             return (csv_for_spreadsheets(part, header=not at) for at, part in parts)
         case [table, "csv"] if table in answers.FILES:

@@ -8,10 +8,11 @@ from typing import Any
 from meltscope.app.store import formats
 from meltscope.app.store.analysis import ANALYSES_FOLDER, Analysis, experiment_path
 from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.demos import DEMO_FILE
 from meltscope.app.store.formats import Damaged, Unreadable
 from meltscope.app.store.records import DatasetRecord
 from meltscope.app.store.storage import NotFound
-from meltscope.app.store.workspace import DEMO_FILE, Workspace
+from meltscope.app.store.workspace import Workspace
 from meltscope.model.core.errors import InputError
 
 

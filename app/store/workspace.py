@@ -16,13 +16,11 @@ from pathlib import Path
 from meltscope.app.store import storage
 from meltscope.app.store.analysis import Job
 from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.demos import DEMO_FILE, DEMOS, FIRST_DEMO
 from meltscope.app.store.limits import LAB, SPARE_DISK, Limits, in_words
 from meltscope.app.store.records import DatasetRecord
 from meltscope.app.store.stored import checked_name
 from meltscope.model.core.errors import InputError
-
-DEMO_NAME = "Simulated demo"
-DEMO_FILE = "simulated.csv"
 
 
 @dataclass(frozen=True)
@@ -58,15 +56,14 @@ class Workspace:
         folders = ("uploads", "experiments")
         return self._limited(Dataset.create(self.new_dataset_path(), record, folders))
 
-    def demo_dataset(self) -> Dataset:
-        """The simulated data set, made on first use."""
-        from meltscope.model.simulate import demo_table
-
+    def demo_dataset(self, key: str = FIRST_DEMO) -> Dataset:
+        """One of the simulated data sets, made on first use."""
+        demo = DEMOS[key]
         for dataset in self.datasets():
-            if dataset.simulated and dataset.ready and dataset.name == DEMO_NAME:
+            if dataset.simulated and dataset.ready and dataset.name == demo.name:
                 return dataset
-        dataset = self.create_dataset(DEMO_NAME, simulated=True)
-        dataset.add_file(DEMO_FILE, io.BytesIO(demo_table().to_csv(index=False).encode()))
+        dataset = self.create_dataset(demo.name, simulated=True)
+        dataset.add_file(DEMO_FILE, io.BytesIO(demo.table().to_csv(index=False).encode()))
         dataset.read()
         return dataset
 

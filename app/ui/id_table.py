@@ -36,6 +36,12 @@ COLUMNS = {
     "delta_tm": Column("ΔTm", "Shift of the melting point (°C)", "+z.1f", 62),
     "abc": Column("Area", "Signed area between the curves; positive is more stable", "+z.2f", 74),
     "abc_absolute": Column("|Area|", "Absolute area between the curves", ".2f", 68),
+    "log2_change": Column("Change", "log₂; positive is more soluble protein", "+z.2f", 72),
+    "pec50": Column("pEC50", "−log₁₀ of the molar EC50; higher is more potent", ".1f", 66),
+    "change_of": Column("Change of", "Stability, if it takes heat to show", width=96),
+    "stability_change": Column("Stability", "The change that takes heat to show (log₂)", "+z.2f"),
+    "abundance_change": Column("Abundance", "The change before any melting (log₂)", "+z.2f", 98),
+    "peak_temperature": Column("Peak °C", "Where the change is largest", ".3g"),
     "cautions": Column("Cautions", "What should give pause, if this is a hit", width=150),
     "tm": Column("Tm", "Melting point (°C)", ".1f", 62),
     "part_hits": Column("Peptide hits", "Its peptides that are hits on their own", ".0f", 100),
@@ -43,7 +49,7 @@ COLUMNS = {
     "spectra": Column("Spectra", "Spectrum matches", ".0f"),
     "outliers": Column("Outliers", "Replicates flagged as outliers", ".0f"),
     "p_value": Column("p", "p-value", ".2g", 86),
-    "statistic": Column("Statistic", "Evidence for two curves against one", ".3g", 82),
+    "statistic": Column("Statistic", "Evidence for a difference against none", ".3g", 82),
     "tm_control": Column("Tm control", "Melting point of the control (°C)", ".1f", 96),
     "tm_condition": Column("Tm treated", "Melting point of the condition (°C)", ".1f", 96),
     "abundance_ratio": Column("Abundance", "Ratio at the lowest temperature", ".2f", 98),
@@ -56,6 +62,7 @@ COLUMNS = {
     "description": Column("Description", "As in the uploaded files", width=260),
     "status": Column("Status", "Whether it was fitted, or why not", width=200),
 }
+_BRIEF = ("q_value", "delta_tm", "abc_absolute", "log2_change", "tm")
 _OPTIONS = {
     "cacheBlockSize": ROWS_AT_ONCE,
     "maxBlocksInCache": 10,
@@ -73,7 +80,7 @@ def layout(analysis: Analysis, selection: Selection, *, protein: str | None = No
     rows = listing(result_of(analysis), selection.comparison)
     names = [name for name in COLUMNS if has(rows, name)]
     if protein is not None:
-        brief = [name for name in ("q_value", "delta_tm", "abc_absolute", "tm") if name in names]
+        brief = [name for name in _BRIEF if name in names]
         names = ["name", *[*brief, "curves", "noise"][:2]]
     order = {each["colId"]: each["sort"] for each in selection.sort}
     definitions = [_definition(name, order.get(name), protein is not None) for name in names]

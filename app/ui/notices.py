@@ -9,11 +9,10 @@ from meltscope.app.jobs.status import Status
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar
-from meltscope.app.ui.navigation import Route, dataset_url, open_dataset, refresh
+from meltscope.app.ui.navigation import Route, dataset_url, open_dataset, refresh, result_of
+from meltscope.model.core.assays import ASSAYS, AssayName
 from meltscope.model.core.findings import stopping
 from meltscope.model.explore.listing import comparison_names
-
-SWAP = "The labels are exchanged in half of the replicates, so every hit is due to chance."
 
 
 def waiting_page(analysis: Analysis, status: Status) -> html.Div:
@@ -36,8 +35,8 @@ def above_results(analysis: Analysis, status: Status) -> list[html.Div]:
     notices = []
     if analysis.options.swap:
         names = comparison_names(analysis.result) if analysis.result else []
-        text = SWAP + (f" The curves are always those of {names[0]}." if names[1:] else "")
-        notices.append(ui.notice(html.Strong("This is a balanced swap. "), text, kind="warning"))
+        whose = f" The curves are always those of {names[0]}." if names[1:] else ""
+        notices.append(chance_warning(result_of(analysis).assay, whose))
     if stops := stopping(analysis.result.findings if analysis.result else ()):
         more = f" And {len(stops) - 1} more: see Checks." * (len(stops) > 1)
         lead = html.Strong("Fitted in spite of a finding. ")
@@ -46,6 +45,11 @@ def above_results(analysis: Analysis, status: Status) -> list[html.Div]:
         text = f"This analysis has fits but no tests. {status.error or 'It was cancelled.'}"
         notices.append(ui.notice(ui.row(text, *_ways_on(analysis, "small")), kind="warning"))
     return notices
+
+
+def chance_warning(assay: AssayName, *more: Any) -> html.Div:
+    lead, method = html.Strong("This is a check of chance. "), ASSAYS[assay].chance_check_method
+    return ui.notice(lead, method, *more, kind="warning")
 
 
 def _ways_on(analysis: Analysis, size: str = "") -> list[Any]:

@@ -9,9 +9,11 @@ from typing import Any
 
 from dash import dcc, html
 
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
@@ -23,6 +25,7 @@ TOGGLES = tuple(
     for name, option in OPTIONS.items()
     if "choices" in option.metadata and not option.metadata.get("expert")
 )
+CHANCE_CHECK = "check of chance"  # The option `swap`, whichever the assay.
 _MOST_SEGMENTS = 3
 
 
@@ -36,7 +39,7 @@ def in_brief(options: Options) -> str:
     for name in changed(options):
         option = OPTIONS[name]
         value, label = getattr(options, name), option.metadata["label"]
-        label = label[0].lower() + label[1:]
+        label = CHANCE_CHECK if name == "swap" else label[0].lower() + label[1:]
         if option.metadata.get("many"):
             value = ", ".join(_item_label(name, item) for item in value)
         changes.append(label if value is True else f"{label}: {value}")
@@ -45,7 +48,9 @@ def in_brief(options: Options) -> str:
 
 def control(id: str, name: str, value: Any, experiment: Experiment) -> html.Div:
     """One option's label, control and sentence of help."""
-    about = OPTIONS[name].metadata
+    about, assay = dict(OPTIONS[name].metadata), ASSAYS[experiment.assay]
+    if name == "swap":
+        about |= {"label": assay.chance_check, "help": assay.chance_check_method}
     choices = {choice: choice_label(choice) for choice in about.get("choices", ())}
     widget: Any
     if about["kind"] is bool:
@@ -69,11 +74,18 @@ def control(id: str, name: str, value: Any, experiment: Experiment) -> html.Div:
     return ui.field(about["label"], widget, about["help"])
 
 
+def unused(experiment: Experiment) -> tuple[str, ...]:
+    """The options that have no meaning for its assay."""
+    return ASSAYS[experiment.assay].hidden_options(experiment.measurements["temperature"].nunique())
+
+
 def applies(name: str, experiment: Experiment) -> bool:
+    if name in unused(experiment):
+        return False
     counts = {"min_peptides": "peptides", "min_spectra": "spectra"}
     if name in counts:
         return counts[name] in experiment.measurements
-    if name == "swap":
+    if name == "swap" and presentation_of(experiment).chance_needs_replicates:
         runs = experiment.measurements.groupby("condition", observed=True)["replicate"].nunique()
         return bool((runs > 1).sum() > 1)
     if name == "ignore_findings":  # It is asked when there is something to ignore.
@@ -98,7 +110,9 @@ def asked_for(dataset: Dataset, query: Query) -> Options:
     for name, value in (values | {name: query[name] for name in TOGGLES if name in query}).items():
         with suppress(InputError, KeyError):  # Left half typed, or from another version.
             options = replace(options, **{name: _parse(OPTIONS[name], value)})
-    return options
+    # They may be left from before the assay was changed, and have no control to undo them.
+    defaults = {name: getattr(Options(), name) for name in unused(dataset.experiment)}
+    return replace(options, **defaults)
 
 
 def changed(options: Options) -> list[str]:

@@ -36,6 +36,8 @@ CUTS = {
     "most_q": ("q ≤", "q_value", np.less_equal),
     "least_shift": ("|ΔTm| ≥", "delta_tm", np.greater_equal),
     "least_area": ("|area| ≥", "abc", np.greater_equal),
+    "least_change": ("|change| ≥", "log2_change", np.greater_equal),
+    "least_potency": ("pEC50 ≥", "pec50", np.greater_equal),
 }
 
 
@@ -44,7 +46,7 @@ class Selection:
     """An ID is selected if it meets every criterion.
 
     names: pasted text that lists genes or IDs.
-    most_q, least_shift, least_area: the user's own cuts, or empty.
+    most_q and least_*: the user's own CUTS, or empty.
     ranges: for each brushed column of the listing, the (low, high) intervals that count. An empty
         one stands for the IDs that have no value there.
     boxed: the columns of `ranges` that the last box on the volcano set.
@@ -61,6 +63,8 @@ class Selection:
     most_q: float | str = ""
     least_shift: float | str = ""
     least_area: float | str = ""
+    least_change: float | str = ""
+    least_potency: float | str = ""
     ranges: Mapping[str, Sequence[Sequence[float]]] = field(default_factory=dict)
     boxed: Sequence[str] = ()
     sort: Sequence[Mapping[str, str]] = ()

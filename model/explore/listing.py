@@ -5,7 +5,7 @@ import weakref
 import numpy as np
 import pandas as pd
 
-from meltscope.model.core.columns import COMPARISON_COLUMNS
+from meltscope.model.core.columns import CHANGE_COLUMNS, COMPARISON_COLUMNS, POTENCY_COLUMNS
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.result import SMALLEST_SCALE, WHOLE_ID, Result, is_hit, whole_ids
 
@@ -18,7 +18,13 @@ _LOGGED = (
     "output_scale_replicate",
     "noise",
 )
-_TEST_COLUMNS = tuple(name for name in COMPARISON_COLUMNS if not name.startswith("curves_"))
+_TEST_COLUMNS = [
+    *(name for name in COMPARISON_COLUMNS if not name.startswith("curves_")),
+    *CHANGE_COLUMNS,
+    *POTENCY_COLUMNS,
+]
+# An effect that every compared ID has, without its sign. It ranks those that were not tested.
+SIZES = ("abc_absolute", "log2_change_absolute")
 _listings: dict[int, dict[Pair | None, pd.DataFrame]] = {}
 
 
@@ -82,13 +88,14 @@ def _fits(result: Result) -> pd.DataFrame:
         name=_names(text["id"], text["gene"]),
         words=(text["id"] + " " + text["gene"] + " " + text["description"]).str.lower(),
         noise=np.sqrt(fits["noise_variance"]),
+        compared=False,
         hit=False,
         fragile=False,
         part_hits=np.nan,
         cautions="",
     )
     if result.options.lengthscales == 1:
-        fits = fits.drop(columns="lengthscale_2")
+        fits = fits.drop(columns="lengthscale_2", errors="ignore")
     logged = fits[[name for name in _LOGGED if name in fits]].astype(float)
     return fits.join(np.log10(logged.clip(lower=SMALLEST_SCALE)).add_prefix("log_"))
 
@@ -110,15 +117,17 @@ def spellings(ids: pd.Series, genes: pd.Series) -> pd.Series:
 
 def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     tests = _by_id(tests)
-    rows = fits.join(tests.reindex(columns=_TEST_COLUMNS))
+    rows = fits.join(tests.filter(_TEST_COLUMNS))
+    rows = rows.join(rows.filter(["log2_change"]).abs().add_suffix("_absolute"))
+    size = next(name for name in SIZES if name in rows)
     rows = rows.assign(
+        compared=rows[size].notna(),
         cautions=tests["cautions"].reindex(rows.index, fill_value=""),
         hit=is_hit(rows),
         fragile=rows["rests_on_one_replicate"].astype("boolean").fillna(False).astype(bool),
         significance=-np.log10(rows["p_value"].astype(float).clip(lower=_SMALLEST)),
     )
-    order = ["p_value", "abc_absolute"]
-    return rows.sort_values(order, ascending=[True, False], kind="stable")
+    return rows.sort_values(["p_value", size], ascending=[True, False], kind="stable")
 
 
 def _part_hits(result: Result, pair: Pair) -> pd.Series:

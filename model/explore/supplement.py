@@ -10,7 +10,7 @@ _NAMES = ("gene", "description")
 
 
 def supplementary_table(result: Result) -> pd.DataFrame:
-    """`Result.comparisons`, with the gene after the ID. Then come each replicate's melting point,
+    """`Result.comparisons`, with the gene after the ID. Then come any replicate's melting point,
     as tm_condition_REPLICATE and tm_control_REPLICATE, the ID's counts and its description."""
     rows = result.comparisons
     about = result.fits.set_index("id").filter([*COUNT_COLUMNS, *_NAMES])
@@ -32,7 +32,7 @@ def _replicates(result: Result, side: str) -> pd.DataFrame:
         wide = grouped.median().unstack("replicate")
         return wide.reindex(pd.MultiIndex.from_frame(rows[[*labels, side]])).set_axis(rows.index)
 
-    if curves.empty:
+    if curves.empty or "tm" not in curves:
         return pd.DataFrame(index=rows.index)
     table = by_replicate(["id"])
     if result.extra_levels:

@@ -17,6 +17,7 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.connection import RequestOrder, request_order
 from meltscope.app.ui.navigation import Route, analysis_url, open_analysis, result_of
 from meltscope.app.ui.options_form import OPTIONS
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.result import Result
 from meltscope.model.melting.outliers import with_outlier_rule
 
@@ -35,6 +36,10 @@ def layout(analysis: Analysis) -> html.Section:
         why = "None can be judged: that takes replicates, and one output-scale for each."
         return ui.card(_TITLE, hint=why)
     figure, count, rule, power = _state(analysis, result)
+    spread = ui.graph(figure, "Histogram of output-scales", height=240, id="outlier-spread")
+    flagged = html.P(count, id="outlier-count", role="status")
+    if "outlier_rule" in ASSAYS[result.assay].unused_options:
+        return ui.card(_TITLE, spread, flagged, hint="A replicate that strays loses its weight.")
     marks: Any = {each: format(10.0**each, f".{max(-each, 0)}f") for each in _POWERS}
     slider = dcc.Slider(
         _POWERS[0], _POWERS[-1], 0.05, marks, power, id="outlier-cut", allow_direct_input=False
@@ -50,9 +55,9 @@ def layout(analysis: Analysis) -> html.Section:
     )
     return ui.card(
         _TITLE,
-        ui.graph(figure, "Histogram of output-scales", height=240, id="outlier-spread"),
+        spread,
         controls,
-        html.P(count, id="outlier-count", role="status"),
+        flagged,
         hint=f"{OPTIONS['outlier_rule'].metadata['help']} Flags do not change the fit.",
     )
 

@@ -1,4 +1,4 @@
-"""The histogram of p-values, and the balanced swap that shows what chance gives."""
+"""The histogram of p-values, and the check that shows what chance gives."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from dash import Input, State, callback, dcc, html
 
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import checks as figures
 from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis
@@ -13,6 +14,7 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar
 from meltscope.app.ui.navigation import Route, analysis_url, launch_fit, open_analysis, result_of
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.names import counted
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted, is_hit, whole_ids
@@ -41,7 +43,7 @@ def layout(analysis: Analysis) -> html.Section:
 
 
 def swap_of(analysis: Analysis) -> Analysis | None:
-    """The analysis that repeats this one with the balanced swap. Outlier flags change no test."""
+    """The analysis that repeats this one as a check of chance. Outlier flags change no test."""
 
     def fitted_with(each: Analysis) -> tuple[Options, str]:
         options = replace(
@@ -55,27 +57,30 @@ def swap_of(analysis: Analysis) -> Analysis | None:
 
 def _verdict(analysis: Analysis, swap: Analysis | None) -> Any:
     if analysis.options.swap:
-        return ui.notice(
-            "This analysis is itself a balanced swap: each of its hits is due to chance."
-        )
+        return ui.notice("This analysis is itself the check: each of its hits is due to chance.")
     if swap is None and not _can_be_swapped(result_of(analysis)):
-        return html.P(
-            "The balanced swap needs two replicates of both conditions.", className="hint"
-        )
+        text = f"The {_name(analysis)} needs two replicates of both conditions."
+        return html.P(text, className="hint")
     if swap is None:
-        text = "Refit with the labels exchanged in half of the replicates: no real shift is left."
-        start = ui.button("Run the balanced swap", "swap", "primary")
+        text = ASSAYS[result_of(analysis).assay].chance_check_method
+        start = ui.button(f"Run the {_name(analysis)}", "swap", "primary")
         return html.Div([start, html.Span(text, className="hint")], className="beside")
     status = jobs.status(swap)
     if not status.finished:
-        return ui.notice("The swap is running. Its count of hits will appear here.")
+        return ui.notice("The check is running. Its count of hits will appear here.")
     if status.state != "done":
         again = ui.action("Try again", "job-retry", swap.id, "button small")
-        return ui.notice(ui.row(status.error or "The swap was cancelled.", again), kind="warning")
+        return ui.notice(ui.row(status.error or "The check was cancelled.", again), kind="warning")
     return _outcome(analysis, swap)
 
 
+def _name(analysis: Analysis) -> str:
+    return ASSAYS[result_of(analysis).assay].chance_check.lower()
+
+
 def _can_be_swapped(result: Result) -> bool:
+    if not presentation_of(result).chance_needs_replicates:
+        return True
     curves = result.replicates[is_fitted(result.replicates)]
     return bool(swappable(curves[["id", *result.levels]], pairs(result)))
 
@@ -94,14 +99,14 @@ def _outcome(analysis: Analysis, swap: Analysis) -> html.Div:
     by_pair = found.groupby(_TEST[:2], sort=False).sum()
     rows = [[" against ".join(pair), *counts] for pair, *counts in by_pair.itertuples()]
     return ui.notice(
-        html.Strong(f"The swap gives {counted(hits, 'hit')}, against {real_hits:,}. "),
+        html.Strong(f"Chance gives {counted(hits, 'hit')}, against {real_hits:,}. "),
         f"Of its {len(chance):,} p-values, {ui.number((chance['p_value'] < 0.01).mean(), '.1%')} "
         "are below 0.01, where chance gives 1%. ",
         f"Neither count takes in {counted(left_out, 'test')} that cannot be balanced. "
         if left_out
         else None,
-        dcc.Link("Open the swapped analysis", href=analysis_url(swap.dataset_id, swap.id)),
-        ui.table(["Comparison", "Swapped", "True labels"], rows) if len(rows) > 1 else None,
+        dcc.Link("Open that analysis", href=analysis_url(swap.dataset_id, swap.id)),
+        ui.table(["Comparison", "By chance", "As labelled"], rows) if len(rows) > 1 else None,
         kind="good" if hits <= HIT_Q_VALUE * real_hits else "warning",
     )
 
@@ -110,4 +115,6 @@ def _outcome(analysis: Analysis, swap: Analysis) -> html.Div:
 def start_swap(_: int, route: Route) -> None:
     analysis = open_analysis(route)
     options = replace(analysis.options, swap=True)
-    launch_fit(route, options, name=f"{analysis.name}, swapped", like=analysis.id, stay=True)
+    launch_fit(
+        route, options, name=f"{analysis.name}, {_name(analysis)}", like=analysis.id, stay=True
+    )

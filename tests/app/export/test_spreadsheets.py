@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
+from meltscope.app.assays.melting_words import TABLES
 from meltscope.app.export import spreadsheets, tables
 from meltscope.model import api
 
@@ -69,9 +70,9 @@ def test_xlsx_keeps_every_name_exact_and_holds_no_formula(drawn):
 
 def test_the_workbook_holds_every_table_for_the_chosen_ids(finished, awkward):
     read = sheets(tables.workbook(finished, awkward))
-    assert list(read) == [*tables.TABLES, "about"]
+    assert list(read) == [*TABLES, "about"]
     assert read["detections"].empty  # No value is missing.
-    for name in tables.TABLES.keys() - {"detections"}:
+    for name in TABLES.keys() - {"detections"}:
         assert set(read[name]["id"]) == set(awkward), name
     assert finished.command in set(read["about"]["value"])
 

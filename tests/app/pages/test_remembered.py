@@ -154,7 +154,7 @@ def test_the_form_is_as_it_was_left_and_a_swap_is_plain_to_see(page, server):
     swapped = server.add_analysis(dataset, Options(swap=True, null_samples=0))
     page.set_viewport_size({"width": 1024, "height": 768})
     page.goto(address(swapped))
-    expect(page.get_by_text("This is a balanced swap.")).to_be_visible()
+    expect(page.get_by_text("This is a check of chance.")).to_be_visible()
     expect(title(page)).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 1024
 

@@ -8,8 +8,9 @@ from meltscope.app.jobs import client as jobs
 from meltscope.app.server import visitors as module
 from meltscope.app.server.access import Access
 from meltscope.app.server.visitors import Visitors
+from meltscope.app.store.demos import DEMOS, FIRST_DEMO
 from meltscope.app.store.limits import VISITOR
-from meltscope.app.store.workspace import DEMO_NAME, Workspace, current_workspace
+from meltscope.app.store.workspace import Workspace, current_workspace
 from meltscope.model.compute.fingerprint import FINGERPRINT
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
@@ -97,7 +98,7 @@ def test_crawlers_take_no_room_and_a_full_demo_says_so(arrive, visitors, monkeyp
 def test_an_example_fitted_by_another_method_is_dropped(workspace, stored, visitors, queue):
     example = workspace.path / "demo" / f"example-{FINGERPRINT}"
     (dataset,) = Workspace(example).datasets()
-    dataset.rename(DEMO_NAME)
+    dataset.rename(DEMOS[FIRST_DEMO].name)
     dataset.analyses()[0].delete()
     shutil.copytree(example, example.with_name("example-0.1.0"))
     visitors.prepare_example(queue)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meltscope.app.figures.overview import volcano
+from meltscope.app.figures import volcano
 from meltscope.app.figures.parallel import parallel
 from meltscope.app.ui.selection import Selection
 from meltscope.model import api
@@ -81,8 +81,9 @@ def test_a_protein_is_found_by_its_peptide_hits():
 @pytest.mark.parametrize("hit", [False, True])
 def test_a_wild_value_is_drawn_at_the_edge_unless_it_is_a_hit(hit):
     rows = rows_with([-500, *np.linspace(-1, 1, 999)], hit=np.arange(1000) < hit)
-    x, text = dots(volcano(rows, np.ones(1000, bool), "abc", "significance", {}))["P0"]
-    assert (x, text) == ((-500, "P0") if hit else (pytest.approx(-2, 0.01), "P0 (off the scale)"))
+    x, text = dots(volcano.on_screen(rows, ("abc", "significance"), np.ones(1000, bool), {}))["P0"]
+    assert x == (-500 if hit else pytest.approx(-2, 0.01))
+    assert ("off the scale" in text) != hit
 
 
 @given(st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=30), st.integers(-6, 3))

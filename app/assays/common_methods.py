@@ -1,0 +1,31 @@
+"""The sentences that every assay's methods have. export/methods.py resolves [citations]."""
+
+from importlib.metadata import version
+
+from meltscope.model.core.assays import ASSAYS
+from meltscope.model.core.result import HIT_Q_VALUE, Result
+
+NOT_TESTED = "No significance test was made."
+HITS = (
+    "P-values were adjusted within each comparison by the Benjamini-Hochberg procedure [bh], "
+    f"and proteins with q ≤ {HIT_Q_VALUE} were called hits."
+)
+
+
+def opening(result: Result) -> list[str]:
+    """The program, and which data it took."""
+    assay, options = ASSAYS[result.assay], result.options
+    steps = [f"{assay.title} were analysed with Meltscope {version('meltscope')}."]
+    fewest = {
+        "points": options.min_points * ("min_points" not in assay.unused_options),
+        "unique peptides": options.min_peptides,
+        "spectra": options.min_spectra,
+    }
+    if limits := " or ".join(f"{count} {name}" for name, count in fewest.items() if count):
+        steps.append(f"Curves with fewer than {limits} were left out.")
+    if options.exclude:
+        named = (" in ".join([f"{x[0]} replicate {x[1]}", *x[2:]]) for x in options.exclude)
+        steps.append(f"These were excluded: {'; '.join(named)}.")
+    if options.swap:
+        steps.append(f"This is a negative control. {assay.chance_check_method}")
+    return steps

@@ -1,0 +1,49 @@
+"""How an effect is written, whichever assay reports it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from meltscope.app.figures.style import number
+from meltscope.model.core.assays import ASSAYS, Effect
+from meltscope.model.core.result import Result
+from meltscope.model.explore.listing import has
+
+Row = Mapping[Any, Any]
+_FORMATS = {"delta_tm": "+z.1f", "pec50": ".1f"}
+_USUAL_FORMAT = "+z.2f"
+_UNITS = {"log2": "log₂"}
+
+
+def reported(result: Result) -> list[Effect]:
+    """Those that its design gives, the main one first."""
+    effects = ASSAYS[result.assay].effects
+    return [each for each in effects if has(result.comparisons, each.column)] or [effects[0]]
+
+
+def format_of(column: str) -> str:
+    return _FORMATS.get(column, _USUAL_FORMAT)
+
+
+def heading(effect: Effect) -> str:
+    return f"{effect.title} ({_UNITS.get(effect.unit, effect.unit)})".removesuffix(" ()")
+
+
+def value(row: Row, column: str) -> str:
+    return number(row[column], format_of(column))
+
+
+def interval(row: Row, column: str) -> str:
+    """Empty if there is none."""
+    ends = [row.get(f"{column}_{end}") for end in ("low", "high")]
+    if any(map(pd.isna, ends)):
+        return ""
+    return " to ".join(number(end, format_of(column)) for end in ends)
+
+
+def with_interval(row: Row, column: str) -> str:
+    """Or what the effect's note says in its place, such as "beyond the doses"."""
+    if pd.isna(row[column]) and pd.notna(note := row.get(f"{column}_note")) and note:
+        return str(note)
+    return f"{value(row, column)} ({interval(row, column)})".removesuffix(" ()")

@@ -1,0 +1,64 @@
+"""Each assay's plots, words and tables. What it measures is in model/core/assays.py."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from meltscope.app.assays import melting_methods, melting_words, response_methods, response_words
+from meltscope.app.figures import melting
+from meltscope.app.figures.gallery import SmallCurves
+from meltscope.app.figures.response import small as response_small
+from meltscope.model.core.assays import AssayName
+from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.result import Result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Presentation:
+    """small_curves(result, ids, conditions=None, *, with_points=True): what small plots show.
+    phrases(row): the effects in a row of a listing, for a caption.
+    methods(result): the sentences on how it was analysed.
+    tables: the content of each table that can be taken away.
+    signs: what a positive effect means.
+    chance_needs_replicates: whether its check of chance needs two in two conditions.
+    has_advice: whether there are models to advise on.
+    """
+
+    small_curves: Callable[..., SmallCurves]
+    phrases: Callable[[Mapping[Any, Any]], list[str]]
+    methods: Callable[[Result], list[str]]
+    tables: Mapping[str, str]
+    signs: str
+    chance_needs_replicates: bool = True
+    has_advice: bool = False
+
+
+_RATIO = Presentation(
+    small_curves=response_small.small_curves,
+    phrases=response_words.phrases,
+    methods=response_methods.of_ratios,
+    tables=response_words.TABLES,
+    signs="A change is positive where more protein stays soluble than in the control.",
+)
+PRESENTATIONS: dict[AssayName, Presentation] = {
+    "melting": Presentation(
+        small_curves=melting.small_curves,
+        phrases=melting_words.phrases,
+        methods=melting_methods.of_melting_curves,
+        tables=melting_words.TABLES,
+        signs="Area and shift are positive where the condition is the more stable.",
+        has_advice=True,
+    ),
+    "dose": replace(
+        _RATIO,
+        methods=response_methods.of_doses,
+        chance_needs_replicates=False,
+        signs="The change is that at the top dose, and positive where more protein stays soluble "
+        "than with the vehicle. pEC50 is −log₁₀ of the molar EC50.",
+    ),
+    "ratio": _RATIO,
+}
+
+
+def presentation_of(source: Experiment | Result) -> Presentation:
+    return PRESENTATIONS[source.assay]

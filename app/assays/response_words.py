@@ -1,0 +1,70 @@
+"""Changes and potencies, in a biologist's words."""
+
+import pandas as pd
+
+from meltscope.app.assays import effects
+from meltscope.app.assays.effects import Row
+from meltscope.app.figures.sample_axis import ec50, plain_number
+
+TABLES = {
+    "comparisons": "A supplementary table: gene, p, q and each effect with its 95% interval",
+    "detections": "IDs that are seen in one condition only, the least likely first",
+    "fits": "Status and fitted values of each ID",
+    "replicates": "Output-scale and outlier flag of each replicate of each ID",
+    "measurements": "Every point: as uploaded, normalised and as fitted",
+    "curves": "Posterior mean and 95% band of each log₂ change",
+}
+_KINDS = {
+    "stability": "A change of stability: it takes heat to show.",
+    "abundance": "A change of abundance or solubility: it is there before anything melts.",
+    "both": "Abundance and stability both change.",
+    "unclear": "The data cannot tell stability from abundance.",
+}
+
+
+def phrases(row: Row) -> list[str]:
+    if pd.isna(row.get("log2_change")):
+        return []
+    found = [f"log₂ {effects.with_interval(row, 'log2_change')}"]
+    if pd.notna(row.get("pec50")):
+        found.append(f"pEC50 {effects.with_interval(row, 'pec50')}")
+    elif row["hit"] and pd.notna(row.get("pec50_note")):
+        found.append(f"EC50 {row['pec50_note']}")
+    if row["hit"] and row.get("change_of") in ("stability", "abundance", "both"):
+        found.append(row["change_of"].replace("both", "stability and abundance"))
+    return found
+
+
+def sentences(row: Row) -> list[str]:
+    """On one protein that was compared."""
+    return [_change(row), *_potency(row), *_kind(row)]
+
+
+def _change(row: Row) -> str:
+    low, change, high = (plain_number(2 ** row[f"log2_change{x}"]) for x in ("_low", "", "_high"))
+    places = ["the top dose"] * ("pec50" in row)
+    places += [f"{row['peak_temperature']:g} °C"] * pd.notna(row["peak_temperature"])
+    where = f" at {' and '.join(places)}" * bool(places)
+    return f"{change} times as much stays soluble{where} (95%: {low} to {high})."
+
+
+def _potency(row: Row) -> list[str]:
+    if "pec50" not in row:
+        return []
+    if pd.isna(row["pec50"]):
+        return [f"No EC50: {row['pec50_note']}."]
+    strongest, weakest = ec50(row["pec50_high"]), ec50(row["pec50_low"])
+    return [
+        f"Half of the effect takes {ec50(row['pec50'])} (95%: {strongest} to {weakest}; "
+        f"pEC50 {effects.interval(row, 'pec50')})."
+    ]
+
+
+def _kind(row: Row) -> list[str]:
+    if pd.isna(row["stability_change"]):
+        return []
+    stability, abundance = (
+        effects.with_interval(row, f"{kind}_change") for kind in ("stability", "abundance")
+    )
+    verdict = [_KINDS[row["change_of"]]] if row["hit"] and row["change_of"] in _KINDS else []
+    return [*verdict, f"Stability, log₂: {stability}.", f"Abundance, log₂: {abundance}."]

@@ -1,0 +1,104 @@
+"""What the small plots of a dose series or a ratio assay show."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from meltscope.app.figures.gallery import SmallCurves
+from meltscope.app.figures.response import marks
+from meltscope.app.figures.response.changes import USUAL_RANGE, once_each
+from meltscope.app.figures.response.doses import within_doses
+from meltscope.app.figures.sample_axis import (
+    MICROMOLAR,
+    condition_axis,
+    has_doses,
+    has_temperatures,
+    sample_axis,
+)
+from meltscope.model.core.names import listed
+from meltscope.model.core.result import Result
+
+_CURVE = ["id", "condition"]
+_REACH = np.array([-0.35, 0.35])  # Of the line that stands for a condition's change.
+
+
+def small_curves(
+    result: Result,
+    ids: Collection[str],
+    conditions: Collection[str] | None = None,
+    *,
+    with_points: bool = True,
+) -> SmallCurves:
+    """Of these conditions with their control, or of all with the first one's. A dose series at
+    several temperatures is drawn at that of its largest change."""
+    # Here and not at the top: they import torch.
+    from meltscope.model.explore.posteriors import posterior_curves
+    from meltscope.model.explore.responses import change_points
+
+    tests = _tests(result, conditions)
+    names = [*tests["control"].unique(), *tests["condition"].unique()]
+    tests = tests[tests["id"].isin(ids)].astype(dict.fromkeys(_CURVE, "str"))
+    points = once_each(_of_tests(change_points(result, ids), tests))
+    curves = _of_tests(posterior_curves(result, ids), tests)
+    samples, remarks = result.normalisation, {}
+    if has_doses(samples) and has_temperatures(samples):
+        points, curves = (x[x["temperature"] == x["peak_temperature"]] for x in (points, curves))
+        remarks = _peaks(tests)
+    if has_doses(samples) or has_temperatures(samples):
+        across = sample_axis(samples, brief=True)
+        curves = within_doses(curves, samples["dose"]) if has_doses(samples) else curves
+        points, curves = (table.assign(x=across.place(table)) for table in (points, curves))
+    else:
+        across = condition_axis(names, brief=True)
+        points = points.assign(x=marks.side_by_side(points, across))
+        places = np.add.outer(across.place(curves), _REACH).ravel()
+        curves = curves.loc[curves.index.repeat(len(_REACH))].assign(x=places)
+    points = points.assign(y=points["change"], outlier=marks.is_stray(points))
+    return SmallCurves(
+        points=points if with_points else points.iloc[:0],
+        curves=curves.assign(y=curves["mean"]),
+        midpoints=_midpoints(curves, tests),
+        remarks=remarks,
+        across=across,
+        y_title="Change (log₂)",
+        midpoint_name="EC50",
+        usual_range=USUAL_RANGE,
+        baseline=0,
+    )
+
+
+def _tests(result: Result, conditions: Collection[str] | None) -> pd.DataFrame:
+    """One plot has one zero, so they share a control."""
+    tests = result.comparisons
+    if conditions:
+        tests = tests[tests["condition"].isin(conditions)]
+        is_named = tests["control"].isin(conditions)
+        tests = tests[is_named] if is_named.any() else tests
+    return tests[tests["control"].isin(tests["control"].iloc[:1])]
+
+
+def _of_tests(table: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    """The rows that belong to these tests, each with its test's peak temperature."""
+    keys = ["id", "comparison", "control"]
+    table = table.assign(comparison=table.get("comparison", table["condition"]))
+    peaks = tests.rename(columns={"condition": "comparison"})[[*keys, "peak_temperature"]]
+    as_text = dict.fromkeys(keys, "str")
+    return table.astype(as_text).merge(peaks.astype(as_text), on=keys)
+
+
+def _peaks(tests: pd.DataFrame) -> dict[str, str]:
+    peaks = tests.dropna(subset="peak_temperature").groupby("id")["peak_temperature"]
+    return {str(id): f"at {listed(f'{each:g}' for each in own)} °C" for id, own in peaks}
+
+
+def _midpoints(curves: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    """Where each curve passes its EC50."""
+    potencies = tests.reindex(columns=[*_CURVE, "pec50"]).set_index(_CURVE)["pec50"].dropna()
+    found = [
+        (*name, at, np.interp(at, curve["x"], curve["mean"]))
+        for name, curve in curves.groupby(_CURVE, observed=True)
+        if name in potencies.index
+        for at in [np.clip(MICROMOLAR - potencies[name], curve["x"].min(), curve["x"].max())]
+    ]
+    return pd.DataFrame(found, columns=[*_CURVE, "x", "y"])

@@ -1,0 +1,26 @@
+"""The simulated data sets that the first page offers."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+import pandas as pd
+
+DEMO_FILE = "simulated.csv"
+FIRST_DEMO = "melting"
+
+
+@dataclass(frozen=True)
+class Demo:
+    """label: for its button. maker: the model's function, by name so that it loads on first use."""
+
+    name: str
+    label: str
+    maker: str
+
+    def table(self) -> pd.DataFrame:
+        return resolve_name(f"meltscope.model.{self.maker}")()
+
+
+DEMOS = {
+    FIRST_DEMO: Demo("Simulated demo", "melting curves", "simulate:demo_table"),
+}
