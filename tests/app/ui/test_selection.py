@@ -81,6 +81,7 @@ def test_a_protein_is_found_by_its_peptide_hits():
 @pytest.mark.parametrize("hit", [False, True])
 def test_a_wild_value_is_drawn_at_the_edge_unless_it_is_a_hit(hit):
     rows = rows_with([-500, *np.linspace(-1, 1, 999)], hit=np.arange(1000) < hit)
+    rows["q_value"] = np.where(rows["hit"], 0.01, 0.5)
     x, text = dots(volcano.on_screen(rows, ("abc", "significance"), np.ones(1000, bool), {}))["P0"]
     assert x == (-500 if hit else pytest.approx(-2, 0.01))
     assert ("off the scale" in text) != hit
