@@ -7,9 +7,8 @@ import pandas as pd
 
 from benchmarks.operations import print_table, sizes
 from meltscope.app.jobs.batch_map import BatchMap
-from meltscope.app.jobs.cost import cost_of_fit
 from meltscope.model.analysis import analyse
-from meltscope.model.compute.workers import Compute, check_compute, open_workers
+from meltscope.model.compute.workers import Compute, check_compute, cost_of_fit, open_workers
 from meltscope.model.core.options import Options
 from meltscope.model.read.load import from_frame
 from meltscope.model.simulate import simulate

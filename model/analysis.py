@@ -6,6 +6,8 @@ from dataclasses import replace
 from meltscope.model.annotation.gene_names import with_gene_names
 from meltscope.model.assay import assay_of, findings_of
 from meltscope.model.compute.batches import MapBatches, Work, in_this_process
+from meltscope.model.compute.progress_bar import map_with_bar
+from meltscope.model.compute.workers import Compute, cost_of_fit
 from meltscope.model.core.conditions import Pair, compared_pairs
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import UnsoundExperiment, stopping
@@ -59,3 +61,13 @@ def analyse(
         return joined_swaps(results, swapped, pairs)
     detections = one_sided_detections(selected.take(~is_excluded(selected)), pairs)
     return replace(fit_and_compare(pairs, work), detections=detections)
+
+
+def analyse_with_bar(
+    experiment: Experiment, options: Options, compute: Compute, shown: bool | None = None
+) -> Result:
+    """For a caller who waits, on workers that last as long as the analysis."""
+    assay_of(experiment)  # Workers that are forked then share its imports.
+    cost = cost_of_fit(len(experiment.measurements), options)
+    with map_with_bar(compute, cost, shown) as map_batches:
+        return analyse(experiment, options, map_batches=map_batches, device=compute.device)

@@ -2,30 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from meltscope.model.analysis import analyse
+from meltscope.model.analysis import analyse_with_bar
 from meltscope.model.annotation.matching import Annotation, annotate
 from meltscope.model.annotation.set_files import read_set_files
 from meltscope.model.biology.answers import Biology
-from meltscope.model.biology.questions import ask_biology
+from meltscope.model.compute.workers import Compute, check_compute
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
-from meltscope.model.explore import advice
 from meltscope.model.explore.changes import hit_changes
-from meltscope.model.explore.groupings import groupings
-from meltscope.model.explore.posteriors import posterior_curves
-from meltscope.model.explore.protein import Protein
 from meltscope.model.explore.supplement import supplementary_table
 from meltscope.model.melting.outliers import with_outlier_rule
 from meltscope.model.read.load import from_frame, read_experiment
 from meltscope.model.simulate import simulate
+
+if TYPE_CHECKING:
+    from meltscope.model.explore.advice import Advice
+    from meltscope.model.explore.groupings import groupings
+    from meltscope.model.explore.posteriors import posterior_curves
+    from meltscope.model.explore.protein import Protein
 
 __all__ = [
     "Annotation",
@@ -48,6 +51,9 @@ __all__ = [
     "with_outlier_rule",
 ]
 
+# These import torch, which takes seconds, so they are fetched from model.explore on first use.
+_MODULES = {"groupings": "groupings", "posterior_curves": "posteriors", "Protein": "protein"}
+
 Files: TypeAlias = str | PathLike | Sequence[str | PathLike]
 Data: TypeAlias = pd.DataFrame | Files
 
@@ -61,22 +67,37 @@ def read(data: Data, **reading: Any) -> Experiment:
     return read_experiment(_paths(data), **reading)
 
 
-def fit(data: Data | Experiment, *, device: str = "cpu", **settings: Any) -> Result:
+def fit(
+    data: Data | Experiment,
+    *,
+    workers: int = 1,
+    device: str = "cpu",
+    scheduler: str | None = None,
+    progress: bool | None = None,
+    **settings: Any,
+) -> Result:
     """Run the whole analysis. Keywords are the fields of Options, and those of `read`.
+
+    `workers`, `device` and `scheduler` say where it runs, as on the command line. A progress bar
+    is shown in a terminal or a notebook, unless `progress` says otherwise.
 
     The model follows GPMelt (Le Sueur, Rattray and Savitski 2024, PLOS Comput Biol e1011632).
 
     >>> result = fit(simulate(300).table, lengthscales=2)
     >>> result.hits[["id", "q_value", "delta_tm"]]
     """
-    return analyse(*_resolved(data, settings), device=device)
+    compute = Compute(workers, device, scheduler)
+    check_compute(compute)
+    return analyse_with_bar(*_resolved(data, settings), compute, progress)
 
 
-def advise(data: Data | Experiment, **settings: Any) -> advice.Advice:
+def advise(data: Data | Experiment, **settings: Any) -> "Advice":
     """Recommend lengthscales and output-scales, from a sample of IDs. Keywords are as for `fit`.
 
     >>> print(advise(simulate(300).table).sentence)
     """
+    from meltscope.model.explore import advice
+
     return advice.advise(*_resolved(data, settings))
 
 
@@ -85,6 +106,8 @@ def biology(result: Result, sets: Files = ()) -> Biology:
 
     >>> biology(result).enrichment.query("representative")
     """
+    from meltscope.model.biology.questions import ask_biology
+
     return ask_biology(result, read_set_files(_paths(sets)))
 
 
@@ -94,6 +117,16 @@ def annotation(result: Result, sets: Files = ()) -> Annotation:
     >>> annotation(result).members("GO molecular function", "GO:0004672")
     """
     return annotate(result.fits, read_set_files(_paths(sets)))
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"meltscope.model.explore.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def _paths(files: Files) -> list[Path]:

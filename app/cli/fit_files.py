@@ -8,22 +8,18 @@ from dataclasses import asdict, replace
 from itertools import chain, count
 from pathlib import Path
 
-from tqdm import tqdm
-
 from meltscope.app.export.command import biology_flags, fit_command
 from meltscope.app.export.figure_folder import FigureOrder, write_figures
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.results import check_inputs_are_safe, write_results
 from meltscope.app.export.spreadsheets import csv_for_scripts
 from meltscope.app.figures.protein import level_name
-from meltscope.app.jobs.batch_map import BatchMap
-from meltscope.app.jobs.cost import cost_of_fit
-from meltscope.app.jobs.status import Progress, Status
+from meltscope.model.analysis import analyse_with_bar
 from meltscope.model.annotation.gene_names import with_uploaded_names
 from meltscope.model.annotation.set_files import read_set_files
 from meltscope.model.biology.questions import ask_biology
 from meltscope.model.compute.pool import WorkerLost
-from meltscope.model.compute.workers import Compute, check_compute, open_workers
+from meltscope.model.compute.workers import Compute, check_compute
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import Finding, UnsoundExperiment
@@ -32,8 +28,6 @@ from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted, is_hit, 
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.load import read_experiment
 from meltscope.model.read.questions import OpenQuestions
-
-_BAR = "{desc:<28} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
 
 def fit_files(
@@ -63,7 +57,7 @@ def fit_files(
     out.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=out).close()  # Fail now, not after the fit.
     try:
-        result = _analyse(experiment, options, compute)
+        result = analyse_with_bar(experiment, options, compute)
     except UnsoundExperiment as error:  # Its message holds the findings that stop a fit.
         _say(*_findings(each for each in error.findings if each.severity != "stop"))
         raise
@@ -96,21 +90,6 @@ def _write_guess(content: bytes, out: Path) -> Path:
     path = next(each for each in paths if not each.exists() or each.read_bytes() == content)
     path.write_bytes(content)
     return path
-
-
-def _analyse(experiment: Experiment, options: Options, compute: Compute) -> Result:
-    from meltscope.model.analysis import analyse
-
-    def show(status: Status) -> None:
-        bar.set_description_str(status.stage, refresh=False)
-        bar.update(status.fraction - bar.n)
-
-    with (
-        open_workers(compute, cost_of_fit(len(experiment.measurements), options)) as workers,
-        tqdm(total=1, bar_format=_BAR, leave=False, disable=None, miniters=0, smoothing=0) as bar,
-    ):
-        map_batches = BatchMap(workers, Progress(show))
-        return analyse(experiment, options, map_batches=map_batches, device=compute.device)
 
 
 def _what_was_read(experiment: Experiment) -> list[str]:

@@ -7,13 +7,13 @@ from typing import Any
 from flask import current_app
 
 from meltscope.app.jobs.background import abandoned
-from meltscope.app.jobs.cost import cost_of_fit
 from meltscope.app.jobs.queue import Queue
 from meltscope.app.jobs.status import Status
 from meltscope.app.store.analysis import Analysis, Job, Task
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.workspace import current_workspace
 from meltscope.model.compute.fingerprint import FINGERPRINT
+from meltscope.model.compute.workers import cost_of_fit
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 

@@ -31,7 +31,7 @@ class Progress:
         self._pace_from = (time.monotonic(), 0.0)
 
     def __call__(self, stage: Stage, done: int, total: int) -> None:
-        fraction = stage.start + (stage.end - stage.start) * done / max(total, 1)
+        fraction = stage.fraction(done, total)
         # Batches recovered from disk took no time, so they must not count towards the pace.
         if stage != self._stage and (done or self._stage is None):
             self._pace_from = (time.monotonic(), fraction)

@@ -22,6 +22,10 @@ class Stage:
     start: float = 0.0
     end: float = 1.0
 
+    def fraction(self, done: int, total: int) -> float:
+        """The share of the job that is done with this many of the stage's batches."""
+        return self.start + (self.end - self.start) * done / max(total, 1)
+
 
 class MapBatches(Protocol):
     """Apply a pure, picklable function to each batch and return the outputs in the same order.

@@ -37,8 +37,10 @@ class WorkerLost(Exception):
 def open_pool(count: int) -> Iterator[Workers]:
     """Open it before the analysis fills this process with tables, which forks would hold on to."""
     context: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
-    gc.freeze()  # Or each fork's collector would copy the pages that it shares.
     with ExitStack() as stack:
+        if not gc.get_freeze_count():
+            stack.callback(gc.unfreeze)
+        gc.freeze()  # Or each fork's collector would copy the pages that it shares.
         pipes = []
         for _ in range(count):
             pipe, workers_end = context.Pipe()
@@ -110,10 +112,19 @@ def _exit_with_parent() -> None:
 
 @cache
 def use_one_thread() -> None:
-    """The matrices are tiny: cores are better spent on whole batches."""
+    """For the rest of this process."""
+    one_thread()
+
+
+def one_thread() -> ExitStack:
+    """The matrices are tiny: cores are better spent on whole batches. Leaving the stack gives the
+    caller's own program its threads back."""
     import scipy.linalg  # noqa: F401 (the limit reaches only libraries that are loaded)
     import threadpoolctl
     import torch
 
+    undoing = ExitStack()
+    undoing.callback(torch.set_num_threads, torch.get_num_threads())
     torch.set_num_threads(1)
-    threadpoolctl.threadpool_limits(1)
+    undoing.enter_context(threadpoolctl.threadpool_limits(1))
+    return undoing
