@@ -43,7 +43,9 @@ def experiment(values: Values) -> None:
     """The fields and tables of an Experiment."""
     names = _rename_levels(values, values["levels"])
     values["levels"] = [names.get(level, level) for level in values["levels"]]
-    values["design"] = values["design"].assign(plex="", technical_replicate="", left_out="")
+    values["design"] = values["design"].assign(
+        dose="", plex="", technical_replicate="", left_out=""
+    )
 
 
 def dataset(values: Values) -> None:

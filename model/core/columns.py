@@ -49,7 +49,7 @@ DETECTION_COLUMNS = {
 # Every column that stands beside the levels in some table. A test keeps this list whole.
 _BESIDE_LEVELS = {
     *("id", "condition", "replicate", "control", "tested", "cautions", *COMPARISON_COLUMNS),
-    *("temperature", "value", "uploaded", "normalised", "wild", "run", "channel"),
+    *("temperature", "dose", "value", "uploaded", "normalised", "wild", "run", "channel"),
     *("status", "points", "peptides", "spectra", "outlier", "wild_temperature"),
     *("output_scale", "relative_output_scale", "sigmoid_shift", "tm"),
     *("measured", "fraction", "fraction_low", "fraction_high"),

@@ -8,7 +8,7 @@ from meltscope.model.core.options import Options
 
 Pair = tuple[str, str]  # A comparison: (condition, control).
 
-_CONTROL_WORDS = re.compile(
+CONTROL_WORDS = re.compile(
     r"(?<![a-z])(vehicle|veh|dmso|control|ctrl|ctl|untreated|mock|wt|wild.?type|placebo|"
     r"baseline|buffer|pbs|water|solvent|uninfected|unstimulated|no.?drug)(?![a-z])"
 )
@@ -19,7 +19,7 @@ def guess_control(conditions: Sequence[str]) -> str | None:
     """The one condition named like a control, or at dose or time zero, or that others add to."""
     names = {name: name.casefold() for name in conditions}
     tests = (
-        _CONTROL_WORDS.search,
+        CONTROL_WORDS.search,
         _ZERO.search,
         lambda name: all(
             other == name or re.match(re.escape(name) + r"[\W_]", other) for other in names.values()

@@ -1,5 +1,6 @@
 """The tidy table that every reader yields and the analysis takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -8,14 +9,16 @@ import pandas as pd
 from meltscope.model.core.assays import AssayName
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.names import counted
+from meltscope.model.core.vehicles import with_shared_vehicles
 
 COUNT_COLUMNS = ("peptides", "spectra")
 LEFT_OUT_COLUMNS = ("file", "row", "id", "reason")
 DESIGN_COLUMNS = (
-    *("file", "column", "run", "condition", "replicate", "temperature"),
+    *("file", "column", "run", "condition", "replicate", "temperature", "dose"),
     *("plex", "technical_replicate", "left_out"),
 )
 BRIDGE = "bridge"  # In a design, in place of the temperature of a channel that all plexes share.
+NO_TEMPERATURE = "none"  # In a design, for all samples of an experiment that has no temperatures.
 
 Distortion: TypeAlias = Literal["none", "flattened", "plex effects"]
 
@@ -27,7 +30,11 @@ class Experiment:
     measurements: one row per measured point, with `id`, a column per level, `temperature`,
         `value` (finite, never on a log scale) and, where the files give them, COUNT_COLUMNS.
         `id` and the levels are categoricals of text, with categories in natural order (1, 2, 10).
-        Rows are unique in, and sorted by, `id`, the levels and `temperature`.
+        Rows are unique in, and sorted by, `id`, the levels, `temperature` and any `dose`.
+        `temperature` is NaN throughout if the experiment has none.
+    assay: a range of temperatures, a series of doses, or conditions set against a control. Only a
+        dose assay has the column `dose`, in µM. Its conditions are the compounds, and each has its
+        own rows of the vehicle, at a dose of zero.
     levels: the levels below the ID, from the top. The compared level is always named `condition`
         and the last `replicate`; others keep their own names, such as `peptide`.
     annotations: indexed by `id`, with a row for every input ID, even one without a measurement.
@@ -48,6 +55,7 @@ class Experiment:
 
     measurements: pd.DataFrame
     annotations: pd.DataFrame
+    assay: AssayName = "melting"
     levels: tuple[str, ...] = ("condition", "replicate")
     left_out: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=LEFT_OUT_COLUMNS))
     design: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=DESIGN_COLUMNS))
@@ -62,7 +70,7 @@ class Experiment:
         replicates = self.measurements.groupby("condition", observed=True)["replicate"].nunique()
         ids, points = counted(len(self.annotations), "ID"), counted(len(self.measurements), "point")
         lines = [
-            f"Experiment: {ids}, {points}; {' > '.join(('id', *self.levels))}",
+            f"Experiment: {ids}, {points}; {self.assay} assay; {' > '.join(('id', *self.levels))}",
             *(f"  {name}: {counted(count, 'replicate')}" for name, count in replicates.items()),
             "  Tables: measurements, annotations, design, left_out",
         ]
@@ -70,14 +78,24 @@ class Experiment:
 
     @property
     def has_melting_points(self) -> bool:
-        return self.distortion == "none"
+        return self.assay == "melting" and self.distortion == "none"
+
+    @property
+    def samples(self) -> pd.DataFrame:
+        """Each one's condition, replicate, temperature, any dose and `plex` (empty if unknown)."""
+        used = self.design[is_point(self.design)]
+        table = used[["condition", "replicate"]].assign(temperature=degrees_of(used))
+        if self.assay == "dose":
+            table["dose"] = doses_of(used)
+        sample = list(table)
+        return table.assign(plex=used["plex"]).drop_duplicates(sample, ignore_index=True)
 
     @property
     def plexes(self) -> pd.DataFrame:
-        """Each sample's condition, replicate, temperature and `plex`, which is empty if unknown."""
-        sample = ["condition", "replicate", "temperature"]
-        used = self.design.loc[is_point(self.design), [*sample, "plex"]]
-        return used.drop_duplicates(sample, ignore_index=True).astype({"temperature": float})
+        """The samples as they are measured: a shared vehicle has a row for each compound."""
+        if self.assay != "dose":
+            return self.samples
+        return with_shared_vehicles(self.samples, self.samples).drop_duplicates(ignore_index=True)
 
     @property
     def conditions(self) -> list[str]:
@@ -91,3 +109,20 @@ class Experiment:
 def is_point(design: pd.DataFrame) -> pd.Series:
     """Which rows of a design are points of a curve."""
     return ~design["temperature"].isin(["", BRIDGE]) & (design["left_out"] == "")
+
+
+def degrees_of(design: pd.DataFrame) -> pd.Series:
+    """Its temperatures as numbers, which are NaN where there is none."""
+    return pd.to_numeric(design["temperature"], errors="coerce").astype(float)
+
+
+def doses_of(design: pd.DataFrame) -> pd.Series:
+    """Its doses as numbers of µM, which are NaN where there is none."""
+    return pd.to_numeric(design["dose"].str.removesuffix(" µM"), errors="coerce").astype(float)
+
+
+def sample_name(sample: Sequence[str]) -> str:
+    """From its condition, replicate, temperature and any dose."""
+    condition, replicate, degrees, dose = (*sample, "")[:4]
+    steps = [f"{degrees} °C"] * (degrees != NO_TEMPERATURE) + [f"{dose} µM"] * bool(dose)
+    return f"{condition} {replicate} at {' and '.join(steps)}".removesuffix(" at ")

@@ -10,6 +10,7 @@ ROLES = {
     "condition": "Condition",
     "replicate": "Replicate",
     "temperature": "Temperature",
+    "dose": "Dose",
     "value": "Value",
     "run": "Sample or run",
     "channel": "TMT channel",
@@ -27,6 +28,19 @@ ROLES = {
 class Reading:
     """How to read files. The fields are the keyword arguments of `read_experiment`."""
 
+    assay: str = option(
+        "auto",
+        "Assay",
+        "Melting is a range of temperatures, dose a series of doses (ITDR, 2D-TPP), and ratio sets "
+        "conditions against a control (PISA, iTSA, IMPRINTS). Auto goes by the design.",
+        choices=("auto", "melting", "dose", "ratio"),
+    )
+    dose_unit: str = option(
+        "auto",
+        "Dose unit",
+        "The unit of doses that are bare numbers. Auto takes µM, and asks where that is in doubt.",
+        choices=("auto", "pM", "nM", "uM", "mM", "M"),
+    )
     levels: tuple[str, ...] = option(
         (),
         "Levels",
@@ -62,10 +76,11 @@ class Reading:
         tuple,
         many=True,
     )
-    leave_out: tuple[tuple[str, str, str], ...] = option(
+    leave_out: tuple[tuple[str, ...], ...] = option(
         (),
         "Samples left out",
-        "Give (condition, replicate, temperature) to leave out a failed sample.",
+        "Give (condition, replicate, temperature) to leave out a failed sample, and then its dose "
+        "in µM if it has one. The temperature is none if the experiment has none.",
         tuple,
         many=True,
     )
@@ -82,8 +97,8 @@ class Reading:
         levels = self.levels.split(",") if isinstance(self.levels, str) else self.levels or ()
         object.__setattr__(self, "levels", tuple(level.strip() for level in levels))
         pairs = self.columns.items() if isinstance(self.columns, dict) else self.columns
-        for name, items, size in (("columns", pairs, 2), ("leave_out", self.leave_out, 3)):
-            if any(isinstance(item, str) or len(item) != size for item in items):
+        for name, items, sizes in (("columns", pairs, [2]), ("leave_out", self.leave_out, [3, 4])):
+            if any(isinstance(item, str) or len(item) not in sizes for item in items):
                 raise InputError(self.__dataclass_fields__[name].metadata["help"])
             object.__setattr__(self, name, tuple(tuple(map(str, item)) for item in items))
         for role, _ in self.columns:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from meltscope.model.core.assays import AssayName
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import BRIDGE
 from meltscope.model.read.choices import Reading
@@ -41,6 +42,7 @@ class Draft:
     questions: list[Question] = field(default_factory=list)
     problem: str | None = None
     lacks_temperatures: bool = False
+    assay: AssayName = "melting"
 
 
 def make_draft(
@@ -90,4 +92,4 @@ def _load(
 def _describe_plan(draft: Draft, plan: Plan) -> None:
     guessed = [list(plan.guessed.columns[row]) for row in plan.guessed.to_numpy()]
     draft.design = plan.design.join(plan.samples[["sample", "channel"]]).assign(guessed=guessed)
-    draft.questions = plan.questions
+    draft.questions, draft.assay = plan.questions, plan.assay

@@ -39,12 +39,19 @@ def with_hierarchy(layout: Layout, reading: Reading, limits: InputLimits) -> Lay
     names |= dict.fromkeys(below[-1:], "replicate") | ({compared: "condition"} if compared else {})
     levels = ["condition"] * (not compared) + list(names.values())
     levels += ["replicate"] * ("replicate" not in levels)
-    roles = {role: column for role, column in roles.items() if role not in _FROM_DESIGN}
-    roles = {role: column for role, column in roles.items() if column not in below}
+    # A column that is called like a field of the design may have another role.
+    absent = {name for name in _FROM_DESIGN if name not in roles and name in roles.values()}
+    columns = set(given) & set(layout.sheet.positions) - absent
+    taken = columns - {top}
+    if roles.get("dose") == compared:  # The conditions may turn out to be a series of doses.
+        taken -= {compared}
+    roles = {
+        r: column for r, column in roles.items() if r not in _FROM_DESIGN and column not in taken
+    }
     if roles.get("peptide") == top:
         del roles["peptide"]
     named = {"id": top} | {name: column for column, name in names.items()}
-    roles |= {name: column for name, column in named.items() if column in layout.sheet.positions}
+    roles |= {name: column for name, column in named.items() if column in columns}
     return replace(layout, roles=roles, levels=tuple(levels), level_names=_level_names(names))
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 import pyarrow as pa
 
-from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.experiment import Experiment, sample_name
 from meltscope.model.core.names import listed
 from meltscope.model.core.profiles import RunProfiles
 from meltscope.model.read.carriers import carriers
@@ -18,7 +18,6 @@ from meltscope.model.read.design.checks import check_plan
 from meltscope.model.read.design.edits import (
     as_in_design,
     left_out_samples,
-    sample_name,
     with_left_out,
 )
 from meltscope.model.read.design.plan import Plan, make_plan
@@ -30,6 +29,7 @@ from meltscope.model.read.points.assembly import assemble
 from meltscope.model.read.points.distortions import find_distortion
 from meltscope.model.read.points.logarithms import choose_logarithms
 from meltscope.model.read.points.repeats import with_numbered_replicates
+from meltscope.model.read.points.vehicles import with_vehicles
 from meltscope.model.read.questions import OpenQuestions
 from meltscope.model.read.sources import Sources, settle_sources
 from meltscope.model.read.tables import sort_tables
@@ -88,7 +88,7 @@ def load(sources: Sources, limits: InputLimits) -> Loaded:
     limits.check("values", sum(rows.values.size for rows in sheets), "The input")
     numbered = [with_numbered_replicates(rows) for rows in sheets]
     sheets = [new or rows for new, rows in zip(numbered, sheets, strict=True)]
-    plan = make_plan(sheets, sources.designs, limits)
+    plan = make_plan(sheets, sources.designs, sources.reading, limits)
     if (other := sources.across_plexes()) and curves_span_plexes(plan.samples):
         return load(other, limits)
     notes = sources.notes
@@ -102,7 +102,7 @@ def settle(loaded: Loaded, limits: InputLimits) -> tuple[Plan, list[str]]:
     plan, reading = loaded.plan, loaded.reading
     check_plan(plan, loaded.sheets[0].layout.advice, limits)
     samples = with_left_out(plan.samples, as_in_design(plan.samples, reading.leave_out))
-    logs, on_logs, questions = choose_logarithms(loaded.sheets, samples, reading.log)
+    logs, on_logs, questions = choose_logarithms(loaded.sheets, samples, reading.log, plan.assay)
     notes = [*plan.notes, *_on_left_out(left_out_samples(samples), "as asked"), *on_logs]
     return replace(plan, samples=samples, notes=notes, questions=plan.questions + questions), logs
 
@@ -116,22 +116,25 @@ def _experiment(loaded: Loaded, limits: InputLimits) -> Experiment:
     layout = sheets[0].layout
     _return_memory()
     experiment = assemble(sheets, samples, logs)
+    is_melting = plan.assay == "melting"
     may_have_carriers = loaded.reading.carrier == "auto" and (samples["channel"] != "").any()
-    if may_have_carriers and (found := carriers(RunProfiles(experiment))):
+    if is_melting and may_have_carriers and (found := carriers(RunProfiles(experiment))):
         samples = with_left_out(samples, found)
         experiment = assemble(sheets, samples, logs)
         notes += _on_left_out(found, "as a carrier channel, far above all others")
     sheets.clear()
     _return_memory()
-    return replace(
+    experiment = replace(
         experiment,
+        assay=plan.assay,
         design=design,
         notes=(*notes, *experiment.notes),
         guessed=plan.is_guess,
-        distortion=find_distortion(experiment, samples),
+        distortion=find_distortion(experiment, samples) if is_melting else "none",
         common_scale=layout.quantities[0].is_bridged or share_a_scale(samples),
         raw_export=layout.raw_export,
     )
+    return with_vehicles(experiment) if plan.assay == "dose" else experiment
 
 
 def _on_left_out(samples: Sequence[Sequence[str]], why: str) -> list[str]:

@@ -8,16 +8,18 @@ import pandas as pd
 
 from meltscope.model.core.errors import InputError
 
+CHOICES = {"logarithm": "log", "assay": "assay", "dose unit": "dose_unit"}
+
 
 @dataclass(frozen=True)
 class Question:
-    """A design answers one about replicates; the choice `log` answers one about the logarithm.
+    """A design answers one about replicates; any other is answered by its choice in CHOICES.
 
     text: what is in doubt, and what was guessed.
-    guess, answers: the likeliest value of `log` and all that are possible, if that is the topic.
+    guess, answers: the likeliest value of that choice, and all that are possible.
     """
 
-    topic: Literal["replicates", "logarithm"]
+    topic: Literal["replicates", "logarithm", "assay", "dose unit"]
     text: str
     guess: str = ""
     answers: tuple[str, ...] = ()

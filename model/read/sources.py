@@ -8,11 +8,11 @@ from meltscope.model.read.choices import Reading
 from meltscope.model.read.columns.layout import Layout, Quantity
 from meltscope.model.read.columns.wide import UNNAMED, value_columns
 from meltscope.model.read.design.sheets import DesignSheet, read_design
+from meltscope.model.read.dose_column import with_dose_column
 from meltscope.model.read.files.limits import InputLimits
 from meltscope.model.read.files.sheet import Sheet
 from meltscope.model.read.hierarchy import with_hierarchy
 from meltscope.model.read.tables import Tables
-from meltscope.model.read.unsupported import refuse_other_assays
 from meltscope.model.read.vendors.recognise import columns_of, recognise
 
 
@@ -82,7 +82,7 @@ def _settled(
     sheet: Sheet, designs: list[DesignSheet], reading: Reading, limits: InputLimits
 ) -> Layout:
     layout = with_hierarchy(recognise(sheet, dict(reading.columns)), reading, limits)
-    refuse_other_assays(layout, reading)
+    layout = with_dose_column(layout, reading)
     quantities = _chosen_first(layout, designs, reading.quantity)
     if not quantities and layout.advice:
         raise InputError(
@@ -95,7 +95,7 @@ def _settled(
                 f"{sheet.name} has no column named {name}, nor another that holds the {name}s. "
                 f"{columns_of(sheet)} Point at it under Design (--columns {role},NAME)."
             )
-    needed = [layout.roles.get(role) for role in ("id", "temperature", *layout.levels)]
+    needed = [layout.roles.get(role) for role in ("id", "temperature", "dose", *layout.levels)]
     for column in filter(None, [*needed, *(each.column for each in quantities[0].columns[:1])]):
         if column in needed or len(quantities[0].columns) == 1:
             sheet.require_single(column)

@@ -11,7 +11,7 @@ from meltscope.app.store.edits import StaleWindow
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import dataset_url
 from meltscope.model.core.names import counted, listed
-from meltscope.model.read.columns.temperatures import SUPPORTED
+from meltscope.model.read.design.checks import OTHER_ASSAYS
 from meltscope.model.read.questions import Question
 
 _NO_LOGARITHM = "none"
@@ -44,7 +44,7 @@ def _problem(edited: Edited) -> html.Div | None:
     dataset, draft, design = edited.dataset, edited.draft, edited.design
     if draft.lacks_temperatures and (design["temperature"] == "").all():
         text = "The files give no temperatures. Enter or paste them below, or load a design file."
-        return line([html.Strong(text), f" {SUPPORTED}"], kind="warning")
+        return line([html.Strong(text), f" {OTHER_ASSAYS}"], kind="warning")
     is_current = not (dataset.has_edits or draft.questions)
     problem = draft.problem or (dataset.problem if is_current else None)
     if not problem or (edited.may_be_mended):

@@ -75,6 +75,7 @@ class Layout:
     annotations: further columns to keep with each ID.
     advice: where this source keeps the samples, for when they are not found in the sheet.
     raw_export: how to get values that are not normalised.
+    dose_unit: that of the doses in its rows, if it says.
     """
 
     source: str
@@ -93,6 +94,7 @@ class Layout:
     is_generic: bool = False
     advice: str = ""
     raw_export: str = ""
+    dose_unit: str = ""
 
     def name_of(self, role: str) -> str:
         """As the user knows it."""

@@ -7,20 +7,17 @@ from itertools import pairwise
 from statistics import median
 
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import BRIDGE
+from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE
 from meltscope.model.core.names import quoted
 from meltscope.model.read.files.numbers import MISSING
 
-SUPPORTED = (
-    "Meltscope fits melting curves measured over a range of temperatures (TPP-TR, MS-CETSA). "
-    "Dose-response, PISA and 2D-TPP experiments are not supported."
-)
 _BRIDGES = "bridge|ref|reference|pool(ed)?|norm|irs"
 _SPARES = "carrier|boost(er)?|empty|blank|unused"
 BRIDGE_NAME = re.compile(rf"(?<![a-z])({_BRIDGES})(?![a-z])", re.IGNORECASE)
 NO_SAMPLE = re.compile(rf"(?<![a-z])({_BRIDGES}|{_SPARES})(?![a-z])", re.IGNORECASE)
 _UNIT = r"\s*(?:[°º˚o]\s*C?|℃|deg(?:rees?)?\s*C?|\.?C(?:elsius)?)(?![a-z])"
-_CELL = re.compile(rf"[TX]?\s*(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?)(?:{_UNIT})?", re.IGNORECASE)
+_CELL = re.compile(rf"[TX]?\s*(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?)(?:{_UNIT}(?:\.\d+)?)?", re.IGNORECASE)
+_WITH_UNIT = re.compile(rf"(?<![\d.,])(\d\d(?:[.,p]\d)?){_UNIT}", re.IGNORECASE)
 # 37.5 is tried as a decimal first, then as 37 and 5, and last 37_5 as a decimal.
 _NUMBERS = (r"\d+(?:[.,p]\d+)?", r"\d+", r"(?<!\d)\d\d(?:[.,p_-]\d(?!\d))?(?!\d)")
 HOTTEST = 125
@@ -29,7 +26,9 @@ Found = list[re.Match[str] | None]
 
 
 def parse_temperature(cell: str) -> str:
-    """As a plain number in text, or BRIDGE; empty for no temperature, or for a carrier."""
+    """As a plain number in text, BRIDGE or NO_TEMPERATURE; empty for a blank or a carrier."""
+    if cell == NO_TEMPERATURE:
+        return cell
     match = _CELL.fullmatch(cell)
     if match is None and BRIDGE_NAME.search(cell):
         return BRIDGE
@@ -39,9 +38,7 @@ def parse_temperature(cell: str) -> str:
         raise InputError(f"the temperature is {quoted(cell)}, which is not a number of °C.")
     degrees = float(match[1].replace(",", "."))
     if degrees > HOTTEST:
-        raise InputError(
-            f"the temperature is {quoted(cell)}, but they are in °C, up to {HOTTEST}. {SUPPORTED}"
-        )
+        raise InputError(f"the temperature is {quoted(cell)}, but they are in °C, up to {HOTTEST}.")
     return f"{degrees:.6g}"
 
 
@@ -61,6 +58,11 @@ def temperatures_in(names: Sequence[str], files: Sequence[str]) -> list[tuple[st
             best = [each for each in readings if sum(not degrees for degrees, _ in each) == fewest]
             return best[0] if len(best) == 1 else None
     return None
+
+
+def temperature_with_unit(name: str) -> tuple[str, str]:
+    """The name's temperature, if its unit marks one, and what is left of the name."""
+    return _cut(name, _WITH_UNIT.search(name))
 
 
 def _slots(numbers: list[list[re.Match[str]]]) -> Iterator[Found]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from meltscope.model.core.names import stem
 from meltscope.model.read.columns.channels import as_channel, find_channel
+from meltscope.model.read.columns.doses import doses_in
 from meltscope.model.read.columns.layout import Quantity, ValueColumn
 from meltscope.model.read.columns.temperatures import NO_SAMPLE, temperatures_in
 from meltscope.model.read.files.numbers import MISSING, is_number
@@ -33,12 +34,13 @@ def numeric_columns(sheet: Sheet, columns: Iterable[str]) -> list[str]:
 
 
 def named_as_samples(columns: list[str]) -> list[str]:
-    """Those whose names hold a channel or a temperature, with any bridge or carrier beside them."""
+    """Those whose names hold a channel, temperature or dose, with any bridge or carrier beside."""
     found = temperatures_in(columns, [""] * len(columns)) or [("", "")] * len(columns)
+    dosed = doses_in(columns) or [("", "")] * len(columns)
     named = {
         each.column
-        for each, (degrees, _) in zip(value_columns(columns), found, strict=True)
-        if each.channel or degrees
+        for each, (degrees, _), (dose, _) in zip(value_columns(columns), found, dosed, strict=True)
+        if each.channel or degrees or dose
     }
     return [name for name in columns if name in named or (named and NO_SAMPLE.search(name))]
 

@@ -1,15 +1,19 @@
-"""What a design must be for curves to be fitted."""
+"""What a design must be for its assay to be fitted."""
 
 import pandas as pd
 
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import is_point
+from meltscope.model.core.experiment import degrees_of, is_point, sample_name
 from meltscope.model.core.names import listed, quoted
-from meltscope.model.read.columns.temperatures import SUPPORTED
+from meltscope.model.read.columns.doses import VEHICLE
 from meltscope.model.read.design.plan import Plan
-from meltscope.model.read.design.samples import FIELDS, describe
+from meltscope.model.read.design.samples import FEWEST_TEMPERATURES, SAMPLE, describe
 from meltscope.model.read.files.limits import InputLimits
 
+OTHER_ASSAYS = (
+    "A dose series needs its doses instead. For pooled samples, as in PISA, name their conditions "
+    "and set Assay to ratio (--assay ratio)."
+)
 _COOLEST_TOP = 30  # A series that ends below this many °C is one of doses.
 
 
@@ -20,44 +24,79 @@ def check_plan(plan: Plan, advice: str, limits: InputLimits) -> None:
     samples = plan.samples
     used = samples[is_point(samples)]
     unknown = used[used["temperature"].isna()]
+    if plan.assay == "dose" and (samples["dose"] == "").all():
+        raise InputError(f"{_lacking(samples, 'dose')} {advice}".strip())
     if len(unknown) or used.empty:
-        lacking = unknown if len(unknown) else samples
-        raise InputError(
-            f"{listed(lacking['file'].unique(), 2)}: there is no column named temperature, and the "
-            f"names of columns such as {quoted(lacking['column'].iloc[0])} hold none. Enter the "
-            f"temperatures under Design, or give a design file (--design). {advice or SUPPORTED}"
-        )
+        lacking = _lacking(unknown if len(unknown) else samples, "temperature")
+        raise InputError(f"{lacking} {advice or OTHER_ASSAYS}")
     for field in ("condition", "replicate"):
         for _, sample in used[used[field] == ""].head(1).iterrows():
-            raise InputError(f"The design gives {describe(sample)} a temperature but no {field}.")
-    _check_range(used, limits)
+            raise InputError(
+                f"The design gives {describe(sample)} a {_step(sample)} but no {field}."
+            )
+    files = listed(used["file"].unique(), 3)
+    limits.check("temperatures", used["temperature"].nunique(), files)
+    limits.check("doses", used["dose"].nunique(), files)
+    if plan.assay == "melting":
+        _check_range(used, files)
     _check_distinct(used)
     if not plan.questions:
-        _check_curves(used)
+        {"melting": _check_curves, "dose": _check_series, "ratio": _check_ratios}[plan.assay](used)
 
 
-def _check_range(samples: pd.DataFrame, limits: InputLimits) -> None:
-    files = listed(samples["file"].unique(), 3)
-    degrees = sorted(map(float, samples["temperature"].unique()))
-    limits.check("temperatures", len(degrees), files)
-    if len(degrees) < 3 or degrees[-1] < _COOLEST_TOP or 0 < degrees[1] < 1:
-        shown = listed(f"{each:g}" for each in degrees)
-        raise InputError(f"{files}: the temperatures are {shown} °C, no melting range. {SUPPORTED}")
+def _step(sample: pd.Series) -> str:
+    return "dose" if sample["dose"] else "temperature"
+
+
+def _lacking(samples: pd.DataFrame, field: str) -> str:
+    return (
+        f"{listed(samples['file'].unique(), 2)}: there is no column named {field}, and the names "
+        f"of columns such as {quoted(samples['column'].iloc[0])} hold none. Enter the {field}s "
+        "under Design, or give a design file (--design)."
+    )
+
+
+def _check_range(samples: pd.DataFrame, files: str) -> None:
+    degrees = sorted(degrees_of(samples).dropna().unique())
+    if len(degrees) < FEWEST_TEMPERATURES or degrees[-1] < _COOLEST_TOP or 0 < degrees[1] < 1:
+        shown = f"{listed(f'{each:g}' for each in degrees)} °C" if degrees else "none"
+        raise InputError(f"{files}: the temperatures are {shown}, no melting range. {OTHER_ASSAYS}")
+
+
+def _check_series(samples: pd.DataFrame) -> None:
+    treated = samples[samples["dose"] != VEHICLE]
+    if treated.empty:
+        raise InputError("Every sample has a dose of 0, which is the vehicle. Give the others too.")
+    for fields in (["condition"], ["condition", "replicate"]):
+        if treated.groupby(fields)["dose"].nunique().max() == 1:
+            raise InputError(
+                f"Each {fields[-1]}, such as {quoted(treated[fields[-1]].iloc[0])}, has only one "
+                f"dose. Give all samples of a dose series the same {fields[-1]}, or set Assay to "
+                "ratio (--assay ratio)."
+            )
+
+
+def _check_ratios(samples: pd.DataFrame) -> None:
+    if samples["condition"].nunique() == 1:
+        raise InputError(
+            f"All samples are of {quoted(samples['condition'].iloc[0])}, but a ratio assay sets "
+            "conditions against a control. Name them under Design, or in a design file (--design)."
+        )
 
 
 def _check_distinct(samples: pd.DataFrame) -> None:
     """Runs may be fractions of one sample, and rows that state their own are checked one by one."""
     may_share = samples["has_runs"] | samples["is_stated"]
     samples = samples.assign(part=(samples["file"] + samples["run"]).where(may_share, ""))
-    key = [*FIELDS, "technical_replicate", "part"]
+    key = [*SAMPLE, "technical_replicate", "part"]
     clashes = samples[samples.duplicated(key, keep=False)].drop_duplicates([*key, "file", "column"])
     for _, same in clashes[clashes.duplicated(key, keep=False)].groupby(key, sort=False):
         first = same.iloc[0]
+        step = _step(first)
         raise InputError(
             f"{listed(describe(sample) for _, sample in same.iterrows())} have the same condition, "
-            f"replicate and temperature ({first['condition']}, {first['replicate']}, "
-            f"{first['temperature']} °C). Change one in the design, empty its temperature, or "
-            "number them as technical replicates."
+            f"replicate and {step} ({sample_name(tuple(first[list(SAMPLE)]))}). Change one in "
+            f"the design, empty its {step}, or number them as technical replicates."
         )
 
 

@@ -6,8 +6,7 @@ from statistics import median
 import pandas as pd
 
 from meltscope.model.read.design.guess import TOKEN, Names
-
-FEWEST_TEMPERATURES = 3
+from meltscope.model.read.design.samples import FEWEST_TEMPERATURES
 
 
 def curve_names(samples: pd.DataFrame) -> tuple[pd.Series, bool]:

@@ -1,4 +1,4 @@
-"""Changes to a design that are asked for by sample: a condition, replicate and temperature."""
+"""Changes to a design that are asked for by sample: a condition, replicate, temperature, dose."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,8 @@ import pandas as pd
 
 from meltscope.model.core.conditions import find
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import BRIDGE
+from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE, sample_name
+from meltscope.model.read.columns.doses import in_micromolar, parse_dose
 from meltscope.model.read.columns.temperatures import parse_temperature
 from meltscope.model.read.design.samples import FIELDS
 
@@ -22,8 +23,8 @@ def with_left_out(design: pd.DataFrame, samples: Samples, out: bool = True) -> p
     )
 
 
-def left_out_samples(design: pd.DataFrame) -> list[tuple[str, str, str]]:
-    marked = design.loc[design["left_out"] != "", list(FIELDS)].drop_duplicates()
+def left_out_samples(design: pd.DataFrame) -> list[tuple[str, ...]]:
+    marked = _labels(design)[design["left_out"] != ""].drop_duplicates()
     return list(marked.itertuples(index=False, name=None))
 
 
@@ -72,14 +73,15 @@ def with_replicates_exchanged(
     return exchanged
 
 
-def as_in_design(design: pd.DataFrame, samples: Samples) -> list[tuple[str, str, str]]:
+def as_in_design(design: pd.DataFrame, samples: Samples) -> list[tuple[str, ...]]:
     """Samples as a user has typed them, in the design's own spelling."""
     found = []
-    for condition, replicate, temperature in samples:
+    for condition, replicate, temperature, *dose in samples:
         sample = (
             find(condition, list(design["condition"].dropna().unique())),
             find(replicate, list(design["replicate"].dropna().unique()), "replicate"),
-            parse_temperature(temperature),
+            parse_temperature(temperature or NO_TEMPERATURE),
+            *(in_micromolar(parse_dose(each), "uM") for each in dose),
         )
         if not _rows_of(design, [sample]).any():
             raise InputError(f"There is no sample {sample_name(sample)} to leave out.")
@@ -87,13 +89,18 @@ def as_in_design(design: pd.DataFrame, samples: Samples) -> list[tuple[str, str,
     return found
 
 
-def sample_name(sample: Sequence[str]) -> str:
-    return "{} {} at {} °C".format(*sample)
+def _labels(design: pd.DataFrame) -> pd.DataFrame:
+    """Each row's sample. It has a dose only in a dose series."""
+    if "dose" not in design or (design["dose"] == "").all():
+        return design[list(FIELDS)]
+    return design[list(FIELDS)].assign(dose=design["dose"].str.removesuffix(" µM"))
 
 
 def _rows_of(design: pd.DataFrame, samples: Samples) -> pd.Series:
-    named = pd.MultiIndex.from_frame(design[list(FIELDS)]).isin(list(map(tuple, samples)))
-    return pd.Series(named, design.index)
+    """A sample that is named without a dose stands for all of its doses."""
+    named = set(map(tuple, samples))
+    rows = _labels(design).itertuples(index=False, name=None)
+    return pd.Series([row in named or row[:3] in named for row in rows], design.index, bool)
 
 
 def _rows_of_replicate(design: pd.DataFrame, labels: Sequence[str]) -> pd.Series:

@@ -4,32 +4,62 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from meltscope.model.core.experiment import BRIDGE
+from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE
 from meltscope.model.core.names import stem
+from meltscope.model.read.columns.doses import VEHICLE
 from meltscope.model.read.columns.rows import Rows
-from meltscope.model.read.columns.temperatures import BRIDGE_NAME, NO_SAMPLE, temperatures_in
-from meltscope.model.read.design.curve_names import FEWEST_TEMPERATURES
+from meltscope.model.read.columns.temperatures import (
+    BRIDGE_NAME,
+    NO_SAMPLE,
+    temperature_with_unit,
+    temperatures_in,
+)
 from meltscope.model.read.design.fractions import hold_other_peptides
 from meltscope.model.read.design.replicates import guess_curves
-from meltscope.model.read.design.samples import FIELDS
+from meltscope.model.read.design.samples import FEWEST_TEMPERATURES, FIELDS, SAMPLE, has_degrees
 
 
-def with_guesses(samples: pd.DataFrame, sheets: Sequence[Rows]) -> tuple[pd.DataFrame, str | None]:
-    """A temperature that no name holds stays unknown. Also returns any doubt about replicates."""
+def with_names(samples: pd.DataFrame) -> pd.DataFrame:
+    """With `label` and `origin`, the names within and of the file, and the temperatures in them."""
+    label = (_stems(samples["name"]) + " " + samples["sample"]).str.strip()
+    samples = samples.assign(label=label, origin=_stems(samples["file"]))
+    if has_degrees(samples).any():  # Beside a temperature, "none" is just a blank.
+        samples["temperature"] = samples["temperature"].replace(NO_TEMPERATURE, "")
+    return _with_temperatures(samples) if samples[list(FIELDS)].isna().any(axis=None) else samples
+
+
+def with_few_temperatures(samples: pd.DataFrame) -> pd.DataFrame:
+    """One or two are no range, so they count only if every name has one with its unit."""
+    is_open = samples["temperature"].isna()
+    for column in ("hint", "label", "origin") if is_open.any() else ():
+        found = map(temperature_with_unit, samples[column])
+        degrees, rests = (pd.Series(each, samples.index) for each in zip(*found, strict=True))
+        if (degrees[is_open] != "").all():
+            return samples.fillna({"temperature": degrees}).assign(**{column: rests})
+    return samples
+
+
+def with_curves(
+    samples: pd.DataFrame, sheets: Sequence[Rows], is_melting: bool
+) -> tuple[pd.DataFrame, str | None]:
+    """With a condition and a replicate for each point. Also returns any doubt about replicates."""
     doubt = None
-    if samples[list(FIELDS)].isna().any(axis=None):
-        runs = _stems(samples["name"])
-        samples = samples.assign(
-            label=(runs + " " + samples["sample"]).str.strip(), origin=_stems(samples["file"])
-        )
-        samples = _with_temperatures(samples)
-        points = samples[~samples["temperature"].isin(["", BRIDGE])]
-        if points[["condition", "replicate"]].isna().any(axis=None):
-            guess = guess_curves(points, sheets)
-            samples, doubt = samples.fillna(guess.curves), guess.doubt
-    return samples.fillna(
-        dict.fromkeys(["condition", "replicate", "technical_replicate"], "")
-    ), doubt
+    points = samples[~samples["temperature"].isin(["", BRIDGE])]
+    if points[["condition", "replicate"]].isna().any(axis=None):
+        guess = guess_curves(points if is_melting else _in_steps(points), sheets, is_melting)
+        samples, doubt = samples.fillna(guess.curves), guess.doubt
+    blanks = dict.fromkeys(["condition", "replicate", "technical_replicate"], "")
+    return samples.fillna(blanks), doubt
+
+
+def _in_steps(points: pd.DataFrame) -> pd.DataFrame:
+    """To the guess, each dose is one more temperature, as is a vehicle that comes more often."""
+    steps = points["temperature"].fillna("") + " " + points["dose"]
+    same = points.groupby(["file", "run", "label", "hint", "condition", steps], dropna=False)
+    is_vehicle = points["dose"] == VEHICLE
+    if (same.cumcount()[~is_vehicle] == 0).all():
+        steps += " " + same.cumcount().astype("str")
+    return points.assign(temperature=steps)
 
 
 def _stems(names: pd.Series) -> pd.Series:
@@ -78,11 +108,11 @@ def with_repeated_injections(samples: pd.DataFrame, sheets: Sequence[Rows]) -> p
     """Runs of one sample are fractions, to be summed, unless only some samples have them and they
     hold the same peptides. Those are numbered as technical replicates."""
     points = samples[samples["has_runs"] & ~samples["temperature"].isin(["", BRIDGE])]
-    same = points[points["left_out"] == ""].groupby([*FIELDS, "technical_replicate"])
+    same = points[points["left_out"] == ""].groupby([*SAMPLE, "technical_replicate"])
     runs = same["name"].transform("nunique")
     fewest = runs.groupby([points["condition"], points["replicate"]]).transform("min")
     repeats = points.loc[runs.index[runs > fewest]]
-    groups = repeats.groupby([*FIELDS, "technical_replicate"])
+    groups = repeats.groupby([*SAMPLE, "technical_replicate"])
     if repeats.empty or hold_other_peptides(sheets, (own for _, own in groups)):
         return samples
     if (fewest[repeats.index] > 1).any():  # Other samples have several too, so one is just missing.

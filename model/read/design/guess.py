@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import pandas as pd
@@ -51,6 +51,7 @@ class Names:
     replicates: list[str]
     technical: list[str]
     fractions: list[str]
+    before: list[str]  # The word before the first of the tokens.
 
     @classmethod
     def of(cls, names: Sequence[str], are_runs: bool = False) -> "Names":
@@ -60,8 +61,11 @@ class Names:
         texts, fractions = _cut(_FRACTION, texts) if are_runs else (texts, [""] * len(texts))
         texts, technical = _cut(_TECHNICAL, texts)
         texts, replicates = _cut(_REPLICATE, texts)
-        tokens = _varying(_with_numbers_apart(_varying(list(map(TOKEN.findall, texts)))))
-        return cls(names, tokens, replicates, technical, fractions)
+        every = list(map(TOKEN.findall, texts))
+        tokens = _varying(_with_numbers_apart(_varying(every)))
+        return cls(
+            names, tokens, replicates, technical, fractions, list(map(_word_before, every, tokens))
+        )
 
     @property
     def last_numbers(self) -> list[str]:
@@ -76,7 +80,7 @@ class Names:
 
     def with_last_number_as_fraction(self) -> "Names":
         tokens = [row[:-1] for row in self.tokens]
-        return Names(self.names, tokens, self.replicates, self.technical, self.last_numbers)
+        return replace(self, tokens=tokens, fractions=self.last_numbers)
 
     def curves(self) -> NamedCurves:
         tokens, replicates, technical = self.tokens, self.replicates, self.technical
@@ -89,6 +93,10 @@ class Names:
         if has_spare_number:
             tokens, spare = [row[:-1] for row in tokens], [row[-1].lstrip("0") for row in tokens]
             replicates, technical = (replicates, spare) if kind == "marked" else (spare, replicates)
+        if all(len(row) == 1 and row[0].isdecimal() for row in tokens):
+            tokens = [
+                [*filter(None, [word]), *row] for word, row in zip(self.before, tokens, strict=True)
+            ]
         table = {
             "condition": [_joined(row) or _plain_name(self.names, tokens) for row in tokens],
             "replicate": [label or "1" for label in replicates],
@@ -102,6 +110,11 @@ def _cut(mark: re.Pattern[str], texts: list[str]) -> tuple[list[str], list[str]]
     """The texts without the mark, and the number in it."""
     numbers = [str(int(match[1])) if (match := mark.search(text)) else "" for text in texts]
     return [mark.sub(" ", text, count=1) for text in texts], numbers
+
+
+def _word_before(every: list[str], varying: list[str]) -> str:
+    at = every.index(varying[0]) if varying and varying[0] in every else 0
+    return every[at - 1] if at and not every[at - 1].isdecimal() else ""
 
 
 def _joined(tokens: list[str]) -> str:
@@ -173,6 +186,12 @@ def _plain_name(names: list[str], tokens: list[list[str]]) -> str:
     """For a name with nothing of its own: `lysate` beside `lysate_MgCl2`."""
     shortest = min(names, key=len)
     return "_".join(TOKEN.findall(_REPLICATE.sub("", shortest))) if any(tokens) else ONE_CONDITION
+
+
+def shared_words(names: Sequence[str]) -> list[str]:
+    """Those that every name has, beside numbers and the marks of replicates."""
+    rows = [TOKEN.findall(_REPLICATE.sub(" ", name)) for name in names]
+    return [t for t in rows[0] if not t.isdecimal() and all(t in row for row in rows)]
 
 
 def numbered_within(groups: Sequence[object], names: Sequence[str]) -> list[str]:

@@ -12,13 +12,13 @@ import pandas as pd
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.names import listed, quoted, stem, words
 from meltscope.model.read.columns.channels import as_channel, channels_including
-from meltscope.model.read.design.samples import FIELDS, OPTIONAL_FIELDS, describe
+from meltscope.model.read.design.samples import OPTIONAL_FIELDS, SAMPLE, describe
 from meltscope.model.read.design.sheets import DesignSheet
 
 Index = dict[str, set[int]]
 Way = tuple[Callable[[str], str], Index]  # How to spell a design's cell, and where to look it up.
 _KEYS = ("file", "column", "run", "plex", "name")
-_GIVEN = (*FIELDS, *OPTIONAL_FIELDS, "left_out", "hint")
+_GIVEN = (*SAMPLE, *OPTIONAL_FIELDS, "left_out", "hint")
 _MOST_FOLDERS = 4
 _MOST_COMPARED = 2000
 

@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from meltscope.model.core.assays import AssayName
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import DESIGN_COLUMNS, is_point
 from meltscope.model.core.names import counted, listed, quoted
+from meltscope.model.read.choices import Reading
 from meltscope.model.read.columns.rows import Rows
-from meltscope.model.read.design.fill import with_guesses, with_repeated_injections
+from meltscope.model.read.design.assays import complete, has_a_plex_for_each_temperature
+from meltscope.model.read.design.fill import with_repeated_injections
 from meltscope.model.read.design.match import apply_design
 from meltscope.model.read.design.plexes import NO_PLEX, is_bridge, with_plexes
-from meltscope.model.read.design.samples import FIELDS, OPTIONAL_FIELDS, samples_of
+from meltscope.model.read.design.samples import OPTIONAL_FIELDS, SAMPLE, samples_of
 from meltscope.model.read.design.sheets import DesignSheet
 from meltscope.model.read.files.labels import merge_spellings
 from meltscope.model.read.files.limits import InputLimits
@@ -23,6 +26,7 @@ class Plan:
     """samples: see `samples_of` and `with_plexes`; `sheet` numbers their sheet.
     guessed: true where a field is.
     unmatched: a message, if rows of a design fit no sample. Its other rows have been applied.
+    shows_unit: whether the design must say that its doses are in µM, as bare numbers are not.
     """
 
     samples: pd.DataFrame
@@ -30,6 +34,8 @@ class Plan:
     notes: list[str]
     questions: list[Question]
     unmatched: str | None
+    assay: AssayName
+    shows_unit: bool
 
     @property
     def is_guess(self) -> bool:
@@ -37,10 +43,14 @@ class Plan:
 
     @property
     def design(self) -> pd.DataFrame:
-        return self.samples.loc[~self.samples["is_blank"], list(DESIGN_COLUMNS)].fillna("")
+        design = self.samples.loc[~self.samples["is_blank"], list(DESIGN_COLUMNS)].fillna("")
+        doses = design["dose"]
+        return design.assign(dose=doses.mask((doses != "") & self.shows_unit, doses + " µM"))
 
 
-def make_plan(sheets: list[Rows], designs: list[DesignSheet], limits: InputLimits) -> Plan:
+def make_plan(
+    sheets: list[Rows], designs: list[DesignSheet], reading: Reading, limits: InputLimits
+) -> Plan:
     parts = [samples_of(rows, limits).assign(sheet=number) for number, rows in enumerate(sheets)]
     every = pd.concat(parts, ignore_index=True)
     if every["is_blank"].all():
@@ -49,38 +59,46 @@ def make_plan(sheets: list[Rows], designs: list[DesignSheet], limits: InputLimit
     are_wide = [rows.layout.is_generic and len(rows.quantity.columns) > 1 for rows in sheets]
     every["is_multiplexed"] |= all(are_wide) and len(sheets) > 1
     samples, unmatched = _with_designs(every[~every["is_blank"]].copy(), designs)
-    unknown = samples[list(FIELDS)].isna()
-    samples, doubt = with_guesses(samples, sheets)
-    guessed = unknown & samples[list(FIELDS)].fillna("").ne("")
-    samples, notes = _with_spellings_merged(samples)
+    unknown = samples[list(SAMPLE)].isna()
+    completed = complete(samples.assign(dose_is_named=False), sheets, reading)
+    guessed = unknown & completed.samples[list(SAMPLE)].fillna("").ne("")
+    samples, notes = _with_spellings_merged(completed.samples)
     samples = with_plexes(with_repeated_injections(samples, sheets))
     if fields := _guessed_fields(samples, guessed):
         notes.append(f"The {listed(fields)} were guessed from names: {_in_brief(samples)}.")
-    notes += _on_unused(samples)
-    questions = [Question("replicates", f"{doubt} The guess is {_in_brief(samples)}.")] * bool(
-        doubt
-    )
-    texts = [*FIELDS, *OPTIONAL_FIELDS, "left_out"]
+    assay, questions = completed.assay, completed.questions
+    if reading.assay == "auto" and assay == "melting":
+        assay = "ratio" if has_a_plex_for_each_temperature(samples, sheets) else assay
+    notes += [*completed.notes, *_on_unused(samples, assay)]
+    if doubt := completed.doubt:
+        questions = [
+            *questions,
+            Question("replicates", f"{doubt} The guess is {_in_brief(samples)}."),
+        ]
+    shows_unit = reading.dose_unit not in ("auto", "uM") or bool(completed.questions)
+    texts = [*SAMPLE, *OPTIONAL_FIELDS, "left_out"]
     numbers = ["plex_number", "spectra_number"]
     every[texts] = samples[texts].reindex(every.index, fill_value="")
     every[numbers] = samples[numbers].reindex(every.index, fill_value=NO_PLEX)
-    return Plan(every, guessed, notes, questions, unmatched)
+    return Plan(every, guessed, notes, questions, unmatched, assay, shows_unit)
 
 
 def _with_designs(
     samples: pd.DataFrame, designs: list[DesignSheet]
 ) -> tuple[pd.DataFrame, str | None]:
-    """A sample that no design names is left out."""
+    """A sample that no design names is left out. Designs that name none yield to a whole one."""
     named, unmatched = pd.Series(not designs, samples.index), None
-    for design in designs:
-        matched = apply_design(samples, design)
+    matches = [apply_design(samples, design) for design in designs]
+    if any(len(each.fields) == len(samples) for each in matches):
+        matches = [each for each in matches if len(each.fields)]
+    for matched in matches:
         given = matched.fields
         samples.loc[given.index, list(given)] = given
         samples.loc[given.index, "hint_is_whole"] |= "hint" in given
         named[given.index] = True
         unmatched = unmatched or matched.problem
-    samples.loc[~named, "temperature"] = ""
-    return samples, unmatched
+    samples.loc[~named, ["temperature", "dose"]] = ""
+    return samples.assign(is_unnamed=~named), unmatched
 
 
 def _with_spellings_merged(samples: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -92,17 +110,18 @@ def _with_spellings_merged(samples: pd.DataFrame) -> tuple[pd.DataFrame, list[st
     return samples, notes
 
 
-def _on_unused(samples: pd.DataFrame) -> list[str]:
+def _on_unused(samples: pd.DataFrame, assay: AssayName) -> list[str]:
     unused = samples[~is_point(samples) & ~is_bridge(samples) & (samples["left_out"] == "")]
     names = listed(map(quoted, unused["run"].where(unused["is_stated"], unused["column"])))
-    note = f"Left out for having no temperature, {counted(len(unused), 'column')}: {names}."
+    step = "temperature or dose" if assay == "dose" else "temperature"
+    note = f"Left out for having no {step}, {counted(len(unused), 'column')}: {names}."
     return [note] if len(unused) else []
 
 
 def _guessed_fields(samples: pd.DataFrame, guessed: pd.DataFrame) -> list[str]:
     """A field with one label for all samples leaves nothing to get wrong."""
     used = samples[is_point(samples)]
-    return [f"{field}s" for field in FIELDS if guessed[field].any() and used[field].nunique() > 1]
+    return [f"{field}s" for field in SAMPLE if guessed[field].any() and used[field].nunique() > 1]
 
 
 def _in_brief(samples: pd.DataFrame) -> str:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from meltscope.model.core.experiment import BRIDGE, is_point
 from meltscope.model.read.columns.channels import as_channel
-from meltscope.model.read.design.samples import FIELDS
+from meltscope.model.read.design.samples import SAMPLE
 from meltscope.model.read.files.labels import linked_groups
 
 NO_PLEX = -1
@@ -52,13 +52,18 @@ def _with_fractions_joined(samples: pd.DataFrame, plexes: pd.Series) -> np.ndarr
         return np.full(len(samples), NO_PLEX)
     own = pd.Series(np.arange(len(samples)), samples.index)  # What is no point links nothing.
     own = own.mask(is_point(samples) & samples["temperature"].notna(), -1)
-    held = samples.groupby([*FIELDS, "technical_replicate", own], dropna=False).ngroup().to_numpy()
+    held = samples.groupby([*SAMPLE, "technical_replicate", own], dropna=False).ngroup().to_numpy()
     groups, _ = linked_groups(codes[codes >= 0], held[codes >= 0])
     return np.where(codes >= 0, groups[codes], NO_PLEX)
 
 
 def curves_span_plexes(samples: pd.DataFrame) -> bool:
     points = samples[is_point(samples)]
+    if (points["dose"] != "").any():  # Each temperature has a curve of its own, over the doses.
+        replicates = points["replicate"] + " " + points["temperature"]
+        points = points.assign(replicate=replicates, temperature=points["dose"])
+    elif points["temperature"].nunique() == 1:  # The conditions are what is compared.
+        points = points.assign(condition="", replicate="", temperature=points["condition"])
     # Where a curve was measured twice over, its plexes have the same temperatures.
     curves = points.groupby(["condition", "replicate"])["temperature"].transform("nunique")
     parts = points.groupby(["condition", "replicate", "plex_number"])["temperature"]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from meltscope.model.core.names import listed, quoted
 from meltscope.model.read.columns.rows import Rows
-from meltscope.model.read.design.curve_names import FEWEST_TEMPERATURES, curve_names
+from meltscope.model.read.design.curve_names import curve_names
 from meltscope.model.read.design.fractions import judge_last_number, looks_like_fractions
 from meltscope.model.read.design.guess import (
     NamedCurves,
@@ -15,6 +15,7 @@ from meltscope.model.read.design.guess import (
     numbered_within,
     replicates_from_names,
 )
+from meltscope.model.read.design.samples import FEWEST_TEMPERATURES
 
 _MOST_REPLICATES = 8
 _SAMPLE = ["condition", "replicate", "temperature", "technical_replicate", "fraction"]
@@ -30,7 +31,7 @@ class Guess:
     doubt: str | None
 
 
-def guess_curves(samples: pd.DataFrame, sheets: Sequence[Rows]) -> Guess:
+def guess_curves(samples: pd.DataFrame, sheets: Sequence[Rows], is_melting: bool) -> Guess:
     """For samples with a temperature, or with none yet."""
     names, are_hints = curve_names(samples)
     samples = samples.assign(label=names)
@@ -48,7 +49,7 @@ def guess_curves(samples: pd.DataFrame, sheets: Sequence[Rows]) -> Guess:
         has_conditions = bool(samples.loc[is_open, "condition"].notna().all())
         settle = _in_given_conditions if has_conditions else _in_guessed_conditions
         own, doubt = settle(own.assign(named_condition=guessed["condition"]), named)
-        doubts += [doubt, _odd_curves(own, named)]
+        doubts += [doubt, _odd_curves(own, named) if is_melting else None]
     curves = table.fillna(own)[["condition", "replicate", "technical_replicate"]]
     return Guess(curves, next(filter(None, doubts), None))
 

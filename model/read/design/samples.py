@@ -4,13 +4,15 @@ In the table of samples a field that nothing has given yet is NaN; one given as 
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import BRIDGE
+from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE
 from meltscope.model.read.columns.channels import as_channel
+from meltscope.model.read.columns.doses import parse_dose
 from meltscope.model.read.columns.layout import Layout
 from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.columns.temperatures import parse_temperature
@@ -18,19 +20,22 @@ from meltscope.model.read.files.labels import first_rows
 from meltscope.model.read.files.limits import InputLimits
 
 FIELDS = ("condition", "replicate", "temperature")
+SAMPLE = (*FIELDS, "dose")
 OPTIONAL_FIELDS = ("plex", "technical_replicate")
 _NAMING_ROLES = ("run", *FIELDS, "channel")
-SAMPLE_ROLES = (*_NAMING_ROLES, *OPTIONAL_FIELDS)
+SAMPLE_ROLES = (*_NAMING_ROLES, "dose", *OPTIONAL_FIELDS)
+FEWEST_TEMPERATURES = 3
 
 
 def samples_of(rows: Rows, limits: InputLimits) -> pd.DataFrame:
     """In order of the rows, and then of the columns. Beside the design's own columns:
 
     sample, channel, alias, spellings, column_plex: what the header says of the column.
+    kind, position: the number of its rows' labels, and of its value column.
     place: its place in the kit, from zero, if the source numbers its channels; otherwise -1.
     name, hint, fraction: what the rows say of their run.
     has_runs, are_spectra, is_multiplexed: of the sheet.
-    is_stated: whether the rows give the temperature. is_blank: whether they lack a label.
+    is_stated: whether the rows say what it is. is_blank: whether they lack a label.
     hint_is_whole: whether runs with different hints are sure to be different samples.
     """
     at = first_rows(rows.groups(*SAMPLE_ROLES))
@@ -38,7 +43,8 @@ def samples_of(rows: Rows, limits: InputLimits) -> pd.DataFrame:
     labels.loc[rows.is_header[at]] = ""
     columns = _of_columns(rows.layout)
     limits.check("samples", len(labels) * len(columns), rows.file)
-    table = _of_rows(labels, lambda position: rows.where(at[position])).merge(columns, how="cross")
+    table = _of_rows(labels, rows.layout, lambda position: rows.where(at[position]))
+    table = table.merge(columns, how="cross")
     if "channel" in labels:
         table["column"] = np.repeat(labels["channel"].to_numpy(), len(columns))
         spelled = {cell: as_channel(cell) for cell in set(labels["channel"])}
@@ -51,24 +57,31 @@ def samples_of(rows: Rows, limits: InputLimits) -> pd.DataFrame:
         has_runs="run" in labels,
         are_spectra=rows.layout.rows_are_spectra,
         is_multiplexed=rows.quantity.is_multiplexed,
-        is_stated="temperature" in labels,
+        is_stated="temperature" in labels or "dose" in labels or _has_conditions_in_rows(rows),
         hint_is_whole=rows.layout.fraction is not None,
     )
-    lacking = [field for field in (*FIELDS, *OPTIONAL_FIELDS) if field not in table]
+    lacking = [field for field in (*SAMPLE, *OPTIONAL_FIELDS) if field not in table]
     return table.assign(**{field: pd.Series(dtype="str") for field in lacking})
 
 
-def _of_rows(labels: pd.DataFrame, where: Callable[[int], str]) -> pd.DataFrame:
+def _has_conditions_in_rows(rows: Rows) -> bool:
+    return "condition" in rows.labels and "run" not in rows.labels and rows.values.shape[1] == 1
+
+
+def _of_rows(labels: pd.DataFrame, layout: Layout, where: Callable[[int], str]) -> pd.DataFrame:
     table = labels.filter([*FIELDS, *OPTIONAL_FIELDS])
     table["is_blank"] = (labels.filter(_NAMING_ROLES) == "").any(axis=1)
     if "temperature" in labels:
         table["temperature"] = parsed(labels["temperature"], where)
         table["is_blank"] &= table["temperature"] != BRIDGE  # It belongs to no condition.
+    if "dose" in labels:
+        table["dose"] = parsed(labels["dose"], where, partial(parse_dose, unit=layout.dose_unit))
+    table["kind"] = np.arange(len(table))
     table["name"] = labels.get("run", "")
     table["hint"] = _joined(labels.filter(regex=r"^hint \d+$"), " ")
     table["fraction"] = labels.get("fraction number", "")
     # A design names these rows by as few of their labels as tell them apart.
-    for roles in (["run"], ["run", *FIELDS], ["run", *FIELDS, *OPTIONAL_FIELDS]):
+    for roles in (["run"], ["run", *FIELDS], ["run", *SAMPLE], ["run", *SAMPLE, *OPTIONAL_FIELDS]):
         named = labels.filter(roles)
         if not named.assign(channel=labels.get("channel", "")).duplicated().any() and named.size:
             break
@@ -87,24 +100,34 @@ def _of_columns(layout: Layout) -> pd.DataFrame:
         | {"column_plex": each.plex, **each.stated}
         for each in quantity.columns
     )
-    columns["place"] = -1
+    columns["position"], columns["place"] = np.arange(len(columns)), -1
     if quantity.is_numbered:
         columns["place"] = pd.factorize(columns["alias"].astype(int), sort=True)[0]
-    if "temperature" in columns:
-        header = f"{layout.sheet.name}, header"
-        columns["temperature"] = parsed(columns["temperature"], lambda _: header)
+    for field, parse in (("temperature", parse_temperature), ("dose", parse_dose)):
+        if field in columns:
+            columns[field] = parsed(columns[field], lambda _: f"{layout.sheet.name}, header", parse)
     return columns
 
 
-def parsed(temperatures: pd.Series, where: Callable[[int], str]) -> pd.Series:
+def parsed(
+    cells: pd.Series, where: Callable[[int], str], parse: Callable[[str], str] = parse_temperature
+) -> pd.Series:
     """`where` names the file and row of a position."""
     plain = {}
-    for cell in temperatures.unique():
+    for cell in cells.unique():
         try:
-            plain[cell] = parse_temperature(cell)
+            plain[cell] = parse(cell)
         except InputError as error:
-            raise InputError(f"{where(int((temperatures == cell).argmax()))}: {error}") from None
-    return temperatures.map(plain).astype("str")
+            raise InputError(f"{where(int((cells == cell).argmax()))}: {error}") from None
+    return cells.map(plain).astype("str")
+
+
+def has_degrees(samples: pd.DataFrame) -> pd.Series:
+    return ~samples["temperature"].fillna("").isin(["", BRIDGE, NO_TEMPERATURE])
+
+
+def spans_a_range(samples: pd.DataFrame) -> bool:
+    return bool(samples.loc[has_degrees(samples), "temperature"].nunique() >= FEWEST_TEMPERATURES)
 
 
 def _joined(table: pd.DataFrame, separator: str) -> pd.Series | str:

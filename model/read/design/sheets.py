@@ -2,22 +2,23 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import BRIDGE
 from meltscope.model.read.columns.channels import as_channel
+from meltscope.model.read.columns.doses import holds_doses, is_dilution, parse_dose, unit_in
 from meltscope.model.read.columns.layout import FALSE, columns_named, roles
 from meltscope.model.read.columns.temperatures import (
     BRIDGE_NAME,
     NO_SAMPLE,
-    SUPPORTED,
     temperatures_in,
 )
 from meltscope.model.read.design.edits import LEFT_OUT
 from meltscope.model.read.design.guess import ONE_CONDITION, TOKEN, Names
-from meltscope.model.read.design.samples import FIELDS, OPTIONAL_FIELDS, parsed
+from meltscope.model.read.design.samples import OPTIONAL_FIELDS, SAMPLE, parsed
 from meltscope.model.read.files.labels import to_labels
 from meltscope.model.read.files.numbers import MISSING, is_number
 from meltscope.model.read.files.sheet import Sheet
@@ -61,20 +62,18 @@ def is_design(sheet: Sheet) -> bool:
     if temperatures_in(sheet.header, [""] * len(sheet.header)):
         return False
     has_channels = bool(_channels(sheet, found) and sheet.find("experiment", "file"))
-    return has_channels or bool(found.keys() & set(FIELDS))
+    return has_channels or bool(found.keys() & set(SAMPLE))
 
 
 def read_design(sheet: Sheet) -> DesignSheet:
     found = _roles(sheet)
     channels = _channels(sheet, found)
-    fields = {*FIELDS, *OPTIONAL_FIELDS, "left_out"}
+    fields = {*SAMPLE, *OPTIONAL_FIELDS, "left_out"}
     if not found.keys() & {*KEYS, "plex"} or not (channels or found.keys() & fields):
         raise InputError(
             f"{sheet.name} is not a design, which has the columns file, column, condition, "
-            f"replicate and temperature. {columns_of(sheet)}"
+            f"replicate, and temperature or dose. {columns_of(sheet)}"
         )
-    if channels and "temperature" in found:
-        raise InputError(f"{sheet.name} gives each channel a dose at one temperature. {SUPPORTED}")
     cells = sheet.load([*found.values(), *channels])
     named = found | {channel: channel for channel in channels}
     rows = pd.DataFrame({key: to_labels(cells[name]) for key, name in named.items()}).astype("str")
@@ -86,17 +85,34 @@ def read_design(sheet: Sheet) -> DesignSheet:
     log = next(filter(None, rows.pop("log")), None) if "log" in rows else None
     if channels:
         rows = _by_channel(rows, channels)
+    elif "dose" in rows and not _gives_doses(rows, found["dose"]):
+        del rows["dose"]
+    if "dose" in rows:
+        parse = partial(parse_dose, unit=unit_in(found.get("dose", "")))
+        rows["dose"] = parsed(rows["dose"], partial(_where, sheet, rows), parse)
     return DesignSheet(sheet.name, _in_usual_words(rows.loc[:, (rows != "").any()], sheet), log)
 
 
 def _roles(sheet: Sheet) -> dict[str, str]:
     others = roles(sheet, left_out="leftout leaveout excluded?", log="log(arithm)?")
-    return roles(sheet, **KEYS) | common_roles(sheet, (*FIELDS, *OPTIONAL_FIELDS)) | others
+    return roles(sheet, **KEYS) | common_roles(sheet, (*SAMPLE, *OPTIONAL_FIELDS)) | others
+
+
+def _where(sheet: Sheet, rows: pd.DataFrame, position: int) -> str:
+    return f"{sheet.name}, row {rows.index[position]}"
+
+
+def _gives_doses(rows: pd.DataFrame, header: str) -> bool:
+    """Beside temperatures, a dose may be a mere remark, and a concentration that of the protein."""
+    if "temperature" not in rows or (rows["temperature"] == "").all():
+        return True
+    is_named = "dose" in header.casefold() or bool(unit_in(header))
+    return holds_doses(set(rows["dose"])) and (is_named or is_dilution(set(rows["dose"])))
 
 
 def _in_usual_words(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     if "temperature" in rows:
-        degrees = parsed(rows["temperature"], lambda at: f"{sheet.name}, row {rows.index[at]}")
+        degrees = parsed(rows["temperature"], partial(_where, sheet, rows))
         if "condition" in rows:  # As MSstatsTMT's annotation marks it.
             is_bridge = rows["condition"].map(lambda name: bool(BRIDGE_NAME.fullmatch(name)))
             degrees = degrees.mask(is_bridge & (degrees == ""), BRIDGE)
@@ -121,7 +137,8 @@ def _channels(sheet: Sheet, found: dict[str, str]) -> list[str]:
     """In the TPP package's config, any column that is none of its own is a channel's label."""
     others = [name for name in sheet.header if name not in found.values() and sheet.has_name(name)]
     channels = [name for name in others if as_channel(name)]
-    if len(channels) < _FEWEST_CHANNELS and sheet.find("experiment") and "temperature" not in found:
+    is_config = not found.keys() & {"temperature", "dose"} or sheet.find("refcol")
+    if len(channels) < _FEWEST_CHANNELS and sheet.find("experiment") and is_config:
         labels = (name for name in others if not _CONFIG_COLUMNS.fullmatch(name.casefold()))
         channels = [name for name in labels if _holds_temperatures(sheet.sample(name))]
     return channels if len(channels) >= _FEWEST_CHANNELS else []
@@ -133,7 +150,15 @@ def _holds_temperatures(cells: list[str]) -> bool:
 
 
 def _by_channel(rows: pd.DataFrame, channels: list[str]) -> pd.DataFrame:
-    """The TPP package's layout: a row per experiment, and the temperature under each channel."""
+    """The TPP package's layout: a row per experiment, and under each channel its temperature.
+
+    A dose series has the doses there. 2D-TPP does too, in a row for each temperature.
+    """
+    are_doses = "temperature" in rows or is_dilution(list(rows[channels].to_numpy().ravel()))
+    step = "dose" if are_doses else "temperature"
+    if "temperature" in rows and "replicate" not in rows:
+        earlier = rows.groupby(list(rows.filter(["condition", "temperature"]))).cumcount()
+        rows = rows.assign(replicate=(earlier + 1).astype("str"))
     if "name" in rows and "replicate" not in rows:
         rows = rows.assign(hint=rows["name"])
     if "hint" in rows and "condition" in rows:
@@ -143,7 +168,7 @@ def _by_channel(rows: pd.DataFrame, channels: list[str]) -> pd.DataFrame:
         split = named.groupby(rows["condition"]).transform("nunique") > 1
         split &= are_replicated.groupby(rows["condition"]).transform("all")
         rows = rows.assign(condition=rows["condition"].mask(split, named))
-    kept = [key for key in rows if key not in (*channels, "column")]
-    melted = rows.melt(kept, channels, "column", "temperature", ignore_index=False)
+    kept = [key for key in rows if key not in (*channels, "column", step)]
+    melted = rows[[*kept, *channels]].melt(kept, channels, "column", step, ignore_index=False)
     # Two experiments may share a plex, each with the other's channels left blank.
-    return melted[~melted["temperature"].isin(MISSING)].sort_index(kind="stable")
+    return melted[~melted[step].isin(MISSING)].sort_index(kind="stable")

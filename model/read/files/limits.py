@@ -10,6 +10,7 @@ _WORDS = {
     "line_bytes": "bytes in a line",
     "depth": "levels",
     "temperatures": "distinct temperatures",
+    "doses": "distinct doses",
 }
 
 
@@ -24,6 +25,7 @@ class InputLimits:
     samples: int = 1_000_000
     depth: int = 8
     temperatures: int = 200
+    doses: int = 200
 
     def check(self, limit: str, found: int, where: str, advice: str = "") -> None:
         allowed = getattr(self, limit)

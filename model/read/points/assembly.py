@@ -5,7 +5,7 @@ import pandas as pd
 
 from meltscope.model.core.curves import extra_levels
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import COUNT_COLUMNS, Experiment
+from meltscope.model.core.experiment import COUNT_COLUMNS, Experiment, degrees_of, doses_of
 from meltscope.model.core.names import listed
 from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.files.labels import group_numbers, in_natural_order
@@ -79,11 +79,13 @@ def _sorted(points: pd.DataFrame, targets: Targets, levels: tuple[str, ...]) -> 
         categories = in_natural_order(targets.table.loc[is_present, level].unique())
         codes = categories.get_indexer(targets.table[level])
         columns[level] = pd.Categorical.from_codes(codes, categories)[at]
-    degrees = targets.table["temperature"].where(is_present).astype(float).to_numpy()
-    steps = pd.factorize(degrees, sort=True)[0].astype(np.int16)[at]
+    axes = {"temperature": degrees_of(targets.table), "dose": doses_of(targets.table)}
+    steps = pd.DataFrame(axes).groupby(list(axes), dropna=False).ngroup().to_numpy(np.int32)[at]
     order = np.lexsort([steps, *(columns[level].codes for level in reversed(("id", *levels)))])
     table = {level: columns[level][order] for level in ("id", *levels)}
-    table["temperature"] = degrees[at[order]]
+    if axes["dose"].isna().all():
+        del axes["dose"]
+    table |= {name: each.to_numpy()[at[order]] for name, each in axes.items()}
     numbers = ["value", *(name for name in COUNT_COLUMNS if name in points)]
     table |= {name: points[name].to_numpy(float)[order] for name in numbers}
     return pd.DataFrame(table, copy=False)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from meltscope.model.core.assays import AssayName
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import is_point
 from meltscope.model.core.names import listed
@@ -26,19 +27,25 @@ _ENOUGH = 200_000
 
 
 def choose_logarithms(
-    sheets: Sequence[Rows], samples: pd.DataFrame, log: str
+    sheets: Sequence[Rows], samples: pd.DataFrame, log: str, assay: AssayName
 ) -> tuple[list[str], list[str], list[Question]]:
     """Each sheet's logarithm, notes on them, and a question if the values leave it in doubt."""
     logs = [_stated(rows) if log == "auto" else log for rows in sheets]
     notes = [f"The values are {each} and were un-logged." for each in set(logs) if each in _BASES]
     small = [at for at, rows in enumerate(sheets) if not logs[at] and _could_be_logs(rows.values)]
-    if len(small) < logs.count(None):  # Linear values are small in a file of hot samples.
+    if assay == "melting" and len(small) < logs.count(
+        None
+    ):  # Linear values are small in a file of hot samples.
         temperatures = samples[is_point(samples)].groupby("sheet")["temperature"].nunique()
         small = [at for at in small if temperatures.get(at, 0) > 2]
-    curves = _some_curves(sheets, small, samples) if small else pd.DataFrame()
+    curves, judge = pd.DataFrame(), _judge if assay == "melting" else _judge_by_size
+    if small and assay == "melting":
+        curves = _some_curves(sheets, small, samples)
+    elif small and len(small) == logs.count(None):
+        curves = pd.DataFrame(np.concatenate([_some_values(sheets[at].values) for at in small]))
     if curves.empty:
         return [each or "none" for each in logs], notes, []
-    guess, is_sure = _judge(curves)
+    guess, is_sure = judge(curves)
     chosen = [guess if at in small else each or "none" for at, each in enumerate(logs)]
     notes += [f"The values look like {guess} and were un-logged."] * (guess != "none")
     lowest, highest = np.nanquantile(curves, [0.02, 0.98])
@@ -118,6 +125,18 @@ def _judge(curves: pd.DataFrame) -> tuple[str, bool]:
     if keep_distances:
         return "log2", False
     return "none", bool(hot.median() < 0.3 * start and lowest > -0.1 * highest)
+
+
+def _judge_by_size(values: pd.DataFrame) -> tuple[str, bool]:
+    """As `_judge`, where nothing melts: ratios lie about one, and their logarithms about zero."""
+    lowest, low, middle, high, highest = np.quantile(values, [0.02, 0.1, 0.5, 0.9, 0.98])
+    if -lowest > 0.2 * highest:
+        return "log2", False
+    if middle < _TYPICAL_RATIO:
+        return "none", bool(middle < 2 and lowest >= 0)
+    if low < 0.3 * high:
+        return "none", False
+    return "log2" if highest >= _LARGEST_LOG10 else "log10", bool(middle > _LARGEST_LN)
 
 
 def _spread(values: pd.Series) -> float:

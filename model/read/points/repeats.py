@@ -26,7 +26,7 @@ def repeats_one_value(values: np.ndarray, keys: np.ndarray) -> bool:
 def with_numbered_replicates(rows: Rows) -> Rows | None:
     """None unless the table has no replicates of its own and repeats its measurements regularly."""
     labels, layout = rows.labels, rows.layout
-    is_long = "temperature" in labels
+    is_long = "temperature" in labels or "dose" in labels
     has_parts = "peptide" in labels and ("peptide" not in layout.levels or not is_long)
     if {"replicate", "run"} & set(labels) or has_parts or (rows.counts and not is_long):
         return None
@@ -35,7 +35,9 @@ def with_numbered_replicates(rows: Rows) -> Rows | None:
         conditions, _ = merge_spellings(labels["condition"], "condition")
         merged = replace(rows, labels=labels.assign(condition=conditions.astype("category")))
     curves = merged.groups("id", *layout.levels, "technical_replicate")
-    keys = merged.groups("id", *layout.levels, "technical_replicate", "temperature", "channel")
+    keys = merged.groups(
+        "id", *layout.levels, "technical_replicate", "temperature", "dose", "channel"
+    )
     sizes = np.bincount(keys)
     if 2 * np.count_nonzero(sizes > 1) <= len(sizes) or repeats_one_value(rows.values, keys):
         return None
@@ -48,7 +50,7 @@ def with_numbered_replicates(rows: Rows) -> Rows | None:
         position = int(irregular.argmax())
         raise InputError(
             f"{rows.where(position)}: {quoted(labels['id'].iloc[position])} is repeated more often "
-            "at some temperatures than at others, so the repeats cannot be numbered. Add a "
+            "in some samples than in others, so the repeats cannot be numbered. Add a "
             "column named replicate."
         )
     numbers = pd.Series(keys).groupby(keys).cumcount().to_numpy() * named
@@ -117,14 +119,19 @@ def _outranked(rows: Rows, at: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 def _given_twice(rows: Rows, first: int, second: int) -> InputError:
     row = rows.labels.iloc[second]
-    roles = [role for role in (*rows.layout.levels, "run", "channel", "temperature") if role in row]
+    roles = [
+        role
+        for role in (*rows.layout.levels, "run", "channel", "temperature", "dose")
+        if role in row
+    ]
     labels = ", ".join(f"{rows.layout.name_of(role)} {quoted(row[role])}" for role in roles)
     where = f" for {labels}" if roles else ""
     lacking = [role for role in ("condition", "replicate") if role not in row]
     advice = "Remove one, or add a column of spectra or peptides to choose by."
-    if "temperature" in row and lacking:
+    is_long = "temperature" in row or "dose" in row
+    if is_long and lacking:
         advice = f"The table has no column named {' or '.join(lacking)} to tell them apart."
-    elif "temperature" in row:
+    elif is_long:
         advice += " Number repeated injections in a column named technical_replicate."
     return InputError(
         f"{rows.where(second)}: {quoted(row['id'])} is given twice{where}; it is a duplicate of "

@@ -10,9 +10,10 @@ import pandas as pd
 
 from meltscope.model.core.arrays import group_mean, positive_log
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import COUNT_COLUMNS
+from meltscope.model.core.experiment import COUNT_COLUMNS, sample_name
 from meltscope.model.core.names import counted, quoted
 from meltscope.model.read.columns.rows import Rows
+from meltscope.model.read.design.samples import SAMPLE
 from meltscope.model.read.files.labels import first_rows, group_numbers
 from meltscope.model.read.points.dropout import completed_sums
 from meltscope.model.read.points.targets import Targets
@@ -70,8 +71,8 @@ def _check_repeats_are_fractions(
         sample = targets.table.iloc[other["target"]]
         raise InputError(
             f"{sheets[other['sheet']].file}, row {other['row']}: {quoted(other['id'])} is given "
-            f"twice for {quoted(sample['condition'])}, replicate {sample['replicate']}, "
-            f"{sample['temperature']} °C; it is a duplicate of {sheets[one['sheet']].file}, "
+            f"twice for {sample_name(tuple(sample[list(SAMPLE)]))}; it is a duplicate of "
+            f"{sheets[one['sheet']].file}, "
             f"row {one['row']}. Give only one of the files, or give each its own replicate."
         )
 

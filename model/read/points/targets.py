@@ -7,7 +7,7 @@ import pandas as pd
 
 from meltscope.model.core.experiment import is_point
 from meltscope.model.read.design.plexes import NO_PLEX, is_bridge
-from meltscope.model.read.design.samples import FIELDS
+from meltscope.model.read.design.samples import FEWEST_TEMPERATURES, SAMPLE
 from meltscope.model.read.files.labels import first_rows
 
 UNUSED = -1
@@ -32,9 +32,9 @@ class Targets:
         bridge = (used["plex_number"].astype("str") + " " + used["column"]).where(
             used["is_bridge"], ""
         )
-        numbers = used.groupby([*FIELDS, "technical_replicate", bridge], sort=False).ngroup()
+        numbers = used.groupby([*SAMPLE, "technical_replicate", bridge], sort=False).ngroup()
         table = used.iloc[first_rows(numbers.to_numpy())].reset_index(drop=True)
-        table = table.assign(point=table.groupby(list(FIELDS)).ngroup(), block=_blocks(table))
+        table = table.assign(point=table.groupby(list(SAMPLE)).ngroup(), block=_blocks(table))
         return cls(table, numbers.reindex(samples.index, fill_value=UNUSED).to_numpy(np.int32))
 
     def each(self, name: str, points: pd.DataFrame) -> np.ndarray:
@@ -45,6 +45,8 @@ class Targets:
 def _blocks(table: pd.DataFrame) -> pd.Series:
     """The channels of a plex share their spectra. Label-free samples are taken curve by curve."""
     in_wide_sheet = table.groupby("sheet")["column"].transform("nunique") > 1
+    if table["temperature"].nunique() < FEWEST_TEMPERATURES:  # Without curves, all are alike.
+        table = table.assign(condition="", replicate="", technical_replicate="")
     curves = table.assign(wide=table["sheet"].where(in_wide_sheet, -1)).groupby(
         ["condition", "replicate", "technical_replicate", "plex_number", "wide"]
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from meltscope.model.read.columns import doses
 from meltscope.model.read.columns.layout import (
     TRUE,
     IonColumns,
@@ -27,6 +28,7 @@ PATTERNS = {
     "condition": "conditions? treatments? group compound drug",
     "replicate": "(bio|biological)rep(licate)?s? replicates? rep",
     "temperature": "temp(erature)?s?(in)?(o|deg|degrees?)?(c|celsius)? t(deg)?c",
+    "dose": doses.HEADER,
     "run": "samples? sample(name|id) runs? rawfile filename experiment",
     "channel": "(tmt)?channel",
     "plex": "(tmt)?plex mixture",
@@ -37,7 +39,6 @@ PATTERNS = {
     "peptides": "(numberof|n)?uniquepeptides.* (numberof|n)?peptides.* qupm",
     "spectra": "quantifyingpsms.* (numberof|n)?(spectra|psms).* spectralcounts? qssm",
 }
-DOSE = "(compound|drug)?(conc|concentration|dose)[mμunp]?m?"
 VALUES = (
     "values? intensity abundance quantity rel(ative)?abundance foldchange fc ratio signal "
     "(soluble)?fraction(soluble)? norm(ali[sz]ed)?(value|intensity|abundance)? "
@@ -62,7 +63,7 @@ def read(sheet: Sheet, pointed: dict[str, str]) -> Layout:
     numeric = numeric_columns(sheet, others)
     named = [Quantity(value, [ValueColumn(value)])] if value else single_columns(sheet, VALUES)
     # A column named like a value outranks any others that merely hold numbers.
-    says_sample = len(numeric) < 4 or bool({"run", "condition"} & found.keys())
+    says_sample = len(numeric) < 4 or bool({"run", "condition", "dose"} & found.keys())
     has_one_value = named and says_sample and len(named_as_samples(numeric)) < _FEWEST_SAMPLES
     if value or has_one_value or ("temperature" in found and (named or "condition" in found)):
         quantities, source = named, "a long table"
@@ -108,7 +109,9 @@ def is_long(layout: Layout) -> bool:
     if not layout.quantities or "id" not in layout.roles:
         return False
     has_one_value = bool(columns_named(layout.sheet, VALUES))
-    return "temperature" in layout.roles or (has_one_value and "condition" in layout.roles)
+    return "temperature" in layout.roles or (
+        has_one_value and bool({"condition", "dose"} & layout.roles.keys())
+    )
 
 
 def _roles(sheet: Sheet, pointed: dict[str, str]) -> dict[str, str]:
@@ -118,8 +121,8 @@ def _roles(sheet: Sheet, pointed: dict[str, str]) -> dict[str, str]:
         if role in found and not numeric_columns(sheet, [found[role]]):
             del found[role]
     found |= pointed
-    if "condition" not in found and "temperature" in found:
-        found |= roles(sheet, condition=DOSE)
+    if "condition" not in found and {"temperature", "dose"} <= found.keys():
+        found["condition"] = found["dose"]  # Unless they turn out to be a series.
     return found
 
 

@@ -1,4 +1,4 @@
-"""A wide table whose header is several rows, named condition, temperature and replicate."""
+"""A wide table whose header is several rows, named condition, replicate, temperature or dose."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from meltscope.model.read.files.numbers import is_number
 from meltscope.model.read.files.sheet import Sheet
 from meltscope.model.read.vendors.generic import PATTERNS, common_roles
 
-_FIELDS = ("condition", "replicate", "temperature")
+_FIELDS = ("condition", "replicate", "temperature", "dose")
 
 
 def read(sheet: Sheet) -> Layout | None:
@@ -22,7 +22,7 @@ def read(sheet: Sheet) -> Layout | None:
         for name in _FIELDS:
             if row and re.fullmatch(PATTERNS[name].replace(" ", "|"), squeezed(row[start])):
                 rows.setdefault(name, (number, start))
-    if "temperature" not in rows or len(rows) < 2:
+    if len(rows) < 2 or not _names_samples(rows):
         return None
     last, start = max(rows.values())
     width = len(sheet.head[sheet.header_at])
@@ -31,7 +31,11 @@ def read(sheet: Sheet) -> Layout | None:
     below = next((i for i in range(last + 1, len(padded)) if any(padded[i])), last)
     has_names = not any(map(is_number, padded[below][start + 1 :]))
     names = padded[below][: start + 1] if has_names else [""] * (start + 1)
-    stated = {name: _cells(padded[number][start + 1 :], name) for name, (number, _) in rows.items()}
+    step = "dose" if "dose" in rows else "temperature"
+    stated = {
+        name: _cells(padded[number][start + 1 :], name == step)
+        for name, (number, _) in rows.items()
+    }
     samples = [
         dict(zip(stated, cells, strict=True)) for cells in zip(*stated.values(), strict=True)
     ]
@@ -41,14 +45,19 @@ def read(sheet: Sheet) -> Layout | None:
     columns = [
         ValueColumn(column, column, stated=sample)
         for column, sample in zip(sheet.header[start + 1 :], samples, strict=True)
-        if sample["temperature"] and numeric_columns(sheet, [column])
+        if sample.get("temperature", True) and numeric_columns(sheet, [column])
     ]
     found = {"id": sheet.header[0], **common_roles(sheet, ("id", "gene", "description"))}
     return Layout("a table with several header rows", sheet, found, [Quantity(UNNAMED, columns)])
 
 
-def _cells(row: list[str], name: str) -> list[str]:
+def _names_samples(rows: dict[str, tuple[int, int]]) -> bool:
+    """In a long table, the first cells under a header may be such words by chance."""
+    return "temperature" in rows or len({start for _, start in rows.values()}) == 1
+
+
+def _cells(row: list[str], is_step: bool) -> list[str]:
     """A merged cell is written once, at its left end."""
     cells = [cell.strip() for cell in row]
     filled: Iterator[str] = accumulate(cells, lambda before, cell: cell or before)
-    return cells if name == "temperature" else list(filled)
+    return cells if is_step else list(filled)

@@ -13,6 +13,7 @@ def read_nparc(sheet: Sheet) -> Layout | None:
     )
     if len(found) < 3:
         return None
+    found["dose"] = found["condition"]
     found |= roles(sheet, replicate="replicate", peptides="uniquepeptidematches")
     return Layout("NPARC's tidy table", sheet, found, single_columns(sheet, "relabundance"))
 

@@ -59,10 +59,13 @@ def asked(folder, files, **choices):
 
 
 def labelled(table):
-    """With the `run`, `channel`, `step` and `sample` that a lab would give each row."""
+    """With the `run`, `channel`, `step` and `sample` that a lab would give each row.
+
+    The column `called` gives the samples other names.
+    """
     step = table["temperature"].map({degrees: at for at, degrees in enumerate(TEMPERATURES)})
     run = table["condition"] + "_" + table["replicate"]
-    sample = run + table["temperature"].map("_{:g}C".format)
+    sample = table.get("called", run + table["temperature"].map("_{:g}C".format))
     return table.assign(run=run, step=step, channel=[CHANNELS[at] for at in step], sample=sample)
 
 

@@ -121,33 +121,6 @@ def test_a_sample_can_be_left_out(tmp_path):
         read(tmp_path, TABLE, leave_out=[("DMSO", "2", "42")])
 
 
-DOSES = [0, 0.001, 0.01, 0.1, 0.3, 1, 3, 10, 30, 100]
-ONE_RUN = exports.labelled(TABLE.query("condition == 'DMSO' and replicate == '1'"))
-DOSED = ONE_RUN.assign(dose=[DOSES[step] for step in ONE_RUN["step"]])
-OTHER_ASSAYS = {
-    "doses in a column": {"t.csv": DOSED[["protein", "dose", "value"]]},
-    "doses in names": {"t.csv": wide(DOSED, "drug_{dose:g}uM").reset_index()},
-    "doses in a config": {
-        "a_1.txt": wide(ONE_RUN, "rel_fc_{channel}").rename_axis("gene_name").reset_index(),
-        "config.csv": pd.DataFrame([["a_1", *DOSES]], columns=["Experiment", *exports.CHANNELS]),
-    },
-    "PISA": {"t.csv": "Protein,DMSO_1,DMSO_2,drug_1,drug_2\nA,900,910,700,720\n"},
-    "one temperature": {"t.csv": TABLE.query("temperature == 53")},
-    "2D, long": {
-        "t.csv": pd.concat(
-            ONE_RUN[["protein", "temperature", "value"]].assign(conc=c) for c in DOSES[:5]
-        )
-    },
-    "2D, wide": {"t.csv": wide(ONE_RUN, "rel_fc_{channel}").reset_index().assign(temperature=42)},
-}
-
-
-@pytest.mark.parametrize("assay", OTHER_ASSAYS)
-def test_other_assays_are_told_what_is_supported(assay, tmp_path):
-    with pytest.raises(InputError, match="Dose-response, PISA and 2D-TPP experiments are not"):
-        read(tmp_path, OTHER_ASSAYS[assay])
-
-
 def test_columns_of_the_same_name_are_replicates(tmp_path):
     spread = wide(TABLE, "{condition}_{temperature:g}_{replicate}")
     assert points(

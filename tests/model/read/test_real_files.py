@@ -30,7 +30,7 @@ def example(real_data):
         ("spectronaut/4_*", {"Control": 2, "Treated": 2}, 10),
         ("spectronaut/20_*", {"Control": 2, "Treated": 2}, 10),
         ("kshv*/*", dict.fromkeys(["0", "12", "24", "48", "72"], 3), 10),
-        ("methotrexate*/*", {"DMSO": 1, "MTX": 1}, 10),
+        ("methotrexate_no*/*", {"DMSO": 1, "MTX": 1}, 10),
         ("ecoli_mgcl2/*", {"lysate": 3, "lysate_MgCl2": 3}, 10),
     ],
 )
@@ -75,7 +75,7 @@ def test_the_failed_sample_is_called_out(example):
 
 
 def test_methotrexate_moves_its_target(example):
-    result = api.fit(example("methotrexate*/*"), null_samples=0)
+    result = api.fit(example("methotrexate_no*/*"), null_samples=0)
     largest = result.comparisons.sort_values("abc", key=abs, ascending=False)["id"].head(5)
     assert "DHFR" in set(result.fits.set_index("id").loc[largest, "gene"])
 

@@ -1,0 +1,34 @@
+"""Whether a table's column of doses tells its samples apart, or only describes them."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from meltscope.model.read.choices import Reading
+from meltscope.model.read.columns.doses import holds_doses, unit_in
+from meltscope.model.read.columns.layout import Layout
+from meltscope.model.read.files.labels import to_labels
+
+
+def with_dose_column(layout: Layout, reading: Reading) -> Layout:
+    """One that only describes them is an annotation."""
+    column = layout.roles.get("dose")
+    if column is None or "id" not in layout.roles:
+        return layout
+    if reading.assay == "dose" or "dose" in dict(reading.columns) or _varies(layout, column):
+        return replace(layout, dose_unit=layout.dose_unit or unit_in(column))
+    roles = {role: name for role, name in layout.roles.items() if role != "dose"}
+    return replace(layout, roles=roles, annotations=[*layout.annotations, column])
+
+
+def _varies(layout: Layout, column: str) -> bool:
+    """Whether an ID has several doses: in a table of melting curves, within one condition."""
+    roles = layout.roles
+    within = [roles["id"]]
+    if "temperature" in roles and roles.get("condition", column) != column:
+        within.append(roles["condition"])
+    cells = layout.sheet.load([*within, column])
+    table = pd.DataFrame({name: to_labels(each) for name, each in cells.items()})
+    table = table[table[column] != column].drop_duplicates()
+    could_be_words = "temperature" in roles and not holds_doses(table[column].unique())
+    return not could_be_words and bool(table.duplicated(within).any())
