@@ -48,14 +48,11 @@ class Experiment:
         that has flattened them, or jumps where they pass from one plex to the next. Such curves
         can still be compared, but give no melting point and no shift.
     common_scale: whether values of different plexes can be compared, as when they are bridged.
-    assay: a dose series has `dose` after `temperature`, in µM; its conditions are compounds, each
-        with its own dose 0. Where there are no temperatures, `temperature` is NaN throughout.
     raw_export: a sentence on how to get values that are not normalised from the same source.
     """
 
     measurements: pd.DataFrame
     annotations: pd.DataFrame
-    assay: AssayName = "melting"
     levels: tuple[str, ...] = ("condition", "replicate")
     left_out: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=LEFT_OUT_COLUMNS))
     design: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=DESIGN_COLUMNS))

@@ -21,6 +21,7 @@ _REPLICATES_DIFFER = 0.4  # In log2, for the median ID: noisy replicates may, te
 _TEMPERATURES_DIFFER = 1.2
 _LOADING = 0.4  # What all IDs share counts for less, since samples are loaded unevenly.
 _MOST_REPLICATES = 6  # More are as likely the steps of a curve.
+_MOST_TEMPERATURES = 7  # Of IMPRINTS. More are meant as a curve.
 _ENOUGH_VALUES = 50_000
 _LOGS = (4, 50)  # Where the median of logarithms of intensities lies.
 
@@ -132,6 +133,8 @@ def has_a_plex_for_each_temperature(samples: pd.DataFrame, sheets: Sequence[Rows
     points = samples[is_point(samples)]
     are_plexes = (points["channel"] != "").all() or all(s.quantity.is_multiplexed for s in sheets)
     if points.empty or not are_plexes or (points["plex_number"] == NO_PLEX).any():
+        return False
+    if points["temperature"].nunique() > _MOST_TEMPERATURES:
         return False
     counts = points.groupby("plex_number")[["temperature", "condition"]].nunique()
     is_bridged = (samples["temperature"] == BRIDGE).any()

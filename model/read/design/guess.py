@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import pandas as pd
@@ -51,7 +51,6 @@ class Names:
     replicates: list[str]
     technical: list[str]
     fractions: list[str]
-    before: list[str]  # The word before the first of the tokens.
 
     @classmethod
     def of(cls, names: Sequence[str], are_runs: bool = False) -> "Names":
@@ -61,11 +60,8 @@ class Names:
         texts, fractions = _cut(_FRACTION, texts) if are_runs else (texts, [""] * len(texts))
         texts, technical = _cut(_TECHNICAL, texts)
         texts, replicates = _cut(_REPLICATE, texts)
-        every = list(map(TOKEN.findall, texts))
-        tokens = _varying(_with_numbers_apart(_varying(every)))
-        return cls(
-            names, tokens, replicates, technical, fractions, list(map(_word_before, every, tokens))
-        )
+        tokens = _varying(_with_numbers_apart(_varying(list(map(TOKEN.findall, texts)))))
+        return cls(names, tokens, replicates, technical, fractions)
 
     @property
     def last_numbers(self) -> list[str]:
@@ -80,7 +76,7 @@ class Names:
 
     def with_last_number_as_fraction(self) -> "Names":
         tokens = [row[:-1] for row in self.tokens]
-        return replace(self, tokens=tokens, fractions=self.last_numbers)
+        return Names(self.names, tokens, self.replicates, self.technical, self.last_numbers)
 
     def curves(self) -> NamedCurves:
         tokens, replicates, technical = self.tokens, self.replicates, self.technical
@@ -93,10 +89,7 @@ class Names:
         if has_spare_number:
             tokens, spare = [row[:-1] for row in tokens], [row[-1].lstrip("0") for row in tokens]
             replicates, technical = (replicates, spare) if kind == "marked" else (spare, replicates)
-        if all(len(row) == 1 and row[0].isdecimal() for row in tokens):
-            tokens = [
-                [*filter(None, [word]), *row] for word, row in zip(self.before, tokens, strict=True)
-            ]
+        tokens = _with_numbers_named(self.names, tokens)
         table = {
             "condition": [_joined(row) or _plain_name(self.names, tokens) for row in tokens],
             "replicate": [label or "1" for label in replicates],
@@ -112,9 +105,16 @@ def _cut(mark: re.Pattern[str], texts: list[str]) -> tuple[list[str], list[str]]
     return [mark.sub(" ", text, count=1) for text in texts], numbers
 
 
-def _word_before(every: list[str], varying: list[str]) -> str:
-    at = every.index(varying[0]) if varying and varying[0] in every else 0
-    return every[at - 1] if at and not every[at - 1].isdecimal() else ""
+def _with_numbers_named(names: list[str], tokens: list[list[str]]) -> list[list[str]]:
+    """Conditions that are bare numbers keep the word that all are joined to, as in Drug_10."""
+    if not all(len(row) == 1 and row[0].isdecimal() for row in tokens):
+        return tokens
+    found = (
+        re.search(rf"([^\W\d_][^\W_]*)[_-]{row[0]}(?![^\W_])", name)
+        for name, row in zip(names, tokens, strict=True)
+    )
+    word, *others = {match[1] if match else "" for match in found}
+    return [[word, *row] for row in tokens] if word and not others else tokens
 
 
 def _joined(tokens: list[str]) -> str:

@@ -109,7 +109,7 @@ def test_a_stated_condition_that_is_only_the_temperature(tmp_path):
 
 
 def test_a_dose_and_a_replicate_are_not_a_replicate_and_a_fraction(tmp_path):
-    table = TABLE.replace({"DMSO": "0", "drug": "10"})
+    table = TABLE.replace({"DMSO": "Drug_0", "drug": "Drug_10"})
     files = spectra(table, "Drug_{condition}_{replicate}")
     assert points(asked(tmp_path, files)[1]) == points(table)
     names = {"Master Protein Accessions": "Leading razor protein", "Annotated Sequence": "Sequence"}
