@@ -46,7 +46,7 @@ class Options:
         "moderated",
         "Method",
         "Moderated borrows strength across the proteome. Choose gpmelt for the published recipe, "
-        "though about a fifth of its hits are false on simulated sigmoids.",
+        "though about 15% of its hits are false on simulated sigmoids.",
         choices=("moderated", "gpmelt"),
         expert=True,
     )
