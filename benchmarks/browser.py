@@ -56,7 +56,7 @@ def sort(page):
 
 def protein_actions(page, analysis):
     page.goto(live.address(analysis))
-    live.plotted(page, "curves", "mean = 1")
+    live.plotted(page, "curves", "Soluble fraction")
     yield "Next protein", 200, lambda _: page.keyboard.press("ArrowDown")
 
     def toggle(_):

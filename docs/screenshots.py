@@ -32,7 +32,7 @@ def walk_through(page, workspace):
     expect(page.locator(".drop-zone")).to_be_visible()
     capture(page, "upload")
     page.get_by_role("button", name="Try the simulated demo").click()
-    live.plotted(page, "fit-preview", "mean = 1")
+    live.plotted(page, "fit-preview", "Soluble fraction")
     capture(page, "fit")
     page.locator("#fit").click()
     expect(page.locator("#protein-test")).to_contain_text("q-value", timeout=PATIENCE)
@@ -43,7 +43,7 @@ def walk_through(page, workspace):
     stabilised = analysis.result.hits.query("abc > 0.98 * abc_absolute")
     for name, proteins in (("outlier", spoiled), ("protein", stabilised)):
         page.goto(f"{live.address(analysis)}?protein={proteins['id'].iloc[0]}")
-        live.plotted(page, "curves", "mean = 1")
+        live.plotted(page, "curves", "Soluble fraction")
         capture(page, name)
     for tab, text in (("Difference", "joint model"), ("Replicates", "combined")):
         live.choose(page, "tab", tab)

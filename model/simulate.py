@@ -140,8 +140,11 @@ def demo_table() -> pd.DataFrame:
     )
     proteins = made.table["protein"]
     shifts = made.truth.set_index("id")["shift"].map(", shifted by {:+g} °C".format)
-    spoiled = np.where(proteins.isin(made.outliers["id"]), ", with a spoiled replicate", "")
+    curves = ", " + made.outliers["condition"] + " · " + made.outliers["replicate"] + " spoiled"
+    spoiled = curves.groupby(made.outliers["id"]).sum()
     return made.table.assign(
         value=made.table["value"].round(1),
-        description="Simulated" + proteins.map(shifts).fillna("") + spoiled,
+        description="Simulated"
+        + proteins.map(shifts).fillna("")
+        + proteins.map(spoiled).fillna(""),
     )

@@ -58,12 +58,23 @@ def _model(result: Result) -> list[str]:
     scales = "and one output-scale per level"
     if own:
         scales = f"one output-scale per {' and per '.join(own)} and one for each other level"
+    hierarchy = (
+        "Each protein was modelled by a hierarchical Gaussian process "
+        f"(protein > {' > '.join(result.levels)})"
+    )
+    kernels = f"squared-exponential kernels, {lengths}, {scales}."
+    if not result.state.has_priors:
+        return [
+            f"{hierarchy} following GPMelt [gpmelt], with {kernels}",
+            "These and the noise variance were fitted by type II maximum likelihood "
+            "from several starts.",
+        ]
     return [
-        f"Each protein was modelled by a hierarchical Gaussian process (protein > "
-        f"{' > '.join(result.levels)}) following GPMelt [gpmelt], with squared-exponential "
-        f"kernels, {lengths}, {scales}.",
-        "These and the noise variance were fitted by type II maximum likelihood "
-        "from several starts.",
+        f"{hierarchy} that extends GPMelt [gpmelt], with {kernels}",
+        "Its mean was a sigmoid fitted to the protein, which each level could shift and reshape, "
+        "and its variances followed the signal.",
+        "Lengthscales, output-scales and the noise variance were fitted at their posterior mode, "
+        "under Student’s t priors learned from all proteins.",
     ]
 
 
@@ -130,5 +141,5 @@ def _effects(result: Result) -> list[str]:
     return [
         "The melting point is where a condition’s posterior mean, divided by its value at the "
         f"lowest temperature, first falls to one half{area}.",
-        *[opened] * (result.options.method == "moderated"),
+        *[opened] * any(x.fit.least_compared_scale for x in result.state.hierarchies.values()),
     ]

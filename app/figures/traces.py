@@ -9,11 +9,11 @@ import pandas as pd
 
 from meltscope.app.figures import style
 from meltscope.app.figures.style import Figure, Trace, escape, numbers
-from meltscope.model.core.intervals import Z_95
 
 SYMBOLS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "pentagon", "star")
 OUTLIER_SYMBOL = "x"
 _HOVER = "%{x:.1f} °C: %{y:.3g}<extra></extra>"
+_POSTERIOR_HOVER = "%{x:.1f} °C: mean %{y:.3g}, SD %{customdata:.2g}<extra></extra>"
 
 
 def within(table: pd.DataFrame, node: Mapping[str, str]) -> pd.DataFrame:
@@ -21,7 +21,7 @@ def within(table: pd.DataFrame, node: Mapping[str, str]) -> pd.DataFrame:
     keep = np.ones(len(table), dtype=bool)
     for level, name in node.items():
         keep &= (table[level].isna() | (table[level] == name)).to_numpy(dtype=bool)
-    return table[keep]
+    return table[keep] if node else table
 
 
 def flagged_points(
@@ -46,11 +46,12 @@ def _restarts(temperature: np.ndarray) -> np.ndarray:
 
 
 def band(curves: pd.DataFrame, colour: str, opacity: float = 0.16) -> Trace:
-    """The 95% band of each curve in a table with `temperature`, `mean` and `variance`."""
-    temperature, mean = curves["temperature"].to_numpy(), curves["mean"].to_numpy()
-    reach = Z_95 * np.sqrt(curves["variance"].to_numpy().clip(0))
-    upper, lower = np.c_[temperature, mean + reach], np.c_[temperature, mean - reach]
-    each = np.split(np.arange(len(mean)), _restarts(temperature))
+    """The band of each curve in a table with `temperature`, `low` and `high`."""
+    temperature, low, high = (curves[name].to_numpy() for name in ("temperature", "low", "high"))
+    upper, lower = np.c_[temperature, high], np.c_[temperature, low]
+    each = [
+        at[np.isfinite(low[at])] for at in np.split(np.arange(len(low)), _restarts(temperature))
+    ]
     outline = np.vstack([np.r_[upper[at], lower[at[::-1]], [[np.nan] * 2]] for at in each])[:-1]
     return {
         "type": "scatter",
@@ -63,6 +64,12 @@ def band(curves: pd.DataFrame, colour: str, opacity: float = 0.16) -> Trace:
         "hoverinfo": "skip",
         "showlegend": False,
     }
+
+
+def band_edges(curve: pd.DataFrame, colour: str) -> Trace:
+    """One curve's band as two hairlines, which leave the bands inside it their colours."""
+    x, y = (np.r_[curve[a], np.nan, curve[b]] for a, b in (["temperature"] * 2, ["low", "high"]))
+    return line(x, y, "edge of the 95% band", style.translucent(colour, 0.4), 0.8, "dot")
 
 
 def line(x: Any, y: Any, name: str, colour: str, width: float = 2.5, dash: str = "solid") -> Trace:
@@ -78,16 +85,23 @@ def line(x: Any, y: Any, name: str, colour: str, width: float = 2.5, dash: str =
     }
 
 
-def mean_line(curve: pd.DataFrame, name: str, colour: str, **look: Any) -> Trace:
-    return line(curve["temperature"], curve["mean"], name, colour, **look)
-
-
 def many_lines(curves: pd.DataFrame, column: str, name: str, colour: str, **look: Any) -> Trace:
-    """Curves that follow one another in a table, as one trace broken where temperature restarts."""
-    temperature = curves["temperature"].to_numpy(dtype=float)
-    breaks = _restarts(temperature)
-    values = np.insert(curves[column].to_numpy(dtype=float), breaks, np.nan)
-    return line(np.insert(temperature, breaks, np.nan), values, name, colour, **look)
+    """Curves that follow one another in a table, as one trace."""
+    return line(_broken(curves, "temperature"), _broken(curves, column), name, colour, **look)
+
+
+def mean_line(curves: pd.DataFrame, name: str, colour: str, **look: Any) -> Trace:
+    """The same of posterior curves, with the mean and SD on hover."""
+    return many_lines(curves, "mean", name, colour, **look) | {
+        "customdata": numbers(np.sqrt(_broken(curves, "variance").clip(0))),
+        "hovertemplate": f"{escape(name)}<br>{_POSTERIOR_HOVER}",
+    }
+
+
+def _broken(curves: pd.DataFrame, column: str) -> np.ndarray:
+    """With a gap between each two curves."""
+    breaks = _restarts(curves["temperature"].to_numpy(dtype=float))
+    return np.insert(curves[column].to_numpy(dtype=float), breaks, np.nan)
 
 
 def markers(points: pd.DataFrame, column: str, name: str, colour: str, **marker: Any) -> Trace:

@@ -127,8 +127,8 @@ def _answer(dataset: Dataset, like: str | None, found: Found) -> list[Any]:
             className="hint",
         ),
         html.P(
-            "The model shapes the curves, the effect sizes and the outlier flags. It changes "
-            "p-values only where GPMelt’s own test is used.",
+            "The model shapes the curves, the effect sizes and the outlier flags. Lengthscales "
+            "change p-values only where GPMelt’s own test is used.",
             className="hint",
         ),
     )
@@ -160,7 +160,8 @@ def _examples(dataset: Dataset, found: Found) -> html.Section:
         ui.unlabelled("Protein", ui.segmented("advice-example", names, ids[0])),
         html.Div(plots, className="two"),
         dcc.Store("advice-models", data=models),
-        hint="The proteins that gain most from the added freedom.",
+        hint="The proteins that gain most from the added freedom. Each is fitted alone and without "
+        "priors, so its curves are an estimate of an analysis’s.",
     )
 
 
@@ -184,10 +185,11 @@ def show_example(
         for model in models
     )
     drawn_levels = ("condition", "replicate")
-    return [
-        figures.curves(open_protein(dataset, id, x), colours, drawn_levels=drawn_levels)
-        for x in fitted_with
+    plots = [
+        figures.preview(open_protein(dataset, id, x), colours, drawn_levels) for x in fitted_with
     ]
+    figures.share_heights(plots)
+    return plots
 
 
 @callback(

@@ -40,7 +40,7 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
         ui.row(
             html.H2("Preview"),
             html.Span(
-                "One protein before normalisation, refitted as you change the options.",
+                "An estimate: one protein alone, without normalisation or learned priors.",
                 className="hint",
             ),
             html.Div(ui.field("Protein", picker), className="inline-field push"),
@@ -174,7 +174,7 @@ def preview(id: str, values: dict[str, Any], route: Route) -> style.Figure:
         return style.message(f"{ui.sentence(protein.status)} Choose another protein.")
     colours = style.condition_colours(dataset.experiment.conditions, options.control)
     drawn_levels = figures.legible_levels(protein.points, protein.levels)
-    return figures.curves(protein, colours, drawn_levels=drawn_levels)
+    return figures.preview(protein, colours, drawn_levels)
 
 
 @callback(

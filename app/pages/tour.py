@@ -6,7 +6,7 @@ from dash import dcc, html
 
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.navigation import analysis_url, home_url
+from meltscope.app.ui.navigation import analysis_url, home_url, result_of
 
 # The page, its query, and what to say there.
 _STEPS: list[tuple[str, dict[str, str], str]] = [
@@ -48,6 +48,8 @@ def layout(analysis: Analysis, step: str | None) -> html.Aside | None:
     onward: Any = dcc.Link("Try your own data", href=home_url(), className="button primary small")
     if number < len(_STEPS):
         page, query, _ = _STEPS[number]
+        if query.get("show") == "outliers":
+            query = query | _one_stray_replicate(analysis)
         url = analysis_url(analysis.dataset_id, analysis.id, page, tour=str(number + 1), **query)
         onward = ui.link_button("Next", url, "primary small")
     return html.Aside(
@@ -59,3 +61,11 @@ def layout(analysis: Analysis, step: str | None) -> html.Aside | None:
         className="card tour",
         **ui.aria(label="Tour"),
     )
+
+
+def _one_stray_replicate(analysis: Analysis) -> dict[str, str]:
+    """The query for the protein whose only outlier is the clearest, and more than one point."""
+    replicates = result_of(analysis).replicates
+    flagged = replicates[replicates["outlier"].fillna(False)].drop_duplicates("id", keep=False)
+    strays = flagged[flagged["wild_temperature"].isna()].nlargest(1, "relative_output_scale")
+    return {"protein": str(strays["id"].iloc[0])} if len(strays) else {}

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
+
+import pandas as pd
 
 from meltscope.app.figures.traces import within
 from meltscope.app.store.analysis import Analysis
@@ -12,7 +14,7 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui.navigation import result_of
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import FITTED, Result
+from meltscope.model.core.result import FITTED, Result, is_fitted
 
 if TYPE_CHECKING:
     from meltscope.model.explore.protein import Protein
@@ -46,6 +48,27 @@ class OpenProtein:
         return self.protein.options != self.result.options
 
     @property
+    def stored(self) -> Protein:
+        """As the analysis fitted it, whatever the toggles say."""
+        return open_protein(self.analysis, self.protein.id, self.result.options)
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """The analysis's rows of `comparisons` for this protein and pair."""
+        rows, (condition, control) = self.result.comparisons, self.pair or (None, None)
+        rows = rows[rows["id"] == self.protein.id]
+        return rows[(rows["condition"] == condition) & (rows["control"] == control)]
+
+    @cached_property
+    def part_test(self) -> dict[Any, Any] | None:
+        """The row of the open peptide, if it was compared on its own."""
+        if not self.within:
+            return None
+        rows = within(self.tests, self.within)
+        rows = rows[rows["tested"] == list(self.within)[-1]]
+        return rows.iloc[0].to_dict() if len(rows) else None
+
+    @property
     def within(self) -> dict[str, str]:
         """The part of the open node that holds both conditions, such as its peptide."""
         return {key: name for key, name in self.node.items() if key in self.result.extra_levels}
@@ -53,7 +76,8 @@ class OpenProtein:
     @property
     def compared(self) -> bool:
         """Whether both conditions of the pair have curves here."""
-        present = set(within(self.protein.points, self.within)["condition"])
+        curves = within(self.protein.replicates, self.within)
+        present = set(curves.loc[is_fitted(curves), "condition"])
         return self.pair is not None and present.issuperset(self.pair)
 
 

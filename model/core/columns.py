@@ -53,7 +53,8 @@ _BESIDE_LEVELS = {
     *("status", "points", "peptides", "spectra", "outlier", "wild_temperature"),
     *("output_scale", "relative_output_scale", "sigmoid_shift", "tm"),
     *("measured", "fraction", "fraction_low", "fraction_high"),
-    *("level", "mean", "variance", "low", "high", "change"),
+    *("level", "mean", "variance", "low", "high"),
+    *("change", "tm_changed", "outliers_gained", "outliers_lost"),
 }
 # Further columns are made with these.
 _PREFIXES, _SUFFIXES = ("output_scale_",), ("_first", "_second")

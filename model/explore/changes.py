@@ -1,4 +1,7 @@
-"""The hits that are gained and lost between two analyses."""
+"""What differs between two analyses: hits, melting points and outlier flags."""
+
+from collections import Counter, defaultdict
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
@@ -7,7 +10,14 @@ from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.result import HIT_Q_VALUE, Result, whole_ids
 
-_NUMBERS = ["p_value", "q_value", "abc", "delta_tm"]
+LEAST_MOVE = 0.5  # °C
+_MELTING = ["tm_condition", "tm_control", "delta_tm"]
+_NUMBERS = ["p_value", "q_value", "abc", *_MELTING]
+_ROLES = ["condition", "control"]
+_SIDES = ("first", "second")
+# The options that no test depends on, and those that the moderated one does not depend on either.
+_AFTER_ANY_TEST = {"outlier_rule", "outlier_cut", "ignore_findings"}
+_BESIDE_MODERATED_TEST = {"lengthscales", "null_pool"}
 
 
 def hit_changes(
@@ -17,28 +27,83 @@ def hit_changes(
 
     Tests are matched by ID, condition and control, and by peptide where both have that level.
     `pairs` instead sets one (condition, control) of the first analysis against one of the second.
-    `change` is "gained" for a hit of the second analysis alone, else "lost", "kept" or "neither".
-    p_value, q_value, abc and delta_tm come with the suffixes _first and _second.
+    An analysis that compares nothing has a row for each ID and condition.
+
+    change: "gained" for a hit of the second analysis alone, else "lost", "kept" or "neither".
+    tm_changed: whether a melting point or the shift moves by over 0.5 °C, appears or vanishes.
+    outliers_gained, outliers_lost: the two conditions' curves that only the second analysis
+        flags, or only the first.
+    p_value, q_value, abc, tm_condition, tm_control and delta_tm come with the suffixes _first and
+    _second.
     """
     levels = first.extra_levels if first.extra_levels == second.extra_levels else []
-    keys = ["id", *levels, *([] if pairs else ["condition", "control"])]
-    one, other = (
-        _tests(result, pair, keys)
-        for result, pair in zip((first, second), pairs or (None, None), strict=True)
-    )
+    keys = ["id", *levels, *([] if pairs and any(pairs) else _ROLES)]
+    results = first, second
+    tests = [_tests(x, pair, levels) for x, pair in zip(results, pairs or (None,) * 2, strict=True)]
+    one, other = (rows[[*keys, *_NUMBERS]] for rows in tests)
     table = one.merge(other, how="outer", on=keys, suffixes=("_first", "_second"))
-    was, now = (table[f"q_value_{which}"] <= HIT_Q_VALUE for which in ("first", "second"))
+    was, now = (table[f"q_value_{side}"] <= HIT_Q_VALUE for side in _SIDES)
     change = np.select([was & now, was, now], ["kept", "lost", "gained"], "neither")
     table.insert(len(keys), "change", change)
+
+    before, after = (table[[f"{x}_{side}" for x in _MELTING]].to_numpy() for side in _SIDES)
+    stays = np.isclose(before, after, rtol=0, atol=LEAST_MOVE, equal_nan=True)
+    table["tm_changed"] = ~stays.all(axis=1)
+    flags = [_flags(x, rows, keys, levels) for x, rows in zip(results, tests, strict=True)]
+    table["outliers_gained"] = _count(flags[1] - flags[0], table[keys])
+    table["outliers_lost"] = _count(flags[0] - flags[1], table[keys])
     smallest = np.fmin(table["p_value_first"], table["p_value_second"]).to_numpy()
     return table.take(smallest.argsort(kind="stable")).reset_index(drop=True)
 
 
-def _tests(result: Result, pair: Pair | None, keys: list[str]) -> pd.DataFrame:
-    by_part = set(result.extra_levels) <= set(keys)
-    rows = result.comparisons if by_part else whole_ids(result.comparisons)
+def options_beside_the_test(first: Result, second: Result) -> list[str] | None:
+    """If two analyses share their p-values by construction, the labels of the options in which
+    they differ, none of which their test depends on. Otherwise None."""
+    one, other = (result.comparisons["p_value"] for result in (first, second))
+    if not one.count() or not one.equals(other):
+        return None
+    beside = _AFTER_ANY_TEST
+    if first.options.method == "moderated":
+        beside = beside | _BESIDE_MODERATED_TEST
+    differing = {
+        option.name: option.metadata["label"]
+        for option in fields(first.options)
+        if getattr(first.options, option.name) != getattr(second.options, option.name)
+    }
+    return list(differing.values()) if differing.keys() <= beside else None
+
+
+def _tests(result: Result, pair: Pair | None, levels: list[str]) -> pd.DataFrame:
+    rows = result.comparisons if levels == result.extra_levels else whole_ids(result.comparisons)
     if pair:
         rows = rows[(rows["condition"] == pair[0]) & (rows["control"] == pair[1])]
         if rows.empty:
             raise InputError(f"That analysis did not compare {pair[0]} against {pair[1]}.")
-    return rows[keys].astype("str").join(rows[_NUMBERS].astype(float))
+    elif rows.empty:
+        rows = result.melting_points.rename(columns={"tm": "tm_condition"})
+    kinds = dict.fromkeys(["id", *levels, *_ROLES], "str") | dict.fromkeys(_NUMBERS, "float")
+    return rows.reindex(columns=list(kinds)).astype(kinds)
+
+
+def _flags(result: Result, tests: pd.DataFrame, keys: list[str], levels: list[str]) -> set[tuple]:
+    """Each flagged curve of each test, as (the test's keys, the curve's name).
+
+    A curve is named by its role, since the two analyses may call their conditions otherwise.
+    """
+    flagged = result.replicates[result.replicates["outlier"].fillna(False).astype(bool)]
+    curves = defaultdict(list)
+    for id, condition, *name in flagged[["id", "condition", *levels, "replicate"]].to_numpy():
+        curves[id, condition].append(tuple(name))
+    tests = tests.loc[tests["id"].isin(flagged["id"])].drop(columns=_NUMBERS).fillna("")
+    return {
+        (tuple(test[key] for key in keys), (role, *name))
+        for test in tests.to_dict("records")
+        for role in _ROLES
+        for name in curves[test["id"], test[role]]
+        if all(test[level] in ("", own) for level, own in zip(levels, name, strict=False))
+    }
+
+
+def _count(flags: set[tuple], keys: pd.DataFrame) -> list[int]:
+    counts = Counter(test for test, _ in flags)
+    return [counts[tuple(test)] for test in keys.fillna("").to_numpy()]

@@ -98,9 +98,10 @@ def changes(before: ComparedAnalysis, after: ComparedAnalysis) -> pd.DataFrame:
     The levels give way to one column, `node`, such as {"peptide": "AAK"}: empty for a whole ID.
     """
     table = hit_changes(before.result, after.result, (before.pair, after.pair))
-    if table.empty:  # Neither analysis compares anything, but their curves can still be seen.
+    if table.empty:  # Nothing is measured yet, but the curves can be seen.
         table = table.reindex(range(len(after.rows)))
-        table = table.assign(id=after.rows.index, change="neither")
+        table = table.assign(id=after.rows.index, change="neither", tm_changed=False)
+        table = table.assign(outliers_gained=0, outliers_lost=0)
     same_levels = before.result.levels == after.result.levels
     labels = table.filter(after.result.extra_levels if same_levels else [])
     nodes = [

@@ -1,12 +1,10 @@
-"""Two analyses side by side: the hits gained and lost, and one protein's curves in each."""
-
-from typing import Any
+"""Two analyses side by side: what changed between them, and one protein's curves in each."""
 
 import pandas as pd
 from dash import Input, Output, State, callback, ctx, dcc, html
 
 from meltscope.app.figures import choices
-from meltscope.app.pages.compare import side_by_side
+from meltscope.app.pages.compare import lists, side_by_side
 from meltscope.app.pages.compare.compared import (
     ComparedAnalysis,
     analysis_key,
@@ -19,21 +17,10 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, analysis_url, dataset_url, keep_in_address, navigate
 from meltscope.app.ui.selection import Selection
+from meltscope.model.explore.changes import LEAST_MOVE, options_beside_the_test
 from meltscope.model.explore.listing import comparison_names
 
 MOST_ROWS = 1000
-_CHANGES_LISTED = {"changed": ("gained", "lost"), "kept": ("kept",), "all": ()}
-_Q = {
-    "type": "rightAligned",
-    "width": 88,
-    "valueFormatter": {"function": "params.value == null ? '' : d3.format('.2~g')(params.value)"},
-}
-_COLUMNS: list[dict[str, Any]] = [
-    {"field": "name", "headerName": "Protein", "flex": 1, "tooltipField": "name"},
-    {"field": "change", "headerName": "Hit", "width": 72},
-    {"field": "q_value_first", "headerName": "q before", **_Q},
-    {"field": "q_value_second", "headerName": "q after", **_Q},
-]
 _GRID = {
     "rowSelection": {"mode": "singleRow", "checkboxes": False, "enableClickSelection": True},
     "localeText": {"noRowsToShow": "None. Choose “All”, or search."},
@@ -51,12 +38,15 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     else:
         return _no_other_analysis(analysis, analyses)
     table = changes(before, after)
-    scatter = choices.p_value_scatter(table)
+    scatter = ui.graph(
+        choices.p_value_scatter(table),
+        "p-values in both analyses",
+        height=220,
+        id="compare-scatter",
+    )
     left = [
-        _chooser(table["change"].value_counts(), query, _downloads(before, after)),
-        ui.card(
-            None, ui.graph(scatter, "p-values in both analyses", height=240, id="compare-scatter")
-        ),
+        _chooser(table, query, _downloads(before, after)),
+        ui.card(None, _shared_p_values(before, after), scatter),
     ]
     return html.Div(
         [
@@ -130,7 +120,20 @@ def _counts(table: pd.DataFrame, after: ComparedAnalysis) -> list[html.Div]:
     if is_part.any():
         change = f"+{parts.get('gained', 0):,} −{parts.get('lost', 0):,}"
         stats.append(ui.stat(change, f"{after.result.extra_levels[-1]} hits"))
-    return stats
+    ids = table[~is_part]
+    flags = f"+{ids['outliers_gained'].sum():,} −{ids['outliers_lost'].sum():,}"
+    moved = ui.stat(int(ids["tm_changed"].sum()), f"Tm moved > {LEAST_MOVE} °C")
+    return [*stats, moved, ui.stat(flags, "outlier flags")]
+
+
+def _shared_p_values(before: ComparedAnalysis, after: ComparedAnalysis) -> html.Div | None:
+    labels = options_beside_the_test(before.result, after.result)
+    if labels is None or before.pair != after.pair:
+        return None
+    why = "the data and the options are the same"
+    if labels:
+        why = f"the test does not depend on the option {' or '.join(f'“{x}”' for x in labels)}"
+    return ui.notice(f"These share their p-values by construction: {why}.")
 
 
 def _downloads(before: ComparedAnalysis, after: ComparedAnalysis) -> html.Div:
@@ -141,11 +144,9 @@ def _downloads(before: ComparedAnalysis, after: ComparedAnalysis) -> html.Div:
     return ui.row("Download every row:", *links, className="hint")
 
 
-def _chooser(counts: pd.Series, query: Query, downloads: html.Div) -> html.Section:
-    first = next(
-        name for name, own in _CHANGES_LISTED.items() if not own or counts.index.isin(own).any()
-    )
-    labels = {"changed": "Changed", "kept": "Kept", "all": "All"}
+def _chooser(table: pd.DataFrame, query: Query, downloads: html.Div) -> html.Section:
+    first = next((name for name, x in lists.LISTS.items() if x.chosen(table).any()), "all")
+    labels = {name: listed.label for name, listed in lists.LISTS.items()}
     if query.get("compare-show") in labels:
         first = query["compare-show"]
     search = dcc.Input(
@@ -161,9 +162,7 @@ def _chooser(counts: pd.Series, query: Query, downloads: html.Div) -> html.Secti
             ui.unlabelled("Show", ui.segmented("compare-show", labels, first)),
             ui.unlabelled("Search all proteins", search, "search"),
         ),
-        html.Div(
-            ui.grid("compare-rows", _COLUMNS, height="100%", options=_GRID), className="id-table"
-        ),
+        html.Div(ui.grid("compare-rows", [], height="100%", options=_GRID), className="id-table"),
         html.P(id="compare-more", className="hint"),
         downloads,
         className="chooser",
@@ -193,6 +192,7 @@ def choose_analyses(other: str, position: int, own_position: int, keys: list[str
 
 
 @callback(
+    Output("compare-rows", "columnDefs"),
     Output("compare-rows", "rowData"),
     Output("compare-rows", "selectedRows"),
     Output("compare-more", "children"),
@@ -200,16 +200,13 @@ def choose_analyses(other: str, position: int, own_position: int, keys: list[str
     Input("compare-search", "value"),
     State("compare-keys", "data"),
 )
-def list_rows(show: str, search: str | None, keys: list[str]) -> tuple[list, list, str]:
+def list_rows(show: str, search: str | None, keys: list[str]) -> tuple[list, list, list, str]:
     """A search looks through every protein, whatever is being shown."""
-    table = changes(*map(ComparedAnalysis.of, keys))
+    table, listed = changes(*map(ComparedAnalysis.of, keys)), lists.LISTS[show]
     if search and search.strip():
         table = table[Selection(search=search).mask(table)]
-    elif _CHANGES_LISTED[show]:
-        table = table[table["change"].isin(_CHANGES_LISTED[show])]
-    rows = table.head(MOST_ROWS)[[column["field"] for column in _COLUMNS]].replace(
-        {"change": {"neither": ""}}
-    )
-    records = rows.reset_index(names="row").to_dict("records")
+    else:
+        table = table[listed.chosen(table)]
+    records = listed.records(table.head(MOST_ROWS))
     more = f"The first {MOST_ROWS:,} of {len(table):,}. Search for others."
-    return records, records[:1], more if len(table) > MOST_ROWS else ""
+    return listed.columns, records, records[:1], more if len(table) > MOST_ROWS else ""

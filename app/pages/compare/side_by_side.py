@@ -62,10 +62,10 @@ def show(selected: list[dict] | None, clicked: dict | None, keys: list[str]) -> 
         raise PreventUpdate
     both = [ComparedAnalysis.of(key) for key in keys]
     row = changes(*both).iloc[position]
-    plots = [_curves(compared, row["id"], row["node"]) for compared in both]
-    if len({compared.result.options.scaling for compared in both}) == 1:
-        _share_heights(plots)
-    tests = [_test(compared, row, x) for compared, x in zip(both, _SUFFIXES.values(), strict=True)]
+    sides = list(zip(both, _SUFFIXES.values(), strict=True))
+    plots = [_curves(compared, row, suffix) for compared, suffix in sides]
+    figures.share_heights(plots)
+    tests = [_test(compared, row, suffix) for compared, suffix in sides]
     plots = [
         style.titled(plot, row["name"], style.against(compared.pair), compared.analysis.name)
         for plot, compared in zip(plots, both, strict=True)
@@ -73,27 +73,23 @@ def show(selected: list[dict] | None, clicked: dict | None, keys: list[str]) -> 
     return row["name"], *plots, *tests
 
 
-def _curves(compared: ComparedAnalysis, id: str, node: dict[str, str]) -> style.Figure:
+def _curves(compared: ComparedAnalysis, row: pd.Series, suffix: str) -> style.Figure:
+    id, node = row["id"], row["node"]
     if id not in compared.rows.index:
         return style.message("This protein is not in this analysis.")
     protein = open_protein(compared.analysis, id, compared.result.options)
     crowded = not node and len(protein.replicates) > _MOST_CURVES
     drawn_levels = ("condition",) if crowded else ("condition", "replicate")
+    melting_points = [row[f"tm_{role}_{suffix}"] for role in ("condition", "control")]
+    conditions = compared.pair or [row.get("condition")]
     return figures.curves(
         protein,
         analysis_colours(compared.analysis),
         drawn_levels=drawn_levels,
         node=node,
         conditions=compared.pair,
+        melting_points=dict(zip(conditions, melting_points, strict=False)),
     )
-
-
-def _share_heights(plots: list[style.Figure]) -> None:
-    heights = pd.Series([y for x in plots for trace in x["data"] for y in trace["y"]], dtype=float)
-    if heights.nunique() > 1:
-        room = 0.05 * (heights.max() - heights.min())
-        for plot in plots:
-            plot["layout"]["yaxis"]["range"] = [heights.min() - room, heights.max() + room]
 
 
 def _test(compared: ComparedAnalysis, row: pd.Series, suffix: str) -> list[Any]:

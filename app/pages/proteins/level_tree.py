@@ -6,6 +6,7 @@ import pandas as pd
 from dash import html
 
 from meltscope.app.figures.protein import level_name
+from meltscope.app.figures.traces import within
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.core.result import is_hit
@@ -67,14 +68,10 @@ def _tests(
 
     The strongest comes first.
     """
-    tests, extra = on_screen.result.comparisons, on_screen.result.extra_levels
-    if not on_screen.pair or level not in extra:
+    if level not in on_screen.result.extra_levels:
         return {}
-    tests = tests[tests["id"] == on_screen.protein.id]
-    wanted = parent | {"condition": on_screen.pair[0], "control": on_screen.pair[1]}
-    for column, name in wanted.items():
-        tests = tests[tests[column] == name]
-    tests = tests[tests[list(extra)].notna().sum(axis=1) == len(parent) + 1].sort_values("p_value")
+    tests = within(on_screen.tests, parent)
+    tests = tests[tests["tested"] == level].sort_values("p_value")
     return {
         name: (f"{ui.number(shift, '+z.1f')}  {ui.number(q, '.2g'):>7}", bool(hit))
         for name, shift, q, hit in zip(

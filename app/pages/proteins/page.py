@@ -5,10 +5,10 @@ from typing import Any
 
 from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
 
-from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
-from meltscope.app.figures.scales import output_scales
-from meltscope.app.pages.proteins import level_tree, numbers, tabs
+from meltscope.app.figures.protein.scales import output_scales
+from meltscope.app.pages.proteins import level_tree, numbers
+from meltscope.app.pages.proteins.melting import tabs, toggled, variation
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import filters, id_table
@@ -57,21 +57,11 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
 def _plot(analysis: Analysis, tab: str | None) -> html.Section:
     result = result_of(analysis)
     labels = tabs.labels(tested=bool(pairs(result)), conditions=len(analysis_colours(analysis)))
-    levels = ["id", *result.levels]
-    drawn_levels = figures.legible_levels(result.replicates, result.levels)
-    switches: list[Any] = [{"label": figures.level_name(each), "value": each} for each in levels]
-    tools = [
-        ui.unlabelled(
-            "Levels", dcc.Checklist(switches, drawn_levels, id="levels", className="switches")
-        ),
-        ui.unlabelled("Panels", ui.segmented("panels", {0: "together", 1: "by level"}, 0), "push"),
-        ui.unlabelled("Values", ui.segmented("values", {0: "as fitted", 1: "as uploaded"}, 0)),
-    ]
     choice = ui.segmented("tab", labels, tab if tab in labels else "curves")
     return ui.card(
         None,
         html.Div([html.Div(id="protein-title"), ui.unlabelled("View", choice)], className="head"),
-        ui.row(*tools, id="curve-tools"),
+        ui.row(*tabs.tools(result), id="curve-tools"),
         ui.graph(style.message("Loading…"), "The protein’s curves", height="auto", id="curves"),
         html.Div(id="protein-below", className="below", tabIndex=0),
         className="plot",
@@ -91,8 +81,10 @@ def _toggles(analysis: Analysis) -> html.Section:
 def _numbers_panel() -> html.Section:
     return ui.card(
         None,
-        html.Div(id="protein-test", className="stack"),
-        html.Div(id="protein-tree", className="stack"),
+        *(
+            html.Div(id=f"protein-{name}", className="stack")
+            for name in ("toggled", "test", "tree", "variation")
+        ),
         html.Div(
             [
                 html.H2("How far each replicate strays"),
@@ -117,6 +109,8 @@ clientside_callback(
         "title": Output("protein-title", "children"),
         "figure": Output("curves", "figure"),
         "below": Output("protein-below", "children"),
+        "toggled": Output("protein-toggled", "children"),
+        "variation": Output("protein-variation", "children"),
         "test": Output("protein-test", "children"),
         "tree": Output("protein-tree", "children"),
         "scales": Output("scales", "figure"),
@@ -129,12 +123,8 @@ clientside_callback(
         "comparison": Input("protein-comparison", "data"),
         "opened": Input("node", "data"),
         "tab": Input("tab", "value"),
-        "look": {
-            "drawn_levels": Input("levels", "value"),
-            "apart": Input("panels", "value"),
-            "uploaded": Input("values", "value"),
-        },
-        "toggled": _TOGGLED,
+        "look": tabs.LOOK,
+        "toggles": _TOGGLED,
     },
     state={"route": State("route", "data")},
 )
@@ -144,12 +134,12 @@ def show_protein(
     opened: dict[str, Any] | None,
     tab: str,
     look: dict[str, Any],
-    toggled: dict[str, Any],
+    toggles: dict[str, Any],
     route: Route,
 ) -> dict[str, Any]:
     analysis = open_analysis(route)
     result = result_of(analysis)
-    protein = open_protein(analysis, id, replace(result.options, **toggled))
+    protein = open_protein(analysis, id, replace(result.options, **toggles))
     row = listing(result, comparison).loc[id].to_dict()
     node = level_tree.opened_node(opened, id)
     on_screen = OpenProtein(
@@ -162,11 +152,13 @@ def show_protein(
         "title": numbers.title(on_screen),
         "figure": style.titled(figure, *named, tab if tab != "curves" else None),
         "below": below,
+        "toggled": toggled.before_and_after(on_screen),
+        "variation": variation.shares(on_screen),
         "test": numbers.test(on_screen),
         "tree": level_tree.layout(on_screen),
         "scales": style.titled(scales, *named, "output-scales"),
         "no_scales": not on_screen.fitted,
-        "values": numbers.fitted_values(on_screen),
+        "values": variation.fitted_values(on_screen),
         "as_fitted": not on_screen.previewed,
     }
 
@@ -174,18 +166,18 @@ def show_protein(
 @callback(
     inputs={"_clicks": Input("refit", "n_clicks")},
     state={
-        "toggled": {name: State(f"toggle-{name}", "value") for name in TOGGLES},
+        "toggles": {name: State(f"toggle-{name}", "value") for name in TOGGLES},
         "id": State("protein", "data"),
         "comparison": State("protein-comparison", "data"),
         "route": State("route", "data"),
     },
     prevent_initial_call=True,
 )
-def refit(_clicks: int, toggled: dict[str, Any], id: str, comparison: int, route: Route) -> None:
+def refit(_clicks: int, toggles: dict[str, Any], id: str, comparison: int, route: Route) -> None:
     analysis = open_analysis(route)
     launch_fit(
         route,
-        replace(result_of(analysis).options, **toggled),
+        replace(result_of(analysis).options, **toggles),
         like=analysis.id,
         protein=id,
         comparison=comparison_name(analysis, comparison),

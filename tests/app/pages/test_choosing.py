@@ -2,11 +2,15 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from meltscope.model.core.options import Options
+from meltscope.model.explore.protein import Protein
 from meltscope.model.simulate import simulate
 from tests.app.pages.live import address, assert_accessible, choose, pick, plotted, traces
+
+ANY = re.compile(r"\d")
 
 
 def test_advice_leads_to_the_options_of_its_model(page, server):
@@ -35,11 +39,14 @@ def test_two_analyses_show_the_hits_gained_and_lost(page, server, finished):
     page.get_by_text("an analysis of another data set").click()
     page.locator(f".no-other-analysis a[href$='{finished.analysis.id}']").click()
     counts = [str(len(ids)) for ids in (after - before, before - after, before & after)]
-    expect(page.locator("#compare-counts strong")).to_have_text(counts)
+    flags = finished.analysis.result.replicates["outlier"].sum()
+    expect(page.locator("#compare-counts strong")).to_have_text([*counts, ANY, f"+0 −{flags}"])
     page.get_by_role("gridcell", name=lost).click()
     plotted(page, "curves-after", "not in this analysis")
     assert_accessible(page)
 
+    choose(page, "compare-show", "Outliers")
+    expect(page.get_by_role("columnheader", name="Flags lost")).to_be_visible()
     choose(page, "compare-show", "Kept")
     kept = min(before & after)
     page.locator("#compare-search").fill(kept.lower())
@@ -47,12 +54,14 @@ def test_two_analyses_show_the_hits_gained_and_lost(page, server, finished):
     expect(page.locator("#test-before")).to_contain_text("q, a hit")
     plotted(page, "curves-after", "vehicle")
     for half, each in (("before", finished.analysis), ("after", analysis)):
-        points = each.result.measurements.query("id == @kept and condition == 'drug'")
+        points = Protein.from_result(each.result, kept).points.query("condition == 'drug'")
         drawn = [y for name in "12" for y in _points(page, half, name)]
-        assert drawn == points["value"].tolist()
+        assert drawn == pytest.approx(points["fraction"].tolist())
 
     pick(page, "compare-other", analysis.name)
-    expect(page.locator("#compare-counts strong")).to_have_text(["0", "0", str(len(after))])
+    unchanged = ["0", "0", str(len(after)), "0", "+0 −0"]
+    expect(page.locator("#compare-counts strong")).to_have_text(unchanged)
+    expect(page.locator("main")).to_contain_text("share their p-values by construction")
 
 
 def _points(page, half, replicate):

@@ -63,7 +63,7 @@ def test_a_double_click_while_offline_fits_once_when_the_network_is_back(page, s
     page.goto(address(analysis))
     choose(page, "toggle-lengthscales", "2")
     expect(page.locator("#protein-title")).to_contain_text("preview")
-    plotted(page, "curves", "mean = 1")
+    plotted(page, "curves", "Soluble fraction")
 
     page.context.set_offline(True)
     page.get_by_role("button", name="Fit all like this").dblclick(delay=50)

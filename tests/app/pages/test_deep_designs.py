@@ -21,6 +21,9 @@ def test_the_peptide_tree_opens_and_closes(page, server):
     peptide.click()
     expect(nodes).to_have_count(22)
     expect(page.locator("#curves .point")).to_have_count(4 * 10)
+    expect(page.locator("#protein-test h2")).to_contain_text("this peptide")
+    expect(page.locator("#protein-test .stats")).to_contain_text(f"{abs(own['abc']):.2f}")
+    assert traces(page, "curves")["Tm of drug"]["x"][0] == pytest.approx(own["tm_condition"])
     assert "drug peptide" in traces(page, "curves")
     assert_accessible(page)
     choose(page, "tab", "Difference")
@@ -60,7 +63,7 @@ def test_a_chosen_pair_is_compared_instead_of_the_control(page, server):
 @pytest.mark.parametrize("design", [{"conditions": ("cells",)}, {"replicates": 1}])
 def test_every_page_works_on_a_minimal_design(page, server, design):
     page.goto(address(server.add_small_analysis(simulate(6, **design).table)))
-    plotted(page, "curves", "mean = 1")
+    plotted(page, "curves", "Soluble fraction")
     choose(page, "tab", "Replicates")
     plotted(page, "curves", "combined")
     page.get_by_role("link", name="Explore").click()

@@ -29,7 +29,7 @@ def test_drop_a_file_preview_fit_and_reload(page, server):
     drop(page, "first fit.csv", made.table.to_csv(index=False))
 
     expect(page.locator(".stat", has_text="measurements")).to_contain_text(f"{len(made.table):,}")
-    plotted(page, "fit-preview", "mean = 1")
+    plotted(page, "fit-preview", "Soluble fraction")
     assert_accessible(page)
     pick(page, "option-scaling", "fold change")
     plotted(page, "fit-preview", "lowest temperature = 1")
@@ -68,11 +68,11 @@ def test_an_analysis_shows_progress_and_can_be_cancelled(page, server):
     plotted(page, "fit-preview", "must be a whole number")
     page.locator("#option-null_samples").fill("5000")
     page.keyboard.press("Enter")
-    plotted(page, "fit-preview", "mean = 1")
+    plotted(page, "fit-preview", "Soluble fraction")
     page.locator("#fit").click()
 
     # The fits can be browsed while the null is still being drawn.
-    plotted(page, "curves", "mean = 1")
+    plotted(page, "curves", "Soluble fraction")
     expect(page.locator("#job-text")).to_contain_text("null")
     assert_accessible(page)
     page.get_by_role("button", name="Cancel").click()
@@ -104,4 +104,4 @@ def test_export_delete_import_and_rename(page, server, tmp_path):
     page.once("dialog", lambda dialog: dialog.accept("<b>Mine</b>"))
     card.get_by_role("button", name="Rename Analysis 1").click()
     card.get_by_role("link", name="<b>Mine</b>").click()
-    plotted(page, "curves", "mean = 1")
+    plotted(page, "curves", "Soluble fraction")

@@ -15,7 +15,7 @@ def test_step_sort_search_and_come_back(page, finished):
     expect(page.locator("#ids-count")).to_have_text(f"{len(tests)} IDs")
     expect(page.locator("#hits-count")).to_have_text(f"{len(finished.analysis.result.hits)} hits")
     assert title(page).inner_text() in set(finished.truth["id"])
-    plotted(page, "curves", "mean = 1")
+    plotted(page, "curves", "Soluble fraction")
     assert_accessible(page)
 
     page.get_by_role("columnheader", name="ΔTm").click()
@@ -38,7 +38,7 @@ def test_step_sort_search_and_come_back(page, finished):
 
 def test_the_keyboard_alone_filters_and_switches_views(page, finished):
     page.goto(address(finished.analysis))
-    plotted(page, "curves", "mean = 1")
+    plotted(page, "curves", "Soluble fraction")
     page.locator("#select-search").focus()
     page.keyboard.press("Tab")
     expect(page.locator("#select-show")).to_be_focused()
@@ -68,6 +68,7 @@ def test_an_outlier_stands_out_at_each_level(page, finished):
     curve = f"{flagged['condition']} · {flagged['replicate']}"
     plotted(page, "curves", curve)
     plotted(page, "scales", "outlier")
+    expect(page.locator("#protein-variation")).to_contain_text("Replicates differ by")
 
     choose(page, "panels", "by level")
     plotted(page, "curves", "ProteinConditionReplicate")
@@ -84,12 +85,18 @@ def test_an_outlier_stands_out_at_each_level(page, finished):
 
 def test_a_toggle_refits_the_protein_on_screen(page, finished):
     page.goto(address(finished.analysis))
-    plotted(page, "curves", "mean = 1")
+    plotted(page, "curves", "Soluble fraction")
     expect(page.locator("#refit")).to_be_hidden()
     choose(page, "toggle-lengthscales", "2")
     expect(page.locator("#protein-values")).to_contain_text("Replicate lengthscale")
     expect(page.locator("#protein-title")).to_contain_text("preview")
+    expect(page.locator("#protein-toggled")).to_contain_text("gives exactly the rest")
+    plotted(page, "curves", "before")
+    assert {"drug", "drug, before"} <= traces(page, "curves").keys()
     pick(page, "toggle-scaling", "log")
+    expect(page.locator("#protein-title")).to_contain_text("preview, estimated")
+    assert_accessible(page)
+    choose(page, "values", "as fitted")
     plotted(page, "curves", "log, centred")
 
     id = title(page).inner_text()
@@ -97,7 +104,8 @@ def test_a_toggle_refits_the_protein_on_screen(page, finished):
     expect(page).not_to_have_url(re.compile(finished.analysis.id))
     expect(page.locator("#job-bar")).to_be_hidden(timeout=120_000)
     expect(title(page)).to_have_text(id)
-    plotted(page, "curves", "log, centred")
+    plotted(page, "curves", "Soluble fraction")
+    expect(page.locator("#toggle-scaling")).to_contain_text("log")
     expect(page.locator("#protein-title")).not_to_contain_text("preview")
 
 

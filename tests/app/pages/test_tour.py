@@ -1,5 +1,7 @@
 """With --demo, a visitor lands on a finished analysis and is shown round."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.app.pages.live import assert_accessible, live_server, plotted, watched_page
@@ -12,8 +14,13 @@ def test_the_tour_leads_from_a_hit_to_the_upload(browser, tmp_path):
         expect(page.locator("#protein-title")).to_contain_text("shifted", timeout=120_000)
         expect(page.locator(".top-bar")).to_contain_text("simulated data")
         assert_accessible(page)
+        tour.get_by_role("link", name="Next").click()
+        plotted(page, "scales", "outlier")
+        about = page.locator("#protein-title")
+        expect(about).to_contain_text("1 outlier")
+        (spoiled,) = re.findall(r"(\w+ · \d) spoiled", about.text_content())
+        plotted(page, "curves", f"outlier {spoiled}")
         for plot, text in [
-            ("scales", "outlier"),
             ("curves", "combined"),
             ("volcano", "hit"),
             ("outlier-spread", "cut"),

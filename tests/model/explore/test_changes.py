@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from meltscope.model import api
+from meltscope.model.explore.changes import options_beside_the_test
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +46,34 @@ def test_peptides_are_matched_only_if_both_runs_have_them(plain, deep):
     assert (len(both), both["peptide"].count()) == (6, 4)
     assert both["abc_first"].equals(both["abc_second"])
     assert api.hit_changes(plain, deep)["id"].tolist() == ["SIM1", "SIM2"]
+
+
+def test_moved_melting_points_and_flags_are_told_whatever_the_hits(plain):
+    def flagged(result, *curves):
+        names = result.replicates[["id", "condition", "replicate"]].itertuples(index=False)
+        flags = [tuple(name) in curves for name in names]
+        return replace(result, replicates=result.replicates.assign(outlier=flags))
+
+    first = flagged(plain, ("SIM1", "drug", "1"), ("SIM2", "drug", "1"), ("SIM2", "vehicle", "2"))
+    second = flagged(plain, ("SIM1", "drug", "2"), ("SIM2", "drug", "1"))
+    for moves, changed in (([0.4, -0.6], [False, True]), ([float("nan"), 0], [True, False])):
+        tests = plain.comparisons.assign(delta_tm=plain.comparisons["delta_tm"] + moves)
+        table = api.hit_changes(first, replace(second, comparisons=tests))
+        assert table["tm_changed"].tolist() == changed
+    assert table[["outliers_gained", "outliers_lost"]].to_numpy().tolist() == [[1, 1], [0, 1]]
+
+
+def test_one_condition_is_compared_by_its_melting_points():
+    first = api.fit(api.simulate(2, conditions=["cells"]).table)
+    moved = first.melting_points.assign(tm=first.melting_points["tm"] + [0, 2])
+    table = api.hit_changes(first, replace(first, melting_points=moved))
+    assert table["tm_changed"].tolist() == [False, True]
+
+
+def test_the_default_test_knows_no_lengthscales():
+    table = api.simulate(8).table
+    usual, two = api.fit(table), api.fit(table, lengthscales=2)
+    assert options_beside_the_test(usual, two) == ["Lengthscales"]
+    assert (
+        options_beside_the_test(usual, replace(two, options=replace(two.options, seed=1))) is None
+    )

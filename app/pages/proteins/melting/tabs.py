@@ -3,22 +3,31 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from dash import Input, State, callback, html
+from dash import Input, State, callback, dcc, html
 
-from meltscope.app.figures import evidence, style
 from meltscope.app.figures import protein as figures
-from meltscope.app.pages.proteins import groups
+from meltscope.app.figures import style
+from meltscope.app.figures.protein import Values, evidence
+from meltscope.app.pages.proteins.melting import captions, effects, groups
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Route, launch_fit, open_analysis, result_of
 from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.app.ui.selection import comparison_name
+from meltscope.model.core.result import Result
+from meltscope.model.explore.listing import has
 
 Content = tuple[style.Figure, Any]
+# The controls of `tools`, as keywords of the figure.
+LOOK = {
+    "drawn_levels": Input("levels", "value"),
+    "apart": Input("panels", "value"),
+    "values": Input("values", "value"),
+}
+_VALUES = {Values.FRACTION: "fraction", Values.FITTED: "as fitted", Values.UPLOADED: "as uploaded"}
 _EVIDENCE = {
-    "weight": ("Weight in its condition", ".0%"),
+    "weight": ("Weight", ".0%"),
     "statistic_without": ("Statistic without it", ".3g"),
-    "p_value_without": ("p without it", ".2g"),
+    "p_value_without": ("p without it (estimate)", ".2g"),
 }
 
 
@@ -26,6 +35,20 @@ def labels(*, tested: bool, conditions: int) -> dict[str, str]:
     difference = {"difference": "Difference"} if tested else {}
     grouped = {"groups": "Groups"} if conditions > 2 else {}
     return {"curves": "Curves", **difference, "replicates": "Replicates", **grouped}
+
+
+def tools(result: Result) -> list[html.Div]:
+    """Ways of looking at the curves. None of them fits anything."""
+    switches: list[Any] = [
+        {"label": figures.level_name(level), "value": level} for level in ("id", *result.levels)
+    ]
+    drawn_levels = figures.legible_levels(result.replicates, result.levels)
+    levels = dcc.Checklist(switches, drawn_levels, id="levels", className="switches")
+    return [
+        ui.unlabelled("Levels", levels),
+        ui.unlabelled("Panels", ui.segmented("panels", {0: "together", 1: "by level"}, 0), "push"),
+        ui.unlabelled("Values", ui.segmented("values", _VALUES, Values.FRACTION)),
+    ]
 
 
 def content(tab: str, on_screen: OpenProtein, look: dict[str, Any]) -> Content:
@@ -37,33 +60,27 @@ def content(tab: str, on_screen: OpenProtein, look: dict[str, Any]) -> Content:
 
 def _curves(on_screen: OpenProtein, look: dict[str, Any]) -> Content:
     protein = on_screen.protein
-    figure = figures.curves(protein, on_screen.colours, node=on_screen.node, **look)
+    figure = figures.curves(
+        protein,
+        on_screen.colours,
+        node=on_screen.node,
+        melting_points=effects.melting_points(on_screen)["tm"].to_dict(),
+        before=on_screen.stored if on_screen.previewed else None,
+        **look,
+    )
     if not on_screen.fitted:
         return figure, ui.notice(ui.sentence(protein.status), kind="warning")
-    if look["uploaded"]:
-        return figure, _caption("Values as uploaded, before any normalisation or scaling.")
-    steps = []
-    fitted = protein.points.dropna(subset="normalised")
-    if not np.allclose(fitted["normalised"], fitted["uploaded"], atol=0):
-        factors = on_screen.result.factors["removed"].any()
-        steps.append("corrected for run effects" if factors else "normalised")
-    scaling = protein.options.scaling
-    steps.append("not scaled" if scaling == "none" else f"scaled ({scaling.replace('-', ' ')})")
-    return figure, _caption(
-        f"Points as fitted: {' and '.join(steps)}. Lines: posterior means with 95% bands."
-    )
+    return figure, captions.curves(on_screen, figure)
 
 
 def _difference(on_screen: OpenProtein) -> Content:
     if not on_screen.compared or not on_screen.pair:
         return style.message("This needs curves in both conditions. See the Curves tab."), None
+    melting_points = effects.melting_points(on_screen)["tm"].to_dict()
     figure = evidence.difference(
-        on_screen.protein, on_screen.pair, on_screen.colours, on_screen.within
+        on_screen.protein, on_screen.pair, on_screen.colours, on_screen.within, melting_points
     )
-    return figure, _caption(
-        "The joint model gives both conditions one curve; the test asks how much better two fit. "
-        "Where the 95% band of the difference leaves zero, the conditions part."
-    )
+    return figure, captions.difference(on_screen)
 
 
 def _replicates(on_screen: OpenProtein) -> Content:
@@ -77,7 +94,7 @@ def _replicates(on_screen: OpenProtein) -> Content:
     replicates = protein.points[["condition", "replicate"]].drop_duplicates()
     if on_screen.compared and pair:
         replicates = protein.evidence(*pair, within=on_screen.within or None)
-    columns = {name: column for name, column in _EVIDENCE.items() if name in replicates}
+    columns = {name: column for name, column in _EVIDENCE.items() if has(replicates, name)}
     rows = (
         [
             f"{replicate['condition']} · {replicate['replicate']}",
@@ -86,10 +103,10 @@ def _replicates(on_screen: OpenProtein) -> Content:
         ]
         for replicate in replicates.to_dict("records")
     )
-    header = ["Replicate", *(label for label, _ in columns.values()), "Exclude, as a new analysis"]
+    header = ["Replicate", *(label for label, _ in columns.values()), "Exclude and refit"]
     figure = evidence.messages(protein, conditions, on_screen.colours, on_screen.within)
-    caption = _caption("The less surely a replicate places the curve, the less it weighs.")
-    return figure, [caption, ui.table(header, rows)]
+    caption = captions.replicates(tested="p_value_without" in columns)
+    return figure, [ui.table(header, rows), caption]
 
 
 def _exclusions(row: dict[Any, Any], id: str) -> list[html.Button]:
@@ -104,10 +121,6 @@ def _exclusions(row: dict[Any, Any], id: str) -> list[html.Button]:
         )
         for text, value in (("here", [*labels, id]), ("everywhere", labels))
     ]
-
-
-def _caption(text: str) -> html.P:
-    return html.P(text, className="hint")
 
 
 @callback(

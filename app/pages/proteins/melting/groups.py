@@ -35,6 +35,8 @@ def content(on_screen: OpenProtein) -> tuple[style.Figure, Any]:
     if found.walks_differ > _SETTLED:
         unsettled = ui.notice("The search has not settled, so these are rough.", kind="warning")
     prior = "The prior gives any two conditions even odds of sharing a curve."
+    if on_screen.result.state.has_priors and len(on_screen.protein.hits(on_screen.within)):
+        prior += " A hit’s two share one with at most the probability of its q-value."
     return choices.together(found.together, found.best), [
         unsettled,
         html.Div(ui.table(["Best grouping", "Probability"], rows[:1]), id="best-grouping"),

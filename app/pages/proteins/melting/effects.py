@@ -1,0 +1,78 @@
+"""Melting points, their shift and the area, in words and numbers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.open_protein import OpenProtein
+from meltscope.model.core.errors import InputError
+
+Test = Mapping[Any, Any]
+# Column of `comparisons`: its label and its format. The first is the one for short lists.
+EFFECTS = {"delta_tm": ("ΔTm (°C)", "+z.1f"), "abc": ("area", "+z.2f")}
+_OTHER_PLEXES = (
+    "No abundance ratio: plexes cannot be compared, and none holds it in both conditions at the "
+    "lowest temperature."
+)
+
+
+def melting_points(on_screen: OpenProtein) -> pd.DataFrame:
+    """Of the curves on screen, by condition: tm, tm_low, tm_high and tm_note."""
+    stored, protein = on_screen.result.melting_points, on_screen.protein
+    if not (stored.empty or on_screen.previewed or on_screen.within):
+        return stored[stored["id"] == protein.id].set_index("condition")
+    try:
+        return protein.melting_points(on_screen.within).set_index("condition")
+    except InputError:  # It was not fitted, or the open node is in one condition only.
+        return pd.DataFrame(columns=["tm"])
+
+
+def in_words(on_screen: OpenProtein, test: Test) -> list[str]:
+    return [*_shift(test), *_abundance(test, on_screen.analysis.experiment.common_scale)]
+
+
+def _shift(test: Test) -> list[str]:
+    control, condition = (
+        ui.number(test[f"tm_{role}"], ".1f", "none") for role in ("control", "condition")
+    )
+    melting = f"Tm (°C): {control} → {condition}."
+    if pd.notna(test["delta_tm"]):
+        return [melting, f"ΔTm’s 95% interval: {_interval(test, 'delta_tm', '+z.1f')}."]
+    # Release 0.1.0 stored no reasons, and had only this one.
+    why = test["tm_note"] if pd.notna(test["tm_note"]) else "a curve does not fall to one half"
+    return [*[melting] * (control != condition), f"No ΔTm ({why})."]
+
+
+def _abundance(test: Test, common_scale: bool) -> list[str]:
+    if pd.isna(test["abundance_ratio"]):
+        return [] if common_scale else [_OTHER_PLEXES]
+    text = f"Abundance before melting: × {test['abundance_ratio']:.2f}"
+    if pd.isna(test["abundance_ratio_low"]):
+        return [f"{text}."]
+    return [f"{text} (95%: {_interval(test, 'abundance_ratio', '.2f')})."]
+
+
+def _interval(row: Test, name: str, spec: str) -> str:
+    return " to ".join(ui.number(row[f"{name}_{end}"], spec, "?") for end in ("low", "high"))
+
+
+def without_comparison(on_screen: OpenProtein) -> list[Any] | None:
+    rows = melting_points(on_screen).to_dict("index")
+    if not rows:
+        return None
+    stats = [ui.stat(ui.number(row["tm"], ".1f"), str(name)) for name, row in rows.items()]
+    lines = [f"{name}: {about}." for name, row in rows.items() if (about := _about_tm(row))]
+    return [
+        html.H2("Melting point (°C)"),
+        html.Div(stats, className="stats"),
+        html.P("\n".join(lines), className="hint lines"),
+    ]
+
+
+def _about_tm(row: Test) -> str | None:
+    if pd.notna(row["tm_low"]):
+        return f"95% interval {_interval(row, 'tm', '.1f')}"
+    return row["tm_note"] if pd.notna(row["tm_note"]) else None

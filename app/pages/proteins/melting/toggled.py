@@ -1,0 +1,63 @@
+"""What a toggle did to the protein on screen: its numbers before and after."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from dash import html
+
+from meltscope.app.pages.proteins.melting.effects import EFFECTS
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.open_protein import OpenProtein
+
+if TYPE_CHECKING:
+    from meltscope.model.explore.protein import Protein
+
+# By the names of `Estimated`, whose module imports torch.
+_EXACTNESS = {
+    "NOTHING": "“Fit all like this” gives exactly these.",
+    "OUTLIERS": "The outliers are an estimate, as their cut is set among all proteins. "
+    "“Fit all like this” gives exactly the rest.",
+    "EVERYTHING": "An estimate: “Fit all like this” first learns from all proteins again, which "
+    "moves these.",
+}
+
+
+def before_and_after(on_screen: OpenProtein) -> list[Any] | None:
+    if not on_screen.previewed or not on_screen.fitted:
+        return None
+    before, after = on_screen.stored, on_screen.protein
+    rows = [
+        *_effects(on_screen),
+        ["Outliers", *map(_outliers, (before, after))],
+        [
+            "Log likelihood",
+            *(ui.number(x.fit["log_marginal_likelihood"], ".1f") for x in (before, after)),
+        ],
+    ]
+    notes = [_EXACTNESS[after.estimated.name]]
+    if before.options.scaling != after.options.scaling:
+        notes.append("Likelihoods of two scalings cannot be compared.")
+    return [
+        html.H2("What the toggles did"),
+        ui.table(["Number", "Before", "After"], rows),
+        html.P(" ".join(notes), className="hint"),
+    ]
+
+
+def _effects(on_screen: OpenProtein) -> list[list[str]]:
+    """Those of the open peptide, if it has a test of its own."""
+    within = on_screen.within if on_screen.part_test else None
+    if not on_screen.pair or not on_screen.compared:
+        return []
+    before = on_screen.part_test or on_screen.row
+    after = on_screen.protein.effects(*on_screen.pair, within)
+    return [
+        [label[0].upper() + label[1:], ui.number(before[name], spec), ui.number(after[name], spec)]
+        for name, (label, spec) in EFFECTS.items()
+    ]
+
+
+def _outliers(protein: Protein) -> str:
+    flags = protein.replicates["outlier"]
+    return str(flags.sum()) if flags.count() else "not judged"

@@ -1,0 +1,74 @@
+"""How a protein varies: between conditions, between replicates and by noise."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from meltscope.app.figures.protein import level_name
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.open_protein import OpenProtein
+from meltscope.model.core.result import SMALLEST_SCALE
+
+if TYPE_CHECKING:
+    from meltscope.model.explore.protein import Protein
+
+# Column of `fits`: its label, its unit and what it means.
+_VALUES = {
+    "lengthscale_1": ("Lengthscale", " °C", "How many degrees a bend takes."),
+    "lengthscale_2": ("Replicate lengthscale", " °C", "The same for a replicate’s own wiggles."),
+    "output_scale_id": ("Protein output-scale", "", "How far it departs from the mean curve."),
+    "output_scale_condition": ("Condition output-scale", "", "How far their shapes part."),
+    "output_scale_replicate": ("Replicate output-scale", "", "How far the worst one strays."),
+    "noise_variance": ("Noise variance", "", "The scatter of points about their curve."),
+    "log_marginal_likelihood": ("Log likelihood", "", "Higher is better, at the same scaling."),
+}
+_SMALLEST_SHARE = 0.005
+
+
+def shares(on_screen: OpenProtein) -> list[Any] | None:
+    """Bars of the SD that each level adds."""
+    if not on_screen.fitted:
+        return None
+    sds = _variation(on_screen.protein)
+    # Without a start to divide by, the model gives the upper levels none, and the others nonsense.
+    curves = on_screen.protein.posteriors()
+    if sds.empty or curves.loc[curves["level"] == "id", "fraction"].isna().all():
+        return None
+    items: list[Any] = []
+    for at, (level, sd) in enumerate(sds.items(), start=1):
+        what = "Points scatter" if at == len(sds) else f"{level_name(str(level))}s differ"
+        bar = html.Dd(html.Span(style={"width": f"{sd / sds.max():.0%}"}), className="bar")
+        size = "under 1%" if sd < _SMALLEST_SHARE else f"about {sd:.0%}"
+        items += [html.Dt(f"{what} by"), html.Dd(size), bar]
+    return [
+        html.H2("How it varies" + ", as a whole" * bool(on_screen.node)),
+        html.Dl(items, className="values variation"),
+        html.P("SDs, as shares of the starting amount.", className="hint"),
+    ]
+
+
+@lru_cache(maxsize=32)
+def _variation(protein: Protein) -> pd.Series:
+    sds = protein.variation()
+    return sds[np.isfinite(sds.to_numpy())]
+
+
+def fitted_values(on_screen: OpenProtein) -> list[Any] | None:
+    if not on_screen.fitted:
+        return None
+    fit = on_screen.protein.fit
+    names = [name for name in _VALUES if pd.notna(fit.get(name))]
+    if on_screen.protein.options.lengthscales == 1:
+        names = [name for name in names if name != "lengthscale_2"]
+    items: list[Any] = []
+    for name in names:
+        label, unit, meaning = _VALUES[name]
+        vanished = name.startswith("output_scale") and fit[name] < SMALLEST_SCALE
+        value = html.Dd("≈ 0" if vanished else ui.number(fit[name]) + unit)
+        items += [html.Dt(label), value, html.Dd(meaning, className="hint")]
+    return [html.H2("Fitted values"), html.Dl(items, className="values")]
