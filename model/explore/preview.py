@@ -76,8 +76,12 @@ def _prepared(
         uploaded = select(points, levels, replace(options, exclude=_own(options, id)))
         normalised = uploaded.values
     uploaded, scaled = with_scaling(uploaded, normalised, options)
-    empty = pd.DataFrame()
-    return Prepared(uploaded, normalised, scaled, options.scaling, empty, empty, [])
+    # Of the normalisation, a fit asks only which temperature is the experiment's lowest.
+    lowest = pd.DataFrame({"temperature": [experiment.measurements["temperature"].min()]})
+    normalisation = earlier.normalisation if earlier else lowest
+    return Prepared(
+        uploaded, normalised, scaled, options.scaling, normalisation, pd.DataFrame(), []
+    )
 
 
 def _state(
