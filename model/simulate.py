@@ -30,6 +30,7 @@ def simulate(
     shifted: float = 0.05,
     shift: float = 4.0,
     stabilised: float = 0.75,
+    further_shifts: np.ndarray | None = None,
     non_sigmoid: float = 0.0,
     noise: float = 0.05,
     noise_spread: float = 0.5,
@@ -46,6 +47,7 @@ def simulate(
 
     shifted: the share of IDs whose melting point moves by `shift` °C in one other condition,
         upwards for the share `stabilised` of them.
+    further_shifts: (ids, conditions, peptides or 1), in °C, to plant a pattern of your own.
     non_sigmoid: the share of IDs with a hump in every curve.
     noise: the median noise SD relative to a curve's mean; its log has SD `noise_spread` over IDs.
         It grows as the signal to the power `noise_growth`, and is Student's t if `tail_freedom`.
@@ -72,6 +74,8 @@ def simulate(
         + day_effect * days
         + random.normal(0, jitter, (*shape[:2], 1, replicates))
     )
+    if further_shifts is not None:
+        melting += further_shifts[..., None]
     past = grid - melting[..., None]
     plateau = random.uniform(0.02, 0.2, per_id)
     curves = plateau + (1 - plateau) * expit(-past / random.uniform(1.5, 3.2, per_id))

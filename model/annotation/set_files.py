@@ -13,6 +13,7 @@ from meltscope.model.annotation.set_columns import column_sets
 from meltscope.model.annotation.sets import Collection, collection
 from meltscope.model.core.columns import is_set_column
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.names import squeezed
 from meltscope.model.read.files.containers import open_table, open_text
 from meltscope.model.read.files.limits import LIMITS, InputLimits
 from meltscope.model.read.files.sheet import Sheet
@@ -23,6 +24,7 @@ _FORMATS = "Give a GMT, GAF or ComplexTAB file, or a table from UniProt with Gen
 _GAF_ROW = re.compile(r"([^\t]*\t){4}GO:\d{7}(\t[^\t]*){8,}")
 _GAF_FIELDS = {1: "id", 2: "gene", 3: "qualifier", 4: "set", 6: "evidence", 10: "synonyms"}
 _GAF_TAXON = 12
+_SUBUNITS = "subunitsuniprotids?"
 # The systematic names of yeast, E. coli and Arabidopsis, which many labs use as their IDs.
 _LOCUS = r"\b(Y[A-P][LR]\d{3}[WC](?:-[A-Z])?|b\d{4}|AT[1-5CM]G\d{5})\b"
 
@@ -45,6 +47,8 @@ def _read(path: Path, limits: InputLimits) -> Collection:
         found = _gaf(path.name, rows)
     elif lines[0].lstrip('#"').lower().startswith("complex ac"):
         found = _complex_tab(path.name, open_table(path, limits))
+    elif re.search(_SUBUNITS, squeezed(rows[0])):
+        found = _complex_table(path.name, open_table(path, limits))
     elif "\t" in rows[0] and not _is_table(rows[0]) and "\0" not in rows[0]:
         found = _gmt(path.name, rows, limits)
     else:
@@ -126,6 +130,19 @@ def _complex_tab(name: str, sheet: Sheet) -> Collection:
     table["id"] = table["id"].astype("str").str.replace(r"\(\d+\)$", "", regex=True)
     is_protein = ~table["id"].str.match(r"CHEBI:|URS\w+|CPX-|EBI-|-?$")
     return _from_rows(name, table[is_protein])
+
+
+def _complex_table(name: str, sheet: Sheet) -> Collection:
+    """CORUM's layout: a row for each complex, with its subunits' accessions in one cell."""
+    table = _loaded(
+        name,
+        sheet,
+        set=sheet.find("complexid"),
+        name=sheet.find("complexname"),
+        id=sheet.find(_SUBUNITS),
+    )
+    table = table.assign(id=table["id"].str.findall(r"[\w-]+")).explode("id")
+    return _from_rows(name, table.dropna().astype("str"))
 
 
 def _protein_table(name: str, sheet: Sheet) -> Collection:

@@ -11,6 +11,13 @@ FILES = (
     "rules",
     "unexplained_hits",
     "near_misses",
+    "complexes",
+    "complex_changes",
+    "complex_members",
+    "series",
+    "series_profiles",
+    "peptides",
+    "peptide_differences",
 )
 
 
@@ -24,6 +31,11 @@ class Biology:
     rules: per rule, in the order learned. rule_proteins: question, number and id, for each
         protein that a rule applies to. rule_scores: question, shuffled, auc.
     unexplained_hits, near_misses: per protein and comparison.
+    complexes, complex_changes: per complex, and condition or comparison.
+    complex_members: the subunits that were tested, per complex and condition.
+    series: per ID. series_profiles: per ID and condition.
+    peptides: per peptide and comparison. peptide_differences: per peptide and test against the
+        rest of its protein.
     notes: for each question, sentences on what was found, or on why nothing was and what to do.
     """
 
@@ -35,4 +47,11 @@ class Biology:
     rule_scores: pd.DataFrame
     unexplained_hits: pd.DataFrame
     near_misses: pd.DataFrame
+    complexes: pd.DataFrame
+    complex_changes: pd.DataFrame
+    complex_members: pd.DataFrame
+    series: pd.DataFrame
+    series_profiles: pd.DataFrame
+    peptides: pd.DataFrame
+    peptide_differences: pd.DataFrame
     notes: dict[str, list[str]] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Which complexes melt together, and which tighten or loosen between conditions."""

@@ -1,0 +1,71 @@
+"""Each measured curve as a few numbers: how far it is shifted, lifted and widened."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.core.arrays import group_mean, group_sum, ratio
+from meltscope.model.core.curves import Curves
+
+DIRECTIONS = ("shift", "plateau", "width")
+_LENGTHSCALE, _NOISE = 1 / 6, 0.01  # Of the smoother: over the range, and over its output-scale.
+_NOISE_FLOOR = 0.5  # A point's variance is taken to grow as this plus its height.
+_TINY = 1e-9
+
+
+@dataclass(frozen=True)
+class Departures:
+    """How each curve differs from the mean curve of its group, such as its protein.
+
+    sizes: (curves, DIRECTIONS). The first is in °C, and positive if the curve is the more stable.
+    precisions: the same shape: the inverse variance of each size, if a point's variance were one.
+    roughness: (curves,), that variance as the rest of the curve shows it; NaN with few points.
+    """
+
+    sizes: np.ndarray
+    precisions: np.ndarray
+    roughness: np.ndarray
+
+    @classmethod
+    def of(cls, curves: Curves, groups: np.ndarray) -> "Departures":
+        means = group_mean(curves.values, groups)
+        curve, slope, bend = _smoothed(means, curves.temperatures)[:, groups]
+        # Where few curves have a temperature, their mean would hide how they depart.
+        is_usual = 2 * group_sum(curves.observed, groups) > np.bincount(groups)[:, None]
+        middle = np.where(is_usual[groups], means[groups], curve)
+        weights = curves.observed / np.sqrt(_NOISE_FLOOR + np.abs(curve))
+        rest = np.nan_to_num(curves.values - middle) * weights
+
+        # Gram-Schmidt. The first direction is a factor, which says nothing.
+        earlier: list[np.ndarray] = []
+        sizes, precisions = [], []
+        for column in (curve, -slope, np.ones_like(curve), bend):
+            direction = column * weights
+            for other in earlier:
+                direction = direction - other * (other * direction).sum(axis=1, keepdims=True)
+            square = (direction**2).sum(axis=1)
+            square[square < _TINY] = 0
+            sizes.append(np.nan_to_num(ratio((rest * direction).sum(axis=1), square)))
+            precisions.append(square)
+            rest = rest - sizes[-1][:, None] * direction
+            earlier.append(direction / np.sqrt(square + (square == 0))[:, None])
+        freedom = (curves.observed.sum(axis=1) - len(earlier)).clip(0)
+        roughness = ratio((rest**2).sum(axis=1), freedom)
+        return cls(np.transpose(sizes[1:]), np.transpose(precisions[1:]), roughness)
+
+
+def _smoothed(means: np.ndarray, temperatures: np.ndarray) -> np.ndarray:
+    """(3, groups, T): a GP through each row, its slope and its bend."""
+    lengthscale = _LENGTHSCALE * np.ptp(temperatures)
+    lag = np.subtract.outer(temperatures, temperatures) / lengthscale
+    kernel = np.exp(-(lag**2) / 2)
+    weights = np.zeros_like(means)
+    gaps = pd.DataFrame(np.isnan(means))
+    for rows in gaps.groupby(list(gaps)).indices.values():
+        seen = ~np.isnan(means[rows[0]])
+        covariance = kernel[np.ix_(seen, seen)] + _NOISE * np.eye(seen.sum())
+        cells = np.ix_(rows, seen)
+        weights[cells] = np.linalg.solve(covariance, means[cells].T - 1).T
+    slope, bend = lag * kernel / lengthscale, (lag**2 - 1) * kernel
+    return np.array([1 + weights @ kernel, weights @ slope, weights @ bend])

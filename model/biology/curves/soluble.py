@@ -1,0 +1,77 @@
+"""The posterior soluble fraction of every ID in every condition, on one grid of temperatures."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.core.intervals import GRID_POINTS
+from meltscope.model.core.result import Result, is_fitted
+
+NO_CURVES = "This question needs melting curves, and the analysis has none."
+LEAST_COVER = 0.8  # Of the range of temperatures, for a curve to be set against other proteins'.
+_COARSE = slice(None, None, 5)  # Posterior curves are smooth: more points add only time.
+
+
+@dataclass(frozen=True)
+class SolubleCurves:
+    """fractions: by condition, (ids, temperatures), NaN outside what was measured."""
+
+    ids: pd.Index
+    temperatures: np.ndarray
+    fractions: dict[str, np.ndarray]
+
+    @cached_property
+    def comparable(self) -> dict[str, pd.DataFrame]:
+        """By condition, a row for each ID that covers the range, with any short end held level.
+
+        Values are fractions times the width of the range, so that the mean absolute difference
+        between two rows is the area between their curves, in °C.
+        """
+        found, width = {}, np.ptp(self.temperatures)
+        for condition, fractions in self.fractions.items():
+            table = pd.DataFrame(width * fractions, self.ids, self.temperatures)
+            table = table[table.notna().mean(axis=1) >= LEAST_COVER]
+            found[condition] = table.ffill(axis=1).bfill(axis=1).iloc[:, _COARSE]
+        return found
+
+
+def has_melting_curves(result: Result) -> bool:
+    return "designed" in result.state.hierarchies and bool(is_fitted(result.fits).any())
+
+
+def soluble_curves(result: Result) -> SolubleCurves:
+    """The grid spans the temperatures that the typical curve of every condition has."""
+    from meltscope.model.explore.posteriors import compared_curves  # It imports torch.
+
+    table = compared_curves(result, result.fits["id"])
+    nodes = table[["id", "condition"]].iloc[::GRID_POINTS]
+    grids, values, measured = (
+        table[name].to_numpy().reshape(-1, GRID_POINTS)
+        for name in ("temperature", "fraction", "measured")
+    )
+    of_conditions = nodes.groupby("condition", observed=True).indices
+    ranges = np.ma.masked_array(grids, ~measured)
+    coldest = max(np.median(ranges[rows].min(axis=1).data) for rows in of_conditions.values())
+    hottest = min(np.median(ranges[rows].max(axis=1).data) for rows in of_conditions.values())
+    temperatures = np.linspace(coldest, hottest, GRID_POINTS)
+    values = _regridded(values, grids, temperatures)
+    codes, ids = pd.factorize(nodes["id"].astype("str"))
+    fractions = {}
+    for condition, rows in of_conditions.items():
+        fractions[str(condition)] = own = np.full((len(ids), GRID_POINTS), np.nan)
+        own[codes[rows]] = values[rows]
+    return SolubleCurves(pd.Index(ids, name="id"), temperatures, fractions)
+
+
+def _regridded(values: np.ndarray, grids: np.ndarray, temperatures: np.ndarray) -> np.ndarray:
+    """Each row has an even grid of its own."""
+    last = GRID_POINTS - 1
+    places = (last * (temperatures - grids[:, :1]) / np.ptp(grids, axis=1)[:, None]).round(6)
+    below, above = (
+        np.take_along_axis(values, rounded(places).astype(int).clip(0, last), axis=1)
+        for rounded in (np.floor, np.ceil)
+    )
+    inside = (places >= 0) & (places <= last)
+    return np.where(inside, below + (above - below) * (places % 1), np.nan)

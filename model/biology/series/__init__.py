@@ -1,0 +1,1 @@
+"""What changes over three or more conditions, and what follows their order."""

@@ -1,0 +1,98 @@
+"""The tables of a series: each ID's tests, and its profile over the conditions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.annotation.matching import Annotation
+from meltscope.model.biology.curves.linear_models import q_values
+from meltscope.model.biology.curves.runs import curves_of_ids
+from meltscope.model.biology.curves.soluble import NO_CURVES, SolubleCurves
+from meltscope.model.biology.series.order import in_order
+from meltscope.model.biology.series.series_tests import (
+    FEWEST_CONDITIONS,
+    series_tests,
+    with_comparisons,
+)
+from meltscope.model.core.arrays import ratio, row_mean
+from meltscope.model.core.names import listed
+from meltscope.model.core.result import HIT_Q_VALUE, Result, whole_ids
+
+SERIES_COLUMNS = [
+    *("id", "gene", "conditions", "range", "p_value", "q_value"),
+    *("trend", "trend_p_value", "trend_q_value"),
+]
+PROFILE_COLUMNS = ["id", "gene", "condition", "step", "area", "tm", "tm_low", "tm_high"]
+TOO_FEW = f"A series has at least {FEWEST_CONDITIONS} conditions. This analysis has curves of {{}}."
+UNORDERED = (
+    "No trend was tested, as the names of the conditions give no order. Name them by time or dose, "
+    "or number them: “1 early”, “2 middle”, “3 late”."
+)
+NO_REPLICATES = "A test of any change needs replicates. The proteins are ranked by their range."
+
+
+@dataclass(frozen=True)
+class Series:
+    tests: pd.DataFrame
+    profiles: pd.DataFrame
+    notes: list[str]
+
+
+def series(result: Result, curves: SolubleCurves | None, annotation: Annotation) -> Series:
+    if curves is None or len(curves.fractions) < FEWEST_CONDITIONS:
+        why = NO_CURVES if curves is None else TOO_FEW.format(listed(curves.fractions))
+        return Series(*(pd.DataFrame(columns=x) for x in (SERIES_COLUMNS, PROFILE_COLUMNS)), [why])
+    order, is_ordered = in_order(list(curves.fractions), result.options.control)
+    areas = _areas(curves, order)
+    tests = series_tests(curves_of_ids(result), order, is_ordered).reindex(curves.ids)
+    tests["p_value"] = with_comparisons(tests["p_value"], whole_ids(result.comparisons))
+    tests = tests.assign(
+        gene=annotation.names(curves.ids),
+        range=areas.max(axis=1) - areas.min(axis=1),
+        trend=_slopes(areas.to_numpy()) if is_ordered else np.nan,
+        q_value=q_values(tests["p_value"]),
+        trend_q_value=q_values(tests["trend_p_value"]),
+    )
+    tests = tests.sort_values(["p_value", "range"], ascending=[True, False], kind="stable")
+
+    profiles = areas.loc[tests.index].stack().rename("area").reset_index()
+    melting_points = result.melting_points.astype({"id": "str", "condition": "str"})
+    profiles = profiles.merge(melting_points, how="left").assign(
+        gene=annotation.names(pd.Index(profiles["id"])), step=profiles["condition"].map(order.index)
+    )
+    notes = _notes(tests, order, is_ordered)
+    return Series(
+        tests.reset_index()[SERIES_COLUMNS], profiles.reindex(columns=PROFILE_COLUMNS), notes
+    )
+
+
+def _areas(curves: SolubleCurves, order: list[str]) -> pd.DataFrame:
+    """(IDs, conditions): the area in °C between each curve and the ID's first, where both were
+    measured. It is positive if the curve is the more stable."""
+    fractions = np.stack([curves.fractions[name] for name in order], axis=1)
+    first = (~np.isnan(fractions)).any(axis=2).argmax(axis=1)
+    above = fractions - fractions[np.arange(len(first)), first, None]
+    slices = (above[:, :, 1:] + above[:, :, :-1]) / 2 * np.diff(curves.temperatures)
+    areas = np.where(np.isnan(slices).all(axis=2), np.nan, np.nansum(slices, axis=2))
+    return pd.DataFrame(areas, curves.ids, pd.Index(order, name="condition"))
+
+
+def _slopes(areas: np.ndarray) -> np.ndarray:
+    """By least squares, per step."""
+    steps = np.where(np.isnan(areas), np.nan, np.arange(areas.shape[1]))
+    steps -= row_mean(steps)[:, None]
+    return ratio(np.nansum(steps * areas, axis=1), np.nansum(steps**2, axis=1))
+
+
+def _notes(tests: pd.DataFrame, order: list[str], is_ordered: bool) -> list[str]:
+    def share(column: str) -> str:
+        return f"{(tests[column] <= HIT_Q_VALUE).sum():,} of {tests[column].count():,}"
+
+    changed = f"{share('q_value')} proteins change over the conditions (q ≤ {HIT_Q_VALUE})."
+    follow = f"{share('trend_q_value')} follow a trend in the order {', '.join(order)}."
+    sentences = (
+        changed if tests["q_value"].count() else NO_REPLICATES,
+        follow if is_ordered else UNORDERED,
+    )
+    return [" ".join(sentences)]

@@ -1,0 +1,71 @@
+"""Two tests of each ID over all conditions at once: of any change, and of a trend."""
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.biology.curves.departures import Departures
+from meltscope.model.biology.curves.linear_models import (
+    Fit,
+    VariancePrior,
+    day_terms,
+    f_test,
+    indicators,
+    relative,
+)
+from meltscope.model.biology.curves.runs import by_run, runs_of
+from meltscope.model.core.arrays import group_mean, positive_log, row_mean
+from meltscope.model.core.curves import Curves
+
+FEWEST_CONDITIONS = 3
+SHARES = np.array([0.7, 0.2, 0.1])  # Of the error rate, for each of departures.DIRECTIONS.
+
+
+def series_tests(curves: Curves, order: list[str], is_ordered: bool) -> pd.DataFrame:
+    """Indexed by ID: `conditions`, `p_value` and `trend_p_value`. `curves` has one for each run.
+
+    Each direction in which a curve can depart gets a moderated F-test, and the directions are
+    joined by Bonferroni's rule. Without replicates, only a trend can be tested: against the
+    scatter about its line.
+    """
+    ids, (numbers, runs) = curves.id_numbers, runs_of(curves)
+    departures = Departures.of(curves, ids)
+    conditions = indicators(runs["condition"])
+    steps = runs["condition"].map(order.index).to_numpy(float)
+    steps = (steps - steps.mean()) / len(order)
+    is_replicated = runs["condition"].duplicated().any()
+    roughness = positive_log(group_mean(departures.roughness, ids))
+
+    any_change, trend = [], []
+    for sizes, precisions in zip(departures.sizes.T, departures.precisions.T, strict=True):
+        values, weights = by_run(sizes, ids, numbers), by_run(precisions, ids, numbers)
+        covariates = np.c_[positive_log(row_mean(weights)), roughness]
+        weights = relative(weights)
+        days = day_terms(values, weights, runs)
+        level, line, free = (
+            Fit.of(values, weights, *days, *terms) for terms in ([], [steps], [conditions])
+        )
+        errors = free if is_replicated else line
+        errors = VariancePrior.learn(errors, covariates).updated(errors)
+        any_change.append(f_test(level.less(free), errors))
+        trend.append(f_test(level.less(line), errors))
+
+    present = (~np.isnan(values) @ conditions > 0).sum(axis=1)
+    table = pd.DataFrame({"conditions": present}, pd.Index(curves.ids, name="id"))
+    return table.assign(
+        p_value=np.where(is_replicated & (present > 1), _joined(any_change), np.nan),
+        trend_p_value=np.where(is_ordered & (present >= FEWEST_CONDITIONS), _joined(trend), np.nan),
+    )
+
+
+def with_comparisons(p_values: pd.Series, comparisons: pd.DataFrame) -> pd.Series:
+    """The comparisons' own tests weigh a stray replicate down, and see any change of shape. So
+    they get half of the error rate, joined by Simes's rule."""
+    by_id = comparisons["p_value"].astype(float).groupby(comparisons["id"].astype("str"))
+    adjusted = comparisons["p_value"] * by_id.transform("count") / by_id.rank(method="max")
+    best = adjusted.astype(float).groupby(comparisons["id"].astype("str")).min()
+    best = best.reindex(p_values.index)
+    return (np.fmin(p_values, best) * np.where(best.isna(), 1, 2)).clip(upper=1)
+
+
+def _joined(p_values: list[np.ndarray]) -> np.ndarray:
+    return np.fmin.reduce(np.transpose(p_values) / SHARES, axis=1).clip(max=1)

@@ -1,0 +1,61 @@
+"""Simulated series and peptides with planted truth, and how a test's hits compare with it."""
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.simulate import simulate
+
+TIMES = ("0 h", "2 h", "8 h", "24 h")
+PEPTIDES = 6
+ALL_TROUBLES = {"tail_freedom": 4, "noise_growth": 0.5, "day_effect": 0.7, "missing": 0.05}
+
+
+def time_course(ids, share=0.1, seed=0, **troubles):
+    """Of the `share` that change, half rise by 4 °C over all times and half move at one time.
+    Returns the table, and the IDs that change and that rise."""
+    rising = round(ids * share / 2)
+    shifts = np.zeros((ids, len(TIMES), 1))
+    shifts[:rising, :, 0] = np.linspace(0, 4, len(TIMES))
+    made = simulate(
+        ids, conditions=TIMES, shifted=share / 2, further_shifts=shifts, seed=seed, **troubles
+    )
+    rise = set(np.unique(made.table["protein"])[:rising])
+    return made.table, rise | set(made.truth["id"]), rise
+
+
+def with_odd_peptides(ids, seed=0, **troubles):
+    """The first peptide of a fifth of the proteins moves by 4 °C under the drug, and that of
+    another fifth melts 6 °C early throughout. A third of all proteins move as a whole.
+
+    The peptides of a run share errors at each point. They differ in their noise, and in how much
+    interference lifts their plateau. Returns the table, and the (ID, peptide) of the two kinds.
+    """
+    fifth, random = ids // 5, np.random.default_rng([seed, 1])
+    shifts = np.zeros((ids, 2, PEPTIDES))
+    shifts[:fifth, 1, 0], shifts[fifth : 2 * fifth, :, 0] = 4, -6
+    table = simulate(
+        ids, peptides=PEPTIDES, shifted=1 / 3, further_shifts=shifts, seed=seed, **troubles
+    ).table
+
+    def shared_by(*columns, sd):
+        groups = table.groupby(["protein", *columns]).ngroup()
+        return random.normal(0, sd, groups.max() + 1)[groups]
+
+    top = table.groupby(["protein", "peptide"])["value"].transform("max")
+    own = random.normal(0, 0.02, len(table)) * np.exp(shared_by("peptide", sd=0.7))
+    errors = shared_by("condition", "replicate", "temperature", sd=0.04) + own
+    values = (table["value"] + top * np.abs(shared_by("peptide", sd=0.04))) * np.exp(errors)
+    odd = [(name, "peptide 1") for name in np.unique(table["protein"])]
+    return table.assign(value=values), set(odd[:fifth]), set(odd[fifth : 2 * fifth])
+
+
+def peptide_hits(differences, test, condition):
+    rows = differences.query("test == @test and condition == @condition and q_value <= 0.05")
+    return set(zip(rows["id"], rows["peptide"], strict=True))
+
+
+def tally(hits, changed, sought=None):
+    """The false discovery proportion, and the power for those that were sought."""
+    sought = sought or changed
+    false, power = len(hits - changed) / max(len(hits), 1), len(hits & sought) / len(sought)
+    return pd.Series({"false": false, "power": power})
