@@ -21,7 +21,7 @@ FEWEST_PEPTIDES = 3
 _ROUNDS = 12  # Of fitting the effects of peptides and of runs in turn.
 _APART = 3  # Peptides this many SDs from their protein's median are no part of "the rest".
 _MEDIAN_SQUARE = stats.chi2.median(1)
-# How well a peptide's own variance is known, in degrees of freedom: one run may simply have strayed.
+# How well a peptide's own variance is known, in degrees of freedom: a lone run may have strayed.
 _REPLICATED_FREEDOM, _LONE_FREEDOM = 12, 3
 _MOST_PRIOR_FREEDOM = 30
 _OWN_ROUGHNESS = 0.8  # The weight of a peptide's roughness against that of the usual one.
