@@ -13,12 +13,20 @@ from meltscope.model.analysis import analyse_with_bar
 from meltscope.model.annotation.matching import Annotation, annotate
 from meltscope.model.annotation.set_files import read_set_files
 from meltscope.model.biology.answers import Biology
+from meltscope.model.biology.complexes.neighbours import nearest_neighbours
+from meltscope.model.biology.curves.soluble import NO_CURVES, has_melting_curves, soluble_curves
+from meltscope.model.biology.questions import ask_biology
 from meltscope.model.compute.workers import Compute, check_compute
+from meltscope.model.core.conditions import find
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
 from meltscope.model.explore.changes import hit_changes
+from meltscope.model.explore.groupings import groupings
+from meltscope.model.explore.lookup import ids_named
+from meltscope.model.explore.posteriors import posterior_curves
+from meltscope.model.explore.protein import Protein
 from meltscope.model.explore.supplement import supplementary_table
 from meltscope.model.melting.outliers import with_outlier_rule
 from meltscope.model.read.load import from_frame, read_experiment
@@ -44,6 +52,7 @@ __all__ = [
     "fit",
     "groupings",
     "hit_changes",
+    "neighbours",
     "posterior_curves",
     "read",
     "simulate",
@@ -106,7 +115,6 @@ def biology(result: Result, sets: Files = ()) -> Biology:
 
     >>> biology(result).enrichment.query("representative")
     """
-    from meltscope.model.biology.questions import ask_biology
 
     return ask_biology(result, read_set_files(_paths(sets)))
 
@@ -127,6 +135,20 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def neighbours(
+    result: Result, protein: str, condition: str, count: int = 10, sets: Files = ()
+) -> pd.DataFrame:
+    """The proteins whose curves are nearest to that of an ID or gene.
+
+    >>> neighbours(result, "PSMA1", "vehicle")
+    """
+    if not has_melting_curves(result):
+        raise InputError(NO_CURVES)
+    curves, id = soluble_curves(result), ids_named([protein], result.fits)[0]
+    condition = find(condition, list(curves.fractions))
+    return nearest_neighbours(curves, annotation(result, sets), id, condition, count)
 
 
 def _paths(files: Files) -> list[Path]:

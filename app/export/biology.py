@@ -4,8 +4,9 @@ from typing import Any
 
 import pandas as pd
 
+from meltscope.app.export import biology_curves
 from meltscope.app.export.finished import FinishedAnalysis
-from meltscope.app.figures import biology as figures
+from meltscope.app.figures.biology import sets as figures
 from meltscope.model.biology.rules.wording import trees_in_words
 from meltscope.model.core.names import listed
 
@@ -23,6 +24,7 @@ def section(finished: FinishedAnalysis) -> dict[str, Any] | None:
             "Hits that no rule explains": listed(biology.unexplained_hits["gene"], _MOST_NAMES),
             "Near misses that the rules expected": listed(biology.near_misses["gene"], _MOST_NAMES),
         },
+        **biology_curves.sections(finished, biology),
         "sources": biology.sources.to_dict("records"),
     }
 

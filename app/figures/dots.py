@@ -19,6 +19,7 @@ TITLES = {
     "pec50": "Potency, pEC50 (−log₁₀ M)",
     "stability_change": "Change of stability (log₂; positive is more stable)",
     "abundance_change": "Change of abundance (log₂)",
+    "difference": "Shift beyond the protein’s other peptides (°C)",
     "significance": "−log₁₀ p",
     "tm": "Melting point (°C)",
     "log_noise": "Noise (log₁₀ SD)",

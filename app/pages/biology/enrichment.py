@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from dash import Input, Output, State, callback, html, set_props
 
-from meltscope.app.figures import biology as figures
+from meltscope.app.figures.biology import sets as figures
 from meltscope.app.pages.biology import parts
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui

@@ -6,7 +6,7 @@ from typing import Any
 from dash import Input, State, callback, dcc, html
 
 from meltscope.app.jobs.status import Status
-from meltscope.app.pages.biology import annotation, enrichment, rules
+from meltscope.app.pages.biology import annotation, complexes, enrichment, peptides, rules, series
 from meltscope.app.store.analysis import Analysis, Task
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar
@@ -18,6 +18,9 @@ from meltscope.model.biology.answers import Biology
 SECTIONS: dict[str, tuple[str, Callable[[Analysis, Biology, Query], list[Any]]]] = {
     "enrichment": ("Enrichment", enrichment.section),
     "rules": ("Rules", rules.section),
+    "complexes": ("Complexes", complexes.section),
+    "series": ("Series", series.section),
+    "peptides": ("Peptides", peptides.section),
     "annotation": ("Annotation", annotation.section),
 }
 

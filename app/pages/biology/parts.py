@@ -5,15 +5,18 @@ from typing import Any
 
 import pandas as pd
 from dash import ClientsideFunction, Input, clientside_callback, dcc, html, set_props
+from dash.exceptions import PreventUpdate
 
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
-from meltscope.app.ui.navigation import analysis_url, result_of
+from meltscope.app.ui.navigation import Query, analysis_url, result_of
 from meltscope.model.biology.answers import Biology
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import counted
 from meltscope.model.explore.listing import pairs
+
+_MOST_ROWS = 2000
 
 
 def notes(biology: Biology, question: str) -> html.Div:
@@ -48,6 +51,36 @@ def clickable_grid(id: str, columns: list[dict[str, Any]], **props: Any) -> Any:
     """Listen to its `selectedRows`, which a click or the space bar sets."""
     one_row = {"mode": "singleRow", "checkboxes": False, "enableClickSelection": True}
     return ui.grid(id, columns, options={"rowSelection": one_row}, **props)
+
+
+def clicked(selected_rows: list[dict[str, Any]] | None) -> dict[str, Any]:
+    """The row of a `clickable_grid`. Without one, the callback ends here."""
+    if not selected_rows:
+        raise PreventUpdate
+    return selected_rows[0]
+
+
+def best_rows(
+    analysis: Analysis,
+    id: str,
+    table: str,
+    rows: pd.DataFrame,
+    columns: list[dict[str, Any]],
+    hint: str,
+) -> html.Section:
+    """A clickable grid of the first rows, with a search and the whole table's download."""
+    if len(rows) > _MOST_ROWS:
+        hint += f" These are the first {_MOST_ROWS:,} of {len(rows):,}; the download has all."
+    searchable = [each | {"filter": "flex" in each} for each in columns]
+    grid = clickable_grid(id, searchable, height=380, rowData=records(rows.head(_MOST_ROWS)))
+    return ui.card(None, grid, html.P(hint, className="hint"), ui.row(download(analysis, table)))
+
+
+def view_choice(id: str, titles: Sequence[str], query: Query) -> list[Any]:
+    """A choice whose value is a position, and a place named ID-shown for a callback to fill."""
+    positions = {str(position): position for position in range(len(titles))}
+    choice = ui.dropdown(id, dict(enumerate(titles)), positions.get(query.get(id, ""), 0))
+    return [ui.unlabelled("Test", choice, "view-choice"), html.Div(id=f"{id}-shown")]
 
 
 def selection_bar() -> html.Div:

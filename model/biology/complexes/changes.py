@@ -47,11 +47,12 @@ def against_similar_proteins(
             lent = half.take(lenders, axis=0)
             return distance(own + lent) - distance(own - lent)
 
-        after, before = distance(condition[members]), distance(control[members])
-        observed = float(after - before)
+        after, before = float(distance(condition[members])), float(distance(control[members]))
+        observed = after - before
         null = Null.around(observed, changes, len(members))
         tail = min(null.p_below(observed), Null(-null.draws).p_below(-observed))
-        return after, before, observed - null.draws.mean(), null.draws.std(), min(1, 2 * tail)
+        change = observed - null.draws.mean()
+        return after, before, change, null.draws.std(), min(1, 2 * tail)
 
     return pd.DataFrame(map(test, sets), columns=COLUMNS)
 

@@ -38,7 +38,7 @@ class SolubleCurves:
 
 
 def has_melting_curves(result: Result) -> bool:
-    return "designed" in result.state.hierarchies and bool(is_fitted(result.fits).any())
+    return result.assay == "melting" and bool(is_fitted(result.fits).any())
 
 
 def soluble_curves(result: Result) -> SolubleCurves:

@@ -42,7 +42,9 @@ class Series:
 def series(result: Result, curves: SolubleCurves | None, annotation: Annotation) -> Series:
     if curves is None or len(curves.fractions) < FEWEST_CONDITIONS:
         why = NO_CURVES if curves is None else TOO_FEW.format(listed(curves.fractions))
-        return Series(*(pd.DataFrame(columns=x) for x in (SERIES_COLUMNS, PROFILE_COLUMNS)), [why])
+        return Series(
+            pd.DataFrame(columns=SERIES_COLUMNS), pd.DataFrame(columns=PROFILE_COLUMNS), [why]
+        )
     order, is_ordered = in_order(list(curves.fractions), result.options.control)
     areas = _areas(curves, order)
     tests = series_tests(curves_of_ids(result), order, is_ordered).reindex(curves.ids)

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 
 from meltscope.app.cli.main import main
@@ -8,6 +9,14 @@ COLUMNS = {
     "enrichment": "set name source condition control direction size hits p_value q_value "
     "representative",
     "rules": "question rule weight stability held_out_auc",
+}
+CURVE_COLUMNS = {
+    "complexes": "set name source condition members distance p_value q_value",
+    "complex_changes": "set name source condition control change p_value q_value",
+    "series": "id q_value trend trend_q_value",
+    "series_profiles": "id condition area tm",
+    "peptides": "id peptide abc q_value",
+    "peptide_differences": "id peptide test difference q_value",
 }
 
 
@@ -24,6 +33,22 @@ def test_sets_give_the_tables_and_the_reports_section(tmp_path):
     report = (out / "report.html").read_text()
     assert "<b>shifted" not in report
     assert all(words in report for words in ("&lt;b&gt;shifted", "CC BY 4.0", "--sets="))
+
+
+def test_complexes_series_and_peptides_have_their_tables_and_sections(tmp_path):
+    shifts = np.zeros((12, 3, 4))
+    shifts[:4, :, :], shifts[4, 2, 0] = np.array([0, 3, 6])[:, None], 7
+    made = simulate(12, conditions=("0", "6", "12"), peptides=4, further_shifts=shifts, noise=0.02)
+    table, sets, out = tmp_path / "table.csv", tmp_path / "sets.gmt", tmp_path / "out"
+    made.table.replace("peptide 1", "<i>site").to_csv(table, index=False)
+    sets.write_text(gmt({"trio": ["SIM01", "SIM02", "SIM03"]}))
+    flags = ["--sets", str(sets), "--peptides", "keep", "--workers", "1"]
+    assert main(["fit", str(table), "--out", str(out), *flags]) == 0
+    for name, columns in CURVE_COLUMNS.items():
+        assert pd.read_csv(out / f"{name}.csv")[columns.split()].notna().any().all()
+    report = (out / "report.html").read_text()
+    assert "<i>site" not in report
+    assert all(words in report for words in ("&lt;i&gt;site", "order 0, 6, 12", "co-aggregate"))
 
 
 def test_a_bad_file_of_sets_is_refused_before_anything_is_read(tmp_path, capsys):

@@ -1,4 +1,4 @@
-"""Simulated series and peptides with planted truth, and how a test's hits compare with it."""
+"""Simulated complexes, series and peptides with planted truth, and how a test's hits compare with it."""
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,28 @@ from meltscope.model.simulate import simulate
 TIMES = ("0 h", "2 h", "8 h", "24 h")
 PEPTIDES = 6
 ALL_TROUBLES = {"tail_freedom": 4, "noise_growth": 0.5, "day_effect": 0.7, "missing": 0.05}
+
+
+def with_complexes(ids, drug=True, **troubles):
+    """Three sets of eight proteins that melt alike: one stays so under the drug, one falls apart
+    and one forms. Forty other sets are random. Returns the table and each set's IDs."""
+    # The same seed gives the same proteins, so their exact curves say which are alike.
+    exact = simulate(ids, shifted=0, **troubles | {"noise": 0, "jitter": 0, "day_effect": 0}).table
+    curves = exact.pivot_table("value", "protein", "temperature")
+    names, curves = curves.index, curves.div(curves.iloc[:, 0], axis=0).to_numpy()
+    nearest = np.argsort(np.abs(curves[:, None] - curves).sum(axis=2))[:, :8]
+    by_area = curves.sum(axis=1).argsort()
+    stays, falls_apart, forms = nearest[by_area[[ids // 4, ids // 2, 3 * ids // 4]]]
+    shifts = np.zeros((ids, 2, 1))
+    shifts[stays, 1] = 2 * drug  # Moving together is no change of the complex.
+    shifts[falls_apart, 1, 0] = np.linspace(-6, 6, 8) * drug
+    shifts[forms, 0, 0] = np.linspace(-6, 6, 8) * drug
+    random = np.random.default_rng(0)
+    others = np.setdiff1d(np.arange(ids), [stays, falls_apart, forms])
+    sets = {"stays": stays, "falls apart": falls_apart, "forms": forms}
+    sets |= {f"random {at}": random.choice(others, 3 + at % 9, replace=False) for at in range(40)}
+    table = simulate(ids, shifted=0, further_shifts=shifts, **troubles).table
+    return table, {name: list(names[members]) for name, members in sets.items()}
 
 
 def time_course(ids, share=0.1, seed=0, **troubles):

@@ -1,0 +1,1 @@
+"""The figures of the Biology page and of the report's section."""

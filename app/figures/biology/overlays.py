@@ -1,0 +1,94 @@
+"""Posterior curves laid over each other: a complex's subunits, or one curve among its like."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import pandas as pd
+
+from meltscope.app.figures import style, traces
+from meltscope.app.figures.style import Figure, Trace
+from meltscope.model.biology.peptides.names import peptide_names
+from meltscope.model.core.result import Result
+
+_FRACTION = "Soluble fraction"
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+_LONGEST_NAME = 40
+
+
+def subunits(
+    result: Result, members: pd.DataFrame, conditions: Sequence[str], colours: Mapping[str, str]
+) -> Figure:
+    """A panel for each condition, with the subunits that were tested in all of them.
+    `members` are one complex's rows of `Biology.complex_members`."""
+    members = members[members["condition"].isin(conditions)]
+    members = members[members.groupby("id")["id"].transform("size") == len(conditions)]
+    names = dict(zip(members["id"], members["gene"], strict=True))
+    are_few = len(names) <= len(_DASHES)
+    dashes = dict(zip(names, cycle(_DASHES if are_few else _DASHES[:1]), strict=False))
+    curves = _condition_curves(result, list(names))
+
+    def lines(condition: str) -> list[Trace]:
+        colour = style.translucent(colours[condition], 1 if are_few else 0.6)
+        own = curves[curves["condition"] == condition].groupby("id", observed=True)
+        return [
+            _lines(curve, names[id], colour, width=2 if are_few else 1.2, dash=dashes[id])
+            for id, curve in own
+        ]
+
+    keys = [traces.key(name, style.INK, dash=dashes[id]) for id, name in names.items() if are_few]
+    figure = traces.panels([(name, lines(name)) for name in conditions], _FRACTION, keys=keys)
+    figure["layout"]["legend"]["itemwidth"] = 40  # To tell the dashes apart.
+    return figure
+
+
+def among_neighbours(
+    result: Result, names: Mapping[str, str], id: str, condition: str, colour: str
+) -> Figure:
+    """`names` are those of the protein and its neighbours, by ID."""
+    curves = _condition_curves(result, list(names))
+    curves = curves[curves["condition"] == condition]
+    curves = curves.assign(name=curves["id"].astype("str").map(names))
+    keys = [traces.key(names[id], colour), traces.key("nearest neighbours", style.FAINT)]
+    drawn = _one_among_others(curves, curves["id"] == id, colour)
+    return traces.panels([(condition, drawn)], _FRACTION, keys=keys)
+
+
+def among_peptides(
+    result: Result, id: str, peptide: str, conditions: Sequence[str], colours: Mapping[str, str]
+) -> Figure:
+    """One peptide and the others of its protein, with a panel for each condition."""
+    from meltscope.model.explore.posteriors import posterior_curves  # It imports torch.
+
+    level = max("condition", *result.extra_levels, key=result.levels.index)
+    curves = posterior_curves(result, [id])
+    curves = curves[curves["level"] == level]
+    names = peptide_names(curves, result.extra_levels)
+    curves = curves[["condition", "temperature", "fraction", "fraction_low", "fraction_high"]]
+    curves = curves.assign(name=names)
+    panels = []
+    for condition in conditions:
+        own = curves[curves["condition"] == condition]
+        panels.append(
+            (condition, _one_among_others(own, own["name"] == peptide, colours[condition]))
+        )
+    keys = [traces.key(style.shortened(peptide, _LONGEST_NAME), style.INK)]
+    return traces.panels(panels, _FRACTION, keys=[*keys, traces.key("the others", style.FAINT)])
+
+
+def _condition_curves(result: Result, ids: Sequence[str]) -> pd.DataFrame:
+    from meltscope.model.explore.posteriors import compared_curves  # It imports torch.
+
+    return compared_curves(result, ids)
+
+
+def _one_among_others(curves: pd.DataFrame, is_own: pd.Series, colour: str) -> list[Trace]:
+    others = curves[~is_own].groupby("name", sort=False)
+    drawn = [_lines(curve, str(name), style.FAINT, width=1) for name, curve in others]
+    if len(own := curves[is_own].dropna(subset="fraction")):
+        band = own.assign(low=own["fraction_low"], high=own["fraction_high"])
+        drawn += [traces.band(band, colour), _lines(own, own["name"].iloc[0], colour)]
+    return drawn
+
+
+def _lines(curves: pd.DataFrame, name: str, colour: str, **look: object) -> Trace:
+    return traces.many_lines(curves, "fraction", name, colour, **look)
