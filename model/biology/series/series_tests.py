@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from meltscope.model.biology.curves.departures import Departures
 from meltscope.model.biology.curves.linear_models import (
@@ -18,6 +19,8 @@ from meltscope.model.core.curves import Curves
 
 FEWEST_CONDITIONS = 3
 SHARES = np.array([0.7, 0.2, 0.1])  # Of the error rate, for each of departures.DIRECTIONS.
+_BULK_P_VALUE, _FEWEST_IN_BULK = 0.01, 50
+_MOST_EXCESS = 3  # More is a change of the whole proteome.
 
 
 def series_tests(curves: Curves, order: list[str], is_ordered: bool) -> pd.DataFrame:
@@ -46,8 +49,8 @@ def series_tests(curves: Curves, order: list[str], is_ordered: bool) -> pd.DataF
         )
         errors = free if is_replicated else line
         errors = VariancePrior.learn(errors, covariates).updated(errors)
-        any_change.append(f_test(level.less(free), errors))
-        trend.append(f_test(level.less(line), errors))
+        any_change.append(_against_the_bulk(level.less(free), errors))
+        trend.append(_against_the_bulk(level.less(line), errors))
 
     present = (~np.isnan(values) @ conditions > 0).sum(axis=1)
     table = pd.DataFrame({"conditions": present}, pd.Index(curves.ids, name="id"))
@@ -55,6 +58,17 @@ def series_tests(curves: Curves, order: list[str], is_ordered: bool) -> pd.DataF
         p_value=np.where(is_replicated & (present > 1), _joined(any_change), np.nan),
         trend_p_value=np.where(is_ordered & (present >= FEWEST_CONDITIONS), _joined(trend), np.nan),
     )
+
+
+def _against_the_bulk(explained: Fit, errors: Fit) -> np.ndarray:
+    """The F-test, with larger errors if conditions differ more than replicates in the bulk of the
+    IDs. Normalisation leaves such a trace where many IDs move one way."""
+    is_bulk = f_test(explained, errors) > _BULK_P_VALUE
+    if is_bulk.sum() < _FEWEST_IN_BULK:
+        return f_test(explained, errors)
+    usual = stats.f.isf((1 + _BULK_P_VALUE) / 2, explained.freedom, errors.freedom)
+    excess = np.median((explained.mean_square / errors.mean_square / usual)[is_bulk])
+    return f_test(explained, Fit(errors.squares * excess.clip(1, _MOST_EXCESS), errors.freedom))
 
 
 def with_comparisons(p_values: pd.Series, comparisons: pd.DataFrame) -> pd.Series:

@@ -63,7 +63,7 @@ def test_without_replicates_changes_are_tested_with_a_caution(planted):
 def test_being_well_measured_does_not_pass_for_a_complex():
     random = np.random.default_rng(0)
     curves = random.normal(size=(1800, 6)) * np.linspace(0.5, 2, 1800)[:, None]
-    sets = [random.choice(450, random.integers(3, 20), replace=False) for _ in range(1000)]
+    sets = [random.choice(450, random.integers(3, 20), replace=False) for _ in range(3000)]
     assert 0.03 < (coaggregation(curves, sets, 0)["p_value"] < 0.05).mean() < 0.07
 
 
