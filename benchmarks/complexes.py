@@ -84,7 +84,7 @@ def pair_aucs(ranked, pairs):
 def series_rows(size):
     def trial(settings):
         table, changed, rising = planted.time_course(size.ids, 0.2, **settings)
-        tests = api.biology(api.fit(table, ignore_findings=True)).series
+        tests = api.biology(api.fit(table, null_samples=0, ignore_findings=True)).series
         for name, column, sought in (
             ("change", "q_value", changed),
             ("trend", "trend_q_value", rising),

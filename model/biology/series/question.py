@@ -13,11 +13,10 @@ from meltscope.model.biology.series.order import in_order
 from meltscope.model.biology.series.series_tests import (
     FEWEST_CONDITIONS,
     series_tests,
-    with_comparisons,
 )
 from meltscope.model.core.arrays import ratio, row_mean
 from meltscope.model.core.names import listed
-from meltscope.model.core.result import HIT_Q_VALUE, Result, whole_ids
+from meltscope.model.core.result import HIT_Q_VALUE, Result
 
 SERIES_COLUMNS = [
     *("id", "gene", "conditions", "range", "p_value", "q_value"),
@@ -48,7 +47,6 @@ def series(result: Result, curves: SolubleCurves | None, annotation: Annotation)
     order, is_ordered = in_order(list(curves.fractions), result.options.control)
     areas = _areas(curves, order)
     tests = series_tests(curves_of_ids(result), order, is_ordered).reindex(curves.ids)
-    tests["p_value"] = with_comparisons(tests["p_value"], whole_ids(result.comparisons))
     tests = tests.assign(
         gene=annotation.names(curves.ids),
         range=areas.max(axis=1) - areas.min(axis=1),

@@ -18,7 +18,7 @@ from meltscope.model.core.arrays import group_mean, positive_log, row_mean
 from meltscope.model.core.curves import Curves
 
 FEWEST_CONDITIONS = 3
-SHARES = np.array([0.7, 0.2, 0.1])  # Of the error rate, for each of departures.DIRECTIONS.
+SHARES = np.array([0.8, 0.1, 0.1])  # Of the error rate, for each of departures.DIRECTIONS.
 _BULK_P_VALUE, _FEWEST_IN_BULK = 0.01, 50
 _MOST_EXCESS = 3  # More is a change of the whole proteome.
 
@@ -69,16 +69,6 @@ def _against_the_bulk(explained: Fit, errors: Fit) -> np.ndarray:
     usual = stats.f.isf((1 + _BULK_P_VALUE) / 2, explained.freedom, errors.freedom)
     excess = np.median((explained.mean_square / errors.mean_square / usual)[is_bulk])
     return f_test(explained, Fit(errors.squares * excess.clip(1, _MOST_EXCESS), errors.freedom))
-
-
-def with_comparisons(p_values: pd.Series, comparisons: pd.DataFrame) -> pd.Series:
-    """The comparisons' own tests weigh a stray replicate down, and see any change of shape. So
-    they get half of the error rate, joined by Simes's rule."""
-    by_id = comparisons["p_value"].astype(float).groupby(comparisons["id"].astype("str"))
-    adjusted = comparisons["p_value"] * by_id.transform("count") / by_id.rank(method="max")
-    best = adjusted.astype(float).groupby(comparisons["id"].astype("str")).min()
-    best = best.reindex(p_values.index)
-    return (np.fmin(p_values, best) * np.where(best.isna(), 1, 2)).clip(upper=1)
 
 
 def _joined(p_values: list[np.ndarray]) -> np.ndarray:

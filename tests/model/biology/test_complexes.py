@@ -21,7 +21,7 @@ def planted(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def result(planted):
-    return api.fit(planted[0])
+    return api.fit(planted[0], null_samples=0)
 
 
 def found_in(table):
@@ -40,7 +40,9 @@ def test_planted_complexes_are_found_and_random_sets_are_not(planted, result):
 
 
 def test_nothing_changes_after_the_swap(planted):
-    changes = api.biology(api.fit(planted[0], swap=True), planted[2]).complex_changes
+    changes = api.biology(
+        api.fit(planted[0], swap=True, null_samples=0), planted[2]
+    ).complex_changes
     assert len(changes) > 30
     assert not found_in(changes)
 

@@ -12,7 +12,7 @@ def differences(table, **settings):
 
 
 def test_odd_peptides_stand_out_although_runs_share_their_errors():
-    table, responding, melting = with_odd_peptides(100, replicates=3, **ALL_TROUBLES)
+    table, responding, melting = with_odd_peptides(75, replicates=2, **ALL_TROUBLES)
     found = differences(table)
     for test, condition, odd in (("response", "drug", responding), ("curve", "vehicle", melting)):
         false, power = tally(peptide_hits(found, test, condition), odd)

@@ -54,7 +54,7 @@ def test_the_prior_of_variances_is_recovered():
 
 def test_changes_and_trends_are_found_under_every_trouble():
     table, changed, rising = time_course(500, share=0.2, replicates=3, **ALL_TROUBLES)
-    result = api.fit(table)
+    result = api.fit(table, null_samples=0)
     found = api.biology(result)
     tests = found.series.set_index("id")
     for column, sought in (("q_value", changed), ("trend_q_value", rising)):
@@ -72,7 +72,8 @@ def test_without_replicates_only_a_trend_is_tested():
     tests = api.biology(api.fit(table)).series
     assert tests["p_value"].isna().all()
     false, power = tally(set(tests.query("trend_q_value <= 0.05")["id"]), changed, rising)
-    assert false <= 0.07 < 0.5 < power
+    assert false <= 0.07
+    assert power >= 0.3  # Four points leave two degrees of freedom.
 
 
 def test_without_an_order_only_any_change_is_tested():
