@@ -8,6 +8,7 @@ from dash import Input, State, callback, dcc, html
 from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
 from meltscope.app.figures.protein import Values, evidence
+from meltscope.app.pages.biology import protein_tabs
 from meltscope.app.pages.proteins.melting import captions, effects, groups
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Route, launch_fit, open_analysis, result_of
@@ -33,8 +34,14 @@ _EVIDENCE = {
 
 def labels(*, tested: bool, conditions: int) -> dict[str, str]:
     difference = {"difference": "Difference"} if tested else {}
-    grouped = {"groups": "Groups"} if conditions > 2 else {}
-    return {"curves": "Curves", **difference, "replicates": "Replicates", **grouped}
+    grouped = {"groups": "Groups", "series": "Series"} if conditions > 2 else {}
+    return {
+        "curves": "Curves",
+        **difference,
+        "replicates": "Replicates",
+        **grouped,
+        "related": "Related",
+    }
 
 
 def tools(result: Result) -> list[html.Div]:
@@ -55,6 +62,7 @@ def content(tab: str, on_screen: OpenProtein, look: dict[str, Any]) -> Content:
     if tab == "curves" or not on_screen.fitted:
         return _curves(on_screen, look)
     contents = {"difference": _difference, "replicates": _replicates, "groups": groups.content}
+    contents |= {"series": protein_tabs.over_conditions, "related": protein_tabs.related}
     return contents[tab](on_screen)
 
 
