@@ -15,7 +15,6 @@ from meltscope.model.annotation.set_files import read_set_files
 from meltscope.model.biology.answers import Biology
 from meltscope.model.biology.complexes.neighbours import nearest_neighbours
 from meltscope.model.biology.curves.soluble import NO_CURVES, has_melting_curves, soluble_curves
-from meltscope.model.biology.questions import ask_biology
 from meltscope.model.compute.workers import Compute, check_compute
 from meltscope.model.core.conditions import find
 from meltscope.model.core.errors import InputError
@@ -23,10 +22,7 @@ from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
 from meltscope.model.explore.changes import hit_changes
-from meltscope.model.explore.groupings import groupings
 from meltscope.model.explore.lookup import ids_named
-from meltscope.model.explore.posteriors import posterior_curves
-from meltscope.model.explore.protein import Protein
 from meltscope.model.explore.supplement import supplementary_table
 from meltscope.model.melting.outliers import with_outlier_rule
 from meltscope.model.read.load import from_frame, read_experiment
@@ -115,6 +111,8 @@ def biology(result: Result, sets: Files = ()) -> Biology:
 
     >>> biology(result).enrichment.query("representative")
     """
+
+    from meltscope.model.biology.questions import ask_biology
 
     return ask_biology(result, read_set_files(_paths(sets)))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from meltscope.model.biology.series.order import in_order
 from meltscope.model.core.intervals import GRID_POINTS
 from meltscope.model.core.result import Result, is_fitted
 
@@ -16,7 +17,7 @@ _COARSE = slice(None, None, 5)  # Posterior curves are smooth: more points add o
 
 @dataclass(frozen=True)
 class SolubleCurves:
-    """fractions: by condition, (ids, temperatures), NaN outside what was measured."""
+    """fractions: by condition, in their order, (ids, temperatures), NaN outside what was measured."""
 
     ids: pd.Index
     temperatures: np.ndarray
@@ -59,8 +60,9 @@ def soluble_curves(result: Result) -> SolubleCurves:
     values = _regridded(values, grids, temperatures)
     codes, ids = pd.factorize(nodes["id"].astype("str"))
     fractions = {}
-    for condition, rows in of_conditions.items():
-        fractions[str(condition)] = own = np.full((len(ids), GRID_POINTS), np.nan)
+    for condition in in_order(list(map(str, of_conditions)), result.options.control)[0]:
+        rows = of_conditions[condition]
+        fractions[condition] = own = np.full((len(ids), GRID_POINTS), np.nan)
         own[codes[rows]] = values[rows]
     return SolubleCurves(pd.Index(ids, name="id"), temperatures, fractions)
 
