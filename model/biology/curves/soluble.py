@@ -17,7 +17,7 @@ _COARSE = slice(None, None, 5)  # Posterior curves are smooth: more points add o
 
 @dataclass(frozen=True)
 class SolubleCurves:
-    """fractions: by condition, in their order, (ids, temperatures), NaN outside what was measured."""
+    """fractions: by condition in their order, (ids, temperatures); NaN where not measured."""
 
     ids: pd.Index
     temperatures: np.ndarray

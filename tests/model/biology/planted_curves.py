@@ -1,4 +1,4 @@
-"""Simulated complexes, series and peptides with planted truth, and how a test's hits compare with it."""
+"""Simulated complexes, series and peptides with planted truth, and a tally of hits against it."""
 
 import numpy as np
 import pandas as pd
