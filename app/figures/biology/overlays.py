@@ -84,12 +84,9 @@ def _condition_curves(result: Result, ids: Sequence[str]) -> pd.DataFrame:
 def _one_among_others(curves: pd.DataFrame, is_own: pd.Series, colour: str) -> list[Trace]:
     others = curves[~is_own].groupby("name", sort=False)
     drawn = [_lines(curve, str(name), style.FAINT, width=1) for name, curve in others]
-    if len(own := curves[is_own]):
-        drawn += [
-            traces.many_lines(own, edge, "edge of the 95% band", colour, width=0.8, dash="dot")
-            for edge in ("fraction_low", "fraction_high")
-        ]
-        drawn.append(_lines(own, own["name"].iloc[0], colour))
+    if len(own := curves[is_own].dropna(subset="fraction")):
+        band = own.assign(low=own["fraction_low"], high=own["fraction_high"])
+        drawn += [traces.band(band, colour), _lines(own, own["name"].iloc[0], colour)]
     return drawn
 
 

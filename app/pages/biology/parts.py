@@ -37,7 +37,10 @@ def text_column(name: str, header: str, share: float = 1) -> dict[str, Any]:
 
 def number_column(name: str, header: str, style: str = ",", width: int = 80) -> dict[str, Any]:
     """`style` is a format of d3, such as ".2g"."""
-    formatter = {"function": f"params.value == null ? '–' : d3.format('{style}')(params.value)"}
+    chosen = f"'{style}'"
+    if style.endswith("g"):  # It would write five zeros after the point, which no column holds.
+        chosen = f"params.value > 0 && params.value < 0.001 ? '.1e' : {chosen}"
+    formatter = {"function": f"params.value == null ? '–' : d3.format({chosen})(params.value)"}
     shown = {"valueFormatter": formatter, "type": "rightAligned", "cellDataType": "number"}
     return {"field": name, "headerName": header, "width": width, **shown}
 

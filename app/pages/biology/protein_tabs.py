@@ -15,7 +15,7 @@ from meltscope.app.ui.navigation import analysis_url
 from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.biology.curves.soluble import SolubleCurves, soluble_curves
 from meltscope.model.biology.series.order import in_order
-from meltscope.model.core.names import counted, listed
+from meltscope.model.core.names import listed
 from meltscope.model.core.result import Result
 
 Content = tuple[style.Figure, Any]
@@ -75,7 +75,7 @@ def _sets(sets: pd.DataFrame) -> list[Any]:
         for source, own in sets.groupby("source")
     ]
     smallest = html.P([html.Strong("Smallest sets: "), listed(sets["name"].head(_NAMED_SETS))])
-    return [smallest, ui.fold(f"All of its {counted(len(sets), 'set')}", *lines, id="protein-sets")]
+    return [smallest, ui.fold(f"All its sets ({len(sets):,})", *lines, id="protein-sets")]
 
 
 def _link(on_screen: OpenProtein, text: str, page: str, **query: str) -> dcc.Link:

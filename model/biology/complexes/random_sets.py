@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 DRAWS = (200, 2_000, 20_000)  # The later rounds are for the sets that need them.
-_ENOUGH_BEYOND = 10
+_ENOUGH_BEYOND = 25  # Then a p-value is known to within about a fifth.
 _MOST_CURVES = 120_000  # In a round: the null of a large set is near normal, and needs few draws.
 _STRATUM, _MOST_STRATA = 150, 12
 
