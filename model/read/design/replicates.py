@@ -8,7 +8,11 @@ import pandas as pd
 from meltscope.model.core.names import listed, quoted
 from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.design.curve_names import curve_names
-from meltscope.model.read.design.fractions import judge_last_number, looks_like_fractions
+from meltscope.model.read.design.fractions import (
+    hold_other_peptides,
+    judge_last_number,
+    looks_like_fractions,
+)
 from meltscope.model.read.design.guess import (
     NamedCurves,
     Names,
@@ -34,6 +38,9 @@ class Guess:
 def guess_curves(samples: pd.DataFrame, sheets: Sequence[Rows], is_melting: bool) -> Guess:
     """For samples with a temperature, or with none yet."""
     names, are_hints = curve_names(samples)
+    if repeats := are_hints and _repeats_under_one_hint(samples.assign(label=names), sheets):
+        samples = samples.assign(are_spectra=False)  # So its runs are not summed as fractions.
+        names, are_hints = curve_names(samples)
     samples = samples.assign(label=names)
     named, doubt = _read_names(samples, are_hints, sheets)
     guessed = named.table.loc[names].set_axis(samples.index)
@@ -43,7 +50,7 @@ def guess_curves(samples: pd.DataFrame, sheets: Sequence[Rows], is_melting: bool
     table = samples.drop(columns="fraction").assign(fraction=guessed["fraction"])
     table = table.fillna({"condition": guessed["condition"], "temperature": ""})
     is_open = samples["replicate"].isna()
-    doubts = [doubt] * bool(is_open.any())
+    doubts = [repeats or doubt] * bool(is_open.any())
     own = table[is_open].fillna(guessed)
     if len(own):
         has_conditions = bool(samples.loc[is_open, "condition"].notna().all())
@@ -52,6 +59,19 @@ def guess_curves(samples: pd.DataFrame, sheets: Sequence[Rows], is_melting: bool
         doubts += [doubt, _odd_curves(own, named) if is_melting else None]
     curves = table.fillna(own)[["condition", "replicate", "technical_replicate"]]
     return Guess(curves, next(filter(None, doubts), None))
+
+
+def _repeats_under_one_hint(samples: pd.DataFrame, sheets: Sequence[Rows]) -> str | None:
+    """A doubt, if runs that hold the same peptides share a name that gives no replicate."""
+    spectra = samples[samples["are_spectra"]].fillna({"temperature": ""})
+    if spectra.empty or Names.of(list(spectra["label"])).curves().replicates != "unnamed":
+        return None
+    groups = spectra.groupby(["label", "temperature", "fraction"])
+    shared = [own for _, own in groups if own["name"].nunique() > 1]
+    if 2 * len(shared) < len(groups) or hold_other_peptides(sheets, shared) is not False:
+        return None
+    runs = _examples(list(shared[0]["name"].unique()))
+    return f"Are the runs {runs} replicates? They are labelled alike and hold the same peptides."
 
 
 def _read_names(

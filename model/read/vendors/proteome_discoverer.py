@@ -68,6 +68,10 @@ def read(sheet: Sheet) -> Layout | None:
         )
     found |= roles(sheet, spectra="(numberof)?psms")
     quantities = [each for each in _quantities(sheet, bool(proteins)) if each.columns]
+    label = sheet.find("quanchannel")  # Of SILAC or dimethyl: each is a sample.
+    is_of_precursors = [each.measures for each in quantities] == ["precursor"]
+    if label and "run" in found and is_of_precursors and sheet.sample(label):
+        found["channel"] = label
     if not quantities and not (proteins or sheet.find("master", "checked", "(numberof)?aas")):
         return None  # Any table may have accessions and a count of peptides.
     return Layout(

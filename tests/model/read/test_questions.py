@@ -108,6 +108,17 @@ def test_a_stated_condition_that_is_only_the_temperature(tmp_path):
     assert points(read(tmp_path, rows)) == points(TABLE)
 
 
+@pytest.mark.parametrize("runs_are_named", [True, False])
+def test_replicates_under_one_experiment_are_not_summed_as_fractions(runs_are_named, tmp_path):
+    (evidence,) = exports.maxquant_evidence(TABLE).values()
+    if runs_are_named:
+        evidence["Raw file"] = evidence["Experiment"]
+    evidence["Experiment"] = evidence["Experiment"].str.replace(r"_\d_", "_", regex=True)
+    question, confirmed = asked(tmp_path, evidence)
+    assert "the same peptides" in question.text
+    assert points(confirmed) == points(TABLE)
+
+
 def test_a_dose_and_a_replicate_are_not_a_replicate_and_a_fraction(tmp_path):
     table = TABLE.replace({"DMSO": "Drug_0", "drug": "Drug_10"})
     files = spectra(table, "Drug_{condition}_{replicate}")

@@ -105,6 +105,19 @@ def test_each_channel_of_plexdia_is_a_sample(tmp_path):
         read(tmp_path, labelled.sample(frac=1, random_state=0))
 
 
+def test_each_label_of_discoverer_s_silac_is_a_sample(tmp_path):
+    table = TABLE.replace({"DMSO": "Light", "drug": "Heavy"})
+    rows = exports.in_halves(table)
+    matches = {
+        "Master Protein Accessions": rows["protein"],
+        "Annotated Sequence": rows["peptide"],
+        "Spectrum File": rows["sample"].str.replace(r"^[^_]+_", "TPP_R", regex=True),
+        "Quan Channel": rows["condition"],
+        "Precursor Abundance": rows["value"],
+    }
+    assert points(read(tmp_path, pd.DataFrame(matches))) == points(table)
+
+
 def test_modified_forms_are_peptides_of_their_own(tmp_path):
     (groups,) = peptide_groups(TABLE).values()
     label = "2xTMT6plex [N-Term; K3]"
