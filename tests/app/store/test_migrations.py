@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens whole. workspaces/make_format_1.py says what is in it."""
+"""What release 0.1.0 stored opens whole. workspaces/make.py says what is in it."""
 
 import io
 import json
@@ -16,9 +16,11 @@ from meltscope.app.jobs import client as jobs
 from meltscope.app.pages import advice as advice_page
 from meltscope.app.store import archive
 from meltscope.app.store.migrations import FORMAT
+from meltscope.app.store.workspace import Workspace
 from meltscope.model import api
 from meltscope.model.core.options import Options
 from tests.app.running import assert_same_tables, wait_until
+from tests.app.store.workspaces.make import make
 
 FORMAT_1 = Path(__file__).with_name("workspaces") / "format-1-full"
 FINISHED = ["moderated", "peptides", "gpmelt"]
@@ -43,9 +45,9 @@ def in_a_request(make_app):
         yield
 
 
-def assert_as_the_release_gave(analysis):
+def assert_as_the_release_gave(analysis, folder=FORMAT_1):
     """Columns that were added since are not compared."""
-    result, stem = analysis.result, FORMAT_1 / "expected" / f"simulated-{analysis.name}"
+    result, stem = analysis.result, folder / "expected" / f"simulated-{analysis.name}"
     comparisons = pd.read_csv(f"{stem}-comparisons.csv")
     curves = pd.read_parquet(f"{stem}-curves.parquet")
     ids = list(comparisons["id"].unique())
@@ -174,3 +176,12 @@ def test_accessions_in_an_old_result_get_their_genes(analyses):
         for name, content in (members | {"fits.parquet": fits.to_parquet()}).items():
             changed.writestr(name, content)
     assert analyses["moderated"].result.fits["gene"][0] == "GAPDH"
+
+
+def test_today_s_format_can_be_stored_for_the_next_migration(tmp_path):
+    make(tmp_path)
+    workspace = Workspace(tmp_path / "workspace")
+    analyses = {each.name: each for dataset in workspace.datasets() for each in dataset.analyses()}
+    for name in FINISHED:
+        assert_as_the_release_gave(analyses[name], tmp_path)
+    assert [job.name for job in workspace.unfinished_jobs()] == ["interrupted", "advice"]

@@ -1,8 +1,9 @@
-"""Made `format-1-full` from simulated data. It needs a checkout of release 0.1.0:
+"""Store a workspace of simulated data in today's format, for the tests of the next migration.
 
-    cd RELEASE && python make_format_1.py FOLDER
+    python -m tests.app.store.workspaces.make FOLDER
 
-Beside the workspace it stores an exported data set, and the numbers that the release itself gave.
+Run it at a release. `format-1-full` was made by the same steps with release 0.1.0.
+Beside the workspace it stores an exported data set, and the numbers that today's code gives.
 """
 
 import io
@@ -13,12 +14,13 @@ from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 
-from meltscope.app import archive
-from meltscope.app.jobs.advice import advice
 from meltscope.app.jobs.runner import _work
-from meltscope.app.jobs.workers import Compute
-from meltscope.app.workspace import Workspace
+from meltscope.app.jobs.tasks import TASKS
+from meltscope.app.store import archive
+from meltscope.app.store.workspace import Workspace
 from meltscope.model.api import Options, posterior_curves, simulate
+from meltscope.model.compute.fingerprint import FINGERPRINT
+from meltscope.model.compute.workers import Compute
 
 IDS_WITH_CURVES = 2
 ROWS_APART = 7
@@ -34,9 +36,9 @@ def add_dataset(workspace, name, made, **choices):
 
 
 def finish(job):
-    _work(job, Compute(), SimpleNamespace(send=lambda status: None))
+    _work(job, Compute(), TASKS, SimpleNamespace(send=lambda status: None))
     shutil.rmtree(job.path / "batches")
-    job.update(state="done", error=None, finished=job.record.submitted + 1)
+    job.update(state="done", fingerprint=FINGERPRINT, finished=job.record.submitted + 1)
     return job
 
 
@@ -46,7 +48,7 @@ def interrupt(job):
             raise KeyboardInterrupt
 
     with suppress(KeyboardInterrupt):
-        _work(job, Compute(), SimpleNamespace(send=stop_at_the_first_checkpoint))
+        _work(job, Compute(), TASKS, SimpleNamespace(send=stop_at_the_first_checkpoint))
 
 
 def keep_numbers(analysis, folder):
@@ -61,21 +63,21 @@ def keep_numbers(analysis, folder):
 def make(folder):
     workspace = Workspace(folder / "workspace")
     proteins = add_dataset(workspace, "Proteins", simulate(52, shifted=0.1, outliers=0.02, seed=1))
-    moderated = finish(proteins.new_run(Options(), "moderated"))
+    moderated = finish(proteins.new_analysis(Options(), "moderated"))
 
     made = simulate(5, peptides=2, shifted=0.4, seed=2)
     peptides = add_dataset(workspace, "Peptides", made, peptides="keep")
-    kept = finish(peptides.new_run(Options(null_samples=2), "peptides"))
+    kept = finish(peptides.new_analysis(Options(null_samples=2), "peptides"))
 
     made = simulate(5, conditions=("vehicle", "low", "high"), shifted=0.4, missing=0.05, seed=3)
     designed = add_dataset(workspace, "Designed", made)
     designed.read(designed.experiment.design, leave_out=[["low", "1", "37"]])
     options = Options(method="gpmelt", lengthscales=2, null_samples=2, exclude=[("high", "2")])
-    gpmelt = finish(designed.new_run(options, "gpmelt"))
-    interrupt(designed.new_run(Options(null_samples=1), "interrupted"))
+    gpmelt = finish(designed.new_analysis(options, "gpmelt"))
+    interrupt(designed.new_analysis(Options(null_samples=1), "interrupted"))
 
-    finish(proteins.new_task(advice, {"options": asdict(Options())}))
-    designed.new_task(advice, {"options": asdict(Options())})
+    finish(proteins.new_task("advice", {"options": asdict(Options())}))
+    designed.new_task("advice", {"options": asdict(Options())})
 
     (folder / "simulated.meltscope").write_bytes(b"".join(archive.exported(designed)))
     (folder / "expected").mkdir()
