@@ -61,7 +61,9 @@ def task(values: Values) -> None:
     """Advice was the only task, and was named by its Python path."""
     _reading(values)
     values["name"] = _TASK_NAMES[values.pop("function")]
-    _options(values["arguments"]["options"])
+    options = values["arguments"]["options"]
+    _options(options)
+    options["null_samples"] = Options().null_samples  # Advice is found by its default.
 
 
 def task_output(values: Values) -> None:

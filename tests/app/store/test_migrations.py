@@ -58,7 +58,7 @@ def assert_as_the_release_gave(analysis, folder=FORMAT_1):
 
 def assert_same_values(found, expected, tolerance):
     for name, column in expected.items():
-        if pd.api.types.is_float_dtype(column):
+        if pd.api.types.is_float_dtype(column) and column.notna().any():
             values = found[name].astype(float)
             np.testing.assert_allclose(values, column, tolerance, tolerance, err_msg=name)
         else:
