@@ -1,6 +1,8 @@
 """The command line. Heavy imports wait until a command needs them, so that --help is instant."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -16,6 +18,8 @@ from meltscope.model.read.choices import Reading
 if TYPE_CHECKING:
     from meltscope.app.export.figure_folder import FigureOrder
     from meltscope.model.compute.workers import Compute
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -159,6 +163,9 @@ def _serve(arguments: argparse.Namespace) -> None:
 def _fit(arguments: argparse.Namespace) -> None:
     options = Options(**values_of(Options, arguments))
     reading = Reading(**values_of(Reading, arguments))
+    # Python would search the libraries' million objects for garbage, often and again at the exit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     from meltscope.app.cli.fit_files import fit_files
 
     compute = _compute(arguments)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from numbers import Integral
 
+import numpy as np
+
 from meltscope.model.compute.batches import Arrays
 from meltscope.model.compute.pool import (
     FORKS,
@@ -19,6 +21,7 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 
 _COST_PER_WORKER = 15_000 if FORKS else 300_000
+_LARGE_BLOCK_BYTES = 31 * 2**20  # It takes no notice of any above 32 MiB.
 # The moderated null makes the same number of draws for any number of IDs.
 _MODERATED_NULL_SAMPLE = 20_000
 
@@ -56,6 +59,7 @@ def check_compute(compute: Compute) -> None:
 def open_workers(compute: Compute, cost: int) -> Iterator[Workers]:
     """No more processes than a job of this cost can keep busy; for one, none at all."""
     count = min(compute.workers, cost // _COST_PER_WORKER)
+    _keep_freed_memory()
     with one_thread():
         if compute.scheduler:
             from meltscope.model.compute.cluster import open_cluster
@@ -67,6 +71,12 @@ def open_workers(compute: Compute, cost: int) -> Iterator[Workers]:
         else:
             with open_pool(count) as workers:
                 yield workers
+
+
+def _keep_freed_memory() -> None:
+    """glibc gives memory back to the system after each batch, only to fetch it again page by page,
+    until it has seen a block freed that is this large."""
+    np.empty(_LARGE_BLOCK_BYTES, np.uint8)
 
 
 def _in_this_process(function: Function, batches: Numbered) -> Iterator[tuple[int, Arrays]]:

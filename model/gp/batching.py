@@ -17,11 +17,11 @@ from meltscope.model.gp.forest import Forest, Parameters
 from meltscope.model.gp.shapes import ForestShapes
 from meltscope.model.gp.sigmoids import SHIFT_COLUMN, SIGMOID_COLUMNS
 
-# Numbers in one layer of the solver's blocks. A CPU batch stays in cache; a GPU needs many more.
+# Values in a batch. Fewer waste time in Python, and more leave the cache; a GPU needs many more.
 BATCH_CELLS = {"cpu": 24_000, "cuda": 4_000_000}
 FEWEST_ALIKE = 25  # Fewer complete IDs on one grid are not worth a batch of their own.
 _RAGGED = 0  # The grid of IDs that must take the solver's slow path.
-_FULL_BLOCK_COST = 1 / 3  # of one column of a full block, against a whole diagonal one
+_USUAL_WIDTH = 10  # A value counts as one cell up to this many temperatures, then as more.
 _DOUBLINGS_PER_SIZE_CLASS = 3
 _TEMPERATURES_PER_WIDTH_CLASS = 16
 
@@ -118,7 +118,7 @@ def rows_of_batches(curves: Curves, cells: float = BATCH_CELLS["cpu"]) -> list[n
     widths = (curves_per_temperature > 0).sum(axis=1)
     is_complete = curves_per_temperature.sum(axis=1) == sizes * widths
     grids = _common_grids(curves_per_temperature > 0, is_complete)
-    costs = sizes * widths * np.where(grids == _RAGGED, widths * _FULL_BLOCK_COST, 1)
+    costs = sizes * widths * np.maximum(1, widths / _USUAL_WIDTH)  # Blocks are square.
 
     kinds = pd.DataFrame(
         {

@@ -16,10 +16,10 @@ RUNG = 1 / 256
 TOP_RUNG = 1664
 
 
-def _kernel_and_slope(temperatures: Tensor, lengthscale: Tensor) -> Tensor:
-    """(2, rows, T, T): the RBF matrix, and its derivative with respect to the log lengthscale."""
-    kernel = rbf(temperatures, temperatures, lengthscale)
-    return torch.stack([kernel, -2 * kernel * kernel.log()])
+def _slope(kernel: Tensor, temperatures: Tensor, lengthscale: Tensor) -> Tensor:
+    """The derivative of RBF matrices (rows, T, T) with respect to the log lengthscale."""
+    scaled = temperatures / lengthscale[:, None]
+    return (scaled[:, :, None] - scaled[:, None, :]).square_().mul_(kernel)
 
 
 @dataclass(frozen=True)
@@ -78,21 +78,27 @@ class FullBlocks:
     ) -> None:
         self.forest, self.values, self._terms = forest, forest.values, terms
         self._noise_shape = torch.ones_like(forest.values)
-        lengthscale, leaf_lengthscale = parameters.lengthscales.unbind(1)
-        inner = _kernel_and_slope(forest.temperatures, lengthscale)
-        is_one = torch.equal(lengthscale, leaf_lengthscale)
-        leaves = inner if is_one else _kernel_and_slope(forest.temperatures, leaf_lengthscale)
-        leaves = leaves.index_select(1, forest.trees[-1])
         if terms:
             self.values = (forest.values - terms.mean) * forest.observed
             self._noise_shape = terms.noise_shape
-            inner, leaves = terms.transform @ inner @ terms.transform.mT, leaves * terms.signals
-        pairs = [inner.index_select(1, trees) for trees in forest.trees[:-1]] + [leaves]
-        self._kernels, self._slopes = zip(*pairs, strict=True)
+        inner, leaf = parameters.lengthscales.unbind(1)
+        is_one = torch.equal(inner, leaf)
+        self._lengthscales = [inner] if is_one else [inner, leaf]
+        self._rbfs = [rbf(forest.temperatures, forest.temperatures, x) for x in self._lengthscales]
+        self._kernels = self._of_nodes(self._rbfs)
 
     @cached_property
-    def _masks(self) -> list[Tensor]:
-        return [(seen[:, :, None] & seen[:, None, :]).double() for seen in self.forest.seen]
+    def _slopes(self) -> list[Tensor]:
+        pairs = zip(self._rbfs, self._lengthscales, strict=True)
+        return self._of_nodes([_slope(x, self.forest.temperatures, length) for x, length in pairs])
+
+    def _of_nodes(self, of_trees: list[Tensor]) -> list[Tensor]:
+        """Per level, from each tree's matrix for each of its lengthscales."""
+        *inner_trees, leaf_trees = self.forest.trees
+        inner, leaves = of_trees[0], of_trees[-1].index_select(0, leaf_trees)
+        if terms := self._terms:
+            inner, leaves = terms.transform @ inner @ terms.transform.mT, leaves * terms.signals
+        return [*(inner.index_select(0, trees) for trees in inner_trees), leaves]
 
     def noise(self, variance: Tensor) -> Tensor:
         return torch.diag_embed(variance[:, None] * self._noise_shape)
@@ -105,7 +111,7 @@ class FullBlocks:
     def invert(self, block: Tensor, level: int) -> tuple[Tensor, Tensor]:
         """The inverse on each node's observed temperatures, zero elsewhere, and its log det."""
         if not self.forest.complete:
-            block = block * self._masks[level]
+            block = block * self.forest.seen_together[level]
             block.diagonal(dim1=1, dim2=2).add_(~self.forest.seen[level])
         factor, failed = torch.linalg.cholesky_ex(block)
         log_det = 2 * factor.diagonal(dim1=1, dim2=2).log().sum(1)
@@ -113,7 +119,7 @@ class FullBlocks:
         half = torch.linalg.solve_triangular(factor, identity, upper=False)
         inverse = half.mT @ half
         if not self.forest.complete:
-            inverse = inverse * self._masks[level]
+            inverse = inverse * self.forest.seen_together[level]
         return inverse, log_det.masked_fill_(failed != 0, torch.nan)
 
     def apply(self, block: Tensor, vector: Tensor) -> Tensor:
@@ -183,7 +189,8 @@ def _ladder(
     """Per rung: the kernel's eigenvalues, its eigenvectors as rows, and its slope in that basis."""
     lengthscales = shortest * torch.cosh(torch.arange(TOP_RUNG + 1, dtype=torch.float64) * RUNG)
     grid = torch.tensor([temperatures], dtype=torch.float64)
-    kernels, slopes = _kernel_and_slope(grid, lengthscales)
+    kernels = rbf(grid, grid, lengthscales)
+    slopes = _slope(kernels, grid, lengthscales)
     eigenvalues, vectors = torch.linalg.eigh(kernels)
     bases = vectors.mT.contiguous()
     return (

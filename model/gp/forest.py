@@ -78,6 +78,11 @@ class Forest:
         return [self.sum_leaves(self.observed.double(), k) > 0 for k in range(self.depth)]
 
     @cached_property
+    def seen_together(self) -> list[Tensor]:
+        """Per level, (nodes, T, T): one where the node has both temperatures, else zero."""
+        return [seen[:, :, None] * seen[:, None, :] for seen in map(Tensor.double, self.seen)]
+
+    @cached_property
     def points(self) -> Tensor:
         """How many values each tree has."""
         return self.sum_trees(self.observed.double().sum(1), -1)

@@ -79,10 +79,15 @@ class Posterior:
         return [NodeKernel(self.forest, self.parameters, self.shapes, level) for level in levels]
 
     def own_covariances(
-        self, left: Tensor, right: Tensor, levels: int | None = None
+        self, left: Tensor, right: Tensor, levels: int | None = None, diag: bool = False
     ) -> list[Tensor]:
         """(nodes, M, N): the prior covariance of what each node adds to its parent's curve."""
-        return [each.forward(left[:, :, None], right[:, :, None]) for each in self.kernels[:levels]]
+        inputs = left[:, :, None], right[:, :, None], diag
+        inner = self.kernels[0].smooth(*inputs)
+        return [
+            kernel.forward(*inputs, smooth=None if kernel.is_leaf else inner)
+            for kernel in self.kernels[:levels]
+        ]
 
     def means(self, grid: Tensor, levels: int | None = None) -> list[Tensor]:
         """m* = the parent's m* + A* a, for the top `levels` levels."""
@@ -107,8 +112,7 @@ class Posterior:
         means = self._means(grid, [own[:, :, 1:] for own in owns])
         variance = with_start = torch.zeros_like(grid)
         cross, found = grid.new_zeros(*grid.shape, temperatures.shape[1]), []
-        for level, kernel in enumerate(self.kernels[:levels]):
-            own_variance = kernel.forward(grid[:, :, None], grid[:, :, None], diag=True)
+        for level, own_variance in enumerate(self.own_covariances(grid, grid, levels, diag=True)):
             parent, precision = self.forest.parents[level], self.messages[level].precision
             reach, cross = owns[level][:, :, 1:], cross[parent]
             gain = reach @ precision
@@ -116,7 +120,8 @@ class Posterior:
             variance = variance[parent] + own_variance - (gain * (rest + cross)).sum(2)
             explained = gain @ rest[:, :1].mT + cross @ gain[:, :1].mT
             with_start = with_start[parent] + (owns[level][:, :, :1] - explained)[:, :, 0]
-            cross = rest - rest @ (precision @ self.measured_covariance(level))
+            if level + 1 < len(owns):
+                cross = rest - rest @ (precision @ self.measured_covariance(level))
             found.append(Moments(means[level], variance.clamp(min=0), with_start))
         return found
 

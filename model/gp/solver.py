@@ -103,6 +103,22 @@ def likelihood_and_gradient(
     return _log_likelihood(forest, messages), gradient
 
 
+def differentiable_likelihood(forest: Forest, parameters: Parameters, terms: ShapeTerms) -> Tensor:
+    """The log likelihood of all trees, for autograd, whose way back through the solver is slow. By
+    the rule above, it need only go back through the covariance terms; the mean must be fixed."""
+    blocks = FullBlocks(forest, parameters, terms)
+    with torch.no_grad():
+        messages = upward(forest, parameters, blocks)
+        beliefs = downward(forest, messages, blocks)
+    noise = blocks.noise(parameters.noise[forest.trees[-1]])
+    tangent = noise.new_zeros(())
+    for level, (weights, information, _) in enumerate(beliefs):
+        below = noise if level == forest.depth - 1 else noise.new_zeros(())
+        own = blocks.add_kernel(below, parameters.scales[level], level)
+        tangent += ((weights[:, :, None] * weights[:, None, :] - information) * own).sum() / 2
+    return _log_likelihood(forest, messages).sum() + (tangent - tangent.detach())
+
+
 def _log_likelihood(forest: Forest, messages: list[Message]) -> Tensor:
     deviance = sum(message.quadratic + message.log_det for message in messages)
     return -0.5 * (forest.points * math.log(2 * math.pi) + deviance)

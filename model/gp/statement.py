@@ -36,6 +36,7 @@ _NEGLIGIBLE = 1e-100  # Keeps slow subnormal numbers out of the kernels.
 
 
 @cache
+@torch.inference_mode(False)  # Whoever asks first, later callers may need gradients.
 def _unit_rbf(device: torch.device) -> gpytorch.kernels.RBFKernel:
     kernel = gpytorch.kernels.RBFKernel().to(device, torch.float64)
     kernel.lengthscale = 1.0
@@ -148,22 +149,39 @@ class NodeKernel(gpytorch.kernels.Kernel):
         super().__init__()
         self.trees, self.lengthscales = forest.trees[level], parameters.lengthscale(level)
         self.output_scales = parameters.scales[level]
+        self.is_leaf = level == forest.depth - 1
         self.reshaping = shapes and ReshapingKernel(level, forest.depth, shapes)
 
-    def forward(self, left: Tensor, right: Tensor, diag: bool = False, **_: Any) -> Tensor:
+    def smooth(self, left: Tensor, right: Tensor, diag: bool = False) -> Tensor:
+        """The part that has a row for each tree. It is the same on all levels above the leaves."""
+        if self.reshaping and not self.is_leaf:
+            return SmoothKernel(self.lengthscales, self.reshaping.shapes).forward(left, right, diag)
+        t, u = left[..., 0], right[..., 0]
+        return torch.ones_like(t) if diag else rbf(t, u, self.lengthscales)
+
+    def forward(
+        self,
+        left: Tensor,
+        right: Tensor,
+        diag: bool = False,
+        smooth: Tensor | None = None,
+        **_: Any,
+    ) -> Tensor:
         trees, reshaping = self.trees, self.reshaping
         scales = self.output_scales[:, None] if diag else self.output_scales[:, None, None]
-        if reshaping and not reshaping.is_leaf:
-            smooth = SmoothKernel(self.lengthscales, reshaping.shapes).forward(left, right, diag)
-            return torch.addcmul(reshaping.forward(left, right, diag)[trees], scales, smooth[trees])
-        t, u = left[..., 0], right[..., 0]
-        smooth = (torch.ones_like(t) if diag else rbf(t, u, self.lengthscales))[trees]
+        smooth = (self.smooth(left, right, diag) if smooth is None else smooth).index_select(
+            0, trees
+        )
         if reshaping is None:
             return scales * smooth
+        if not self.is_leaf:
+            changes = reshaping.forward(left, right, diag).index_select(0, trees)
+            return torch.addcmul(changes, scales, smooth)
         # A leaf's size is free, so its mean need not be kept.
-        of_t, of_u = (reshaping.shapes.signal(each[trees]) for each in (t, u))
+        left, right = left[trees], right[trees]
+        of_t, of_u = (reshaping.shapes.signal(each[..., 0]) for each in (left, right))
         signals = scales * of_t * of_u if diag else scales * of_t[:, :, None] * of_u[:, None, :]
-        return torch.addcmul(reshaping.forward(left[trees], right[trees], diag), signals, smooth)
+        return torch.addcmul(reshaping.forward(left, right, diag), signals, smooth)
 
 
 class StudentTPrior(gpytorch.priors.Prior, torch.distributions.StudentT):
@@ -171,6 +189,11 @@ class StudentTPrior(gpytorch.priors.Prior, torch.distributions.StudentT):
         torch.nn.Module.__init__(self)
         torch.distributions.StudentT.__init__(self, degrees, centre, spread, validate_args=False)
         self._transform = None
+
+    def slope(self, values: Tensor) -> Tensor:
+        """The derivative of `log_prob`."""
+        away = values - self.loc
+        return -(self.df + 1) * away / (self.df * self.scale**2 + away**2)
 
 
 def prior_table(priors: CurvePriors, depth: int) -> Tensor:

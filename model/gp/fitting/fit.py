@@ -9,6 +9,7 @@ from scipy.stats import trim_mean
 from torch import Tensor
 
 from meltscope.model.compute.batches import Arrays, Work
+from meltscope.model.core.arrays import group_sum
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
@@ -33,17 +34,19 @@ from meltscope.model.gp.statement import prior_table
 AGREEMENT = 0.5  # Starts that end this close in log likelihood found the same fit.
 PILOT_CURVES, FEWEST_PILOT_IDS = 500, 5
 PRIOR_PILOT_CURVES, FEWEST_PRIOR_PILOT_IDS = 800, 40
+FULL_PILOT_TEMPERATURES, FEWEST_LONG_PILOT_IDS = 24, 15
 MODE_TOLERANCE = 0.04  # In log posterior. The curves stop moving long before.
 SURPRISE = 2.5  # A value this many spreads above its prior's centre asks for a second start.
 # The model lets every condition shift freely, but few do. Of two replicates that disagree, the one
 # that is like the other conditions is thus the sound one, unless the data outweigh these log odds.
 ODDS_AGAINST_A_SHIFT = 4.0
 TRIMMED = 0.1  # From either end of the output-scales, so that outliers do not count.
+_MODE_WORK = 0.5  # Against the published model's. Larger batches share their long last rounds.
 
 
 def learn_fit(curves: Curves, options: Options, work: Work) -> FitState:
     """What the fit of each ID needs to know of all of them."""
-    pilot = _pilot(curves, PRIOR_PILOT_CURVES, FEWEST_PRIOR_PILOT_IDS)
+    pilot = _prior_pilot(curves)
     shortest, priors = median_step(curves), broad_fit(pilot, options).priors
     if priors is None:
         return FitState(shortest, _typical_replicate_scale(curves, options, shortest, work))
@@ -78,6 +81,14 @@ def _typical_replicate_scale(
     return float(trim_mean(scales, TRIMMED))
 
 
+def _prior_pilot(curves: Curves) -> Curves:
+    """With many temperatures an ID costs far more and tells more, so fewer are taken."""
+    width = np.median((group_sum(curves.observed, curves.id_numbers) > 0).sum(axis=1))
+    share = min(1, (FULL_PILOT_TEMPERATURES / width) ** 2)
+    fewest = max(FEWEST_LONG_PILOT_IDS, round(share * FEWEST_PRIOR_PILOT_IDS))
+    return _pilot(curves, round(share * PRIOR_PILOT_CURVES), fewest)
+
+
 def _pilot(curves: Curves, size: int, fewest_ids: int) -> Curves:
     return curves.sample(max(fewest_ids, curves.id_count * size // len(curves)))
 
@@ -95,7 +106,8 @@ def median_step(curves: Curves) -> float:
 
 def fit_curves(curves: Curves, settings: FitSettings, work: Work, label: str = "Fitting") -> Curves:
     """The curves, each with the fitted values on its path. They need a `unit` attribute."""
-    fitted = map_ids(work, label, partial(_fit_batch, settings), curves)
+    repeats = _MODE_WORK if settings.priors else 1
+    fitted = map_ids(work, label, partial(_fit_batch, settings), curves, repeats)
     columns = dict(zip(parameter_columns(curves.levels), fitted.pop("curve_values").T, strict=True))
     if settings.priors:
         columns[SHIFT_COLUMN] = fitted.pop("curve_shifts")
@@ -103,6 +115,7 @@ def fit_curves(curves: Curves, settings: FitSettings, work: Work, label: str = "
     return curves.with_attributes(**columns)
 
 
+@torch.inference_mode()
 def _fit_batch(settings: FitSettings, batch: CurveBatch) -> Arrays:
     forest, units = batch.forest, batch.per_id("unit")
     found = {}

@@ -23,7 +23,7 @@ from meltscope.model.gp.fitting.posterior_mode import PosteriorMode
 from meltscope.model.gp.fitting.starts import replicates_blamed
 from meltscope.model.gp.shapes import ForestShapes
 from meltscope.model.gp.sigmoids import first_guess, fit_sigmoids
-from meltscope.model.gp.solver import log_likelihood
+from meltscope.model.gp.solver import differentiable_likelihood
 from meltscope.model.gp.statement import prior_table
 
 USUAL_LENGTHSCALE = 4.5  # °C
@@ -86,10 +86,9 @@ def learning_batch(priors: CurvePriors, shortest: float, batch: CurveBatch) -> A
             trees=replace(shapes.trees, **learned), leaves=replace(shapes.leaves, **learned)
         )
         parameters = rows.parameters(mode.values(points))
-        gain = log_likelihood(forest, parameters, ShapeTerms.of(forest, own)) + mode.log_prior(
-            centred
-        )
-        total = ((shared - defaults) / _HYPERPRIOR_SD).square().sum() / 2 - gain.sum()
+        gain = differentiable_likelihood(forest, parameters, ShapeTerms.of(forest, own))
+        gain += mode.log_prior(centred).sum()
+        total = ((shared - defaults) / _HYPERPRIOR_SD).square().sum() / 2 - gain
         return total.item(), torch.autograd.grad(total, steps)[0].cpu().numpy()
 
     flat = np.zeros(len(defaults) + start.numel())

@@ -76,11 +76,9 @@ class PosteriorMode:
         gradient = self.rows.gradient(slopes) * values
         gradient[NOISE] += (gradient * (self.kinds > _ROOT_PRIOR)).sum(0)
 
-        tracked = points.detach().requires_grad_()
-        log_prior = self.log_prior(tracked)
-        gradient += torch.autograd.grad(log_prior.sum(), tracked)[0]
+        gradient += self.prior.slope(points) * (self.kinds != _UNUSED)
         is_stopped = (points <= self._lowest) & (gradient < 0)
-        return -likelihood - log_prior.detach(), -gradient.masked_fill(is_stopped, 0)
+        return -likelihood - self.log_prior(points), -gradient.masked_fill(is_stopped, 0)
 
     @cached_property
     def curvature(self) -> Tensor:

@@ -80,12 +80,14 @@ def _reasons(missing: np.ndarray) -> pd.Series:
     return pd.Series(missing).map(REASONS).astype("str")
 
 
+@torch.inference_mode()
 def _replicate_batch(priors: CurvePriors | None, logged: bool, batch: CurveBatch) -> Arrays:
     posterior = Posterior.of(batch, priors)
     fractions = Fractions.of_means(posterior, -1, posterior.means(posterior.grid)[-1], logged)
     return arrays(curve_tm=fractions.crossing(fractions.value))
 
 
+@torch.inference_mode()
 def _effects_batch(
     priors: CurvePriors | None, logged: bool, pairs: list[list[int]], batch: CurveBatch
 ) -> Arrays:

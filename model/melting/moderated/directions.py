@@ -5,7 +5,7 @@ into one small problem per direction, whose variances can be integrated out on a
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -29,7 +29,12 @@ def bands_of(directions: int) -> np.ndarray:
 
 def sum_by_band(values: np.ndarray) -> np.ndarray:
     """From (..., directions) to (..., BANDS)."""
-    return values @ np.equal.outer(bands_of(values.shape[-1]), np.arange(BANDS)).astype(float)
+    return values @ _in_bands(values.shape[-1])
+
+
+@cache
+def _in_bands(directions: int) -> np.ndarray:
+    return np.equal.outer(bands_of(directions), np.arange(BANDS)).astype(float)
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def _expected_counts(prior: Prior, group: Likelihoods) -> Arrays:
     def in_each_case(hypothesis: int, band: int) -> np.ndarray:
         """(cases, GRID, classes): the posterior, shared out as the band's likelihood is."""
         weights = (posterior[hypothesis] / by_class[hypothesis][band]).clip(_LEAST_WEIGHT)
-        expected = group.cases[hypothesis][band].mT @ weights.astype(np.float32)
+        expected = group.cases[hypothesis][band] @ weights.astype(np.float32)
         return expected * prior.cases[hypothesis][band][:, None, None] * prior.variances[band]
 
     unmoved = np.array([in_each_case(UNMOVED, band) for band in range(BANDS)], dtype=float)

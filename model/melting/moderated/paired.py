@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import CubicSpline, PchipInterpolator
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from meltscope.model.core.arrays import group_mean, group_sum
 from meltscope.model.core.curves import Curves
@@ -52,12 +52,15 @@ class CurveIndex:
         return np.unique(codes, return_inverse=True)[1]
 
     @cached_property
-    def _members_of_days(self) -> csr_array:
-        curves = len(self.tests)
-        return csr_array((np.ones(curves), (self.days, np.arange(curves))))
+    def _members_of_tests(self) -> csc_array:
+        return _members(self.tests)
+
+    @cached_property
+    def _members_of_days(self) -> csc_array:
+        return _members(self.days)
 
     def sum_by_test(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, self.starts)
+        return self._members_of_tests @ values
 
     def sum_by_day(self, values: np.ndarray) -> np.ndarray:
         return self._members_of_days @ values
@@ -73,6 +76,11 @@ class CurveIndex:
         tests = np.repeat(np.arange(len(chosen)), sizes)
         rows = np.arange(len(tests)) + (self.starts[chosen] + sizes - sizes.cumsum())[tests]
         return CurveIndex(tests, self.signs[rows], self.replicates[rows]), rows
+
+
+def _members(groups: np.ndarray) -> csc_array:
+    """(groups, curves): a one where a curve belongs."""
+    return csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)))
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ class Prior:
 class Likelihoods:
     """p(band | v, case), which does not change while the prior's shares are learned.
 
-    cases: [UNMOVED or MOVED][band], each (cases, rows, GRID).
+    cases: [UNMOVED or MOVED][band], each (cases, GRID, rows).
     factors: (rows,), what was divided out of them, up to a constant per test.
     """
 
@@ -94,8 +94,8 @@ class Likelihoods:
         log_factors = -sums.log_det.sum(axis=1) / 2
         for band, typical in enumerate(prior.typical):
             logs = _log_likelihoods(sums, band, typical, data.steepness[sums.tests])
-            peaks = logs.max(axis=0).max(axis=1)
-            logs -= peaks[:, None]
+            peaks = logs.max(axis=(0, 1))
+            logs -= peaks
             values = np.exp(logs.clip(_LOWEST_LOG_LIKELIHOOD, out=logs), out=logs)
             self.cases[UNMOVED].append(values[: len(EXCESS)])
             self.cases[MOVED].append(values[len(EXCESS) :])
@@ -109,7 +109,7 @@ class Likelihoods:
         of the data together with the scenario and the class, (2, rows, classes)."""
         by_class = [
             [
-                np.tensordot(shares, likelihoods, 1) @ variances
+                np.tensordot(shares, likelihoods, 1).T @ variances
                 for shares, likelihoods, variances in zip(*bands, prior.variances, strict=True)
             ]
             for bands in zip(prior.cases, self.cases, strict=True)
@@ -121,25 +121,28 @@ class Likelihoods:
 def _log_likelihoods(
     sums: Contrasts, band: int, typical: float, steepness: np.ndarray
 ) -> np.ndarray:
-    """(cases of both hypotheses, rows, GRID). With k degrees of freedom, a sum of squares S of
+    """(cases of both hypotheses, GRID, rows). With k degrees of freedom, a sum of squares S of
     variance u has the log likelihood -(k log u + S / u) / 2."""
-    variance = (typical * np.exp(GRID)).astype(np.float32)
+    variance = (typical * np.exp(GRID)).astype(np.float32)[:, None]
     freedom, compared, within, between, information, nuisance = (
-        getattr(sums, name)[:, [band]]
+        np.ascontiguousarray(getattr(sums, name)[:, band])
         for name in ("freedom", "compared", "within", "between", "information", "nuisance")
     )
     # Each case is a sum of squares between the conditions, and its variance.
-    apart = np.array([each.apart for each in SCENARIOS], np.float32)[sums.kinds, None]
+    apart = np.array([each.apart for each in SCENARIOS], np.float32)[sums.kinds]
     chance = apart * variance + nuisance
-    shift = sums.between[:, [SHIFT]] * (band != SHIFT)
+    shift = sums.between[:, SHIFT] * (band != SHIFT)
     cases = [(between, chance + more * variance + leak * shift) for more, leak in EXCESS]
     if band == SHIFT:
-        per_degree = np.sqrt(information) * steepness[:, None].astype(np.float32)
+        per_degree = np.sqrt(information) * steepness.astype(np.float32)
         cases += [
-            ((sums.score[:, None] - mean * per_degree) ** 2, chance + (sd * per_degree) ** 2)
+            ((sums.score - mean * per_degree) ** 2, chance + (sd * per_degree) ** 2)
             for mean, sd in SHIFTS
         ]
     else:
         cases += [(between, chance + sd**2 * information + leak * shift) for sd, leak in SHAPES]
     of_replicates = (freedom - compared) * np.log(variance) + within / variance
-    return -0.5 * np.stack([of_replicates + compared * np.log(u) + s / u for s, u in cases])
+    logs = np.empty((len(cases), *chance.shape), np.float32)
+    for own, (s, u) in zip(logs, cases, strict=True):
+        np.multiply(-0.5, of_replicates + compared * np.log(u) + s / u, out=own)
+    return logs

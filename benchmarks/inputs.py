@@ -1,0 +1,117 @@
+"""CPU time of `meltscope fit` with one worker on each kind of input, against the tidy kind.
+
+--baseline is a folder with another release, such as 0.1.0. --only picks rows by their names.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.baselines import real_data
+from benchmarks.operations import QUIET, print_table, sizes
+from meltscope.model.simulate import TEMPERATURES, simulate
+
+ADVISE = (
+    "import sys; from meltscope.model import api;"
+    "api.advise(sys.argv[1:], peptides='keep')"
+)
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def main():
+    size = sizes(__doc__, ids=7000, baseline="", only="release,untidy,temperatures,rdata,advice")
+    rows = {
+        "release": against_release,
+        "untidy": untidy,
+        "temperatures": many_temperatures,
+        "rdata": from_rdata,
+        "advice": advice,
+    }
+    print_table(*(row for name in size.only.split(",") for row in rows[name](size)))
+
+
+def against_release(size):
+    if size.baseline:
+        file = real_data() / "staurosporine" / "staurosporine.csv"
+        yield ratio(
+            "Staurosporine, against the baseline", fit(file), fit(file, release=size.baseline), 0.7
+        )
+
+
+def untidy(size):
+    complete = simulate(size.ids).table
+    tidy, gaps = fit_table(complete), simulate(size.ids, missing=0.1).table
+    yield ratio("10% missing, against complete", fit_table(gaps), tidy, 1.5)
+    yield ratio(
+        "Two lengthscales, against one", fit_table(complete, "--lengthscales", "2"), tidy, 1.5
+    )
+    warmer = simulate(size.ids, temperatures=np.add(TEMPERATURES, 1.5).tolist()).table
+    unequal = pd.concat(
+        [complete.query("condition == 'vehicle'"), warmer.query("condition == 'drug'")]
+    )
+    yield ratio("Unequal grids, against equal", fit_table(unequal), tidy, 1.5)
+
+
+def many_temperatures(_):
+    few, many, most = (
+        fit_table(simulate(100, temperatures=np.linspace(37, 67, count).round(2).tolist()).table)
+        for count in (10, 100, 200)
+    )
+    yield ratio("100 IDs at 100 temperatures, against 10", many, few, 5)
+    yield "The same at 200", f"{most.seconds:.1f} s, {most.megabytes:,.0f} MB", "2,000 MB"
+
+
+def from_rdata(_):
+    folder = real_data() / "staurosporine"
+    text, rdata = (
+        python("-c", "import sys; from meltscope.model import api; api.read(sys.argv[1])", file)
+        for file in (folder / "staurosporine.csv", folder / "stauro_TPP_data_tidy.RData")
+    )
+    yield "Staurosporine from RData, beyond CSV", f"{rdata.seconds - text.seconds:.1f} s", "2 s"
+
+
+def advice(_):
+    used = python("-c", ADVISE, *sorted((real_data() / "mek_psm").iterdir()))
+    yield "Advice on mek_psm with peptides", f"{used.seconds:.1f} s", "15 s"
+
+
+def ratio(what, one, other, target):
+    measured = f"{one.seconds:.1f} s / {other.seconds:.1f} s = {one.seconds / other.seconds:.2f}"
+    return what, measured, f"at most {target}"
+
+
+def fit_table(table, *flags):
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_csv(Path(folder, "simulated.csv"), index=False)
+        return fit(Path(folder, "simulated.csv"), *flags)
+
+
+def fit(file, *flags, release=None):
+    with tempfile.TemporaryDirectory() as out:
+        command = ["-m", "meltscope.app", "fit", file, "--out", out, "--workers", "1", *flags]
+        return python(*command, release=release)
+
+
+def python(*arguments, release=None):
+    path = {"PYTHONPATH": str(Path(release).resolve())} if release else {}
+    environment = os.environ | {"OMP_NUM_THREADS": "1"} | path
+    with subprocess.Popen(
+        [sys.executable, *arguments], cwd=release, env=environment, **QUIET
+    ) as process:
+        _, status, used = os.wait4(process.pid, 0)
+    assert status == 0, arguments
+    return Usage(used.ru_utime + used.ru_stime, used.ru_maxrss / 1000)
+
+
+if __name__ == "__main__":
+    main()
