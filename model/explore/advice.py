@@ -152,6 +152,7 @@ def _step(
     return {"freedom": name, "simpler": simpler, "freer": freer, **found}
 
 
+@torch.inference_mode()
 def _chance_batch(
     simpler: FitSettings, freer: FitSettings, draws: int, seeds: tuple[int, int], batch: CurveBatch
 ) -> Arrays:

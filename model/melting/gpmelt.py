@@ -68,6 +68,7 @@ def _statistic_batch(batch: CurveBatch) -> Arrays:
     )
 
 
+@torch.inference_mode()
 def _null_batch(settings: FitSettings, draws: int, aimed: bool, batch: CurveBatch) -> Arrays:
     forest, contrast, units = batch.forest, batch.per_node("contrast", 1), batch.per_id("unit")
     models = [joint_model(forest, batch.parameters, contrast)]

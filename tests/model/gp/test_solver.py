@@ -11,10 +11,14 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 from torch.testing import assert_close
 
-from meltscope.model.gp.blocks import RUNG, DiagonalBlocks, FullBlocks
+from meltscope.model.gp.blocks import RUNG, DiagonalBlocks, FullBlocks, ShapeTerms
 from meltscope.model.gp.exact import HierarchicalGP
 from meltscope.model.gp.joint import joint_model
-from meltscope.model.gp.solver import likelihood_and_gradient, log_likelihood
+from meltscope.model.gp.solver import (
+    differentiable_likelihood,
+    likelihood_and_gradient,
+    log_likelihood,
+)
 from tests.model.gp.random_trees import node_inputs, random_forest, random_posterior
 
 seeds, depths = st.integers(0, 10**6), st.integers(3, 5)
@@ -43,6 +47,25 @@ def test_likelihood_and_gradient_are_gpytorchs(seed, depth, scaling, gaps):
     expected = [model.lengthscales.grad[0], by_noise, *(x.grad for x in model.output_scales)]
     found = torch.cat([gradient.lengthscales[0], gradient.noise, *gradient.scales])
     assert_close(found, torch.cat(expected).detach(), rtol=1e-5, atol=1e-5)
+
+
+@given(seeds, depths, st.sampled_from(["mean", "log"]), gaps)
+def test_the_shortcut_for_autograd_gives_what_going_back_through_the_solver_does(
+    seed, depth, scaling, gaps
+):
+    posterior = random_posterior(seed, scaling, depth=depth, gaps=gaps)
+    forest, fitted, shapes = posterior.forest, posterior.parameters, posterior.shapes
+    shared = shapes.leaves.noise_shares, shapes.leaves.jitter_variance
+    free = [
+        x.requires_grad_() for x in (fitted.lengthscales, fitted.noise, *fitted.scales, *shared)
+    ]
+
+    def with_gradient(likelihood):
+        value = likelihood(forest, fitted, ShapeTerms.of(forest, shapes)).sum()
+        return value, *torch.autograd.grad(value, free)
+
+    short, long = map(with_gradient, (differentiable_likelihood, log_likelihood))
+    assert_close(short, long, rtol=1e-5, atol=1e-5)
 
 
 @given(seeds, st.integers(3, 4), models, gaps)
