@@ -17,10 +17,7 @@ from benchmarks.baselines import real_data
 from benchmarks.operations import QUIET, print_table, sizes
 from meltscope.model.simulate import TEMPERATURES, simulate
 
-ADVISE = (
-    "import sys; from meltscope.model import api;"
-    "api.advise(sys.argv[1:], peptides='keep')"
-)
+WITH_API = "import sys; from meltscope.model import api; files = sys.argv[1:]; "
 
 
 class Usage(NamedTuple):
@@ -74,14 +71,15 @@ def many_temperatures(_):
 def from_rdata(_):
     folder = real_data() / "staurosporine"
     text, rdata = (
-        python("-c", "import sys; from meltscope.model import api; api.read(sys.argv[1])", file)
+        python("-c", WITH_API + "api.read(files)", file)
         for file in (folder / "staurosporine.csv", folder / "stauro_TPP_data_tidy.RData")
     )
     yield "Staurosporine from RData, beyond CSV", f"{rdata.seconds - text.seconds:.1f} s", "2 s"
 
 
 def advice(_):
-    used = python("-c", ADVISE, *sorted((real_data() / "mek_psm").iterdir()))
+    files = sorted((real_data() / "mek_psm").iterdir())
+    used = python("-c", WITH_API + "api.advise(files, peptides='keep')", *files)
     yield "Advice on mek_psm with peptides", f"{used.seconds:.1f} s", "15 s"
 
 

@@ -22,6 +22,7 @@ from meltscope.model.melting.fitting import FittedCurves
 _MELTING = ["tm", "tm_low", "tm_high"]
 _SHIFTS = ["tm_condition", "tm_control", "delta_tm", "delta_tm_low", "delta_tm_high"]
 _AREAS = ["abc", "abc_absolute"]
+_GRID_WORK = 2  # Arrays on the fine grid are large, so batches are smaller than usual.
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def measure(
     curves = fitted.compared
     codes = curves.labels["condition"].cat.categories.get_indexer(np.ravel(pairs)).reshape(-1, 2)
     batch = partial(_effects_batch, fitted.priors, fitted.logged, codes.tolist())
-    found = map_ids(work, "Measuring effects", batch, curves)
+    found = map_ids(work, "Measuring effects", batch, curves, _GRID_WORK)
 
     melting = curves.labels[["id", "condition"]].join(
         pd.DataFrame(found["curve_tm"], columns=_MELTING)
@@ -60,7 +61,7 @@ def replicate_melting_points(
     if distortion in DISTORTIONS:
         return np.full(len(fitted.curves), np.nan)
     batch = partial(_replicate_batch, fitted.priors, fitted.logged)
-    return map_ids(work, "Finding melting points", batch, fitted.curves)["curve_tm"]
+    return map_ids(work, "Finding melting points", batch, fitted.curves, _GRID_WORK)["curve_tm"]
 
 
 def _comparisons(found: Arrays, pairs: list[Pair]) -> pd.DataFrame:
