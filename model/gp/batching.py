@@ -94,7 +94,7 @@ def map_ids(
     label: str,
     function: Callable[[CurveBatch], Arrays],
     curves: Curves,
-    repeats: int = 1,
+    repeats: float = 1,
 ) -> Arrays:
     """Apply a function to batches of IDs. Its outputs have a row per ID or, if their name starts
     with `curve_`, per curve. `repeats` says how many times the usual work it does for each ID."""
