@@ -17,9 +17,14 @@ _UNITS = {"log2": "log₂"}
 
 
 def reported(result: Result) -> list[Effect]:
-    """Those that its design gives, the main one first."""
-    effects = ASSAYS[result.assay].effects
-    return [each for each in effects if has(result.comparisons, each.column)] or [effects[0]]
+    """The main one, and those others that its design gives."""
+    main, *others = ASSAYS[result.assay].effects
+    return [main, *(each for each in others if has(result.comparisons, each.column))]
+
+
+def headlines(result: Result) -> dict[str, str]:
+    """The headings, by column, of those that stand beside the q-value."""
+    return {each.column: heading(each) for each in reported(result)[:2]}
 
 
 def format_of(column: str) -> str:

@@ -7,7 +7,10 @@ from typing import Any
 from meltscope.app.assays import melting_methods, melting_words, response_methods, response_words
 from meltscope.app.figures import melting
 from meltscope.app.figures.gallery import SmallCurves
+from meltscope.app.figures.melting import small as melting_small
+from meltscope.app.figures.response import protein as response_protein
 from meltscope.app.figures.response import small as response_small
+from meltscope.app.figures.style import Figure
 from meltscope.model.core.assays import AssayName
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.result import Result
@@ -16,18 +19,21 @@ from meltscope.model.core.result import Result
 @dataclass(frozen=True, kw_only=True)
 class Presentation:
     """small_curves(result, ids, conditions=None, *, with_points=True): what small plots show.
+    protein_plot(protein, colours, pair=None, node=None): one protein at full size.
     phrases(row): the effects in a row of a listing, for a caption.
     methods(result): the sentences on how it was analysed.
     tables: the content of each table that can be taken away.
-    signs: what a positive effect means.
+    signed_effect: the effect that every compared ID has. signs: what a positive effect means.
     chance_needs_replicates: whether its check of chance needs two in two conditions.
     has_advice: whether there are models to advise on.
     """
 
     small_curves: Callable[..., SmallCurves]
+    protein_plot: Callable[..., Figure]
     phrases: Callable[[Mapping[Any, Any]], list[str]]
     methods: Callable[[Result], list[str]]
     tables: Mapping[str, str]
+    signed_effect: str
     signs: str
     chance_needs_replicates: bool = True
     has_advice: bool = False
@@ -35,17 +41,21 @@ class Presentation:
 
 _RATIO = Presentation(
     small_curves=response_small.small_curves,
+    protein_plot=response_protein.overview,
     phrases=response_words.phrases,
     methods=response_methods.of_ratios,
     tables=response_words.TABLES,
+    signed_effect="log2_change",
     signs="A change is positive where more protein stays soluble than in the control.",
 )
 PRESENTATIONS: dict[AssayName, Presentation] = {
     "melting": Presentation(
-        small_curves=melting.small_curves,
+        small_curves=melting_small.small_curves,
+        protein_plot=melting.overview,
         phrases=melting_words.phrases,
         methods=melting_methods.of_melting_curves,
         tables=melting_words.TABLES,
+        signed_effect="abc",
         signs="Area and shift are positive where the condition is the more stable.",
         has_advice=True,
     ),

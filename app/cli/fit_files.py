@@ -13,7 +13,7 @@ from meltscope.app.export.figure_folder import FigureOrder, write_figures
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.results import check_inputs_are_safe, write_results
 from meltscope.app.export.spreadsheets import csv_for_scripts
-from meltscope.app.figures.protein import level_name
+from meltscope.app.figures.names import level_name
 from meltscope.model.analysis import analyse_with_bar
 from meltscope.model.annotation.gene_names import with_uploaded_names
 from meltscope.model.annotation.set_files import read_set_files

@@ -89,6 +89,21 @@ def limited(ends: list[float]) -> dict[str, Any]:
     return {"range": ends, "autorange": True, "autorangeoptions": bounds}
 
 
+def share_heights(figures: Sequence[Figure]) -> None:
+    """One range for plots that stand side by side, if they are in the same units."""
+    axes = [figure["layout"]["yaxis"] for figure in figures]
+    if all("range" in axis and axis["title"] == axes[0]["title"] for axis in axes):
+        ends = [end for axis in axes for end in axis["range"]]
+        for figure in figures:
+            limit_heights(figure, [min(ends), max(ends)])
+
+
+def limit_heights(figure: Figure, limits: list[float]) -> None:
+    for name, axis in figure["layout"].items():
+        if name == "yaxis" or (name.startswith("yaxis") and "matches" in axis):
+            axis |= limited(limits)
+
+
 def axis(title: str | None = None, **settings: Any) -> dict[str, Any]:
     return {
         "title": {"text": title or "", "standoff": 8, "font": {"size": 12, "color": MUTED}},

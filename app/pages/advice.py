@@ -7,7 +7,7 @@ import pandas as pd
 from dash import Input, Output, State, callback, dcc, html
 
 from meltscope.app.assays.registry import presentation_of
-from meltscope.app.figures import protein as figures
+from meltscope.app.figures import melting as figures
 from meltscope.app.figures import style
 from meltscope.app.jobs import client as jobs
 from meltscope.app.jobs.status import Status
@@ -184,11 +184,8 @@ def show_example(
         replace(plain, lengthscales=model["lengthscales"], output_scales=model["output_scales"])
         for model in models
     )
-    drawn_levels = ("condition", "replicate")
-    plots = [
-        figures.preview(open_protein(dataset, id, x), colours, drawn_levels) for x in fitted_with
-    ]
-    figures.share_heights(plots)
+    plots = [figures.overview(open_protein(dataset, id, x), colours) for x in fitted_with]
+    style.share_heights(plots)
     return plots
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
 
 from meltscope.app.assays.registry import presentation_of
-from meltscope.app.figures import protein as figures
 from meltscope.app.figures import style
 from meltscope.app.pages import summary
 from meltscope.app.store.dataset import Dataset
@@ -173,8 +172,7 @@ def preview(id: str, values: dict[str, Any], route: Route) -> style.Figure:
     if protein.status != FITTED:
         return style.message(f"{ui.sentence(protein.status)} Choose another protein.")
     colours = style.condition_colours(dataset.experiment.conditions, options.control)
-    drawn_levels = figures.legible_levels(protein.points, protein.levels)
-    return figures.preview(protein, colours, drawn_levels)
+    return presentation_of(dataset.experiment).protein_plot(protein, colours)
 
 
 @callback(

@@ -14,7 +14,7 @@ _STEPS: list[tuple[str, dict[str, str], str]] = [
         "proteins",
         {"show": "all"},
         "This is a finished analysis of simulated data. The strongest hit is on screen: the drug "
-        "has moved its melting curve. Press ↓ to step through the others.",
+        "has moved its curve. Press ↓ to step through the others.",
     ),
     (
         "proteins",
@@ -35,7 +35,7 @@ _STEPS: list[tuple[str, dict[str, str], str]] = [
     (
         "checks",
         {},
-        "Before trusting a hit list, run the balanced swap: it shows how many hits chance gives.",
+        "Before trusting a hit list, run the check that shows how many hits chance gives.",
     ),
 ]
 

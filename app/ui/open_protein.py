@@ -12,6 +12,7 @@ from meltscope.app.figures.traces import within
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui.navigation import result_of
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED, Result, is_fitted
@@ -75,10 +76,11 @@ class OpenProtein:
 
     @property
     def compared(self) -> bool:
-        """Whether both conditions of the pair have curves here."""
+        """Whether both conditions of the pair have curves here. A compound holds its vehicle."""
         curves = within(self.protein.replicates, self.within)
         present = set(curves.loc[is_fitted(curves), "condition"])
-        return self.pair is not None and present.issuperset(self.pair)
+        is_own_control = "control" in ASSAYS[self.result.assay].unused_options
+        return self.pair is not None and present.issuperset(self.pair[: 1 if is_own_control else 2])
 
 
 def open_protein(source: Dataset | Analysis, id: str, options: Options) -> Protein:
@@ -87,7 +89,9 @@ def open_protein(source: Dataset | Analysis, id: str, options: Options) -> Prote
         return _opened(source, source.record.experiment, id, options)
     # A stored result changes when its tests arrive and when its outlier cut is moved.
     result = result_of(source)
-    return _opened(source, (result.melting_points.empty, result.options), id, options)
+    return _opened(
+        source, (result.comparisons.empty, result.melting_points.empty, result.options), id, options
+    )
 
 
 @lru_cache(maxsize=32)

@@ -1,18 +1,19 @@
 """What differs between two analyses: hits, melting points and outlier flags."""
 
 from collections import Counter, defaultdict
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
 
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.result import HIT_Q_VALUE, Result, whole_ids
+from meltscope.model.explore.counterparts import counterparts
 
 LEAST_MOVE = 0.5  # °C
 _MELTING = ["tm_condition", "tm_control", "delta_tm"]
-_NUMBERS = ["p_value", "q_value", "abc", *_MELTING]
 _ROLES = ["condition", "control"]
 _SIDES = ("first", "second")
 # The options that no test depends on, and those that the moderated one does not depend on either.
@@ -33,27 +34,35 @@ def hit_changes(
     tm_changed: whether a melting point or the shift moves by over 0.5 °C, appears or vanishes.
     outliers_gained, outliers_lost: the two conditions' curves that only the second analysis
         flags, or only the first.
-    p_value, q_value, abc, tm_condition, tm_control and delta_tm come with the suffixes _first and
-    _second.
+    id_first: what the first analysis calls the ID, which is otherwise matched by its gene.
+    Each analysis's p_value, q_value, effects and melting points have the suffix _first or _second.
     """
     levels = first.extra_levels if first.extra_levels == second.extra_levels else []
     keys = ["id", *levels, *([] if pairs and any(pairs) else _ROLES)]
-    results = first, second
+    renamed = counterparts(first, second)
+    results = _with_ids(first, renamed), second
     tests = [_tests(x, pair, levels) for x, pair in zip(results, pairs or (None,) * 2, strict=True)]
-    one, other = (rows[[*keys, *_NUMBERS]] for rows in tests)
-    table = one.merge(other, how="outer", on=keys, suffixes=("_first", "_second"))
+    one, other = (
+        rows[keys].join(rows[_numbers(result)].add_suffix(f"_{side}"))
+        for result, rows, side in zip(results, tests, _SIDES, strict=True)
+    )
+    table = one.merge(other, how="outer", on=keys)
     was, now = (table[f"q_value_{side}"] <= HIT_Q_VALUE for side in _SIDES)
     change = np.select([was & now, was, now], ["kept", "lost", "gained"], "neither")
     table.insert(len(keys), "change", change)
 
-    before, after = (table[[f"{x}_{side}" for x in _MELTING]].to_numpy() for side in _SIDES)
-    stays = np.isclose(before, after, rtol=0, atol=LEAST_MOVE, equal_nan=True)
-    table["tm_changed"] = ~stays.all(axis=1)
+    table["tm_changed"] = _have_moved(table) if have_melting_points(first, second) else False
     flags = [_flags(x, rows, keys, levels) for x, rows in zip(results, tests, strict=True)]
     table["outliers_gained"] = _count(flags[1] - flags[0], table[keys])
     table["outliers_lost"] = _count(flags[0] - flags[1], table[keys])
+    table["id_first"] = _mapped(table["id"], {new: old for old, new in renamed.items()})
     smallest = np.fmin(table["p_value_first"], table["p_value_second"]).to_numpy()
     return table.take(smallest.argsort(kind="stable")).reset_index(drop=True)
+
+
+def have_melting_points(*results: Result) -> bool:
+    """Whether their assays give any."""
+    return all(set(_MELTING) <= set(_numbers(result)) for result in results)
 
 
 def options_beside_the_test(first: Result, second: Result) -> list[str] | None:
@@ -63,7 +72,7 @@ def options_beside_the_test(first: Result, second: Result) -> list[str] | None:
     if not one.count() or not one.equals(other):
         return None
     beside = _AFTER_ANY_TEST
-    if first.options.method == "moderated":
+    if first.options.method == "moderated" and have_melting_points(first):
         beside = beside | _BESIDE_MODERATED_TEST
     differing = {
         option.name: option.metadata["label"]
@@ -71,6 +80,27 @@ def options_beside_the_test(first: Result, second: Result) -> list[str] | None:
         if getattr(first.options, option.name) != getattr(second.options, option.name)
     }
     return list(differing.values()) if differing.keys() <= beside else None
+
+
+def _numbers(result: Result) -> list[str]:
+    effects = [each.column for each in ASSAYS[result.assay].effects]
+    return ["p_value", "q_value", *effects, *_MELTING[:2] * ("delta_tm" in effects)]
+
+
+def _have_moved(table: pd.DataFrame) -> np.ndarray:
+    before, after = (table[[f"{x}_{side}" for x in _MELTING]].to_numpy() for side in _SIDES)
+    return ~np.isclose(before, after, rtol=0, atol=LEAST_MOVE, equal_nan=True).all(axis=1)
+
+
+def _with_ids(result: Result, renamed: dict[str, str]) -> Result:
+    tables = {x: getattr(result, x) for x in ("comparisons", "replicates", "melting_points")}
+    tables = {x: rows.assign(id=_mapped(rows["id"], renamed)) for x, rows in tables.items()}
+    return replace(result, **tables)
+
+
+def _mapped(ids: pd.Series, renamed: dict[str, str]) -> pd.Series:
+    ids = ids.astype("str")
+    return ids.map(renamed).astype("str").fillna(ids)
 
 
 def _tests(result: Result, pair: Pair | None, levels: list[str]) -> pd.DataFrame:
@@ -81,7 +111,8 @@ def _tests(result: Result, pair: Pair | None, levels: list[str]) -> pd.DataFrame
             raise InputError(f"That analysis did not compare {pair[0]} against {pair[1]}.")
     elif rows.empty:
         rows = result.melting_points.rename(columns={"tm": "tm_condition"})
-    kinds = dict.fromkeys(["id", *levels, *_ROLES], "str") | dict.fromkeys(_NUMBERS, "float")
+    kinds = dict.fromkeys(["id", *levels, *_ROLES], "str")
+    kinds |= dict.fromkeys(_numbers(result), "float")
     return rows.reindex(columns=list(kinds)).astype(kinds)
 
 
@@ -94,7 +125,7 @@ def _flags(result: Result, tests: pd.DataFrame, keys: list[str], levels: list[st
     curves = defaultdict(list)
     for id, condition, *name in flagged[["id", "condition", *levels, "replicate"]].to_numpy():
         curves[id, condition].append(tuple(name))
-    tests = tests.loc[tests["id"].isin(flagged["id"])].drop(columns=_NUMBERS).fillna("")
+    tests = tests.loc[tests["id"].isin(flagged["id"])].drop(columns=_numbers(result)).fillna("")
     return {
         (tuple(test[key] for key in keys), (role, *name))
         for test in tests.to_dict("records")

@@ -39,13 +39,9 @@ def dose_curves(changes: Changes, colours: Mapping[str, str]) -> Figure:
         drawn += [marks.band(curve, colour), marks.mean(curve, name, colour), *potency]
         drawn += marks.measured(points[points["condition"] == name], colour, symbols)
         labels += label
-    return style.figure(
-        [*drawn, *traces.replicate_keys(points, colours), *marks.stray_keys(points)],
-        xaxis=across.settings(),
-        yaxis=up,
-        annotations=labels + marks.stray_labels(points, across),
-        showlegend=True,
-    )
+    figure = marks.plot(drawn, points, colours, across, up)
+    figure["layout"]["annotations"] += labels
+    return figure
 
 
 def heatmap_and_curves(changes: Changes) -> Figure:

@@ -1,18 +1,18 @@
 """Measured changes, posteriors and the names of stray points, along any axis of samples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
+from meltscope.app.figures.names import MOST_LABELS
 from meltscope.app.figures.sample_axis import SampleAxis, concentration, has_doses
-from meltscope.app.figures.style import Trace, escape, number
+from meltscope.app.figures.style import Figure, Trace, escape, number
 
 Label = dict[str, Any]
 BACKING = "rgba(255,255,255,0.8)"
-_MOST_LABELS = 3
 _SPREAD = 0.2  # How far a condition's replicates stand from its place.
 
 
@@ -75,6 +75,23 @@ def sample_name(row: Mapping[Any, Any]) -> str:
     return ", ".join([name, *where])
 
 
+def plot(
+    drawn: Sequence[Trace],
+    points: pd.DataFrame,
+    colours: Mapping[str, str],
+    across: SampleAxis,
+    up: dict[str, Any],
+) -> Figure:
+    """With the legend of these points, and the names of those that stray."""
+    return style.figure(
+        [*drawn, *traces.replicate_keys(points, colours), *stray_keys(points)],
+        xaxis=across.settings(),
+        yaxis=up,
+        annotations=stray_labels(points, across),
+        showlegend=True,
+    )
+
+
 def stray_keys(points: pd.DataFrame) -> list[Trace]:
     key = traces.key("outlier", style.OUTLIER, symbol=traces.OUTLIER_SYMBOL)
     return [key] * bool(is_stray(points).any())
@@ -87,7 +104,7 @@ def stray_labels(points: pd.DataFrame, across: SampleAxis, **place: Any) -> list
     typical = points.groupby(sample, observed=True, dropna=False)["change"].transform("median")
     gaps = (points["change"] - typical).abs()
     strays = points[is_stray(points)].groupby(["condition", "replicate"], observed=True)
-    if strays.ngroups > _MOST_LABELS:
+    if strays.ngroups > MOST_LABELS:
         return []
     labels = []
     for (condition, replicate), rows in strays:

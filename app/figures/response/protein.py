@@ -1,14 +1,14 @@
-"""The plot that suits a protein's design."""
+"""The plots that suit a protein's design."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from meltscope.app.figures import style
-from meltscope.app.figures.response import doses, ratios
+from meltscope.app.figures import checks, style, traces
+from meltscope.app.figures.response import doses, marks, ratios
 from meltscope.app.figures.response.changes import Changes
-from meltscope.app.figures.sample_axis import has_doses, has_temperatures
+from meltscope.app.figures.sample_axis import has_doses, has_temperatures, sample_axis
 from meltscope.app.figures.style import Figure
 from meltscope.model.core.conditions import Pair
 
@@ -18,11 +18,18 @@ if TYPE_CHECKING:
 NOT_COMPARED = "This protein has too few points for this comparison."
 
 
-def response(protein: ResponseProtein, colours: Mapping[str, str], pair: Pair | None) -> Figure:
+def overview(
+    protein: ResponseProtein,
+    colours: Mapping[str, str],
+    pair: Pair | None = None,
+    _node: Mapping[str, str] | None = None,
+) -> Figure:
     """Of one comparison, or of as many as the plot can hold."""
     changes = Changes.of(protein, pair)
-    if changes is None:
-        return style.message(NOT_COMPARED)
+    return whole(changes, colours) if changes else style.message(NOT_COMPARED)
+
+
+def whole(changes: Changes, colours: Mapping[str, str]) -> Figure:
     match has_doses(changes.points), has_temperatures(changes.points):
         case True, True:
             return doses.heatmap_and_curves(changes.only(next(iter(changes.effects))))
@@ -33,9 +40,16 @@ def response(protein: ResponseProtein, colours: Mapping[str, str], pair: Pair | 
     return ratios.differences(changes, colours)
 
 
-def at_top_dose(protein: ResponseProtein, colours: Mapping[str, str], pair: Pair | None) -> Figure:
+def at_top_dose(changes: Changes, colours: Mapping[str, str]) -> Figure:
     """Along temperature, where a change of stability parts from one of abundance."""
-    changes = Changes.of(protein, pair)
-    if changes is None:
-        return style.message(NOT_COMPARED)
     return ratios.along_temperature(changes.at_top_dose(), colours)
+
+
+def replicates(changes: Changes, colours: Mapping[str, str]) -> Figure:
+    """Each one's points, joined, and no model."""
+    across = sample_axis(changes.points)
+    points = changes.points.assign(x=across.place(changes.points))
+    strays, symbols = points[marks.is_stray(points)], traces.replicate_symbols(points["replicate"])
+    drawn = checks.replicate_lines(points, "change", colours)
+    drawn += marks.measured(strays, style.OUTLIER, symbols, size=11)
+    return marks.plot(drawn, points, colours, across, changes.axis())

@@ -38,15 +38,11 @@ def differences(changes: Changes, colours: Mapping[str, str]) -> Figure:
     halves["xaxis2"] = compared.settings(domain=_DIFFERENCES, showgrid=False, anchor="y2")
     for axis, title in zip(halves.values(), ("Replicates", "Difference"), strict=True):
         axis["title"]["text"] = title
-    up = changes.axis()
-    return style.figure(
-        [*drawn, *traces.replicate_keys(points, colours), *marks.stray_keys(points)],
-        **halves,
-        yaxis=up,
-        yaxis2=up | {"title": {}, "anchor": "x2", "matches": "y", "showticklabels": False},
-        annotations=labels + marks.stray_labels(points, sides),
-        showlegend=True,
-    )
+    figure = marks.plot(drawn, points, colours, sides, up := changes.axis())
+    shared = {"title": {}, "anchor": "x2", "matches": "y", "showticklabels": False}
+    figure["layout"] |= halves | {"yaxis2": up | shared}
+    figure["layout"]["annotations"] += labels
+    return figure
 
 
 def _posterior(change: pd.Series, colour: str) -> list[Trace]:
@@ -76,10 +72,4 @@ def along_temperature(changes: Changes, colours: Mapping[str, str]) -> Figure:
         drawn += [marks.band(curve, colour), marks.mean(curve, str(name), colour)]
     for name, rows in points.groupby("condition", observed=True):
         drawn += marks.measured(rows, colours[str(name)], symbols)
-    return style.figure(
-        [*drawn, *traces.replicate_keys(points, colours), *marks.stray_keys(points)],
-        xaxis=across.settings(),
-        yaxis=changes.axis(),
-        annotations=marks.stray_labels(points, across),
-        showlegend=True,
-    )
+    return marks.plot(drawn, points, colours, across, changes.axis())

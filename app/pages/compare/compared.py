@@ -83,6 +83,8 @@ def likeliest_other(analysis: Analysis, analyses: list[Analysis]) -> Analysis | 
 def changes_for_export(before: ComparedAnalysis, after: ComparedAnalysis) -> pd.DataFrame:
     """`name` tells the peptide, if there is one. The last columns say what was compared."""
     table = changes(before, after).drop(columns=["words", "node"])
+    if table["id_first"].equals(table["id"]):
+        del table["id_first"]
     table.insert(1, "name", table.pop("name"))
     for when, compared in (("before", before), ("after", after)):
         table[f"analysis_{when}"] = compared.analysis.name
@@ -100,7 +102,9 @@ def changes(before: ComparedAnalysis, after: ComparedAnalysis) -> pd.DataFrame:
     table = hit_changes(before.result, after.result, (before.pair, after.pair))
     if table.empty:  # Nothing is measured yet, but the curves can be seen.
         table = table.reindex(range(len(after.rows)))
-        table = table.assign(id=after.rows.index, change="neither", tm_changed=False)
+        table = table.assign(
+            id=after.rows.index, id_first=after.rows.index, change="neither", tm_changed=False
+        )
         table = table.assign(outliers_gained=0, outliers_lost=0)
     same_levels = before.result.levels == after.result.levels
     labels = table.filter(after.result.extra_levels if same_levels else [])

@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 
 from meltscope.app.figures.style import number
+from meltscope.model.core.result import Result
+from meltscope.model.explore.changes import have_melting_points
 
 Column = dict[str, Any]
 
@@ -19,12 +21,12 @@ class ChangeList:
 
     def records(self, changes: pd.DataFrame) -> list[dict[Any, Any]]:
         """For the grid. `row` is the position among all changes."""
-        cells = changes.assign(
-            change=changes["change"].replace("neither", ""),
-            tm_first=_melting_points(changes, "first"),
-            tm_second=_melting_points(changes, "second"),
-        )
+        cells = changes.assign(change=changes["change"].replace("neither", ""))
         fields = [column["field"] for column in self.columns]
+        if "tm_first" in fields:
+            cells = cells.assign(
+                **{f"tm_{x}": _melting_points(changes, x) for x in ("first", "second")}
+            )
         return cells[fields].reset_index(names="row").to_dict("records")
 
 
@@ -66,3 +68,9 @@ LISTS = {
     "kept": ChangeList("Kept", lambda x: x["change"] == "kept", _HITS),
     "all": ChangeList("All", lambda x: x["id"].notna(), _HITS),
 }
+
+
+def offered(before: Result, after: Result) -> dict[str, ChangeList]:
+    """Replicates of two assays have nothing to do with each other."""
+    suits = {"moved": have_melting_points(before, after), "flags": before.assay == after.assay}
+    return {name: listed for name, listed in LISTS.items() if suits.get(name, True)}

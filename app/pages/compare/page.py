@@ -3,6 +3,7 @@
 import pandas as pd
 from dash import Input, Output, State, callback, ctx, dcc, html
 
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import choices
 from meltscope.app.pages.compare import lists, side_by_side
 from meltscope.app.pages.compare.compared import (
@@ -17,6 +18,7 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, analysis_url, dataset_url, keep_in_address, navigate
 from meltscope.app.ui.selection import Selection
+from meltscope.model.core.names import counted
 from meltscope.model.explore.changes import LEAST_MOVE, options_beside_the_test
 from meltscope.model.explore.listing import comparison_names
 
@@ -45,8 +47,12 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         id="compare-scatter",
     )
     left = [
-        _chooser(table, query, _downloads(before, after)),
-        ui.card(None, _shared_p_values(before, after), scatter),
+        _chooser(
+            table, lists.offered(before.result, after.result), query, _downloads(before, after)
+        ),
+        ui.card(
+            None, _shared_p_values(before, after) or _confirmation(table, before, after), scatter
+        ),
     ]
     return html.Div(
         [
@@ -103,12 +109,14 @@ def _head(
         ),
         comparison("before", before),
         comparison("after", after),
-        html.Div(_counts(table, after), id="compare-counts", className="stats push"),
+        html.Div(_counts(table, before, after), id="compare-counts", className="stats push"),
         className="compare-head",
     )
 
 
-def _counts(table: pd.DataFrame, after: ComparedAnalysis) -> list[html.Div]:
+def _counts(
+    table: pd.DataFrame, before: ComparedAnalysis, after: ComparedAnalysis
+) -> list[html.Div]:
     """Peptides' hits are counted apart."""
     is_part = table["node"].astype(bool)
     whole, parts = (table.loc[rows, "change"].value_counts() for rows in (~is_part, is_part))
@@ -122,8 +130,31 @@ def _counts(table: pd.DataFrame, after: ComparedAnalysis) -> list[html.Div]:
         stats.append(ui.stat(change, f"{after.result.extra_levels[-1]} hits"))
     ids = table[~is_part]
     flags = f"+{ids['outliers_gained'].sum():,} −{ids['outliers_lost'].sum():,}"
-    moved = ui.stat(int(ids["tm_changed"].sum()), f"Tm moved > {LEAST_MOVE} °C")
-    return [*stats, moved, ui.stat(flags, "outlier flags")]
+    others = {
+        "moved": ui.stat(int(ids["tm_changed"].sum()), f"Tm moved > {LEAST_MOVE} °C"),
+        "flags": ui.stat(flags, "outlier flags"),
+    }
+    offered = lists.offered(before.result, after.result)
+    return stats + [stat for name, stat in others.items() if name in offered]
+
+
+def _confirmation(
+    table: pd.DataFrame, before: ComparedAnalysis, after: ComparedAnalysis
+) -> html.Div | None:
+    """Does this experiment confirm another's hits? Only those that it tested can tell."""
+    hits = table[~table["node"].astype(bool) & table["change"].isin(["kept", "lost"])]
+    if before.analysis.dataset_id == after.analysis.dataset_id or hits.empty:
+        return None
+    tested, kept = hits["q_value_second"].count(), hits[hits["change"] == "kept"]
+    first, second = (
+        kept[f"{presentation_of(compared.result).signed_effect}_{side}"]
+        for compared, side in ((before, "first"), (after, "second"))
+    )
+    text = f"Of the other analysis’s {counted(len(hits), 'hit')}, this one tested {tested:,} and "
+    text += f"confirms {len(kept):,}"
+    text += f", {(first * second > 0).sum():,} in the same direction." if len(kept) else "."
+    by_gene = (table["id"] != table["id_first"]).sum()
+    return ui.notice(text, f" {counted(by_gene, 'ID')} matched by gene." if by_gene else None)
 
 
 def _shared_p_values(before: ComparedAnalysis, after: ComparedAnalysis) -> html.Div | None:
@@ -144,9 +175,11 @@ def _downloads(before: ComparedAnalysis, after: ComparedAnalysis) -> html.Div:
     return ui.row("Download every row:", *links, className="hint")
 
 
-def _chooser(table: pd.DataFrame, query: Query, downloads: html.Div) -> html.Section:
-    first = next((name for name, x in lists.LISTS.items() if x.chosen(table).any()), "all")
-    labels = {name: listed.label for name, listed in lists.LISTS.items()}
+def _chooser(
+    table: pd.DataFrame, offered: dict[str, lists.ChangeList], query: Query, downloads: html.Div
+) -> html.Section:
+    first = next((name for name, x in offered.items() if x.chosen(table).any()), "all")
+    labels = {name: listed.label for name, listed in offered.items()}
     if query.get("compare-show") in labels:
         first = query["compare-show"]
     search = dcc.Input(

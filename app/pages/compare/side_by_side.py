@@ -6,7 +6,8 @@ import pandas as pd
 from dash import Input, Output, State, callback, ctx, dcc, html
 from dash.exceptions import PreventUpdate
 
-from meltscope.app.figures import protein as figures
+from meltscope.app.assays import effects
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import style
 from meltscope.app.pages.compare.compared import ComparedAnalysis, changes
 from meltscope.app.ui import components as ui
@@ -14,10 +15,10 @@ from meltscope.app.ui.navigation import analysis_colours, analysis_url
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import in_brief
 from meltscope.app.ui.selection import comparison_name
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.result import HIT_Q_VALUE
 
 _SUFFIXES = {"before": "first", "after": "second"}
-_MOST_CURVES = 8
 
 
 def layout(before: ComparedAnalysis, after: ComparedAnalysis, other_name: str) -> html.Section:
@@ -41,7 +42,9 @@ def layout(before: ComparedAnalysis, after: ComparedAnalysis, other_name: str) -
 
 def _about(compared: ComparedAnalysis) -> str:
     pair = [" against ".join(compared.pair)] if compared.pair else []
-    return "; ".join([*pair, in_brief(compared.result.options)])
+    return "; ".join(
+        [ASSAYS[compared.result.assay].title, *pair, in_brief(compared.result.options)]
+    )
 
 
 @callback(
@@ -62,10 +65,10 @@ def show(selected: list[dict] | None, clicked: dict | None, keys: list[str]) -> 
         raise PreventUpdate
     both = [ComparedAnalysis.of(key) for key in keys]
     row = changes(*both).iloc[position]
-    sides = list(zip(both, _SUFFIXES.values(), strict=True))
-    plots = [_curves(compared, row, suffix) for compared, suffix in sides]
-    figures.share_heights(plots)
-    tests = [_test(compared, row, suffix) for compared, suffix in sides]
+    sides = list(zip(both, (row["id_first"], row["id"]), _SUFFIXES.values(), strict=True))
+    plots = [_curves(compared, id, row["node"]) for compared, id, _ in sides]
+    style.share_heights(plots)
+    tests = [_test(compared, id, row, suffix) for compared, id, suffix in sides]
     plots = [
         style.titled(plot, row["name"], style.against(compared.pair), compared.analysis.name)
         for plot, compared in zip(plots, both, strict=True)
@@ -73,38 +76,27 @@ def show(selected: list[dict] | None, clicked: dict | None, keys: list[str]) -> 
     return row["name"], *plots, *tests
 
 
-def _curves(compared: ComparedAnalysis, row: pd.Series, suffix: str) -> style.Figure:
-    id, node = row["id"], row["node"]
+def _curves(compared: ComparedAnalysis, id: str, node: dict[str, str]) -> style.Figure:
     if id not in compared.rows.index:
         return style.message("This protein is not in this analysis.")
     protein = open_protein(compared.analysis, id, compared.result.options)
-    crowded = not node and len(protein.replicates) > _MOST_CURVES
-    drawn_levels = ("condition",) if crowded else ("condition", "replicate")
-    melting_points = [row[f"tm_{role}_{suffix}"] for role in ("condition", "control")]
-    conditions = compared.pair or [row.get("condition")]
-    return figures.curves(
-        protein,
-        analysis_colours(compared.analysis),
-        drawn_levels=drawn_levels,
-        node=node,
-        conditions=compared.pair,
-        melting_points=dict(zip(conditions, melting_points, strict=False)),
-    )
+    colours = analysis_colours(compared.analysis)
+    return presentation_of(compared.result).protein_plot(protein, colours, compared.pair, node)
 
 
-def _test(compared: ComparedAnalysis, row: pd.Series, suffix: str) -> list[Any]:
-    if row["id"] not in compared.rows.index:
+def _test(compared: ComparedAnalysis, id: str, row: pd.Series, suffix: str) -> list[Any]:
+    if id not in compared.rows.index:
         return []
     q_value = row[f"q_value_{suffix}"]
-    numbers = [
-        ui.stat(ui.number(q_value, ".2g"), "q, a hit" if q_value <= HIT_Q_VALUE else "q"),
-        ui.stat(ui.number(row[f"delta_tm_{suffix}"], "+z.1f"), "ΔTm (°C)"),
-        ui.stat(ui.number(row[f"abc_{suffix}"], "+z.2f"), "area"),
+    numbers = [ui.stat(ui.number(q_value, ".2g"), "q, a hit" if q_value <= HIT_Q_VALUE else "q")]
+    numbers += [
+        ui.stat(ui.number(row[f"{column}_{suffix}"], effects.format_of(column)), label)
+        for column, label in effects.headlines(compared.result).items()
     ]
     url = analysis_url(
         compared.analysis.dataset_id,
         compared.analysis.id,
-        protein=row["id"],
+        protein=id,
         comparison=comparison_name(compared.analysis, compared.comparison),
     )
     return [html.Div(numbers, className="stats"), dcc.Link("Open", href=url, className="push")]

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from meltscope.app.figures.protein import level_name
+from meltscope.app.figures.names import level_name
 from meltscope.app.figures.traces import within
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein

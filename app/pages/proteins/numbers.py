@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from meltscope.app.pages.proteins.melting import effects
+from meltscope.app.assays import effects
+from meltscope.app.pages.proteins.assay_views import VIEWS
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.annotation.links import uniprot_url
@@ -41,22 +42,21 @@ def title(on_screen: OpenProtein) -> list[Any]:
 
 def test(on_screen: OpenProtein) -> list[Any] | None:
     """Always the analysis's own: one refitted protein cannot give a q-value."""
+    view, headlines = VIEWS[on_screen.result.assay], effects.headlines(on_screen.result)
     if not on_screen.pair:
-        return effects.without_comparison(on_screen)
+        return view.without_comparison(on_screen)
     part, about = on_screen.part_test, [" against ".join(on_screen.pair)]
     if on_screen.node:
         about.append(f"this {part['tested']}" if part else "whole protein")
     about += ["before the toggles"] * on_screen.previewed
     heading, row = html.H2(", ".join(about)), part or on_screen.row
     one_sided = [] if part else _one_sided(row)
-    if all(pd.isna(row[name]) for name in ("statistic", *effects.EFFECTS)):
+    if all(pd.isna(row[name]) for name in ("statistic", *headlines)):
         why = ["Not compared: it needs curves in both.", *one_sided]
         return [heading, html.P("\n".join(why), className="hint lines")]
     stats = [ui.stat(ui.number(row["q_value"], ".2g"), "q-value")]
-    stats += [
-        ui.stat(ui.number(row[x], spec), label) for x, (label, spec) in effects.EFFECTS.items()
-    ]
-    text = effects.in_words(on_screen, row)
+    stats += [ui.stat(effects.value(row, column), label) for column, label in headlines.items()]
+    text = view.sentences(on_screen, row)
     if pd.notna(row["p_value"]):
         text.append(
             f"Statistic {ui.number(row['statistic'])}, p {ui.number(row['p_value'], '.2g')}."
@@ -89,12 +89,12 @@ def _one_sided(row: dict[Any, Any]) -> list[str]:
 
 def _other_comparisons(on_screen: OpenProtein) -> html.Table | None:
     """With an open peptide, the whole protein is one of them."""
-    effect, (label, spec) = next(iter(effects.EFFECTS.items()))
+    effect, label = next(iter(effects.headlines(on_screen.result).items()))
     rows = []
     for position, pair in enumerate(pairs(on_screen.result)):
         if (pair == on_screen.pair) == bool(on_screen.part_test):
             row = listing(on_screen.result, position).loc[on_screen.protein.id]
             q = html.Span(ui.number(row["q_value"], ".2g"), className="is-hit" * bool(row["hit"]))
             name = "whole protein" if on_screen.part_test else " against ".join(pair)
-            rows.append([name, q, ui.number(row[effect], spec)])
+            rows.append([name, q, effects.value(row.to_dict(), effect)])
     return ui.table(["Also", "q", label], rows) if rows else None

@@ -6,9 +6,9 @@ from typing import Any
 from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
 
 from meltscope.app.figures import style
-from meltscope.app.figures.protein.scales import output_scales
-from meltscope.app.pages.proteins import level_tree, numbers
-from meltscope.app.pages.proteins.melting import tabs, toggled, variation
+from meltscope.app.figures.scales import output_scales
+from meltscope.app.pages.proteins import level_tree, numbers, toggled
+from meltscope.app.pages.proteins.assay_views import LOOK, VIEWS
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import filters, id_table
@@ -21,10 +21,10 @@ from meltscope.app.ui.navigation import (
     result_of,
 )
 from meltscope.app.ui.open_protein import OpenProtein, open_protein
-from meltscope.app.ui.options_form import TOGGLES, control
+from meltscope.app.ui.options_form import TOGGLES, control, unused
 from meltscope.app.ui.selection import Selection, comparison_name
 from meltscope.model.core.errors import InputError
-from meltscope.model.explore.listing import listing, pair_at, pairs
+from meltscope.model.explore.listing import listing, pair_at
 
 _TOGGLED = {name: Input(f"toggle-{name}", "value") for name in TOGGLES}
 
@@ -56,12 +56,12 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
 
 def _plot(analysis: Analysis, tab: str | None) -> html.Section:
     result = result_of(analysis)
-    labels = tabs.labels(tested=bool(pairs(result)), conditions=len(analysis_colours(analysis)))
+    labels = VIEWS[result.assay].tabs(result)
     choice = ui.segmented("tab", labels, tab if tab in labels else "curves")
     return ui.card(
         None,
         html.Div([html.Div(id="protein-title"), ui.unlabelled("View", choice)], className="head"),
-        ui.row(*tabs.tools(result), id="curve-tools"),
+        ui.row(*VIEWS[result.assay].tools(result), id="curve-tools"),
         ui.graph(style.message("Loading…"), "The protein’s curves", height="auto", id="curves"),
         html.Div(id="protein-below", className="below", tabIndex=0),
         className="plot",
@@ -71,7 +71,11 @@ def _plot(analysis: Analysis, tab: str | None) -> html.Section:
 def _toggles(analysis: Analysis) -> html.Section:
     options, experiment = result_of(analysis).options, analysis.experiment
     toggles = [
-        control(f"toggle-{name}", name, getattr(options, name), experiment) for name in TOGGLES
+        html.Div(
+            control(f"toggle-{name}", name, getattr(options, name), experiment),
+            hidden=name in unused(experiment),
+        )
+        for name in TOGGLES
     ]
     refit = ui.button("Fit all like this", "refit", "primary small push", hidden=True)
     tip = html.Span("Try another model on this protein.", className="hint push")
@@ -123,7 +127,7 @@ clientside_callback(
         "comparison": Input("protein-comparison", "data"),
         "opened": Input("node", "data"),
         "tab": Input("tab", "value"),
-        "look": tabs.LOOK,
+        "look": LOOK,
         "toggles": _TOGGLED,
     },
     state={"route": State("route", "data")},
@@ -139,13 +143,14 @@ def show_protein(
 ) -> dict[str, Any]:
     analysis = open_analysis(route)
     result = result_of(analysis)
+    view = VIEWS[result.assay]
     protein = open_protein(analysis, id, replace(result.options, **toggles))
     row = listing(result, comparison).loc[id].to_dict()
     node = level_tree.opened_node(opened, id)
     on_screen = OpenProtein(
         analysis, protein, row, pair_at(result, comparison), node, analysis_colours(analysis)
     )
-    figure, below = tabs.content(tab, on_screen, look)
+    figure, below = view.content(tab, on_screen, look)
     scales = output_scales(protein, on_screen.colours, node)
     named = [row["name"], *node.values(), style.against(on_screen.pair)]
     return {
@@ -153,12 +158,12 @@ def show_protein(
         "figure": style.titled(figure, *named, tab if tab != "curves" else None),
         "below": below,
         "toggled": toggled.before_and_after(on_screen),
-        "variation": variation.shares(on_screen),
+        "variation": view.variation(on_screen),
         "test": numbers.test(on_screen),
         "tree": level_tree.layout(on_screen),
         "scales": style.titled(scales, *named, "output-scales"),
         "no_scales": not on_screen.fitted,
-        "values": variation.fitted_values(on_screen),
+        "values": view.fitted_values(on_screen),
         "as_fitted": not on_screen.previewed,
     }
 

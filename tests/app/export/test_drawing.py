@@ -9,7 +9,7 @@ from PIL import Image
 from meltscope.app.export.booklet import booklet
 from meltscope.app.export.drawing.figure import on_paper
 from meltscope.app.export.paper import Paper
-from meltscope.app.figures import protein as figures
+from meltscope.app.figures import melting as figures
 from meltscope.app.figures import style, traces
 from meltscope.model import api
 from tests.app.export.documents import assert_nothing_to_retouch, pages, texts

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from meltscope.app.figures import protein as figures
+from meltscope.app.figures import melting as figures
 from meltscope.app.figures import style
 from meltscope.model import api
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from dash import dcc, html
 
-from meltscope.app.figures.protein import Values
+from meltscope.app.figures.melting import Values
 from meltscope.app.figures.style import Figure
 from meltscope.app.ui.navigation import dataset_url
 from meltscope.app.ui.open_protein import OpenProtein

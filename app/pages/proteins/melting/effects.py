@@ -11,8 +11,6 @@ from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.core.errors import InputError
 
 Test = Mapping[Any, Any]
-# Column of `comparisons`: its label and its format. The first is the one for short lists.
-EFFECTS = {"delta_tm": ("ΔTm (°C)", "+z.1f"), "abc": ("area", "+z.2f")}
 _OTHER_PLEXES = (
     "No abundance ratio: plexes cannot be compared, and none holds it in both conditions at the "
     "lowest temperature."

@@ -1,28 +1,27 @@
 """The tabs of the protein view. Each gives the main figure and what stands below it."""
 
-from dataclasses import replace
 from typing import Any
 
-from dash import Input, State, callback, dcc, html
+from dash import Input, dcc, html
 
-from meltscope.app.figures import protein as figures
+from meltscope.app.figures import melting as figures
 from meltscope.app.figures import style
-from meltscope.app.figures.protein import Values, evidence
+from meltscope.app.figures.melting import Values, evidence
+from meltscope.app.figures.names import level_name
 from meltscope.app.pages.biology import protein_tabs
+from meltscope.app.pages.proteins import exclusions
 from meltscope.app.pages.proteins.melting import captions, effects, groups
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.navigation import Route, launch_fit, open_analysis, result_of
 from meltscope.app.ui.open_protein import OpenProtein
-from meltscope.app.ui.selection import comparison_name
 from meltscope.model.core.result import Result
-from meltscope.model.explore.listing import has
+from meltscope.model.explore.listing import has, pairs
 
 Content = tuple[style.Figure, Any]
-# The controls of `tools`, as keywords of the figure.
+# The controls of `tools`, as keywords of the figure. Other assays have none.
 LOOK = {
-    "drawn_levels": Input("levels", "value"),
-    "apart": Input("panels", "value"),
-    "values": Input("values", "value"),
+    "drawn_levels": Input("levels", "value", allow_optional=True),
+    "apart": Input("panels", "value", allow_optional=True),
+    "values": Input("values", "value", allow_optional=True),
 }
 _VALUES = {Values.FRACTION: "fraction", Values.FITTED: "as fitted", Values.UPLOADED: "as uploaded"}
 _EVIDENCE = {
@@ -32,8 +31,9 @@ _EVIDENCE = {
 }
 
 
-def labels(*, tested: bool, conditions: int) -> dict[str, str]:
-    difference = {"difference": "Difference"} if tested else {}
+def labels(result: Result) -> dict[str, str]:
+    conditions = result.replicates["condition"].nunique()
+    difference = {"difference": "Difference"} if pairs(result) else {}
     grouped = {"groups": "Groups", "series": "Series"} if conditions > 2 else {}
     return {
         "curves": "Curves",
@@ -47,7 +47,7 @@ def labels(*, tested: bool, conditions: int) -> dict[str, str]:
 def tools(result: Result) -> list[html.Div]:
     """Ways of looking at the curves. None of them fits anything."""
     switches: list[Any] = [
-        {"label": figures.level_name(level), "value": level} for level in ("id", *result.levels)
+        {"label": level_name(level), "value": level} for level in ("id", *result.levels)
     ]
     drawn_levels = figures.legible_levels(result.replicates, result.levels)
     levels = dcc.Checklist(switches, drawn_levels, id="levels", className="switches")
@@ -107,41 +107,11 @@ def _replicates(on_screen: OpenProtein) -> Content:
         [
             f"{replicate['condition']} · {replicate['replicate']}",
             *(ui.number(replicate[name], spec) for name, (_, spec) in columns.items()),
-            _exclusions(replicate, protein.id),
+            exclusions.buttons(replicate, protein.id),
         ]
         for replicate in replicates.to_dict("records")
     )
-    header = ["Replicate", *(label for label, _ in columns.values()), "Exclude and refit"]
+    header = ["Replicate", *(label for label, _ in columns.values()), exclusions.HEADING]
     figure = evidence.messages(protein, conditions, on_screen.colours, on_screen.within)
     caption = captions.replicates(tested="p_value_without" in columns)
     return figure, [ui.table(header, rows), caption]
-
-
-def _exclusions(row: dict[Any, Any], id: str) -> list[html.Button]:
-    labels = [str(row["condition"]), str(row["replicate"])]
-    return [
-        ui.action(
-            text,
-            "exclude",
-            value,
-            "button quiet small",
-            **ui.aria(label=f"Exclude {' · '.join(labels)} {text}"),
-        )
-        for text, value in (("here", [*labels, id]), ("everywhere", labels))
-    ]
-
-
-@callback(
-    Input("exclude", "data"),
-    State("protein", "data"),
-    State("protein-comparison", "data"),
-    State("route", "data"),
-    prevent_initial_call=True,
-)
-def exclude(clicked: dict[str, Any], id: str, comparison: int, route: Route) -> None:
-    analysis = open_analysis(route)
-    options, (condition, replicate, *only) = result_of(analysis).options, clicked["value"]
-    name = " in ".join([f"{analysis.name} without {condition} · {replicate}", *only])
-    options = replace(options, exclude=(*options.exclude, clicked["value"]))
-    on_screen = {"protein": id, "comparison": comparison_name(analysis, comparison)}
-    launch_fit(route, options, name=name, like=analysis.id, **on_screen)

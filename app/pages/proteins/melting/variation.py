@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from meltscope.app.figures.protein import level_name
+from meltscope.app.figures.names import level_name
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.core.result import SMALLEST_SCALE

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from dash import html
 
-from meltscope.app.pages.proteins.melting.effects import EFFECTS
+from meltscope.app.assays import effects
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
 
 if TYPE_CHECKING:
     from meltscope.model.explore.protein import Protein
 
+_LIKELIHOOD = "log_marginal_likelihood"
 # By the names of `Estimated`, whose module imports torch.
 _EXACTNESS = {
     "NOTHING": "“Fit all like this” gives exactly these.",
@@ -27,14 +28,11 @@ def before_and_after(on_screen: OpenProtein) -> list[Any] | None:
     if not on_screen.previewed or not on_screen.fitted:
         return None
     before, after = on_screen.stored, on_screen.protein
-    rows = [
-        *_effects(on_screen),
-        ["Outliers", *map(_outliers, (before, after))],
-        [
-            "Log likelihood",
-            *(ui.number(x.fit["log_marginal_likelihood"], ".1f") for x in (before, after)),
-        ],
-    ]
+    rows = [*_effects(on_screen), ["Outliers", *map(_outliers, (before, after))]]
+    if _LIKELIHOOD in after.fit:
+        rows.append(
+            ["Log likelihood", *(ui.number(x.fit[_LIKELIHOOD], ".1f") for x in (before, after))]
+        )
     notes = [_EXACTNESS[after.estimated.name]]
     if before.options.scaling != after.options.scaling:
         notes.append("Likelihoods of two scalings cannot be compared.")
@@ -53,8 +51,8 @@ def _effects(on_screen: OpenProtein) -> list[list[str]]:
     before = on_screen.part_test or on_screen.row
     after = on_screen.protein.effects(*on_screen.pair, within)
     return [
-        [label[0].upper() + label[1:], ui.number(before[name], spec), ui.number(after[name], spec)]
-        for name, (label, spec) in EFFECTS.items()
+        [label, effects.value(before, column), effects.value(after, column)]
+        for column, label in effects.headlines(on_screen.result).items()
     ]
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+MOST_LABELS, MOST_REPLICATES = 3, 8  # More outliers, or more replicates, are not named one by one.
+
 
 def level_name(level: str) -> str:
     return "Protein" if level == "id" else level.replace("_", " ").capitalize()

@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.protein.levels import MOST_REPLICATES
-from meltscope.app.figures.protein.names import curve_name
-from meltscope.app.figures.protein.points import MOST_LABELS
+from meltscope.app.figures.names import MOST_LABELS, MOST_REPLICATES, curve_name
 from meltscope.app.figures.style import Figure, escape, numbers
 from meltscope.model.core.result import SMALLEST_SCALE
 

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.protein.heights import Heights
-from meltscope.app.figures.protein.names import curve_name
+from meltscope.app.figures.melting.heights import Heights
+from meltscope.app.figures.names import MOST_LABELS, curve_name
 from meltscope.app.figures.style import Trace, escape
 
-MOST_LABELS = 3
 _CROWD = 400
 _BACKING = "rgba(255,255,255,0.8)"
 Label = dict[str, Any]

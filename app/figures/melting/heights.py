@@ -115,7 +115,7 @@ class Heights:
         layout = figure["layout"]
         layout["meta"] = {"values": self.values.value}
         if not self.curves.empty:
-            _limit(figure, self.limits)
+            style.limit_heights(figure, self.limits)
         if self.remark:
             corner = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "top"}
             layout["annotations"].append(style.label(self.remark, 0, 0, yshift=-44, **corner))
@@ -135,23 +135,6 @@ def convert(curves: pd.DataFrame, values: Values) -> pd.DataFrame:
     columns = {"mean": mean, "variance": variance, "low": low, "high": high}
     measured = curves["measured"].to_numpy(dtype=bool)
     return curves.assign(**{name: np.where(measured, x, np.nan) for name, x in columns.items()})
-
-
-def share_heights(figures: Sequence[Figure]) -> None:
-    """One range for plots that stand side by side, if they are in the same units."""
-    axes = [figure["layout"]["yaxis"] for figure in figures]
-    if all("range" in axis and axis["title"] == axes[0]["title"] for axis in axes):
-        ends = [end for axis in axes for end in axis["range"]]
-        for figure in figures:
-            _limit(figure, [min(ends), max(ends)])
-
-
-def _limit(figure: Figure, limits: list[float]) -> None:
-    """As bounds of the automatic range, or “Reset axes” would return to the first protein's."""
-    bounds = dict(zip(("minallowed", "maxallowed"), limits, strict=True))
-    for name, axis in figure["layout"].items():
-        if name == "yaxis" or (name.startswith("yaxis") and "matches" in axis):
-            axis |= {"range": limits, "autorange": True, "autorangeoptions": bounds}
 
 
 def _narrowed(

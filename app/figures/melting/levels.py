@@ -9,24 +9,24 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.protein.heights import Heights, Values
-from meltscope.app.figures.protein.names import level_name
-from meltscope.app.figures.protein.points import (
+from meltscope.app.figures.melting.heights import Heights, Values
+from meltscope.app.figures.melting.points import (
     is_crowded,
     measured_traces,
     outlier_labels,
     point_keys,
     pointers,
 )
+from meltscope.app.figures.names import MOST_REPLICATES, level_name
 from meltscope.app.figures.style import Figure, Trace
-from meltscope.model.core.result import FITTED
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.errors import InputError
 
 if TYPE_CHECKING:
     from meltscope.model.explore.protein import Protein
 
 # Past this many nodes on a level, bands would hide each other: only the means are drawn.
 MOST_BANDS = 16
-MOST_REPLICATES = 8
 _MELTED = 0.5
 _DROP: dict[str, Any] = {"width": 1.2, "dash": "dot"}
 
@@ -102,12 +102,21 @@ def curves(
     return figure
 
 
-def preview(protein: Protein, colours: Mapping[str, str], drawn_levels: Sequence[str]) -> Figure:
-    """The same for a protein that was fitted alone, and has no stored melting points."""
-    if protein.status != FITTED:
-        return curves(protein, colours)
-    melting_points = protein.melting_points().set_index("condition")["tm"].to_dict()
-    return curves(protein, colours, drawn_levels=drawn_levels, melting_points=melting_points)
+def overview(
+    protein: Protein,
+    colours: Mapping[str, str],
+    pair: Pair | None = None,
+    node: Mapping[str, str] | None = None,
+) -> Figure:
+    """For a page without controls: the levels that stay legible, and the melting points."""
+    is_many = not node and len(protein.replicates) > MOST_REPLICATES
+    levels = ["condition", *["replicate"] * (not is_many)]
+    try:
+        melting_points = protein.melting_points(node).set_index("condition")["tm"].to_dict()
+    except InputError:  # It was not fitted, or the node is in one condition only.
+        melting_points = {}
+    look: dict[str, Any] = {"drawn_levels": levels, "node": node, "conditions": pair}
+    return curves(protein, colours, melting_points=melting_points, **look)
 
 
 def melting_marks(

@@ -1,0 +1,52 @@
+"""The parts of the protein view that depend on the assay."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from meltscope.app.assays.effects import Row
+from meltscope.app.figures.style import Figure
+from meltscope.app.pages.proteins import response
+from meltscope.app.pages.proteins.melting import effects, tabs, variation
+from meltscope.app.ui.open_protein import OpenProtein
+from meltscope.model.core.assays import AssayName
+from meltscope.model.core.result import Result
+
+Section = Callable[[OpenProtein], list[Any] | None]
+
+
+def _nothing(_: Any) -> list[Any]:
+    return []
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssayView:
+    """tabs: their labels. The first is named "curves", and has the `tools`.
+    content(tab, on_screen, look): the plot and what stands below it. `look` is the tools' state.
+    sentences: on a comparison's effects.
+    """
+
+    tabs: Callable[[Result], Mapping[str, str]]
+    content: Callable[[str, OpenProtein, dict[str, Any]], tuple[Figure, Any]]
+    sentences: Callable[[OpenProtein, Row], list[str]]
+    tools: Callable[[Result], list[Any]] = _nothing
+    without_comparison: Section = _nothing
+    variation: Section = _nothing
+    fitted_values: Section = _nothing
+
+
+LOOK = tabs.LOOK
+_RESPONSE = AssayView(tabs=response.labels, content=response.content, sentences=response.sentences)
+VIEWS: dict[AssayName, AssayView] = {
+    "melting": AssayView(
+        tabs=tabs.labels,
+        content=tabs.content,
+        sentences=effects.in_words,
+        tools=tabs.tools,
+        without_comparison=effects.without_comparison,
+        variation=variation.shares,
+        fitted_values=variation.fitted_values,
+    ),
+    "dose": _RESPONSE,
+    "ratio": _RESPONSE,
+}
