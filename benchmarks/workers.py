@@ -26,7 +26,11 @@ def main():
         name: f"{one[name]:6.1f} s / {many[name]:5.1f} s = {one[name] / many[name]:4.2f}"
         for name in one
     }
-    print_table(*((name, ratio, target.get(name, "")) for name, ratio in ratios.items()))
+    outside = 1 - one["All batched stages"] / one["The whole analysis"]
+    print_table(
+        *((name, ratio, target.get(name, "")) for name, ratio in ratios.items()),
+        ("One core's time outside the batches", f"{outside:.0%}", "3% for 70,000 IDs"),
+    )
 
 
 def best_of_three(*settings):

@@ -1,14 +1,18 @@
 """Sums, means and ratios of arrays in which NaN means "not measured"."""
 
+import math
+
 import numpy as np
+from scipy.sparse import coo_array
 
 
 def group_sum(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Per group, the sum of its rows, ignoring NaN."""
-    rows = np.nan_to_num(
-        values.reshape(len(values), np.prod(values.shape[1:], dtype=int)).astype(float)
-    )
-    sums = np.array([np.bincount(groups, column) for column in rows.T]).T
+    rows = values.reshape(len(values), math.prod(values.shape[1:])).astype(float)
+    if not np.isfinite(rows).all():
+        np.nan_to_num(rows, copy=False)
+    count, ones = groups.max(initial=-1) + 1, np.ones(len(groups))
+    sums = coo_array((ones, (groups, np.arange(len(groups)))), (count, len(groups))) @ rows
     return sums.reshape(len(sums), *values.shape[1:])
 
 
@@ -19,7 +23,9 @@ def group_mean(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 def row_mean(values: np.ndarray) -> np.ndarray:
     """Ignoring NaN, and NaN without a warning where there is nothing else."""
-    return ratio(np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1))
+    known = ~np.isnan(values)
+    terms = np.where(known, values, 0), known.astype(int)
+    return ratio(*(np.einsum("...i->...", each) for each in terms))  # `sum` is slow on short rows.
 
 
 def row_median(values: np.ndarray) -> np.ndarray:

@@ -65,16 +65,17 @@ def without_each_replicate(
     copies, dropped = drop_each_replicate(tests)
     statistics, p_values = np.full((2, len(dropped)), np.nan)
     learned, rest = fitted.learned, np.ones(len(dropped), dtype=bool)
+    *of_pairs, fitting, comparing = work.split(*[0.1] * len(pairs), 1, 0.1)
     for at, pair in enumerate(pairs):
         chosen = copies.per_id("pair") == at
         if chosen.any() and (comparison := learned.comparison(pair)):
             rest[chosen] = False
             if comparison.model:
-                own = statistics_under(ModeratedModel.of(comparison.model), copies.take_ids(chosen))
+                model = ModeratedModel.of(comparison.model)
+                own = statistics_under(model, copies.take_ids(chosen), of_pairs[at])
                 statistics[chosen], p_values[chosen] = own, comparison.null.p_values(own)
     # Release 0.1.0 gave few IDs GPMelt's test under either method, which its null tells.
     if rest.any() and (learned.gpmelt_null or fitted.options.method == "gpmelt"):
-        fitting, comparing = work.split(1, 0.1)
         copies = fit_curves(copies.take_ids(rest), fitted.settings, fitting, "Checking hits")
         statistics[rest] = gpmelt.statistics(copies, comparing)
         if learned.gpmelt_null:

@@ -61,13 +61,19 @@ def moderated_tests(
     ]
 
 
-def statistics_under(model: ModeratedModel, tests: Curves) -> np.ndarray:
+def statistics_under(model: ModeratedModel, tests: Curves, work: Work) -> np.ndarray:
     """The log Bayes factors of any tests of the pair that `model` was learned on."""
     paired = PairedCurves.of(tests, model.grid)
     found = np.full(len(paired.index), np.nan)
-    for part in _parts(paired):
-        found[part] = _log_bayes_factors(model.prior, model.projections(paired.take(part)))
+    parts, batch = _parts(paired), partial(_statistic_batch, model)
+    outputs = work.map("Checking hits", batch, [paired.take(part) for part in parts])
+    for part, output in zip(parts, outputs, strict=True):
+        found[part] = output["statistic"]
     return found
+
+
+def _statistic_batch(model: ModeratedModel, paired: PairedCurves) -> Arrays:
+    return {"statistic": _log_bayes_factors(model.prior, model.projections(paired))}
 
 
 def _learning_batch(options: Options, paired: PairedCurves) -> Arrays:

@@ -9,6 +9,7 @@ from scipy.stats import norm
 
 from benchmarks import untidy_experiments as untidy
 from meltscope.model import api
+from meltscope.model.compute.batches import Work
 from meltscope.model.melting.moderated.contrasts import SCENARIOS, Contrasts
 from meltscope.model.melting.moderated.directions import BANDS, SHIFT, Projections
 from meltscope.model.melting.moderated.method import statistics_under
@@ -121,7 +122,7 @@ def test_the_test_without_a_replicate_knows_the_abundances_and_the_runs():
     model = ModeratedModel.of(result.state.hierarchies["designed"].comparisons[0].model)
     test = stack_pairs(api.Protein.from_result(result, id).curves, [("drug", "vehicle")])
     stated = result.comparisons.set_index("id").loc[id, "statistic"]
-    assert statistics_under(model, test)[0] == pytest.approx(stated, abs=1e-4)
+    assert statistics_under(model, test, Work())[0] == pytest.approx(stated, abs=1e-4)
 
 
 def test_runs_on_different_temperatures_are_compared():
