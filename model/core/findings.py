@@ -6,7 +6,7 @@ from typing import Literal
 
 from meltscope.model.core.errors import InputError
 
-Sample = tuple[str, str, str]  # Condition, replicate and temperature.
+Sample = tuple[str, ...]  # Condition, replicate, temperature and any dose, as in the design.
 # "stop" is beyond doubt and would ruin the result. A "note" is no fault.
 Severity = Literal["stop", "warning", "note"]
 

@@ -22,7 +22,7 @@ _ROUNDING = 0.004  # On the log scale.
 _IDENTICAL = 1e-6
 _MANY, _SOME = 0.3, 0.05  # The share of curves whose zigzags measure noise, or show that it exists.
 _ENOUGH_STEPS = 8  # With fewer, a hump can pass for a zigzag.
-_REMEDY = (
+REMEDY = (
     "If one run was given twice, correct the design or leave the copy out. If one sample was "
     "measured twice, give both the same replicate and number them under technical_replicate."
 )
@@ -48,10 +48,10 @@ def duplicated_runs(evidence: Evidence) -> Iterator[Finding]:
         samples, names = profiles.samples_of(*copies[1:]), profiles.name(*copies)
         if share_zigzags or (others_scatter and _zigzag(shapes[inside][0], _SOME) > _ROUNDING):
             cause = f"{names} are far too alike to be independent: even their noise agrees."
-            yield Finding("duplicated", "stop", cause, _REMEDY, samples)
+            yield Finding("duplicated", "stop", cause, REMEDY, samples)
         elif in_one_condition and gap < _IDENTICAL and _ROUNDING < _nearest(gaps, inside) < np.inf:
             cause = f"{names} have the same curves."
-            yield Finding("duplicated", "warning", cause, _REMEDY, samples)
+            yield Finding("duplicated", "warning", cause, REMEDY, samples)
 
 
 def _close_groups(gaps: np.ndarray, zigzags: np.ndarray) -> Iterator[np.ndarray]:

@@ -13,6 +13,7 @@ from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.options import Options
 from meltscope.model.core.profiles import RunProfiles
+from meltscope.model.core.response_profiles import ResponseProfiles, profiles_of
 from meltscope.model.quality.residuals import residuals
 
 
@@ -27,7 +28,7 @@ class Evidence:
 
     @cached_property
     def is_sound(self) -> np.ndarray:
-        """(runs, temperatures): the samples that were measured, and that no finding blames."""
+        """(runs, steps): the samples that were measured, and that no finding blames."""
         faulty = {sample for finding in self.found for sample in finding.samples}
         is_sound = self.profiles.counts > 0
         for run, step in np.argwhere(is_sound) if faulty else ():
@@ -40,13 +41,22 @@ class Evidence:
         return self.profiles.runs[self.is_sound.any(axis=1)]
 
     @property
+    def responses(self) -> ResponseProfiles:
+        """The profiles, for the checks of dose series and ratio assays."""
+        assert isinstance(self.profiles, ResponseProfiles)
+        return self.profiles
+
+    @property
     def sound_values(self) -> np.ndarray:
         return np.where(self.is_sound[:, None], self.profiles.values, np.nan)
 
     @cached_property
     def residuals(self) -> np.ndarray:
         """Averaged over each ID's peptides, which are no independent witnesses."""
-        own = residuals(np.where(self.is_sound[:, None], self.profiles.evened, np.nan))
+        if isinstance(self.profiles, ResponseProfiles):
+            own = np.where(self.is_sound[:, None], self.profiles.changes, np.nan)
+        else:
+            own = residuals(np.where(self.is_sound[:, None], self.profiles.evened, np.nan))
         return group_mean(own.swapaxes(0, 1), self.profiles.ids).swapaxes(0, 1)
 
     @property
@@ -65,7 +75,7 @@ def examine(
 ) -> tuple[Finding, ...]:
     """Run the checks in order, on the true labels and without the excluded replicates."""
     evidence = Evidence(
-        experiment, options, RunProfiles(experiment, _excluded(experiment, options))
+        experiment, options, profiles_of(experiment, _excluded(experiment, options))
     )
     for check in checks if len(evidence.profiles.runs) else ():
         evidence = replace(evidence, found=(*evidence.found, *check(evidence)))

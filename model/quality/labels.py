@@ -75,7 +75,7 @@ def _finding(evidence: Evidence, best: _Relabelling) -> Finding:
         f"and {best.labelled:,} as labelled.",
         "Check the labels, and correct them in the design or leave those replicates out.",
         samples,
-        partner=samples[-1][:2] if len(best.moved) > 1 else None,
+        partner=(samples[-1][0], samples[-1][1]) if len(best.moved) > 1 else None,
     )
 
 

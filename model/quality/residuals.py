@@ -49,7 +49,8 @@ def smoothed(residuals: np.ndarray) -> np.ndarray:
 
 def curve_mean(values: np.ndarray) -> np.ndarray:
     """NaN where a curve has too few points to have a shape."""
-    return np.where((~np.isnan(values)).sum(axis=-1) >= _FEWEST_STEPS, row_mean(values), np.nan)
+    fewest = min(_FEWEST_STEPS, values.shape[-1])  # Pooled samples have a single step.
+    return np.where((~np.isnan(values)).sum(axis=-1) >= fewest, row_mean(values), np.nan)
 
 
 def _over_runs(values: np.ndarray) -> np.ndarray:

@@ -121,7 +121,7 @@ def test_replicates_under_one_experiment_are_not_summed_as_fractions(runs_are_na
 
 def test_a_dose_and_a_replicate_are_not_a_replicate_and_a_fraction(tmp_path):
     table = TABLE.replace({"DMSO": "Drug_0", "drug": "Drug_10"})
-    files = spectra(table, "Drug_{condition}_{replicate}")
+    files = spectra(table, "{condition}_{replicate}")
     assert points(asked(tmp_path, files)[1]) == points(table)
     names = {"Master Protein Accessions": "Leading razor protein", "Annotated Sequence": "Sequence"}
     names |= {f"Abundance: {c}": f"Reporter intensity {n}" for n, c in enumerate(exports.CHANNELS)}

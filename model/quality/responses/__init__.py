@@ -1,0 +1,1 @@
+"""The checks of dose series and ratio assays."""
