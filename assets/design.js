@@ -113,17 +113,29 @@
     // By channel. Without channels it goes by order, so only into replicates of the same length.
     repeat() {
       const replicates = rowsByReplicate();
-      const temperature = (row) => record(row).temperature;
-      const model = replicates.find((rows) => [...rows.values()].some(temperature));
-      if (!model) return dash.shell.notify("Enter one replicate’s temperatures first.");
+      const field = records().some((data) => data.dose) ? "dose" : "temperature";
+      const step = (row) => record(row)[field];
+      const model = replicates.find((rows) => [...rows.values()].some(step));
+      if (!model) return dash.shell.notify("Enter one replicate’s temperatures or doses first.");
       const hasChannels = [...model.values()].some((row) => record(row).channel);
       const hasTwin = (rows, name, row) => model.has(name) && (hasChannels ? record(row).channel : rows.size === model.size);
       const all = replicates.filter((rows) => rows !== model).flatMap((rows) => [...rows].map((each) => [rows, ...each]));
-      write(all.filter((each) => hasTwin(...each)).map(([, name, row]) => [row, "temperature", temperature(model.get(name))]));
-      const rest = all.filter((each) => !hasTwin(...each) && !temperature(each[2])).map(([, , row]) => record(row).column);
+      write(all.filter((each) => hasTwin(...each)).map(([, name, row]) => [row, field, step(model.get(name))]));
+      const rest = all.filter((each) => !hasTwin(...each) && !step(each[2])).map(([, , row]) => record(row).column);
       const names = [...new Set(rest)];
       const listed = names.slice(0, 4).join(", ") + (names.length > 4 ? " and more" : "");
       if (names.length) dash.shell.notify(`Left empty, as the first replicate has nothing like them: ${listed}.`);
+    },
+    // Each dose is the last one times the factor between the first two. A vehicle stays as it is.
+    dilute() {
+      const rows = selection().rows.filter((row) => !/^(0|[a-z].*)$/i.test(record(row).dose));
+      const [first, second] = rows.slice(0, 2).map((row) => /^([\d.,]+(?:e[+-]?\d+)?) *(.*)$/i.exec(record(row).dose));
+      const [start, next] = [first, second].map((dose) => Number(dose?.[1].replace(",", ".")));
+      if (rows.length < 3 || !(start * next > 0) || start === next || first[2] !== second[2]) {
+        return dash.shell.notify("Enter the first two doses in one unit, then select them and the rest of the series.");
+      }
+      const dose = (i) => `${Number((start * (next / start) ** i).toPrecision(4))} ${first[2]}`.trim();
+      write(rows.map((row, i) => [row, "dose", dose(i)]).slice(2));
     },
     // An emptied channel stays out, and still counts as a step.
     reverse() {
@@ -148,8 +160,8 @@
     const block = text.replace(/(\r\n|\r|\n)$/, "").split(/\r\n|\r|\n/).map((line) => line.split("\t"));
     const { rows, fields } = selection();
     if (!rows.length) return;
-    const isRowOfTemperatures = block.length === 1 && fields[0] === "temperature";
-    const lines = isRowOfTemperatures ? block[0].map((cell) => [cell]) : block;
+    const isRowOfSteps = block.length === 1 && ["temperature", "dose"].includes(fields[0]);
+    const lines = isRowOfSteps ? block[0].map((cell) => [cell]) : block;
     const targets = shownFields().slice(shownFields().indexOf(fields[0]));
     const last = rows[0] + Math.max(rows.length, lines.length) - 1;
     const cells = span(rows[0], last).flatMap((row, i) =>

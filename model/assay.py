@@ -43,5 +43,7 @@ def assay_of(experiment: Experiment) -> Assay:
 def findings_of(experiment: Experiment, options: Options) -> tuple[Finding, ...]:
     """By the checks of the experiment's assay. Unlike the assay itself, they need no torch."""
     from meltscope.model.melting.checks import MELTING_CHECKS  # Much of SciPy comes with them.
+    from meltscope.model.quality.responses.checks import DOSE_CHECKS, RATIO_CHECKS
 
-    return examine(experiment, options, MELTING_CHECKS)
+    checks = {"melting": MELTING_CHECKS, "dose": DOSE_CHECKS, "ratio": RATIO_CHECKS}
+    return examine(experiment, options, checks[experiment.assay])

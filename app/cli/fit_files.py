@@ -20,6 +20,7 @@ from meltscope.model.annotation.set_files import read_set_files
 from meltscope.model.biology.questions import ask_biology
 from meltscope.model.compute.pool import WorkerLost
 from meltscope.model.compute.workers import Compute, check_compute
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import Finding, UnsoundExperiment
@@ -96,6 +97,7 @@ def _what_was_read(experiment: Experiment) -> list[str]:
     reasons = experiment.left_out["reason"].value_counts()
     return [
         f"Read {len(experiment.annotations):,} IDs in {', '.join(experiment.conditions)}.",
+        f"The assay is {experiment.assay}: {ASSAYS[experiment.assay].title.lower()} (--assay).",
         *experiment.notes,
         *(f"Rows left out, {rows:,}: {reason}" for reason, rows in reasons.items() if rows),
     ]

@@ -18,7 +18,7 @@ from meltscope.app.figures.style import Figure, number
 from meltscope.model.assay import findings_of
 from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.conditions import Pair
-from meltscope.model.core.profiles import RunProfiles
+from meltscope.model.core.response_profiles import profiles_of
 from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
 from meltscope.model.explore.listing import has, listing, pairs
 
@@ -90,7 +90,7 @@ def _design(finished: FinishedAnalysis) -> pd.DataFrame:
 
 
 def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
-    result, profiles = finished.result, RunProfiles(finished.experiment)
+    result, profiles = finished.result, profiles_of(finished.experiment)
     findings = result.findings or findings_of(finished.experiment, result.options)
     figures = {
         "Missing values in each replicate.": quality.missing(profiles.samples(), finished.colours),

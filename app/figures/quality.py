@@ -8,13 +8,14 @@ import pandas as pd
 
 from meltscope.app.figures import style, traces
 from meltscope.app.figures.checks import replicate_lines
+from meltscope.app.figures.sample_axis import sample_axis
 from meltscope.app.figures.style import Figure, escape
 
 _MOST_LABELLED = 8
 
 
-def medians(samples: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
-    return _by_replicate(samples, "median", colours, "Median, lowest temperature = 1")
+def medians(samples: pd.DataFrame, colours: Mapping[str, str], title: str) -> Figure:
+    return _by_replicate(samples, "median", colours, title)
 
 
 def missing(samples: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
@@ -26,7 +27,7 @@ def _by_replicate(
 ) -> Figure:
     return style.figure(
         [*replicate_lines(samples, column, colours), *traces.replicate_keys(samples, colours)],
-        x=style.TEMPERATURE,
+        xaxis=sample_axis(samples).settings(),
         yaxis=style.axis(title, rangemode="tozero", **axis),
     )
 

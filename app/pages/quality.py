@@ -1,5 +1,7 @@
 """How the replicates look before fitting, what is probably wrong, and one click to put it right."""
 
+from dataclasses import dataclass, replace
+
 from dash import html
 
 from meltscope.app.figures import quality as figures
@@ -12,36 +14,71 @@ from meltscope.app.ui.navigation import Query, dataset_url
 from meltscope.model.assay import findings_of
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.options import Options
-from meltscope.model.core.profiles import RunProfiles
+from meltscope.model.core.response_profiles import profiles_of
 
-_ALL_WELL = "No reversed, repeated or mislabelled replicate, failed sample or carrier was found."
+
+@dataclass(frozen=True)
+class _Words:
+    """The headings and hints that depend on the assay."""
+
+    all_well: str
+    medians: str
+    medians_hint: str
+    medians_axis: str
+    missing_hint: str
+    agreement_hint: str
+
+
+_MELTING = _Words(
+    "No reversed, repeated or mislabelled replicate, failed sample or carrier was found.",
+    "Median curve of each replicate",
+    "Before normalisation. They should fall, and lie close together.",
+    "Median, lowest temperature = 1",
+    "More at high temperatures is usual; a spike is a failed sample.",
+    "The typical gap between two replicates’ curves. Replicates should be close.",
+)
+_RATIO = _Words(
+    "No failed sample, and no repeated or mislabelled replicate was found.",
+    "Median of each sample",
+    "Before normalisation. Most proteins do not respond, so they should lie near 1.",
+    "Median, relative to the samples beside it",
+    "Samples of one plex or temperature should be alike; a spike is a failed sample.",
+    "The typical gap between two replicates’ log2 changes. One that is far from all is noisy.",
+)
+_DOSE = replace(
+    _RATIO,
+    all_well="No reversed series, missing vehicle, failed sample or repeated replicate was found.",
+)
+_WORDS = {"melting": _MELTING, "dose": _DOSE, "ratio": _RATIO}
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
     experiment = dataset.experiment
-    quality = RunProfiles(experiment)
+    quality, words = profiles_of(experiment), _WORDS[experiment.assay]
     colours = style.condition_colours(experiment.conditions, guess_control(experiment.conditions))
     samples = quality.samples()
     findings = findings_of(experiment, Options())
     notices = [remedies.finding_line(each, dataset) for each in findings]
-    notices = notices or [ui.notice(_ALL_WELL, kind="good")]
+    notices = notices or [ui.notice(words.all_well, kind="good")]
     plots = {
         "medians": (
-            "Median curve of each replicate",
-            "Before normalisation. They should fall, and lie close together.",
-            figures.medians(samples, colours),
+            words.medians,
+            words.medians_hint,
+            figures.medians(samples, colours, words.medians_axis),
         ),
         "missing": (
             "Missing values",
-            "More at high temperatures is usual; a spike is a failed sample.",
+            words.missing_hint,
             figures.missing(samples, colours),
         ),
         "agreement": (
             "Agreement between replicates",
-            "The typical gap between two replicates’ curves. Replicates should be close.",
+            words.agreement_hint,
             figures.agreement(quality.runs, quality.distances),
         ),
     }
+    if len(quality.runs) < 2:
+        del plots["agreement"]
     cards = [
         ui.card(title, ui.graph(figure, title, height=340, id=f"quality-{name}"), hint=hint)
         for name, (title, hint, figure) in plots.items()

@@ -10,9 +10,12 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, dataset_url, open_dataset
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.profiles import MOST_RUNS
+
+_AXES = {"temperature": "°C", "dose": "µM"}
 
 routes = Blueprint("summary", __name__)
 
@@ -21,7 +24,7 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
     experiment = dataset.experiment
     return ui.page(
         "Summary",
-        ui.card(None, stats(experiment), notes(experiment)),
+        ui.card(ASSAYS[experiment.assay].title, stats(experiment), notes(experiment)),
         ui.columns(_replicates(experiment), left_out(dataset)),
         lead="What was read from the files.",
         actions=[
@@ -40,19 +43,31 @@ def stats(experiment: Experiment) -> html.Div:
     points = experiment.measurements
     replicates = _curves(experiment).groupby("condition", observed=True)["replicate"].nunique()
     fewest, most = int(replicates.min()), int(replicates.max())
-    degrees = points["temperature"]
+    side = "compound" if "dose" in _axes(experiment) else "condition"
     figures = [
         ui.stat(len(experiment.annotations), "IDs"),
-        ui.stat(len(replicates), "conditions" if len(replicates) > 1 else "condition"),
+        ui.stat(len(replicates), side + "s" * (len(replicates) > 1)),
         ui.stat(
             most if most == fewest else f"{fewest}–{most}",
             "replicates each" if most > 1 else "replicate each",
         ),
-        ui.stat(degrees.nunique(), f"temperatures, {degrees.min():g} to {degrees.max():g} °C"),
+        *(_axis_stat(points[axis], axis) for axis in _axes(experiment)),
         ui.stat(len(points), "measurements"),
         ui.stat(len(experiment.left_out), "rows left out"),
     ]
     return html.Div(figures, className="stats")
+
+
+def _axes(experiment: Experiment) -> list[str]:
+    """Those of the assay that the experiment has values on."""
+    return [axis for axis in ASSAYS[experiment.assay].axes if experiment.measurements[axis].count()]
+
+
+def _axis_stat(values: pd.Series, axis: str) -> html.Div:
+    steps = np.sort(values.unique())
+    steps = steps[steps > 0] if axis == "dose" else steps
+    span = " to ".join(dict.fromkeys(f"{each:g}" for each in steps[[0, -1]]))
+    return ui.stat(len(steps), f"{axis}{'s' * (len(steps) > 1)}, {span} {_AXES[axis]}")
 
 
 def _curves(experiment: Experiment) -> pd.DataFrame:
@@ -64,11 +79,12 @@ def _curves(experiment: Experiment) -> pd.DataFrame:
 
 def _replicates(experiment: Experiment) -> html.Section:
     replicates = _curves(experiment).groupby(["condition", "replicate"], observed=True)
-    points, rows = experiment.measurements, []
+    points, axes, rows = experiment.measurements, _axes(experiment), []
     for (condition, replicate), ids in replicates["id"].nunique().head(MOST_RUNS).items():
         own = (points["condition"] == condition) & (points["replicate"] == replicate)
-        degrees = sorted(pd.unique(points["temperature"].to_numpy()[own]))
-        rows.append([condition, replicate, f"{ids:,}", ", ".join(f"{each:g}" for each in degrees)])
+        steps = (sorted(pd.unique(points[axis].to_numpy()[own])) for axis in axes)
+        texts = (", ".join(f"{step:g}" for step in each) for each in steps)
+        rows.append([condition, replicate, f"{ids:,}", *texts])
     hint = (
         f"The first {MOST_RUNS} of {replicates.ngroups:,}."
         if replicates.ngroups > MOST_RUNS
@@ -76,7 +92,15 @@ def _replicates(experiment: Experiment) -> html.Section:
     )
     return ui.card(
         "Replicates",
-        ui.table(["Condition", "Replicate", "IDs", "Temperatures (°C)"], rows),
+        ui.table(
+            [
+                "Condition",
+                "Replicate",
+                "IDs",
+                *(f"{axis.title()}s ({_AXES[axis]})" for axis in axes),
+            ],
+            rows,
+        ),
         hint=hint,
     )
 

@@ -76,6 +76,13 @@ class Reading:
         tuple,
         many=True,
     )
+    experiments: tuple[tuple[str, str], ...] = option(
+        (),
+        "Experiments’ files",
+        "Give (experiment, file) for each experiment of a TPP config that does not name its file.",
+        tuple,
+        many=True,
+    )
     leave_out: tuple[tuple[str, ...], ...] = option(
         (),
         "Samples left out",
@@ -97,7 +104,12 @@ class Reading:
         levels = self.levels.split(",") if isinstance(self.levels, str) else self.levels or ()
         object.__setattr__(self, "levels", tuple(level.strip() for level in levels))
         pairs = self.columns.items() if isinstance(self.columns, dict) else self.columns
-        for name, items, sizes in (("columns", pairs, [2]), ("leave_out", self.leave_out, [3, 4])):
+        lists = (
+            ("columns", pairs, [2]),
+            ("experiments", self.experiments, [2]),
+            ("leave_out", self.leave_out, [3, 4]),
+        )
+        for name, items, sizes in lists:
             if any(isinstance(item, str) or len(item) not in sizes for item in items):
                 raise InputError(self.__dataclass_fields__[name].metadata["help"])
             object.__setattr__(self, name, tuple(tuple(map(str, item)) for item in items))

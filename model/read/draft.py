@@ -30,6 +30,7 @@ class Draft:
     design: DESIGN_COLUMNS, `sample`, `channel`, and the names of the fields that are `guessed`.
     set_aside: for each file that is no table, by name, a sentence that says so.
     questions: the guesses that must be confirmed before the files can be read.
+    untied: the experiments of a config that name no file, with the temperatures of 2D-TPP.
     problem: what stops the files from being read, as far as is known without reading them all.
     """
 
@@ -40,6 +41,7 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     set_aside: dict[str, str] = field(default_factory=dict)
     questions: list[Question] = field(default_factory=list)
+    untied: dict[str, list[str]] = field(default_factory=dict)
     problem: str | None = None
     lacks_temperatures: bool = False
     assay: AssayName = "melting"
@@ -60,6 +62,7 @@ def make_draft(
             with suppress(InputError):
                 _load(draft, replace(tables, designs=[]), [], reading, limits)
             raise
+        draft.untied = loaded.plan.untied
         is_empty = bool(draft.design["temperature"].isin(["", BRIDGE]).all())
         if is_empty and loaded.plan.unmatched:
             _load(draft, replace(tables, designs=[]), [], reading, limits)

@@ -46,6 +46,7 @@ def settle_sources(
 ) -> Sources:
     """A design that is given replaces any among the tables."""
     designs = given or [read_design(sheet) for sheet in tables.designs]
+    designs = [each.with_files(dict(reading.experiments)) for each in designs]
     remarks = [] if given else [f"The design was read from {each.name}." for each in designs]
     remarks += [f"Set aside: {why}" for why in tables.set_aside.values()]
     if reading.log == "auto":

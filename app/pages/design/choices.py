@@ -1,20 +1,34 @@
-"""The controls for how files are read: quantity, peptides, logarithm, columns and levels."""
+"""The controls for how files are read: assay, quantity, peptides, logarithm, columns and levels."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
 from dash import html
 
 from meltscope.app.ui import components as ui
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.read.choices import ROLES, Reading
 from meltscope.model.read.draft import Draft
 from meltscope.model.read.vendors.recognise import NO_COLUMN
 
 CONTROLS = (
-    *("quantity", "peptides", "log", "carrier", "levels", "compare"),
+    *(
+        "assay",
+        "dose_unit",
+        "experiments",
+        "quantity",
+        "peptides",
+        "log",
+        "carrier",
+        "levels",
+        "compare",
+    ),
     *(f"role-{role}" for role in ROLES),
 )
 _CHOICES = {choice.name: choice.metadata for choice in fields(Reading)}
+_UNITS = {unit: unit.replace("uM", "µM") for unit in _CHOICES["dose_unit"]["choices"]}
 _MOST_COLUMNS = 2000
 
 
@@ -43,9 +57,15 @@ def controls(draft: Draft, reading: Reading) -> html.Section:
     quantity = ui.dropdown(
         "read-quantity", families, reading.quantity, placeholder=next(iter(families), "None found")
     )
+    ties = tie_options(reading.experiments)
+    tied = ui.dropdown("read-experiments", ties, list(ties), multi=True, placeholder="None yet")
     has_peptides = "peptide" in draft.roles | pointed
     return ui.card(
         "How the files are read",
+        _choice("assay", reading),
+        html.P(guessed_assay(draft, reading), className="hint", id="read-guessed-assay"),
+        _field("dose_unit", ui.dropdown("read-dose_unit", _UNITS, reading.dose_unit)),
+        html.Div(_field("experiments", tied), hidden=not (ties or draft.untied)),
         _field("quantity", quantity),
         html.Div(_choice("peptides", reading), hidden=not has_peptides, id="read-has-peptides"),
         _choice("log", reading),
@@ -60,6 +80,15 @@ def controls(draft: Draft, reading: Reading) -> html.Section:
     )
 
 
+def guessed_assay(draft: Draft, reading: Reading) -> str:
+    is_known = reading.assay == "auto" and not (draft.problem or draft.design.empty)
+    return f"By the design: {ASSAYS[draft.assay].title.lower()}." if is_known else ""
+
+
+def tie_options(ties: Sequence[Sequence[str]]) -> dict[str, str]:
+    return {json.dumps(list(tie)): ": ".join(tie) for tie in ties}
+
+
 def _field(name: str, control: Any) -> html.Div:
     return ui.field(_CHOICES[name]["label"], control, _CHOICES[name]["help"])
 
@@ -72,9 +101,10 @@ def _choice(name: str, reading: Reading) -> html.Div:
 def chosen(values: dict[str, Any]) -> dict[str, Any]:
     """The controls' values as fields of Reading, without those that are at their defaults."""
     columns = [[role, name] for role in ROLES if (name := values[f"role-{role}"])]
+    ties = list(map(json.loads, values["experiments"] or ()))
     given = {name: value for name, value in values.items() if name in _CHOICES}
     return {
         name: value
-        for name, value in (given | {"columns": columns}).items()
+        for name, value in (given | {"columns": columns, "experiments": ties}).items()
         if value and value != getattr(Reading(), name)
     }

@@ -14,8 +14,10 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.edits import Cell, Edits, row_keys, with_cells
 from meltscope.app.store.formats import as_json
 from meltscope.app.store.records import DesignTable
-from meltscope.model.core.experiment import DESIGN_COLUMNS
+from meltscope.model.core.conditions import CONTROL_WORDS
+from meltscope.model.core.experiment import DESIGN_COLUMNS, NO_TEMPERATURE
 from meltscope.model.read.choices import Reading
+from meltscope.model.read.design.samples import has_degrees
 from meltscope.model.read.draft import Draft, make_draft
 from meltscope.model.read.load import Design, open_design
 
@@ -59,7 +61,7 @@ class Edited:
         if self.design.equals(self.draft.design):
             return False
         was_entered_since = self.dataset.record.revision.number > 0
-        is_complete = self.dataset.design_file is None and (self.design["temperature"] != "").all()
+        is_complete = self.dataset.design_file is None and (self.design[self.step] != "").all()
         return bool(was_entered_since or is_complete or self.draft.lacks_temperatures)
 
     def changed(self, cells: Sequence[Cell], choices: dict[str, Any]) -> Self:
@@ -91,19 +93,27 @@ class Edited:
             and cell.field not in row["guessed"]
         ]
 
+    @property
+    def step(self) -> str:
+        """The field without which a column is left out."""
+        return "dose" if (self.design["dose"] != "").any() else "temperature"
+
     def dropped(self) -> pd.DataFrame:
-        """The rows without a temperature, if they are more than a design usually leaves out."""
+        """The rows without their step, if they are more than a design usually leaves out."""
         design = self.design
-        if design.empty or (design["temperature"] == "").all():
+        if design.empty or (design[self.step] == "").all():
             return design.iloc[:0]
-        is_idle = (design["temperature"] == "") & (design["left_out"] == "")
+        blanks = ["", NO_TEMPERATURE] if has_degrees(design).any() else [""]
+        is_idle = design[self.step].isin(blanks) & (design["left_out"] == "")
+        if self.step == "dose":  # A vehicle needs none.
+            is_idle &= design["condition"].str.casefold().map(CONTROL_WORDS.search).isna()
         is_named = design["condition"] != ""
         in_replicate = is_idle.groupby([design["condition"], design["replicate"]]).transform("all")
         in_file = is_idle.groupby(design["file"]).transform("all")
         are_many = (is_idle & is_named).mean() > _USUAL_IDLE_SHARE
         is_dropped = is_idle & (in_file | (is_named & (in_replicate | are_many)))
         if isinstance(self.start, pd.DataFrame):  # Those have been agreed to.
-            is_dropped &= self.draft.design["temperature"] != ""
+            is_dropped &= self.draft.design[self.step] != ""
         return design[is_dropped]
 
     def to_confirm(self) -> tuple[pd.DataFrame | None, dict[str, Any]]:

@@ -12,7 +12,7 @@ from dash import html
 from meltscope.app.pages.design.edited import MOST_ROWS
 from meltscope.app.store.edits import ROW_KEY
 from meltscope.app.ui import components as ui
-from meltscope.model.core.experiment import BRIDGE, DESIGN_COLUMNS, is_point
+from meltscope.model.core.experiment import BRIDGE, DESIGN_COLUMNS, NO_TEMPERATURE, is_point
 
 _CHARACTER_PIXELS = 7.4
 _PADDING_PIXELS = 24
@@ -44,10 +44,20 @@ def _has(name: str) -> Callable[[pd.DataFrame], bool]:
     return lambda design: bool((design[name] != "").any())
 
 
+def _may_be_dosed(design: pd.DataFrame) -> bool:
+    return _has("dose")(design) or not _has("temperature")(design)
+
+
 FIELDS = {
     "condition": Field("Condition", "Such as vehicle or the drug's name"),
     "replicate": Field("Replicate", "Samples that were prepared together"),
-    "temperature": Field("Temperature (°C)", f"Or “{BRIDGE}” for a channel that all plexes share"),
+    "temperature": Field(
+        "Temperature (°C)",
+        f"Or “{BRIDGE}” for a channel that plexes share, or “{NO_TEMPERATURE}” for pooled samples",
+    ),
+    "dose": Field(
+        "Dose", "0 is the vehicle. In µM, unless it or Dose unit says otherwise", _may_be_dosed
+    ),
     "plex": Field("Plex", "Samples that were labelled and pooled together", _spans_plexes),
     "technical_replicate": Field(
         "Technical replicate", "Repeated measurements of one sample", _has("technical_replicate")
@@ -58,13 +68,17 @@ FIELDS = {
 _TOOLS = {
     "fill": ("Fill down", "Ctrl+D. Copies the top of the selection, or a cell into the gap below"),
     "repeat": (
-        "Same temperatures in every replicate",
-        "Copies those of the first replicate that has any",
+        "Same series in every replicate",
+        "Copies the temperatures or doses of the first replicate that has any",
     ),
+    "dilute": ("Dilution series", "Continues the first two of the selected doses by their factor"),
     "reverse": ("Reverse", "Turns the selected cells upside down. Empty ones stay empty"),
     "omit": ("Leave out or put back", "Marks the selected samples as left out, or unmarks them"),
     "undo": ("Undo", "Ctrl+Z"),
-    "more": ("More columns", "Shows the plex, the technical replicate and what is left out"),
+    "more": (
+        "More columns",
+        "Shows the dose, the plex, the technical replicate and what is left out",
+    ),
 }
 
 
@@ -83,8 +97,8 @@ def editor(design: pd.DataFrame) -> html.Section:
         ui.row(*tools, html.Span("A guess", className="guess hint push")),
         ui.grid("design", columns(design), height="auto", options=options, rowData=rows(design)),
         html.P(
-            "Type or paste. Select with Shift or by dragging. An empty temperature leaves the "
-            f"column out; “{BRIDGE}” marks a channel that plexes share.",
+            "Type or paste. Select with Shift or by dragging. An empty temperature or dose "
+            f"leaves the column out; “{BRIDGE}” marks a channel that plexes share.",
             className="hint",
         ),
         className="editor",

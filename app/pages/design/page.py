@@ -4,6 +4,7 @@ Every entry is kept with the data set at once. A window sends all that it has en
 request, numbered, so that requests may be repeated or overtake each other.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
@@ -33,7 +34,7 @@ from meltscope.app.ui.navigation import Query, Route, dataset_url, navigate, ope
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import DESIGN_COLUMNS
 from meltscope.model.read.choices import Reading
-from meltscope.model.read.questions import OpenQuestions
+from meltscope.model.read.questions import CHOICES, OpenQuestions
 
 Notices = list[html.Div]
 
@@ -142,6 +143,8 @@ def read_otherwise(edited: Edited) -> Notices:
     draft, design = edited.draft, edited.design
     has_peptides = "peptide" in draft.roles | dict(edited.edits.choices.get("columns", []))
     set_props("design", {"rowData": grid.rows(design), "columnDefs": grid.columns(design)})
+    guessed = choices.guessed_assay(draft, Reading(**edited.edits.choices))
+    set_props("read-guessed-assay", {"children": guessed})
     set_props("design-notes", {"children": _notes(edited)})
     set_props("read-quantity", {"options": {name: name for name in draft.quantities}})
     set_props("read-has-peptides", {"hidden": not has_peptides})
@@ -160,7 +163,7 @@ def download(edited: Edited) -> Notices:
 @_on_request("confirm", busy=True)
 def confirm(edited: Edited) -> Notices:
     dropped = edited.dropped()
-    return _confirmed(edited) if dropped.empty else [status.before_dropping(dropped)]
+    return _confirmed(edited) if dropped.empty else [status.before_dropping(dropped, edited.step)]
 
 
 def _confirmed(edited: Edited) -> Notices:
@@ -189,8 +192,12 @@ _on_request("drop", busy=True)(_confirmed)
 )
 def act(clicked: dict[str, Any], window: dict, route: Route) -> None:
     dataset, do, value = open_dataset(route), clicked["value"]["do"], clicked["value"]["value"]
-    if do == "log":
-        set_props("read-log", {"value": value})
+    if do in CHOICES.values():
+        set_props(f"read-{do}", {"value": value})
+        return
+    if do == "tie":
+        ties = choices.tie_options(json.loads(value))
+        set_props("read-experiments", {"options": ties, "value": list(ties)})
         return
     try:
         if do != "reload":

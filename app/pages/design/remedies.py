@@ -21,6 +21,7 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import open_dataset
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import degrees_of, doses_of
 from meltscope.model.core.findings import Finding
 from meltscope.model.read.design import edits
 
@@ -36,7 +37,9 @@ class Change:
 def finding_line(finding: Finding, dataset: Dataset) -> html.Div:
     design, samples = _design_in_use(dataset), finding.samples
     remedies = {}
-    if finding.kind == "reversed" and samples:
+    if finding.kind == "reversed" and samples and (design["dose"] != "").any():
+        remedies["Reverse its doses"] = edits.with_doses_reversed(design, samples)
+    elif finding.kind == "reversed" and samples:
         remedies["Reverse its temperatures"] = edits.with_replicate_reversed(design, samples)
     if finding.partner:
         exchanged = edits.with_replicates_exchanged(design, samples[0][:2], finding.partner)
@@ -51,11 +54,19 @@ def left_out_lines(dataset: Dataset) -> list[html.Div]:
     design, lines = _design_in_use(dataset), []
     marked = design[design["left_out"] != ""]
     for (condition, replicate), own in marked.groupby(["condition", "replicate"], sort=False):
-        degrees = ", ".join(own["temperature"].unique())
         back = design.assign(left_out=design["left_out"].mask(design.index.isin(own.index), ""))
-        text = f"Left out: {condition}, replicate {replicate}, {degrees} °C."
+        text = f"Left out: {', '.join([condition, f'replicate {replicate}', *_steps(own)])}."
         lines.append(line(text, _button("Put it back", dataset, design, back)))
     return lines
+
+
+def _steps(design: pd.DataFrame) -> list[str]:
+    numbers = {"°C": degrees_of(design), "µM": doses_of(design)}
+    return [
+        f"{', '.join(f'{each:g}' for each in own.dropna().unique())} {unit}"
+        for unit, own in numbers.items()
+        if own.count()
+    ]
 
 
 def _design_in_use(dataset: Dataset) -> pd.DataFrame:

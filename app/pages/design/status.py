@@ -1,5 +1,6 @@
 """What the editor says above its grid. It is worked out anew after every change."""
 
+import json
 from typing import Any
 
 import pandas as pd
@@ -11,10 +12,11 @@ from meltscope.app.store.edits import StaleWindow
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import dataset_url
 from meltscope.model.core.names import counted, listed
-from meltscope.model.read.design.checks import OTHER_ASSAYS
-from meltscope.model.read.questions import Question
+from meltscope.model.read.questions import CHOICES, Question
 
-_NO_LOGARITHM = "none"
+_ANSWERS = {"none": "No logarithm", "uM": "µM", "melting": "Melting curves", "ratio": "Ratio assay"}
+_OTHER_ASSAYS = "A dose series needs its doses instead. For PISA, set Assay to ratio."
+_MOST_OFFERED = 24
 
 
 def line(text: Any, *buttons: Any, kind: str = "info") -> html.Div:
@@ -42,9 +44,11 @@ def notices(edited: Edited) -> list[html.Div]:
 
 def _problem(edited: Edited) -> html.Div | None:
     dataset, draft, design = edited.dataset, edited.draft, edited.design
-    if draft.lacks_temperatures and (design["temperature"] == "").all():
+    if draft.untied and (offer := _offer_files(edited)):
+        return offer
+    if draft.lacks_temperatures and (design[["temperature", "dose"]] == "").all(axis=None):
         text = "The files give no temperatures. Enter or paste them below, or load a design file."
-        return line([html.Strong(text), f" {OTHER_ASSAYS}"], kind="warning")
+        return line([html.Strong(text), f" {_OTHER_ASSAYS}"], kind="warning")
     is_current = not (dataset.has_edits or draft.questions)
     problem = draft.problem or (dataset.problem if is_current else None)
     if not problem or (edited.may_be_mended):
@@ -55,12 +59,26 @@ def _problem(edited: Edited) -> html.Div | None:
     return line(problem, *unload, kind="error")
 
 
+def _offer_files(edited: Edited) -> html.Div | None:
+    """For the first experiment of a config that names no file: the files, or plexes, still free."""
+    design, ties = edited.design, edited.edits.choices.get("experiments", [])
+    name, degrees = next(iter(edited.draft.untied.items()))
+    every = design["file" if design["file"].nunique() > 1 else "plex"].unique()
+    free = [each for each in every if each and each not in dict(ties).values()]
+    if not 0 < len(free) <= _MOST_OFFERED:
+        return None
+    others = [tie for tie in ties if tie[0] != name]
+    buttons = [action(each, "tie", value=json.dumps([*others, [name, each]])) for each in free]
+    at = f", at {listed(degrees)} °C" if degrees else ""
+    text = f"The config does not name its files. Which holds {name}{at}?"
+    return ui.notice([html.Strong(text), html.Div(buttons, className="offers")], kind="warning")
+
+
 def question(asked: Question) -> html.Div:
     if asked.topic == "replicates":
         return line(f"{asked.text} Correct it below, or confirm it.", kind="warning")
     answers = [
-        action("No logarithm" if each == _NO_LOGARITHM else each, "log", value=each)
-        for each in asked.answers
+        action(_ANSWERS.get(each, each), CHOICES[asked.topic], value=each) for each in asked.answers
     ]
     return line(asked.text, *answers, kind="warning")
 
@@ -89,10 +107,10 @@ def _next_step(edited: Edited) -> html.Div:
     return line("Check the design, then confirm it.")
 
 
-def before_dropping(rows: pd.DataFrame) -> html.Div:
+def before_dropping(rows: pd.DataFrame, step: str) -> html.Div:
     replicates = rows["condition"] + " " + rows["replicate"]
     names = listed(replicates.where(rows["condition"] != "", rows["file"]).unique())
-    text = f"There is no temperature for {counted(len(rows), 'column')} of {names}. Leave them out?"
+    text = f"There is no {step} for {counted(len(rows), 'column')} of {names}. Leave them out?"
     agree = ui.button("Leave them out and confirm", "design-drop", "small", **ui.data(send="drop"))
     return line(text, agree, kind="warning")
 

@@ -31,6 +31,7 @@ def reversed_doses(evidence: Evidence) -> Iterator[Finding]:
         runs = list(own.index)
         signs = np.array([[_directions(profiles, run, steps) for steps in series] for run in runs])
         found = list(_among_replicates(profiles, runs, signs))
+        found = found or list(_relative_to_top_dose(profiles, runs))
         if not found:
             for run, of_run in zip(runs, signs, strict=True):
                 found += _among_temperatures(profiles, run, series, of_run)
@@ -79,6 +80,18 @@ def _among_replicates(
         is_sure = _chance(against, along) < _SURE
         samples = profiles.samples_of(runs[at])
         yield Finding("reversed", "stop" if is_sure else "warning", cause, _REMEDY, samples)
+
+
+def _relative_to_top_dose(profiles: ResponseProfiles, runs: list[int]) -> Iterator[Finding]:
+    for run in runs:
+        doses = profiles.axes["dose"][profiles.counts[run] > 0]
+        references = profiles.axes["dose"][profiles.is_reference[run]]
+        if set(references) == {doses.max()} and doses.min() == 0:
+            cause = (
+                f"{profiles.name(run)}: the values are ratios to the highest dose. That reference "
+                "is usually the vehicle."
+            )
+            yield Finding("reversed", "warning", cause, _REMEDY, profiles.samples_of(run))
 
 
 def _among_temperatures(

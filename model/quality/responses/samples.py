@@ -38,9 +38,7 @@ def failed_samples(evidence: Evidence) -> Iterator[Finding]:
         if _SPARSE * count < usual:
             cause = f"it has {count / usual:.0%} of the IDs of the samples beside it"
         elif max(median, 1 / median) > _OFF:
-            cause = (
-                f"the typical protein has {median:.2g} times its signal in the samples beside it"
-            )
+            cause = f"it has {median:.2g} times the signal of the samples beside it"
         elif scatter[run, step] > _SCATTERED * noise:
             cause = f"its proteins scatter {scatter[run, step] / noise:.1f} times as much as usual"
         else:
@@ -53,7 +51,7 @@ def failed_samples(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _neighbours(profiles: ResponseProfiles, run: int, step: int) -> np.ndarray:
-    """(runs, steps): the samples that the treatment moves as much: replicates and adjacent doses."""
+    """(runs, steps): those that the treatment moves as much: replicates and adjacent doses."""
     conditions = profiles.runs["condition"].to_numpy()
     is_near = np.zeros(profiles.counts.shape, bool)
     is_near[conditions == conditions[run], step] = True

@@ -87,6 +87,8 @@ def _on_ratios(samples: pd.DataFrame, sheets: Sequence[Rows]) -> list[Question] 
     if not _has_replicated_conditions(samples):
         return None
     points = samples[is_point(samples)]
+    if points.duplicated(["file", "run", "condition", "replicate", "technical_replicate"]).any():
+        return None
     gap = _widest_gap(points, sheets)
     are_many = points.groupby("condition")["replicate"].nunique().max() > _MOST_REPLICATES
     if gap > (_REPLICATES_DIFFER if are_many else _TEMPERATURES_DIFFER):
@@ -103,10 +105,13 @@ def _on_ratios(samples: pd.DataFrame, sheets: Sequence[Rows]) -> list[Question] 
 
 
 def _widest_gap(points: pd.DataFrame, sheets: Sequence[Rows]) -> float:
-    """The most by which the median ID differs, in log2, from the first replicate of a condition.
+    """The most by which the median ID differs, in log2, from the first sample of a condition.
 
     It is infinite if the rows of a sample repeat, as they would at several temperatures.
     """
+    # The runs of a plex's fractions count as one. Other runs may be temperatures.
+    runs = (points["file"] + points["run"]).where(points["channel"] == "", "")
+    points = points.assign(sample_number=points.groupby(["replicate", "column", runs]).ngroup())
     step = np.uint64(max(1, sum(rows.values.size for rows in sheets) // _ENOUGH_VALUES))
     parts = []
     for number, own in points.groupby("sheet"):
@@ -117,14 +122,16 @@ def _widest_gap(points: pd.DataFrame, sheets: Sequence[Rows]) -> float:
         if "peptide" not in rows.labels and table.duplicated(["id", "kind"]).mean() > 0.5:
             return np.inf
         table = table.melt(["id", "kind"], var_name="position").astype({"position": int})
-        parts.append(table.merge(own[["kind", "position", "condition", "replicate"]]))
-    values = pd.concat(parts).query("value != 0").groupby(["condition", "replicate", "id"])["value"]
+        parts.append(table.merge(own[["kind", "position", "condition", "sample_number"]]))
+    values = (
+        pd.concat(parts).query("value != 0").groupby(["condition", "sample_number", "id"])["value"]
+    )
     logs = values.median()
     if (logs < 0).mean() < 0.1 and not _LOGS[0] < logs.quantile(0.02) < logs.max() < _LOGS[1]:
         logs = np.log2(logs[logs > 0])
     gaps = logs - logs.groupby(["condition", "id"]).transform("first")
-    shared = gaps.groupby(["condition", "replicate"]).transform("median")
-    own = (gaps - shared).abs().groupby(["condition", "replicate"]).median()
+    shared = gaps.groupby(["condition", "sample_number"]).transform("median")
+    own = (gaps - shared).abs().groupby(["condition", "sample_number"]).median()
     return float(max(own.max(), _LOADING * shared.abs().max()))
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from meltscope.model.core.conditions import find
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE, sample_name
+from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE, doses_of, sample_name
 from meltscope.model.read.columns.doses import in_micromolar, parse_dose
 from meltscope.model.read.columns.temperatures import parse_temperature
 from meltscope.model.read.design.samples import FIELDS
@@ -42,6 +42,16 @@ def with_replicate_reversed(design: pd.DataFrame, samples: Samples) -> pd.DataFr
     series = sorted({*own.dropna(), *(_skipped_among(own, others) or _skipped_steps(own))})
     mirror = dict(zip(series, (parse_temperature(str(each)) for each in series[::-1]), strict=True))
     return design.assign(temperature=design["temperature"].mask(is_turned, degrees.map(mirror)))
+
+
+def with_doses_reversed(design: pd.DataFrame, samples: Samples) -> pd.DataFrame:
+    """Each series of these samples gets its doses from the other end, with its own vehicle."""
+    is_turned = _rows_of(design, [sample[:3] for sample in samples]) & (design["dose"] != "")
+    own, doses = design[is_turned], design["dose"].copy()
+    for _, series in own.assign(size=doses_of(own)).groupby(list(FIELDS)):
+        in_order = list(series.sort_values("size")["dose"].unique())
+        doses[series.index] = series["dose"].map(dict(zip(in_order, in_order[::-1], strict=True)))
+    return design.assign(dose=doses)
 
 
 def _skipped_among(own: pd.Series, others: pd.Series) -> set[float]:

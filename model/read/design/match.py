@@ -27,10 +27,12 @@ _MOST_COMPARED = 2000
 class Matched:
     """fields: those that the design gives, for the samples that it names.
     problem: a message, if some of its rows fit no sample.
+    untied: the experiments of a config that name no file, with the temperatures of 2D-TPP.
     """
 
     fields: pd.DataFrame
     problem: str | None
+    untied: dict[str, list[str]]
 
 
 def apply_design(samples: pd.DataFrame, design: DesignSheet) -> Matched:
@@ -61,7 +63,22 @@ def apply_design(samples: pd.DataFrame, design: DesignSheet) -> Matched:
             chosen[sample] = max(earlier, entry)
     given_fields = [entry[2] for entry in chosen.values()]
     problem = _not_found(design.name, unknown, samples) if unknown else None
-    return Matched(pd.DataFrame(given_fields, list(chosen), fields, dtype="str"), problem)
+    untied = _untied(
+        rows.loc[[n for n, key, cells in unknown if key == "name" and "column" in cells]]
+    )
+    if untied and problem:
+        problem += " Say which file holds it under Design (--experiments NAME,FILE)."
+    return Matched(pd.DataFrame(given_fields, list(chosen), fields, dtype="str"), problem, untied)
+
+
+def _untied(rows: pd.DataFrame) -> dict[str, list[str]]:
+    if rows.empty:
+        return {}
+    degrees = rows["temperature"] if {"temperature", "dose"} <= set(rows) else rows["name"].str[:0]
+    return {
+        str(name): list(filter(None, own.unique()))
+        for name, own in degrees.groupby(rows["name"], sort=False)
+    }
 
 
 def _with_channels_named(samples: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from meltscope.model.read.choices import Reading
 from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.design.assays import complete, has_a_plex_for_each_temperature
 from meltscope.model.read.design.fill import with_repeated_injections
-from meltscope.model.read.design.match import apply_design
+from meltscope.model.read.design.match import Matched, apply_design
 from meltscope.model.read.design.plexes import NO_PLEX, is_bridge, with_plexes
 from meltscope.model.read.design.samples import OPTIONAL_FIELDS, SAMPLE, samples_of
 from meltscope.model.read.design.sheets import DesignSheet
@@ -26,6 +26,7 @@ class Plan:
     """samples: see `samples_of` and `with_plexes`; `sheet` numbers their sheet.
     guessed: true where a field is.
     unmatched: a message, if rows of a design fit no sample. Its other rows have been applied.
+    untied: as in `Matched`.
     shows_unit: whether the design must say that its doses are in µM, as bare numbers are not.
     """
 
@@ -34,6 +35,7 @@ class Plan:
     notes: list[str]
     questions: list[Question]
     unmatched: str | None
+    untied: dict[str, list[str]]
     assay: AssayName
     shows_unit: bool
 
@@ -58,7 +60,10 @@ def make_plan(
     # A table that no program names is taken for a plex if it is one of several.
     are_wide = [rows.layout.is_generic and len(rows.quantity.columns) > 1 for rows in sheets]
     every["is_multiplexed"] |= all(are_wide) and len(sheets) > 1
-    samples, unmatched = _with_designs(every[~every["is_blank"]].copy(), designs)
+    matches = _matches(every[~every["is_blank"]], designs)
+    samples = _with_designs(every[~every["is_blank"]].copy(), matches)
+    unmatched = next((each.problem for each in matches if each.problem), None)
+    untied = {name: degrees for each in matches for name, degrees in each.untied.items()}
     unknown = samples[list(SAMPLE)].isna()
     completed = complete(samples.assign(dose_is_named=False), sheets, reading)
     guessed = unknown & completed.samples[list(SAMPLE)].fillna("").ne("")
@@ -80,25 +85,25 @@ def make_plan(
     numbers = ["plex_number", "spectra_number"]
     every[texts] = samples[texts].reindex(every.index, fill_value="")
     every[numbers] = samples[numbers].reindex(every.index, fill_value=NO_PLEX)
-    return Plan(every, guessed, notes, questions, unmatched, assay, shows_unit)
+    return Plan(every, guessed, notes, questions, unmatched, untied, assay, shows_unit)
 
 
-def _with_designs(
-    samples: pd.DataFrame, designs: list[DesignSheet]
-) -> tuple[pd.DataFrame, str | None]:
-    """A sample that no design names is left out. Designs that name none yield to a whole one."""
-    named, unmatched = pd.Series(not designs, samples.index), None
+def _matches(samples: pd.DataFrame, designs: list[DesignSheet]) -> list[Matched]:
+    """A design that names no sample yields to one that names them all."""
     matches = [apply_design(samples, design) for design in designs]
-    if any(len(each.fields) == len(samples) for each in matches):
-        matches = [each for each in matches if len(each.fields)]
-    for matched in matches:
-        given = matched.fields
+    has_whole = any(len(each.fields) == len(samples) for each in matches)
+    return [each for each in matches if len(each.fields) or not has_whole]
+
+
+def _with_designs(samples: pd.DataFrame, matches: list[Matched]) -> pd.DataFrame:
+    """A sample that no design names is left out."""
+    named = pd.Series(not matches, samples.index)
+    for given in (each.fields for each in matches):
         samples.loc[given.index, list(given)] = given
         samples.loc[given.index, "hint_is_whole"] |= "hint" in given
         named[given.index] = True
-        unmatched = unmatched or matched.problem
     samples.loc[~named, ["temperature", "dose"]] = ""
-    return samples.assign(is_unnamed=~named), unmatched
+    return samples.assign(is_unnamed=~named)
 
 
 def _with_spellings_merged(samples: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

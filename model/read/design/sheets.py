@@ -1,7 +1,7 @@
 """Designs as people write them: the design file, sample sheets and the TPP package's workbook."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pandas as pd
@@ -47,6 +47,13 @@ class DesignSheet:
     name: str
     rows: pd.DataFrame
     log: str | None = None
+
+    def with_files(self, files: dict[str, str]) -> "DesignSheet":
+        """`files` has the file of some of its experiments."""
+        if not files or "name" not in self.rows:
+            return self
+        tied = self.rows["name"].map(files).astype("str").fillna(self.rows.get("file", ""))
+        return replace(self, rows=self.rows.assign(file=tied))
 
     def names_of_columns(self) -> set[str]:
         return set(self.rows.filter(["column", "name"]).to_numpy().ravel())

@@ -34,7 +34,7 @@ def test_paste_temperatures_confirm_and_fit(page, server, tmp_path):
 
     cell(page, 0, "temperature").click()
     paste(page, "\r\n".join(COLUMN.split()[::-1]) + "\r\n")  # The export lists 131 first.
-    press(page, "Same temperatures in every replicate")
+    press(page, "Same series in every replicate")
     expect(cell(page, 10, "temperature")).to_have_text("67")
     pick(page, "read-quantity", "Abundances (Normalized)")
     expect(cell(page, 0, "column")).to_contain_text("Normalized): F1: 126")

@@ -53,7 +53,7 @@ def test_typing_outlives_a_reload_wrong_files_and_a_stale_window(page, browser, 
     with watched_page(browser, server.url) as stale:
         stale.goto(page.url)
         expect(cell(stale, 9, "temperature")).to_have_text("37")
-        press(page, "Same temperatures in every replicate")
+        press(page, "Same series in every replicate")
         assert points(confirm(page, server)) == points(TABLE)
         press(stale, "Confirm design")
         expect(status(stale)).to_contain_text("changed in another window")
@@ -103,7 +103,7 @@ def test_only_replicates_are_filled_and_an_empty_channel_stays_empty(page, serve
     labels = [f"DMSO\t{replicate}" for replicate in "12" for _ in TEMPERATURES]
     enter(page, 0, "condition", "\n".join([*labels, "other\t1"]))
     enter(page, 0, "temperature", BACKWARDS)
-    press(page, "Same temperatures in every replicate")
+    press(page, "Same series in every replicate")
     expect(page.locator("#toast")).to_contain_text("nothing like them: other")
     cell(page, 2, "temperature").click()
     page.keyboard.press("Delete")

@@ -106,7 +106,9 @@ def plexes(table, by):
     for number, (_, own) in enumerate(table.groupby(by), 1):
         channels = own.groupby(["temperature", "dose"], dropna=False).ngroup()
         spread = own.assign(name=[f"signal_sum_{CHANNELS[at]}" for at in channels])
-        spread = spread.pivot(index="protein", columns="name", values="value")
+        spread = spread.pivot(index="protein", columns="name", values="value")[
+            spread["name"].unique()
+        ]
         files[f"drug_{number}_proteins.txt"] = spread.rename_axis("gene_name").reset_index()
     return files
 
@@ -138,6 +140,14 @@ def test_tpps_config_in_2d(tmp_path):
     experiment = read(tmp_path, PLEXES_IN_2D | {"config.csv": config_in_2d(["drug_1", "drug_2"])})
     assert values(experiment) == values(TWO_D)
     assert experiment.plexes.groupby("plex")["temperature"].nunique().tolist() == [2, 2]
+
+
+def test_a_config_that_does_not_name_its_files(tmp_path):
+    files = PLEXES_IN_2D | {"config.csv": config_in_2d(["X1", "X2"])}
+    with pytest.raises(InputError, match=r"“X1” and “X2”.*--experiments"):
+        read(tmp_path, files)
+    ties = [("X1", "drug_1"), ("X2", "drug_2_proteins.txt")]
+    assert values(read(tmp_path, files, experiments=ties)) == values(TWO_D)
 
 
 def test_a_design_file_of_doses_alone(tmp_path):
