@@ -44,6 +44,7 @@ def agreement(replicates: pd.DataFrame, distances: np.ndarray) -> Figure:
         "colorscale": [[0, "#f2f9fa"], [1, "#4fa3ad"]],
         "colorbar": {"thickness": 10, "outlinewidth": 0, "title": {"text": "Gap"}},
         "zmin": 0,
+        "zmax": float(np.nanmax(distances)),
         "xgap": 1,
         "ygap": 1,
         "hoverongaps": False,

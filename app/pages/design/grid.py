@@ -94,11 +94,14 @@ def editor(design: pd.DataFrame) -> html.Section:
     }
     return ui.card(
         None,
-        ui.row(*tools, html.Span("A guess", className="guess hint push")),
+        ui.row(*tools),
         ui.grid("design", columns(design), height="auto", options=options, rowData=rows(design)),
         html.P(
-            "Type or paste. Select with Shift or by dragging. An empty temperature or dose "
-            f"leaves the column out; “{BRIDGE}” marks a channel that plexes share.",
+            [
+                "Type or paste. Select with Shift or by dragging. An empty temperature or dose "
+                f"leaves the column out; “{BRIDGE}” marks a channel that plexes share. ",
+                html.Span("A guess", className="guess"),
+            ],
             className="hint",
         ),
         className="editor",

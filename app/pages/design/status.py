@@ -71,7 +71,7 @@ def _offer_files(edited: Edited) -> html.Div | None:
     buttons = [action(each, "tie", value=json.dumps([*others, [name, each]])) for each in free]
     at = f", at {listed(degrees)} °C" if degrees else ""
     text = f"The config does not name its files. Which holds {name}{at}?"
-    return ui.notice([html.Strong(text), html.Div(buttons, className="offers")], kind="warning")
+    return ui.notice(html.Strong(text), html.Div(buttons, className="offers"), kind="warning")
 
 
 def question(asked: Question) -> html.Div:

@@ -18,7 +18,7 @@ def test_a_dilution_series_is_filled_in(page, server, tmp_path):
     press(page, "Same series in every replicate")
     expect(cell(page, 9, "dose")).to_have_text("10000 nM")
     page.screenshot(path="/tmp/doses_a.png")  # SHOT
-    assert values(confirm(page, server)) == values(SERIES.assign(condition="compound"))
+    assert values(confirm(page, server)) == values(SERIES)
 
 
 def test_a_configs_experiments_are_tied_to_files(page, server, tmp_path):
