@@ -41,7 +41,7 @@ _RATIO = _Words(
     "No failed sample, and no repeated or mislabelled replicate was found.",
     "Median of each sample",
     "Before normalisation. Most proteins do not respond, so they should lie near 1.",
-    "Median, relative to the samples beside it",
+    "Median, typical sample = 1",
     "Samples of one plex or temperature should be alike; a spike is a failed sample.",
     "The typical gap between two replicates’ log2 changes. One that is far from all is noisy.",
 )

@@ -90,9 +90,13 @@ class Experiment:
     @property
     def plexes(self) -> pd.DataFrame:
         """The samples as they are measured: a shared vehicle has a row for each compound."""
+        samples = self.samples
         if self.assay != "dose":
-            return self.samples
-        return with_shared_vehicles(self.samples, self.samples).drop_duplicates(ignore_index=True)
+            return samples
+        if samples["dose"].min() > self.measurements["dose"].min():  # The values are ratios to it.
+            samples = pd.concat([samples.assign(dose=0.0), samples], ignore_index=True)
+        samples = with_shared_vehicles(samples, samples)
+        return samples.drop_duplicates(list(samples.drop(columns="plex")), ignore_index=True)
 
     @property
     def conditions(self) -> list[str]:

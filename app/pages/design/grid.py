@@ -99,7 +99,7 @@ def editor(design: pd.DataFrame) -> html.Section:
         html.P(
             [
                 "Type or paste. Select with Shift or by dragging. An empty temperature or dose "
-                f"leaves the column out; “{BRIDGE}” marks a channel that plexes share. ",
+                f"leaves the column out; “{BRIDGE}” joins plexes. ",
                 html.Span("A guess", className="guess"),
             ],
             className="hint",

@@ -15,6 +15,7 @@ from meltscope.model.read.columns.temperatures import (
     temperatures_in,
 )
 from meltscope.model.read.design.fractions import hold_other_peptides
+from meltscope.model.read.design.guess import ONE_CONDITION
 from meltscope.model.read.design.replicates import guess_curves
 from meltscope.model.read.design.samples import FEWEST_TEMPERATURES, FIELDS, SAMPLE, has_degrees
 
@@ -47,7 +48,10 @@ def with_curves(
     points = samples[~samples["temperature"].isin(["", BRIDGE])]
     if points[["condition", "replicate"]].isna().any(axis=None):
         guess = guess_curves(points if is_melting else _in_steps(points), sheets, is_melting)
-        samples, doubt = samples.fillna(guess.curves), guess.doubt
+        curves, doubt = guess.curves, guess.doubt
+        if (points["dose"] != "").any():  # Of a name, its dose may leave nothing but a number.
+            curves = curves.replace({"condition": r"^[\d_]*$"}, ONE_CONDITION, regex=True)
+        samples = samples.fillna(curves)
     blanks = dict.fromkeys(["condition", "replicate", "technical_replicate"], "")
     return samples.fillna(blanks), doubt
 

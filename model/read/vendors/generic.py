@@ -120,6 +120,9 @@ def _roles(sheet: Sheet, pointed: dict[str, str]) -> dict[str, str]:
     for role in ("peptides", "spectra"):
         if role in found and not numeric_columns(sheet, [found[role]]):
             del found[role]
+    is_wide = not (found.keys() & {"temperature", "dose"} or columns_named(sheet, VALUES))
+    if is_wide and "condition" in found and numeric_columns(sheet, [found["condition"]]):
+        del found["condition"]  # "Drug" may head the values of a sample.
     found |= pointed
     if "condition" not in found and {"temperature", "dose"} <= found.keys():
         found["condition"] = found["dose"]  # Unless they turn out to be a series.

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.app.pages.editor import cell, confirm, dataset_of, paste, press, status, upload
+from tests.app.pages.editor import cell, confirm, paste, press, status, upload
 from tests.app.pages.live import assert_accessible, plotted
 from tests.model.quality.test_responses import pisa, series, turned
 from tests.model.read.exports import write
@@ -17,7 +17,6 @@ def test_a_dilution_series_is_filled_in(page, server, tmp_path):
     press(page, "Dilution series")
     press(page, "Same series in every replicate")
     expect(cell(page, 9, "dose")).to_have_text("10000 nM")
-    page.screenshot(path="/tmp/doses_a.png")  # SHOT
     assert values(confirm(page, server)) == values(SERIES)
 
 
@@ -25,7 +24,6 @@ def test_a_configs_experiments_are_tied_to_files(page, server, tmp_path):
     upload(page, write(tmp_path, PLEXES_IN_2D | {"config.csv": config_in_2d(["X1", "X2"])}))
     for experiment, file in (("X1, at 42 and 46.5 °C", "drug_1"), ("X2", "drug_2")):
         expect(status(page)).to_contain_text(f"Which holds {experiment}")
-        page.screenshot(path="/tmp/doses_b.png")  # SHOT
         status(page).get_by_role("button", name=file).click()
     expect(page.locator("#read-guessed-assay")).to_contain_text("dose series")
     assert_accessible(page)
@@ -33,22 +31,18 @@ def test_a_configs_experiments_are_tied_to_files(page, server, tmp_path):
     plotted(page, "quality-medians", "drug")
     page.get_by_role("link", name="Summary").click()
     expect(page.locator(".stats")).to_contain_text("doses, 0.01 to 10 µM")
-    page.screenshot(path="/tmp/doses_c.png")  # SHOT
 
 
-def test_reversed_doses_are_put_right(page, server, tmp_path):
-    upload(page, write(tmp_path, {"t.csv": turned(series(), "replicate == '2'")}))
-    page.get_by_role("link", name="Check quality").click()
-    plotted(page, "quality-medians", "drug")  # SHOT
-    page.screenshot(path="/tmp/doses_d.png")  # SHOT
+def test_reversed_doses_are_put_right(page, server):
+    dataset = server.add_dataset(turned(series(), "replicate == '2'"))
+    page.goto(f"/data/{dataset.id}/quality")
     press(page, "Reverse its doses")
     expect(page.locator("#findings")).to_contain_text("No reversed series")
 
 
-def test_a_ratio_assay(page, server, tmp_path):
-    upload(page, write(tmp_path, {"t.csv": pisa()}))
+def test_a_ratio_assay(page, server):
+    page.goto(f"/data/{server.add_dataset(pisa()).id}/summary")
     expect(page.get_by_role("heading", name="Ratios to a control")).to_be_visible()
     page.get_by_role("link", name="Check quality").click()
     plotted(page, "quality-medians", "DMSO")
-    page.screenshot(path="/tmp/doses_e.png")  # SHOT
-    assert dataset_of(page, server).experiment.assay == "ratio"
+    expect(page.locator("#findings")).to_contain_text("No failed sample")

@@ -1,5 +1,7 @@
 """Dose series and ratio assays, as each program and each lab would write them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -192,6 +194,27 @@ def test_several_vehicles_of_one_series_are_averaged(tmp_path):
     experiment = read(tmp_path, pd.concat([treated, vehicle]).dropna(axis=1))
     found = experiment.measurements.query("dose == 0")["value"]
     np.testing.assert_allclose(found, vehicle.groupby("protein")["value"].mean())
+
+
+@pytest.mark.parametrize("name", ["{dose:g}uM_{replicate}", "{dose:g} µM rep{replicate}"])
+def test_names_that_are_only_doses(name, tmp_path):
+    table = columns(SERIES, name).rename(columns=lambda each: re.sub("^0 ?.M", "DMSO", each))
+    assert values(read(tmp_path, table)) == values(SERIES.assign(condition="compound"))
+
+
+def test_ratios_to_a_vehicle_that_has_no_column(tmp_path):
+    series = SERIES.groupby(["protein", "replicate"])["value"]
+    ratios = SERIES.assign(value=SERIES["value"] / series.transform("first"))
+    experiment = read(tmp_path, ratios.query("dose > 0").dropna(axis=1))
+    assert values(experiment) == pytest.approx(values(ratios))
+    assert len(experiment.plexes) == 10
+    to_lowest = ratios.assign(dose=ratios["dose"].replace(0, 0.001)).dropna(axis=1)
+    assert read(tmp_path, to_lowest).measurements["dose"].min() == 0.001
+
+
+def test_a_sample_may_be_called_drug(tmp_path):
+    table = PISA.query("replicate == '1'")
+    assert values(read(tmp_path, columns(table, "{condition}"), assay="ratio")) == values(table)
 
 
 def test_a_few_doses_over_a_range_are_conditions(tmp_path):

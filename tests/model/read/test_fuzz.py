@@ -17,6 +17,7 @@ from tests.model.read.exports import EXPORTS, points, read, truth, write
 
 TABLE = truth(2)
 FILES = [export(TABLE) for export in EXPORTS]
+FILE_PER_RUN = FILES[EXPORTS.index(exports.file_per_run)]
 VALUES = set(TABLE["value"])
 WITH_A_VALUE_IN_EACH_CELL = (
     *(exports.plain, exports.gpmelt, exports.named_columns, exports.file_per_run),
@@ -105,7 +106,7 @@ def test_damage_anywhere_gives_a_sound_table_or_a_message(folder, files, which, 
 
 @settings(max_examples=40)
 @given(
-    files=st.sampled_from(WITH_A_VALUE_IN_EACH_CELL).map(lambda export: export(TABLE)),
+    files=st.sampled_from(WITH_A_VALUE_IN_EACH_CELL).map(lambda each: FILES[EXPORTS.index(each)]),
     where=st.floats(0, 1),
     piece=st.sampled_from(["", "NA", "#N/A", "1e999", "oops", "12²x", "5;5"]),
 )
@@ -146,5 +147,5 @@ def test_any_bytes_give_a_message(folder, start, rest):
     )
 )
 def test_any_design_gives_a_draft(folder, rows):
-    draft = make_draft(write(folder, exports.file_per_run(TABLE)), pd.DataFrame(rows), Reading())
+    draft = make_draft(write(folder, FILE_PER_RUN), pd.DataFrame(rows), Reading())
     assert len(draft.design) == 40
