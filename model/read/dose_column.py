@@ -30,5 +30,5 @@ def _varies(layout: Layout, column: str) -> bool:
     cells = layout.sheet.load([*within, column])
     table = pd.DataFrame({name: to_labels(each) for name, each in cells.items()})
     table = table[table[column] != column].drop_duplicates()
-    could_be_words = "temperature" in roles and not holds_doses(table[column].unique())
-    return not could_be_words and bool(table.duplicated(within).any())
+    are_words = roles.get("condition") == column and not holds_doses(table[column].unique())
+    return not are_words and bool(table.duplicated(within).any())

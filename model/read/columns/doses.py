@@ -4,7 +4,7 @@ A dose in text is a plain number, followed by its unit if that was given: `0.5` 
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from meltscope.model.core.conditions import CONTROL_WORDS
 from meltscope.model.core.errors import InputError
@@ -23,6 +23,7 @@ _CELL = re.compile(rf"X?(\d*[.,p]?\d+\.?{_EXPONENT})[ _]?({_UNIT})?")
 _WITH_UNIT = re.compile(rf"(\d+(?:[.,p]\d+)?{_EXPONENT})[ _.]?({_UNIT})")
 _BARE = re.compile(rf"(?<![^\W_X])(\d+(?:[.,p]\d+)?{_EXPONENT})()(?![^\W_])")
 _IN_HEADER = re.compile(r"(?:(?<![a-z])|(?<=dose)|(?<=conc)|(?<=tion))([mµμunp]?M)\W*$", re.I)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d00")
 _MOST_NUMBERS = 6
 _DILUTION = 10  # The least span of a series that nothing calls one of doses.
 
@@ -39,6 +40,24 @@ def parse_dose(cell: str, unit: str = "") -> str:
     raise InputError(
         f"the dose is {quoted(cell)}, which is neither a number nor a molar concentration."
     )
+
+
+def dose_parser(cells: Collection[str], unit: str = "") -> Callable[[str], str]:
+    """`parse_dose` for these cells. 1,000 is refused unless another has a decimal comma."""
+    numbers = (match[1] for match in map(_CELL.fullmatch, set(cells)) if match)
+    decimals = "".join(each for each in numbers if not _THOUSANDS.fullmatch(each))
+
+    def parse(cell: str) -> str:
+        match = _CELL.fullmatch(cell)
+        grouped = match and _THOUSANDS.fullmatch(match[1])
+        if grouped and grouped[1] not in decimals:
+            raise InputError(
+                f"the dose is {quoted(cell)}, where the mark may be a decimal one or separate "
+                "thousands. Write it without the mark or its last zeros."
+            )
+        return parse_dose(cell, unit)
+
+    return parse
 
 
 def _as_text(match: re.Match[str], unit: str = "") -> str:

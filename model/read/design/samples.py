@@ -4,7 +4,6 @@ In the table of samples a field that nothing has given yet is NaN; one given as 
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ import pandas as pd
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE
 from meltscope.model.read.columns.channels import as_channel
-from meltscope.model.read.columns.doses import parse_dose
+from meltscope.model.read.columns.doses import dose_parser, parse_dose
 from meltscope.model.read.columns.layout import Layout
 from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.columns.temperatures import parse_temperature
@@ -75,7 +74,7 @@ def _of_rows(labels: pd.DataFrame, layout: Layout, where: Callable[[int], str]) 
         table["temperature"] = parsed(labels["temperature"], where)
         table["is_blank"] &= table["temperature"] != BRIDGE  # It belongs to no condition.
     if "dose" in labels:
-        table["dose"] = parsed(labels["dose"], where, partial(parse_dose, unit=layout.dose_unit))
+        table["dose"] = parsed(labels["dose"], where, dose_parser(labels["dose"], layout.dose_unit))
     table["kind"] = np.arange(len(table))
     table["name"] = labels.get("run", "")
     table["hint"] = _joined(labels.filter(regex=r"^hint \d+$"), " ")

@@ -9,7 +9,7 @@ import pandas as pd
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import BRIDGE
 from meltscope.model.read.columns.channels import as_channel
-from meltscope.model.read.columns.doses import holds_doses, is_dilution, parse_dose, unit_in
+from meltscope.model.read.columns.doses import dose_parser, holds_doses, is_dilution, unit_in
 from meltscope.model.read.columns.layout import FALSE, columns_named, roles
 from meltscope.model.read.columns.temperatures import (
     BRIDGE_NAME,
@@ -95,7 +95,7 @@ def read_design(sheet: Sheet) -> DesignSheet:
     elif "dose" in rows and not _gives_doses(rows, found["dose"]):
         del rows["dose"]
     if "dose" in rows:
-        parse = partial(parse_dose, unit=unit_in(found.get("dose", "")))
+        parse = dose_parser(rows["dose"], unit_in(found.get("dose", "")))
         rows["dose"] = parsed(rows["dose"], partial(_where, sheet, rows), parse)
     return DesignSheet(sheet.name, _in_usual_words(rows.loc[:, (rows != "").any()], sheet), log)
 

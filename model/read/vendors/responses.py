@@ -3,6 +3,8 @@
 import math
 import re
 
+import numpy as np
+
 from meltscope.model.read.columns.doses import MICROMOLAR
 from meltscope.model.read.columns.layout import (
     Layout,
@@ -13,7 +15,7 @@ from meltscope.model.read.columns.layout import (
     single_columns,
 )
 from meltscope.model.read.columns.wide import UNNAMED
-from meltscope.model.read.files.numbers import is_number
+from meltscope.model.read.files.numbers import to_scores
 from meltscope.model.read.files.sheet import Sheet
 from meltscope.model.read.vendors.generic import common_roles
 
@@ -37,21 +39,18 @@ def _unit(sheet: Sheet, found: dict[str, str]) -> str:
     if logs is None:
         return ""
     cells = sheet.load([found["dose"], logs])
-    pairs = zip(*(map(str, cells[name]) for name in (found["dose"], logs)), strict=True)
-    for pair in (pair for pair in pairs if all(map(is_number, pair))):
-        dose, log = (float(cell.replace(",", ".")) for cell in pair)
-        if dose > 0 and log < 0:
-            size = 10 ** (log + 6) / dose
-            return next(
-                (u for u, s in MICROMOLAR.items() if math.isclose(s, size, rel_tol=0.1)), ""
-            )
-    return ""
+    doses, molar = to_scores(cells[found["dose"]]), to_scores(cells[logs])
+    are_known = (doses > 0) & (molar < 0)
+    if not are_known.any():
+        return ""
+    size = float(np.median(10 ** (molar[are_known] + 6) / doses[are_known]))
+    return next((u for u, each in MICROMOLAR.items() if math.isclose(each, size, rel_tol=0.1)), "")
 
 
 def read_tpmap(sheet: Sheet) -> Layout | None:
     columns = [
         ValueColumn(match.string, stated={"temperature": match[1], "dose": match[2]})
-        for match in matching(sheet, rf"Ref_(\d\d(?:[.,]\d+)?)_({_NUMBER})")
+        for match in matching(sheet, rf"Ref (\d\d(?:[.,]\d+)?)[\s_]({_NUMBER})")
     ]
     found = common_roles(sheet, ("id", "gene", "description"))
     if len({each.stated["dose"] for each in columns}) < 2 or "id" not in found:
@@ -62,7 +61,7 @@ def read_tpmap(sheet: Sheet) -> Layout | None:
 def read_imprints(sheet: Sheet) -> Layout | None:
     """Either a row for each temperature, which is in `condition`, or a column."""
     found = roles(sheet, id="id", peptides="sumunipeps", spectra="sumpsms")
-    named = list(matching(sheet, r"(?:X?(\d\d(?:\.\d)?)C_)?(B\d+|rep\d+)_(.+)"))
+    named = list(matching(sheet, r"(?:X?(\d\d(?:\.\d)?)C )?(B\d+|rep\d+) (.+)"))
     if len(found) < 3 or not named:
         return None
     found |= common_roles(sheet, ["description"])

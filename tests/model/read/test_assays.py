@@ -98,6 +98,7 @@ def test_names_with_a_temperature_and_a_dose(tmp_path):
 def test_tpmap_and_tpp2d(tmp_path):
     expected = values(TWO_D.assign(condition="compound"))
     assert values(read(tmp_path, columns(TWO_D, "Ref_{temperature:g}_{dose:g}"))) == expected
+    assert values(read(tmp_path, columns(TWO_D, "Ref {temperature:g} {dose:g}"))) == expected
     long = TWO_D[["temperature", "value"]].assign(clustername=TWO_D["protein"])
     long = long.assign(conc=1000 * TWO_D["dose"], log_conc=np.log10(TWO_D["dose"].clip(1e-9)) - 6)
     assert values(read(tmp_path, long)) == expected
@@ -278,6 +279,15 @@ def test_doses_are_never_invented(tmp_path):
     assert make_draft(write(tmp_path, files), None, Reading()).lacks_temperatures
     with pytest.raises(InputError, match="row 3: the dose is “5 ug/ml”"):
         read(tmp_path, "protein,dose,value\nA,0,900\nA,5 ug/ml,800\n")
+
+
+@pytest.mark.parametrize("thousand", ["1,000", "1.000", "1,000.0"])
+def test_a_thousand_is_never_read_as_one(thousand, tmp_path):
+    doses = dict(zip(DOSES, ["0", "1", "10", "100", thousand], strict=True))
+    with pytest.raises(InputError, match=f"row 6: the dose is “{thousand}”"):
+        read(tmp_path, TWO_D.assign(dose=TWO_D["dose"].map(doses)))
+    decimals = TWO_D.assign(dose=TWO_D["dose"].map("{:.3f}".format))
+    assert values(read(tmp_path, decimals)) == values(TWO_D)
 
 
 def test_a_sample_of_a_series_is_left_out(tmp_path):
