@@ -34,7 +34,7 @@ from meltscope.model.gp.statement import prior_table
 AGREEMENT = 0.5  # Starts that end this close in log likelihood found the same fit.
 PILOT_CURVES, FEWEST_PILOT_IDS = 500, 5
 PRIOR_PILOT_CURVES, FEWEST_PRIOR_PILOT_IDS = 800, 40
-FULL_PILOT_TEMPERATURES, FEWEST_LONG_PILOT_IDS = 24, 15
+FULL_PILOT_TEMPERATURES, FEWEST_LONG_PILOT_IDS = 20, 15
 MODE_TOLERANCE = 0.04  # In log posterior. The curves stop moving long before.
 SURPRISE = 2.5  # A value this many spreads above its prior's centre asks for a second start.
 # The model lets every condition shift freely, but few do. Of two replicates that disagree, the one
@@ -82,9 +82,9 @@ def _typical_replicate_scale(
 
 
 def _prior_pilot(curves: Curves) -> Curves:
-    """With many temperatures an ID costs far more and tells more, so fewer are taken."""
+    """With many temperatures an ID costs far more time and memory, so fewer are taken."""
     width = np.median((group_sum(curves.observed, curves.id_numbers) > 0).sum(axis=1))
-    share = min(1, (FULL_PILOT_TEMPERATURES / width) ** 2)
+    share = min(1, FULL_PILOT_TEMPERATURES / width)
     fewest = max(FEWEST_LONG_PILOT_IDS, round(share * FEWEST_PRIOR_PILOT_IDS))
     return _pilot(curves, round(share * PRIOR_PILOT_CURVES), fewest)
 
