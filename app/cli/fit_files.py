@@ -62,8 +62,8 @@ def fit_files(
     except UnsoundExperiment as error:  # Its message holds the findings that stop a fit.
         _say(*_findings(each for each in error.findings if each.severity != "stop"))
         raise
-    except WorkerLost:
-        sys.exit("meltscope: A worker was killed, most likely for lack of memory. Use --workers 1.")
+    except WorkerLost as error:
+        sys.exit(f"meltscope: {error} Use --workers 1.")
     design_name = str(design) if design else None
     command = fit_command(list(map(str, files)), result.options, reading, design_name)
     title = files[0].name + f" and {len(files) - 1} more" * (len(files) > 1)

@@ -82,7 +82,7 @@ def _noticing_loss() -> Iterator[None]:
     try:
         yield
     except (EOFError, OSError) as error:
-        raise WorkerLost from error
+        raise WorkerLost("A worker was killed, most likely for lack of memory.") from error
 
 
 def _work(pipe: Connection) -> None:

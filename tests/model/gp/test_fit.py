@@ -6,7 +6,9 @@ import torch
 from scipy.optimize import minimize
 
 from meltscope.model import api
+from meltscope.model.core.curves import Curves
 from meltscope.model.gp.blocks import ShapeTerms
+from meltscope.model.gp.fitting.fit import _prior_pilot
 from meltscope.model.gp.fitting.objective import FitSettings, MaximumLikelihood, Rows
 from meltscope.model.gp.fitting.posterior_mode import PosteriorMode
 from meltscope.model.gp.statement import prior_table
@@ -134,3 +136,12 @@ def test_real_fits_reach_the_best_known_optima(real_data, lengthscales, allowed)
     ).fits
     gaps = best.iloc[:, lengthscales - 1] - fits.set_index("id")["log_marginal_likelihood"]
     assert (gaps > 0.5).mean() <= allowed
+
+
+@pytest.mark.parametrize(("temperatures", "ids"), [(10, 200), (20, 200), (100, 40), (200, 20)])
+def test_the_priors_are_learned_from_fewer_ids_as_temperatures_grow(temperatures, ids):
+    labels = pd.MultiIndex.from_product(
+        [range(300), [0, 1], [0, 1]], names=["id", "condition", "replicate"]
+    )
+    labels, heat = labels.to_frame(index=False).astype("category"), np.arange(temperatures)
+    assert _prior_pilot(Curves(labels, heat, np.ones((len(labels), temperatures)))).id_count == ids
