@@ -13,10 +13,12 @@ from matplotlib.figure import Figure
 
 from meltscope.app.export.paper import ONE_COLUMN, Paper
 from meltscope.app.export.paper_figures import PaperFigures
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.names import listed, quoted
 from meltscope.model.core.result import Result
 from meltscope.model.explore.lookup import comparison_named, ids_named
 
-__all__ = ["panel", "protein", "volcano"]
+__all__ = ["panel", "protein", "protein_view", "volcano"]
 
 Names = str | Iterable[str] | None
 
@@ -57,6 +59,22 @@ def panel(
 def protein(result: Result, name: str, *, width: float = ONE_COLUMN, **settings: Any) -> Figure:
     """One protein's curves; a plot for each ID, if a gene has several. Keywords are `panel`'s."""
     return panel(result, [name], width=width, **settings)
+
+
+def protein_view(
+    result: Result,
+    name: str,
+    *,
+    comparison: str | None = None,
+    width: float = Paper.width,
+    height: float | None = None,
+    font_size: float = Paper.font_size,
+) -> Figure:
+    """One ID at full size: for 2D-TPP its heatmap and curves, for PISA its difference."""
+    ids = ids_named([name], result.fits)
+    if len(ids) > 1:
+        raise InputError(f"{quoted(name)} names several IDs. Choose among {listed(ids)}.")
+    return _figures(result, comparison, Paper(width, height, font_size)).protein_view(ids[0])
 
 
 def _figures(result: Result, comparison: str | None, paper: Paper) -> PaperFigures:

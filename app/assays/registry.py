@@ -20,6 +20,7 @@ from meltscope.model.core.result import Result
 class Presentation:
     """small_curves(result, ids, conditions=None, *, with_points=True): what small plots show.
     protein_plot(protein, colours, pair=None, node=None): one protein at full size.
+    small_holds_all: whether a small plot has all of a protein's points.
     phrases(row): the effects in a row of a listing, for a caption.
     methods(result): the sentences on how it was analysed.
     tables: the content of each table that can be taken away.
@@ -35,6 +36,7 @@ class Presentation:
     tables: Mapping[str, str]
     signed_effect: str
     signs: str
+    small_holds_all: bool = True
     chance_needs_replicates: bool = True
     has_advice: bool = False
 
@@ -62,6 +64,7 @@ PRESENTATIONS: dict[AssayName, Presentation] = {
     "dose": replace(
         _RATIO,
         methods=response_methods.of_doses,
+        small_holds_all=False,
         chance_needs_replicates=False,
         signs="The change is that at the top dose, and positive where more protein stays soluble "
         "than with the vehicle. pEC50 is −log₁₀ of the molar EC50.",

@@ -13,6 +13,7 @@ from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export.drawing.figure import draw
 from meltscope.app.export.drawing.sheet import Sheet, house_style
 from meltscope.app.export.finished import FinishedAnalysis
+from meltscope.app.export.paper_figures import full_plot
 from meltscope.app.figures import gallery, style
 from meltscope.app.figures.style import number
 from meltscope.model.core.result import FITTED, Result
@@ -49,13 +50,20 @@ def _page(sheet: Sheet, finished: FinishedAnalysis, id: str) -> None:
     _write(sheet, f"{id * (id != row['name'])} {row['description']}".strip(), 538)
     for line, verdict in enumerate(verdicts):
         _write(sheet, verdict, 520 - 15 * line, color=style.INK)
-    small = presentation_of(result).small_curves(result, [id])
+    box = Bbox.from_extents(_LEFT, _LEFT, sheet.bbox.width - _LEFT, 515 - 15 * len(verdicts))
+    draw(_plot(finished, id), sheet, box)
+
+
+def _plot(finished: FinishedAnalysis, id: str) -> style.Figure:
+    presentation = presentation_of(finished.result)
+    if not presentation.small_holds_all:
+        return full_plot(finished.result, id, finished.colours)
+    small = presentation.small_curves(finished.result, [id])
     figure = gallery.gallery(small, finished.colours).get(id) or style.message("No fitted curves.")
     if figure["data"]:
         figure["data"] += gallery.keys(small, finished.colours)
         figure["layout"]["yaxis"]["title"]["text"] = small.y_title
-    top = 515 - 15 * len(verdicts)
-    draw(figure, sheet, Bbox.from_extents(_LEFT, _LEFT, sheet.bbox.width - _LEFT, top))
+    return figure
 
 
 def _write(sheet: Sheet, text: str, height: float, **look: Any) -> None:

@@ -13,6 +13,7 @@ from meltscope.app.export.drawing.sheet import Sheet
 from meltscope.app.export.paper import Paper
 from meltscope.app.figures import panel, style, volcano
 from meltscope.app.figures.panel import Caption
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.names import listed, quoted
 from meltscope.model.core.result import FITTED, Result
@@ -33,6 +34,11 @@ class PaperFigures:
     @cached_property
     def _rows(self) -> pd.DataFrame:
         return listing(self.result, self.comparison)
+
+    @cached_property
+    def _colours(self) -> dict[str, str]:
+        conditions = self.result.measurements["condition"].unique().sort_values()
+        return style.condition_colours(conditions, self.result.options.control)
 
     @property
     def _against(self) -> str:
@@ -56,7 +62,7 @@ class PaperFigures:
             raise InputError(
                 f"A panel takes 1 to {panel.MOST_PROTEINS} proteins, not {len(ids):,}."
             )
-        everywhere = list(self.result.measurements["condition"].unique().sort_values())
+        everywhere = list(self._colours)
         if unknown := [name for name in conditions or () if name not in everywhere]:
             raise InputError(
                 f"There is no condition {quoted(unknown[0])}, only {listed(everywhere)}."
@@ -64,10 +70,15 @@ class PaperFigures:
         rows, pair = self._rows.loc[list(ids)], pair_at(self.result, self.comparison)
         small = presentation_of(self.result).small_curves(self.result, ids, conditions or pair)
         captions = {row["id"]: self._caption(row, small.remarks) for row in rows.to_dict("records")}
-        colours = style.condition_colours(everywhere, self.result.options.control)
-        figure = panel.panel(small, captions, colours, *self.paper.pixels)
+        figure = panel.panel(small, captions, self._colours, *self.paper.pixels)
         names = " ".join(rows["name"]) if len(ids) <= _MOST_NAMES else f"{len(ids)} proteins"
         return self._sheet(figure, f"panel {names}" if len(ids) > 1 else names)
+
+    def protein_view(self, id: str) -> Sheet:
+        """One protein at full size, such as the heatmap and the curves of a 2D experiment."""
+        figure = full_plot(self.result, id, self._colours, pair_at(self.result, self.comparison))
+        name = self._rows["name"][id]
+        return self._sheet(figure, name, heading=name)
 
     def usual_sheets(self, ids: Sequence[str] | None = None) -> list[Sheet]:
         """A volcano for each effect, and the panel."""
@@ -85,11 +96,19 @@ class PaperFigures:
         cautions = ["rests on one replicate" * bool(row["fragile"]), remarks.get(row["id"], "")]
         return Caption(row["name"], [*phrases, *filter(None, cautions)])
 
-    def _sheet(self, figure: style.Figure, subject: str) -> Sheet:
-        titled = style.titled(figure, self._against, "simulated data" * self.simulated)
+    def _sheet(self, figure: style.Figure, subject: str, heading: str = "") -> Sheet:
+        titled = style.titled(figure, heading, self._against, "simulated data" * self.simulated)
         sheet = on_paper(titled, self.paper)
         sheet.set_label(f"{subject[:_LONGEST_SUBJECT]} {self._against}")
         return sheet
+
+
+def full_plot(
+    result: Result, id: str, colours: Mapping[str, str], pair: Pair | None = None
+) -> style.Figure:
+    from meltscope.model.explore.protein import Protein  # It imports torch.
+
+    return presentation_of(result).protein_plot(Protein.from_result(result, id), colours, pair)
 
 
 def strongest_ids(rows: pd.DataFrame) -> list[str]:

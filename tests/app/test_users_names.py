@@ -64,7 +64,7 @@ def seen_with(make_app, workspace):
         analysis.save_result(result)
         route = {"dataset": dataset.id, "analysis": analysis.id}
         opened = {"value": {"id": "SIM1", "node": {level: result.replicates[level].iloc[0]}}}
-        look = {"drawn_levels": None, "apart": 0, "uploaded": 0}
+        look = {"drawn_levels": None, "apart": 0, "values": "fraction"}
         with app.test_request_context():
             app.preprocess_request()
             figures = [

@@ -41,8 +41,9 @@ class Changes:
         points = once_each(compared(protein.points, effects, control))
         return cls(points, compared(curves, effects, control), effects, control)
 
-    def only(self, condition: str) -> Changes:
-        """With its control."""
+    def strongest(self) -> Changes:
+        """Of the condition with the largest change, and its control."""
+        condition = max(self.effects, key=lambda name: abs(self.effects[name]["log2_change"]))
         points, curves = (
             table[table["condition"].isin([condition, self.control])]
             for table in (self.points, self.curves)
@@ -57,12 +58,13 @@ class Changes:
         )
         return replace(self, points=points, curves=curves)
 
-    def axis(self, **settings: Any) -> dict[str, Any]:
-        """It holds every point and mean, and the bands as far as they are near."""
+    def axis(self, reach: float = 1, **settings: Any) -> dict[str, Any]:
+        """It holds every point and mean, and `reach` times the bands if that is near."""
         held = np.r_[USUAL_RANGE, self.points["change"], self.curves["mean"]]
         low, high = np.nanmin(held), np.nanmax(held)
         room = (high - low) / 4
-        bands = self.curves[["low", "high"]].to_numpy(float).clip(low - room, high + room)
+        mean, bands = self.curves[["mean"]].to_numpy(), self.curves[["low", "high"]].to_numpy()
+        bands = (mean + reach * (bands - mean)).clip(low - room, high + room)
         ends = np.r_[low, high, bands.ravel()]
         title = f"Change from {style.escape(style.shortened(self.control, 24))} (log₂)"
         zero = {"zeroline": True, "zerolinecolor": style.FAINT}

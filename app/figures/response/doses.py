@@ -1,6 +1,7 @@
 """A dose series: its curves, and with several temperatures the heatmap beside them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from meltscope.app.figures import style, traces
 from meltscope.app.figures.response import marks
 from meltscope.app.figures.response.changes import Changes
 from meltscope.app.figures.sample_axis import (
-    DOSE,
     MICROMOLAR,
     SampleAxis,
     dose_axis,
@@ -46,7 +46,7 @@ def dose_curves(changes: Changes, colours: Mapping[str, str]) -> Figure:
 
 def heatmap_and_curves(changes: Changes) -> Figure:
     """Of one compound at several temperatures. That of the largest change has the band."""
-    (effects,) = changes.effects.values()
+    ((compound, effects),) = changes.effects.items()
     across, up = dose_axis(changes.points["dose"], brief=True), changes.axis(anchor="x2")
     points, curves = _placed(changes, across)
     symbols, drawn, keys = traces.replicate_symbols(points["replicate"]), list[Trace](), []
@@ -65,7 +65,8 @@ def heatmap_and_curves(changes: Changes) -> Figure:
     for temperature in sorted({min(shades), max(shades), peak} & shades.keys()):
         name = f"{temperature:g} °C" + ", the largest change" * bool(temperature == peak)
         keys.append(traces.key(name, shades[temperature]))
-    cells, axes = _heatmap(points, shades)
+    across = replace(across, title=f"{style.escape(style.shortened(compound, 24))} (µM)")
+    cells, axes = _heatmap(points, shades, across.title)
     return style.figure(
         [*cells, *(trace | _SECOND for trace in drawn), *keys, *marks.stray_keys(points)],
         **axes,
@@ -120,7 +121,9 @@ def _shades(temperatures: pd.Series) -> dict[float, str]:
     return dict(zip(each, codes, strict=True))
 
 
-def _heatmap(points: pd.DataFrame, shades: Mapping[float, str]) -> tuple[list[Trace], Figure]:
+def _heatmap(
+    points: pd.DataFrame, shades: Mapping[float, str], title: str
+) -> tuple[list[Trace], Figure]:
     """The measured changes, as means over the replicates. A dot beside each row has the colour of
     its curve, and a cross marks a cell with a stray point."""
     by_cell = points.assign(stray=marks.is_stray(points)).groupby(["temperature", "dose"])
@@ -151,7 +154,7 @@ def _heatmap(points: pd.DataFrame, shades: Mapping[float, str]) -> tuple[list[Tr
     doses = {"tickvals": across, "ticktext": [plain_number(x, 2) for x in means.columns]}
     degrees = {"tickvals": down, "ticktext": [f"{x:g}" for x in means.index]}
     return [cells, dots, crosses], {
-        "xaxis": style.axis(DOSE, domain=_HEATMAP, range=[-0.5, len(across)], **doses, **bare),
+        "xaxis": style.axis(title, domain=_HEATMAP, range=[-0.5, len(across)], **doses, **bare),
         "yaxis": style.axis(style.TEMPERATURE, range=[-0.5, len(down) - 0.5], **degrees, **bare),
     }
 

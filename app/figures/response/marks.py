@@ -108,7 +108,7 @@ def stray_labels(points: pd.DataFrame, across: SampleAxis, **place: Any) -> list
         return []
     labels = []
     for (condition, replicate), rows in strays:
-        point = rows.iloc[gaps[rows.index].argmax()]
+        point = rows.iloc[np.lexsort((rows["change"].abs(), gaps[rows.index]))[-1]]
         text = f"<b>outlier</b> {escape(condition)} · {escape(replicate)}"
         if rows["temperature"].nunique() == 1 < points["temperature"].nunique():
             text += f" at {point['temperature']:g} °C"

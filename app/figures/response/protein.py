@@ -32,7 +32,7 @@ def overview(
 def whole(changes: Changes, colours: Mapping[str, str]) -> Figure:
     match has_doses(changes.points), has_temperatures(changes.points):
         case True, True:
-            return doses.heatmap_and_curves(changes.only(next(iter(changes.effects))))
+            return doses.heatmap_and_curves(changes.strongest())
         case True, False:
             return doses.dose_curves(changes, colours)
         case False, True:

@@ -38,7 +38,7 @@ def differences(changes: Changes, colours: Mapping[str, str]) -> Figure:
     halves["xaxis2"] = compared.settings(domain=_DIFFERENCES, showgrid=False, anchor="y2")
     for axis, title in zip(halves.values(), ("Replicates", "Difference"), strict=True):
         axis["title"]["text"] = title
-    figure = marks.plot(drawn, points, colours, sides, up := changes.axis())
+    figure = marks.plot(drawn, points, colours, sides, up := changes.axis(_DEVIATES[-1] / Z_95))
     shared = {"title": {}, "anchor": "x2", "matches": "y", "showticklabels": False}
     figure["layout"] |= halves | {"yaxis2": up | shared}
     figure["layout"]["annotations"] += labels

@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 from meltscope.model.core.options import Options
 from meltscope.model.simulate import simulate
-from tests.app.pages.live import address, assert_accessible, choose, pick, plotted, title
+from tests.app.pages.live import address, assert_accessible, choose, pick, plotted, title, traces
+from tests.app.running import wait_until
 
 
 def drop(page, name, text):
@@ -31,8 +32,9 @@ def test_drop_a_file_preview_fit_and_reload(page, server):
     expect(page.locator(".stat", has_text="measurements")).to_contain_text(f"{len(made.table):,}")
     plotted(page, "fit-preview", "Soluble fraction")
     assert_accessible(page)
+    before = traces(page, "fit-preview")["after"]["y"]
     pick(page, "option-scaling", "fold change")
-    plotted(page, "fit-preview", "lowest temperature = 1")
+    wait_until(lambda: traces(page, "fit-preview")["after"]["y"] != before, seconds=60)
     choose(page, "option-lengthscales", "2")
 
     page.get_by_role("button", name="Fit all 60 IDs").click()
