@@ -77,10 +77,12 @@ def leaf_weights(posterior: Posterior) -> np.ndarray:
 
 def replicate_and_noise_sds(posterior: Posterior, logged: bool) -> tuple[float, float]:
     """The typical SD of a replicate's soluble fraction about its parent's, and of a point about
-    its replicate, over the measured temperatures."""
+    its replicate, over the measured temperatures of the replicates that have a start."""
     forest, means = posterior.forest, posterior.means(posterior.forest.temperatures)[-1]
-    fractions = (means - means[:, :1]).exp() if logged else means / means[:, :1]
-    slopes, ratios = (fractions, 1) if logged else (1 / means[:, :1], fractions)
+    last = len(forest.trees) - 1
+    start = Fractions.of(posterior, last, posterior.moments(posterior.grid)[last], logged).start
+    fractions = (means.exp() if logged else means) / start
+    slopes, ratios = (fractions, 1) if logged else (1 / start, fractions)
     own = posterior.measured_covariance(-1)
     scatter = own.diagonal(dim1=1, dim2=2) - 2 * ratios * own[:, 0] + ratios**2 * own[:, :1, 0]
     noise = posterior.messages[-1].error.diagonal(dim1=1, dim2=2)

@@ -114,7 +114,8 @@ class Protein:
 
     def variation(self) -> pd.Series:
         """For each level below the ID, and for the noise: the SD that it adds, as a share of the
-        starting amount and averaged over the temperatures. NaN for a level of only children.
+        starting amount and averaged over the temperatures. NaN for a level of only children,
+        and where no curve has a start to divide by.
 
         Above the replicates it is the spread of the curves that are drawn.
         """

@@ -98,3 +98,11 @@ def test_the_variation_is_that_which_was_simulated():
     assert found["noise"].median() == pytest.approx(0.032, rel=0.15)
     assert found["replicate"].median() == pytest.approx(0.042, rel=0.15)
     assert ((found["condition"] > 0.12) == found.index.isin(made.truth["id"])).all()
+
+
+def test_a_protein_without_a_start_has_no_variation(made):
+    table = made.table.copy()
+    is_own = table["protein"] == "SIM07"
+    table.loc[is_own, "value"] = table.loc[is_own, "temperature"] - table["temperature"].min() + 0.1
+    result = api.fit(table, null_samples=0)
+    assert api.Protein.from_result(result, "SIM07").variation().isna().all()
