@@ -28,12 +28,18 @@ AXES = {
     "log_noise": "Noise SD",
     "points": "Points",
 }
+_BEYOND_A_SHIFT = {"log_output_scale_condition": "Scale beyond<br>a shift"}
 MOST_LINES = 120  # Of each kind.
 _MOST_TICKS = 5
 
 
-def parallel(rows: pd.DataFrame, selected: np.ndarray, ranges: Ranges) -> Figure:
-    """An even sample of the IDs is drawn; a brush selects among all of them."""
+def parallel(
+    rows: pd.DataFrame, selected: np.ndarray, ranges: Ranges, *, has_sigmoids: bool = False
+) -> Figure:
+    """An even sample of the IDs is drawn; a brush selects among all of them.
+
+    In a model with sigmoids, those carry the shifts, and not the conditions' output-scale.
+    """
     fitted, hit = rows["log_noise"].notna().to_numpy(), rows["hit"].to_numpy(bool)
     if not fitted.any():
         return style.message("No ID was fitted.")
@@ -65,7 +71,8 @@ def parallel(rows: pd.DataFrame, selected: np.ndarray, ranges: Ranges) -> Figure
     ]
     spines = [(axis, np.array([0, 1])) for axis in range(len(columns))]
     drawn += [_upright(spines, style.MUTED, 1), _upright(brushes, style.ACCENT, 7), _texts(ticks)]
-    names = {"tickvals": list(range(len(columns))), "ticktext": [AXES[name] for name in columns]}
+    titles = AXES | _BEYOND_A_SHIFT if has_sigmoids else AXES
+    names = {"tickvals": list(range(len(columns))), "ticktext": [titles[name] for name in columns]}
     across = {"range": [-0.4, len(columns) - 0.4], "showgrid": False, "showline": False}
     return style.figure(
         drawn,

@@ -61,7 +61,7 @@ def output_scales(
     ticks = {"tickvals": list(position.values()), "ticktext": list(position)}
     layout: dict[str, Any] = {
         "xaxis": style.axis(
-            "Output-scale (variance)",
+            "Output-scale",
             type="log",
             range=reach,
             tickvals=numbers(10**powers),
@@ -77,6 +77,6 @@ def output_scales(
     if cut and has_cut:
         layout["shapes"] = [style.rule(x=cut)]
         layout["annotations"] = [
-            style.label("cut", np.log10(cut), 1, yref="paper", yanchor="bottom")
+            style.label("cut", np.log10(cut), 1, yref="paper", xanchor="right", yanchor="bottom")
         ]
     return style.figure([dots], **layout)

@@ -96,10 +96,12 @@ for _plot in ("volcano", "small-curves"):
 def show_selection(stored: dict[str, Any], effect: str, route: Route) -> tuple[Any, Any]:
     analysis = open_analysis(route)
     selection = Selection.of(analysis, stored)
-    rows = listing(result_of(analysis), selection.comparison)
+    result = result_of(analysis)
+    rows = listing(result, selection.comparison)
     selected, ranges = selection.mask(rows), selection.ranges
     dots = volcano.on_screen(rows, volcano.axes_of(rows, effect), selected, ranges)
-    return dots, parallel(rows, selected, ranges)
+    has_sigmoids = result.assay == "melting" and result.state.has_priors
+    return dots, parallel(rows, selected, ranges, has_sigmoids=has_sigmoids)
 
 
 @callback(

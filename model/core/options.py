@@ -32,8 +32,8 @@ class Options:
     output_scales: str = option(
         "per-replicate",
         "Output-scales",
-        "One per replicate lets a bad replicate stop pulling on the trend; share them if all "
-        "replicates are equally good.",
+        "One per replicate lets a bad replicate stop pulling on the trend; share them if all are "
+        "equally good. By default they do not carry a shift between conditions.",
         choices=("shared", "per-replicate"),
     )
     scaling: str = option(

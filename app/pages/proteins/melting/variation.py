@@ -21,11 +21,16 @@ if TYPE_CHECKING:
 _VALUES = {
     "lengthscale_1": ("Lengthscale", " °C", "How many degrees a bend takes."),
     "lengthscale_2": ("Replicate lengthscale", " °C", "The same for a replicate’s own wiggles."),
-    "output_scale_id": ("Protein output-scale", "", "How far it departs from the mean curve."),
-    "output_scale_condition": ("Condition output-scale", "", "How far their shapes part."),
+    "output_scale_id": ("Protein output-scale", "", "How far its curve reaches from zero."),
+    "output_scale_condition": ("Condition output-scale", "", "How far the conditions part."),
     "output_scale_replicate": ("Replicate output-scale", "", "How far the worst one strays."),
     "noise_variance": ("Noise variance", "", "The scatter of points about their curve."),
     "log_marginal_likelihood": ("Log likelihood", "", "Higher is better, at the same scaling."),
+}
+# With priors, the model has a sigmoid, whose shifts no output-scale carries.
+_BESIDE_A_SIGMOID = {
+    "output_scale_id": "How far it departs from a sigmoid.",
+    "output_scale_condition": "How they differ beyond a shift, a new slope or a new plateau.",
 }
 _SMALLEST_SHARE = 0.005
 
@@ -35,9 +40,7 @@ def shares(on_screen: OpenProtein) -> list[Any] | None:
     if not on_screen.fitted:
         return None
     sds = _variation(on_screen.protein)
-    # Without a start to divide by, the model gives the upper levels none, and the others nonsense.
-    curves = on_screen.protein.posteriors()
-    if sds.empty or curves.loc[curves["level"] == "id", "fraction"].isna().all():
+    if sds.empty:
         return None
     items: list[Any] = []
     for at, (level, sd) in enumerate(sds.items(), start=1):
@@ -68,6 +71,8 @@ def fitted_values(on_screen: OpenProtein) -> list[Any] | None:
     items: list[Any] = []
     for name in names:
         label, unit, meaning = _VALUES[name]
+        if on_screen.result.state.has_priors:
+            meaning = _BESIDE_A_SIGMOID.get(name, meaning)
         vanished = name.startswith("output_scale") and fit[name] < SMALLEST_SCALE
         value = html.Dd("≈ 0" if vanished else ui.number(fit[name]) + unit)
         items += [html.Dt(label), value, html.Dd(meaning, className="hint")]
