@@ -3,18 +3,18 @@
 from dataclasses import asdict
 from typing import Any
 
-from dash import html
+from dash import dcc, html
 
 from meltscope.app.assays.registry import presentation_of
-from meltscope.app.export.command import stored_command
 from meltscope.app.export.tables import MOST_DETAILED_CURVES, MOST_PAGES
 from meltscope.app.jobs import client as jobs
 from meltscope.app.pages.paper_figures import figure_card
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
+from meltscope.app.ui.biology import biology_of, command_of
 from meltscope.app.ui.links import link
-from meltscope.app.ui.navigation import Query, keep_in_address, result_of
+from meltscope.app.ui.navigation import Query, analysis_url, keep_in_address, result_of
 from meltscope.app.ui.selection import Selection, comparison_name, rows_to_export
 
 
@@ -36,16 +36,22 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
 
 
 def _whole(analysis: Analysis) -> list[html.Section]:
+    biology: list[Any] = ["The report and the zip include Biology."]
+    if biology_of(analysis) is None:
+        url = analysis_url(analysis.dataset_id, analysis.id, "biology")
+        opened = dcc.Link("open Biology", href=url)
+        biology = ["The report and the zip lack Biology’s answers until you ", opened, "."]
     return [
         ui.card(
             "Report",
             ui.row(_button(analysis, "Download the report", "report.html", "primary")),
+            html.P(biology, id="export-biology", className="hint"),
             hint="One file that opens offline: design, quality, hits, their curves, a methods "
             "paragraph with citations, and versions.",
         ),
         ui.card(
             "Repeat this analysis",
-            html.Pre(stored_command(analysis), id="command"),
+            html.Pre(command_of(analysis), id="command"),
             ui.row(_button(analysis, "Download its output as a zip", "results.zip")),
             hint="Run this beside the uploaded files. The zip holds what it writes, with exact "
             "names for R or Python, and the design file if there is one.",

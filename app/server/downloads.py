@@ -9,7 +9,6 @@ from werkzeug.exceptions import NotFound as UnknownFile
 
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export import spreadsheets, tables
-from meltscope.app.export.command import biology_flags, stored_command
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.report import report
 from meltscope.app.export.results import zipped_results
@@ -18,7 +17,7 @@ from meltscope.app.export.tables import MOST_PAGES
 from meltscope.app.pages.compare.compared import ComparedAnalysis, changes_for_export
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
-from meltscope.app.ui.biology import answered, biology_of
+from meltscope.app.ui.biology import answered, biology_of, command_of
 from meltscope.app.ui.navigation import open_analysis, result_of
 from meltscope.app.ui.selection import rows_to_export, selected_ids
 from meltscope.model.biology import answers
@@ -100,8 +99,7 @@ def _of_one_comparison(result: Result, pair: Pair) -> Result:
 def _finished(analysis: Analysis) -> FinishedAnalysis:
     dataset = Dataset(analysis.path.parents[1])
     title = f"{dataset.name}, {analysis.name}"
-    biology, set_names = biology_of(analysis), [path.name for path in dataset.set_files]
-    command = stored_command(analysis) + (biology_flags(set_names) if biology else "")
+    command, biology = command_of(analysis), biology_of(analysis)
     return FinishedAnalysis(
         analysis.experiment, result_of(analysis), command, title, dataset.simulated, biology
     )

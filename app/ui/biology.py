@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from cachetools import LRUCache, cached
 
+from meltscope.app.export.command import biology_flags, stored_command
 from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis, Task
 from meltscope.app.store.dataset import Dataset
@@ -61,6 +62,14 @@ def biology_of(analysis: Analysis) -> Biology | None:
     task = biology_task(analysis)
     output = task.output if task and not jobs.is_outdated(task) else None
     return Biology(**output) if output else None
+
+
+def command_of(analysis: Analysis) -> str:
+    """The command that writes what the analysis's zip holds, with Biology once it is answered."""
+    if biology_of(analysis) is None:
+        return stored_command(analysis)
+    names = [path.name for path in set_files(analysis).dataset.set_files]
+    return stored_command(analysis) + biology_flags(names)
 
 
 def answered(analysis: Analysis) -> Biology:
