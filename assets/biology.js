@@ -5,7 +5,7 @@
   dash.biology = {
     // Other filters would hide some of the proteins.
     select(changes) {
-      dash.selection.remember({ search: "", show: "all", peptides: 0, spectra: 0, ranges: {}, boxed: [], ...changes });
+      dash.selection.remember({ ...dash.selection.CLEARED, ranges: {}, boxed: [], ...changes });
     },
     // The chooser is emptied, so that the same file can be chosen again.
     upload(contents, name, largest) {

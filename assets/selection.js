@@ -21,7 +21,7 @@
   function change(changes) {
     const same = ([name, value]) => JSON.stringify(value) === JSON.stringify(current[name]);
     if (Object.entries(changes).every(same)) return;
-    remember(changes);
+    remember("names" in changes ? { ...changes, set_name: "" } : changes);
     dash.table.reload();
     if ("comparison" in changes && document.querySelector(".proteins-page")) {
       dash.set_props("protein-comparison", { data: changes.comparison });
@@ -30,6 +30,7 @@
   }
 
   dash.selection = {
+    CLEARED,
     get: () => current,
     remember,
     start(given) {

@@ -66,7 +66,7 @@ def count_line(tip: str | None = None) -> html.Div:
 
 
 def active_filters(analysis: Analysis, selection: Selection) -> html.Div:
-    """Names what narrows the selection but has no control in sight: pasted names and brushes."""
+    """Names what narrows the selection but has no control in sight: names and brushes."""
     return html.Div(_active(analysis, selection), id="active-filters")
 
 
@@ -75,7 +75,9 @@ def _active(analysis: Analysis, selection: Selection) -> list[Any]:
         _chip(" or ".join(_range_in_words(column, ends) for ends in intervals), column)
         for column, intervals in selection.ranges.items()
     ]
-    if selection.names.strip():
+    if selection.set_name:
+        parts.insert(0, _chip(f"IDs of {selection.set_name}", "names"))
+    elif selection.names.strip():
         found = find_pasted(selection.names, listing(result_of(analysis), selection.comparison))
         count = len(found.names)
         parts.insert(0, _chip(f"{count:,} pasted name{'s' * (count != 1)}", "names"))

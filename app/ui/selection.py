@@ -46,6 +46,7 @@ class Selection:
     """An ID is selected if it meets every criterion.
 
     names: pasted text that lists genes or IDs.
+    set_name: the set that was clicked under Biology. `names` then has its exact IDs, a line each.
     most_q and least_*: the user's own CUTS, or empty.
     ranges: for each brushed column of the listing, the (low, high) intervals that count. An empty
         one stands for the IDs that have no value there.
@@ -60,6 +61,7 @@ class Selection:
     peptides: int = 0
     spectra: int = 0
     names: str = ""
+    set_name: str = ""
     most_q: float | str = ""
     least_shift: float | str = ""
     least_area: float | str = ""
@@ -115,7 +117,9 @@ class Selection:
             _, column, passes = CUTS[name]
             if column in rows:
                 keep &= passes(rows[column].abs(), abs(cut))
-        if self.names.strip():
+        if self.set_name:
+            keep &= rows.index.isin(self.names.split("\n"))
+        elif self.names.strip():
             keep &= np.isin(np.arange(len(rows)), find_pasted(self.names, rows).positions)
         for column, intervals in self.ranges.items():
             if column in rows and intervals:

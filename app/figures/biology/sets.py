@@ -79,7 +79,7 @@ def set_among_all(tests: pd.DataFrame, names: pd.Series) -> Figure:
             )
             for name, rows, colour, symbol in (
                 ("Its other proteins", members[~members["hit"]], style.MUTED, "circle-open"),
-                ("Its hits", members[members["hit"]], style.ACCENT, "circle"),
+                ("Its hits, either way", members[members["hit"]], style.ACCENT, "circle"),
             )
         ),
     ]

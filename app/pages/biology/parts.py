@@ -94,7 +94,7 @@ def selection_bar() -> html.Div:
 
 def select(analysis: Analysis, ids: Sequence[str], title: str, pair: Pair | None = None) -> None:
     """From a callback: make these IDs the selection of every page, and say so."""
-    changes: dict[str, Any] = {"names": "\n".join(ids)}
+    changes: dict[str, Any] = {"names": "\n".join(ids), "set_name": title}
     if pair in (compared := pairs(result_of(analysis))):
         changes["comparison"] = compared.index(pair)
     links = [

@@ -92,9 +92,12 @@ def _proteins(analysis: Analysis, name: str, table: pd.DataFrame) -> html.Sectio
 @callback(Input("rule-chosen", "data"), State("route", "data"), prevent_initial_call=True)
 def choose_rule(clicked: dict[str, Any], route: Route) -> None:
     analysis, (question, number) = open_analysis(route), clicked["value"]
-    table = answered(analysis).rule_proteins
-    ids = table.loc[(table["question"] == question) & (table["number"] == number), "id"]
-    parts.select(analysis, ids.tolist(), "this rule")
+    biology = answered(analysis)
+    rule, covered = (
+        table[(table["question"] == question) & (table["number"] == number)]
+        for table in (biology.rules, biology.rule_proteins)
+    )
+    parts.select(analysis, covered["id"].tolist(), f"the rule that a protein {rule['rule'].item()}")
 
 
 def open_protein(chosen: list[dict[str, Any]] | None, route: Route) -> None:

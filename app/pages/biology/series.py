@@ -28,18 +28,19 @@ _VIEWS = {"Any change": "", "A trend": "trend_"}  # Each with the prefix of its 
 def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     if biology.series.empty:
         return [ui.empty_state("There is no series", " ".join(biology.notes["series"]))]
-    titles = list(_VIEWS)[: 1 + _has_trends(biology.series)]
-    choice = parts.view_choice("series-view", titles, query)
+    choice = parts.view_choice("series-view", list(_views(biology.series)), query)
     return [parts.notes(biology, "series"), parts.selection_bar(), *choice]
 
 
-def _has_trends(table: pd.DataFrame) -> bool:
-    return bool(table["trend_p_value"].count())
+def _views(table: pd.DataFrame) -> dict[str, str]:
+    """Only the tests that were made: any change takes replicates, and a trend an order."""
+    made = {title: prefix for title, prefix in _VIEWS.items() if table[f"{prefix}p_value"].count()}
+    return made or {"Not tested": ""}
 
 
 def _ranked(table: pd.DataFrame, position: int) -> tuple[pd.DataFrame, list[str]]:
     """The rows with the strongest first, and the IDs that pass."""
-    prefix = list(_VIEWS.values())[position]
+    prefix = list(_views(table).values())[position]
     rows = table.sort_values(f"{prefix}p_value", kind="stable")
     return rows, rows.loc[rows[f"{prefix}q_value"] <= HIT_Q_VALUE, "id"].tolist()
 
@@ -59,13 +60,15 @@ def show_view(position: int, route: Route) -> Any:
         parts.number_column("range", "Range (°C)", ".1f", 100),
         parts.number_column("q_value", "q", ".2~g"),
     ]
-    if _has_trends(rows):
+    if rows["trend_p_value"].count():
         columns.append(parts.number_column("trend", "°C a step", "+.2f", 92))
         columns.append(parts.number_column("trend_q_value", "Trend’s q", ".2~g", 92))
     hint = "Click a protein for its melting point in each condition."
     ids = found or rows["id"].tolist()
     shown = min(len(ids), figures.MOST_ROWS)
-    which = f"The first {shown} of the table" + ("" if found else f", none with q ≤ {HIT_Q_VALUE}")
+    which = f"The first {shown} of the table, none with q ≤ {HIT_Q_VALUE}"
+    if found:
+        which = f"The strongest {shown} of those found" if shown < len(found) else "All those found"
     figure = style.titled(figures.heatmap(biology.series_profiles, ids), "series")
     heatmap = ui.card(
         None,
@@ -100,4 +103,5 @@ def open_protein(chosen: list[dict[str, Any]] | None, route: Route) -> None:
 def select_found(clicks: int | None, position: int, route: Route) -> None:
     if clicks:
         analysis = open_analysis(route)
-        parts.select(analysis, _ranked(answered(analysis).series, position)[1], "the series")
+        found = _ranked(answered(analysis).series, position)[1]
+        parts.select(analysis, found, "the series’ findings")

@@ -30,7 +30,10 @@ def human(server):
 
 
 def test_from_an_enriched_set_to_its_proteins(page, human):
-    page.goto(address(human, "biology"))
+    page.goto(address(human))
+    page.locator("#select-least_shift").fill("30")  # A cut that would hide the set's proteins.
+    expect(page.locator("#ids-count")).to_have_text("No ID matches.")
+    page.get_by_role("link", name="Biology").click()
     first = page.locator("#enrichment-sets .ag-row[row-index='0']").first
     expect(first).to_contain_text("kinase", timeout=90_000)
     first.click()
@@ -38,6 +41,7 @@ def test_from_an_enriched_set_to_its_proteins(page, human):
     assert_accessible(page)
     page.get_by_role("link", name="See their curves").click()
     expect(page.locator("#ids-count")).to_contain_text(str(SHIFTED))
+    expect(page.locator("#active-filters")).to_contain_text("kinase")
     assert title(page).inner_text() in set(built_in.table("genes")["symbol"])
     assert "uniprot.org/uniprotkb/" in page.locator("a.uniprot").get_attribute("href")
 
