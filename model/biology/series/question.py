@@ -61,7 +61,7 @@ def series(result: Result, curves: SolubleCurves | None, annotation: Annotation)
     profiles = profiles.merge(melting_points, how="left").assign(
         gene=annotation.names(pd.Index(profiles["id"])), step=profiles["condition"].map(order.index)
     )
-    notes = _notes(tests, order, is_ordered)
+    notes = _notes(tests, order, is_ordered) + _further_hits(tests, result)
     return Series(
         tests.reset_index()[SERIES_COLUMNS], profiles.reindex(columns=PROFILE_COLUMNS), notes
     )
@@ -96,3 +96,10 @@ def _notes(tests: pd.DataFrame, order: list[str], is_ordered: bool) -> list[str]
         follow if is_ordered else UNORDERED,
     )
     return [" ".join(sentences)]
+
+
+def _further_hits(tests: pd.DataFrame, result: Result) -> list[str]:
+    """The test of one comparison sees changes of shape that these tests can miss."""
+    missed = tests[~(tests[["q_value", "trend_q_value"]] <= HIT_Q_VALUE).any(axis=1)]
+    names = missed.loc[missed.index.isin(result.id_hits["id"]), "gene"]
+    return [f"Not among these, but hits of one comparison: {listed(names)}."] * (len(names) > 0)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,3 +83,11 @@ def test_without_an_order_only_any_change_is_tested():
     found = api.biology(api.fit(table, null_samples=0))
     assert found.series[["p_value", "trend_p_value"]].count().tolist() == [3, 0]
     assert UNORDERED in found.notes["series"][0]
+
+
+def test_a_hit_that_the_series_does_not_find_is_named():
+    result = api.fit(api.simulate(3, conditions=("vehicle", "b", "a")).table, null_samples=0)
+    weakest = api.biology(result).series.query("q_value > 0.05")["id"].iloc[-1]
+    called = result.comparisons.assign(q_value=np.where(result.comparisons["id"] == weakest, 0, 1))
+    notes = api.biology(replace(result, comparisons=called)).notes["series"]
+    assert notes[-1] == f"Not among these, but hits of one comparison: {weakest}."
