@@ -38,9 +38,10 @@ def controls(analysis: Analysis, selection: Selection) -> list[Any]:
     absent += [] if has(rows, "seen_only_in") or selection.show == "one-sided" else ["one-sided"]
     absent += [] if has(rows, "part_hits") else ["parts"]
     filters = {name: label for name, (label, _) in FILTERS.items() if name not in absent}
+    show = ui.dropdown("select-show", filters, selection.show, searchable=False)
     parts = [
         ui.unlabelled("Search", search, "filter-search"),
-        ui.unlabelled("Show", ui.dropdown("select-show", filters, selection.show), "filter-show"),
+        ui.unlabelled("Show", show, "filter-show"),
     ]
     if len(names := comparison_names(result)) > 1:
         choice = ui.dropdown("select-comparison", dict(enumerate(names)), selection.comparison)
