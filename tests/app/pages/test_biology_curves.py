@@ -1,9 +1,11 @@
 """Complexes, the series and peptides, on one simulated time course."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from meltscope.app.pages.biology import series
 from meltscope.app.store.set_files import SetFiles
 from meltscope.model.simulate import simulate
 from tests.app.pages.live import address, assert_accessible, choose, pick, plotted, title, traces
@@ -66,3 +68,10 @@ def test_from_the_series_to_a_protein_and_its_neighbours(page, course):
     name = nearest.inner_text()
     nearest.click()
     expect(title(page)).to_have_text(name)
+
+
+def test_a_series_without_replicates_offers_only_its_trend():
+    table = pd.DataFrame({"id": ["a", "b"], "p_value": np.nan, "q_value": np.nan})
+    table = table.assign(trend_p_value=[0.5, 0.001], trend_q_value=[0.5, 0.002])
+    assert list(series._views(table)) == ["A trend"]
+    assert series._ranked(table, 0)[1] == ["b"]
