@@ -19,9 +19,8 @@ from meltscope.model.gp.shapes import ForestShapes
 from meltscope.model.gp.solver import Belief, Message, downward, upward
 from meltscope.model.gp.statement import NodeKernel, SigmoidMean
 
-_PRIOR_DEGREES = (
-    15  # What the prior on the replicates' scatter is worth; chosen on simulated coverage.
-)
+# What the prior on the replicates' scatter is worth. It was chosen on simulated coverage.
+_PRIOR_DEGREES = 40
 
 
 class Moments(NamedTuple):

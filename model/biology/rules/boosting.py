@@ -15,6 +15,10 @@ from meltscope.model.biology.rules.features import Features
 MOST_RULES = 12
 DEEPEST = 3
 _CHANCE = 0.5  # Of the rules that a round may try, how many may pass for evidence by luck.
+# Nested sets and neighbouring thresholds are not so many separate tries. That is allowed for only
+# once a first rule has shown that there is something to learn, and while the weight lies on
+# enough proteins: any small set fits one or two.
+_ALIKE_RULES, _ENOUGH_PROTEINS = 100, 10
 _REWEIGHTINGS = 3
 _RIVALS = 25
 _NEAR_GAIN = 0.8
@@ -62,7 +66,9 @@ def grow(features: Features, labels: np.ndarray) -> list[Rule]:
         scope = best.within & (np.arange(labels.shape[1]) == comparison if column else True)
         applies = scope & features.proteins([feature]).T
         tried = sum(each.gains.size for each in options)
-        if _evidence(weights * best.within, applies) < np.log(tried / _CHANCE):
+        if tree and _effective_counts(weights * best.within).min() >= _ENOUGH_PROTEINS:
+            tried //= _ALIKE_RULES
+        if _evidence(weights * best.within, applies) < np.log(max(tried, 1) / _CHANCE):
             break
         feature = _stabilised(features, best.gains[:, column], (weights * scope).sum(axis=2))
         applies = scope & features.proteins([feature]).T
@@ -120,11 +126,9 @@ def _evidence(weights: np.ndarray, applies: np.ndarray) -> float:
     Each kind counts as its effective number of proteins, since a protein's comparisons are not
     independent and boosting gives a few proteins much of the weight.
     """
-    by_protein = weights.sum(axis=2)
-    totals = by_protein.sum(axis=1)
+    totals, counts = weights.sum(axis=(1, 2)), _effective_counts(weights)
     if not totals.all():
         return 0.0
-    counts = totals**2 / (by_protein**2).sum(axis=1)
     shares = np.minimum((weights * applies).sum(axis=(1, 2)) / totals, 1)
     pooled = min(counts @ shares / counts.sum(), 1)
     return float(counts @ (rel_entr(shares, pooled) + rel_entr(1 - shares, 1 - pooled)))
@@ -142,3 +146,9 @@ def _stabilised(features: Features, gains: np.ndarray, weights: np.ndarray) -> i
     rivals, proteins = rivals[is_near], proteins[is_near]
     distances = np.abs(proteins - proteins.mean(axis=0)).sum(axis=1)
     return int(rivals[distances.argmin()])
+
+
+def _effective_counts(weights: np.ndarray) -> np.ndarray:
+    by_protein = weights.sum(axis=2)
+    squares = (by_protein**2).sum(axis=1)
+    return by_protein.sum(axis=1) ** 2 / np.maximum(squares, np.finfo(float).tiny)
