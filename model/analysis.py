@@ -1,4 +1,4 @@
-"""The analysis, step by step. The dashboard, the command line and the Python API all run this."""
+"""The analysis of any assay. The dashboard, the command line and the Python API all run this."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,15 +8,10 @@ from meltscope.model.assay import assay_of, findings_of
 from meltscope.model.compute.batches import MapBatches, Work, in_this_process
 from meltscope.model.compute.progress_bar import map_with_bar
 from meltscope.model.compute.workers import Compute, cost_of_fit
-from meltscope.model.core.conditions import Pair, compared_pairs
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import UnsoundExperiment, stopping
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
-from meltscope.model.prepare.preparation import prepare, select
-from meltscope.model.prepare.selection import is_excluded, is_selected
-from meltscope.model.prepare.swap import joined_swaps, pairs_to_swap
-from meltscope.model.quality.detection import one_sided_detections
 
 
 def analyse(
@@ -27,40 +22,21 @@ def analyse(
     device: str = "cpu",
     on_fits: Callable[[Result], None] | None = None,
 ) -> Result:
-    """The steps of docs/method.md. `on_fits` is given the result before anything is compared."""
+    """Check the experiment, then take its assay's steps. `on_fits` may be given an early result."""
     assay = assay_of(experiment)
-    assay.check_options(experiment.levels, options)
-    pairs = compared_pairs(experiment.conditions, options)
-    if pairs and not options.pairs:
-        options = replace(options, control=pairs[0][1])
+    options, pairs = assay.comparisons(experiment, options)
 
     findings = findings_of(experiment, options)
     if stopping(findings) and not options.ignore_findings:
         raise UnsoundExperiment(findings)
 
-    selected = select(experiment.measurements, experiment.levels, options)
+    def show_fits(result: Result) -> None:
+        if on_fits:
+            on_fits(replace(result, findings=findings))
+
     named = replace(experiment, annotations=with_gene_names(experiment.annotations))
-    work = Work(map_batches, device)
-
-    def fit_and_compare(pairs: list[Pair], work: Work, *, is_shown: bool = True) -> Result:
-        prepared = prepare(selected, options, pairs)  # Normalise, remove hidden factors, scale.
-        fitting, comparing = work.split(*assay.durations(prepared.curves, options))
-        result, fitted = assay.fit(prepared, named, options, fitting)
-        result = replace(assay.flag_outliers(result), findings=findings)
-        if on_fits and is_shown:
-            on_fits(result)
-        result = assay.compare(result, fitted, pairs, comparing) if len(fitted) else result
-        return assay.flag_cautions(result, experiment)
-
-    if options.swap:
-        swapped = pairs_to_swap(selected.take(is_selected(selected)), pairs)
-        parts = zip(swapped, work.split(*[1] * len(swapped)), strict=True)
-        results = [
-            fit_and_compare([pair], part, is_shown=pair == swapped[0]) for pair, part in parts
-        ]
-        return joined_swaps(results, swapped, pairs)
-    detections = one_sided_detections(selected.take(~is_excluded(selected)), pairs)
-    return replace(fit_and_compare(pairs, work), detections=detections)
+    result = assay.analyse(named, options, pairs, Work(map_batches, device), show_fits)
+    return replace(result, findings=findings)
 
 
 def analyse_with_bar(

@@ -12,6 +12,7 @@ import pandas as pd
 from meltscope.model.analysis import analyse_with_bar
 from meltscope.model.annotation.matching import Annotation, annotate
 from meltscope.model.annotation.set_files import read_set_files
+from meltscope.model.assay import with_outlier_rule
 from meltscope.model.biology.answers import Biology
 from meltscope.model.biology.complexes.neighbours import nearest_neighbours
 from meltscope.model.biology.curves.soluble import NO_CURVES, has_melting_curves, soluble_curves
@@ -24,9 +25,9 @@ from meltscope.model.core.result import Result
 from meltscope.model.explore.changes import hit_changes
 from meltscope.model.explore.lookup import ids_named
 from meltscope.model.explore.supplement import supplementary_table
-from meltscope.model.melting.outliers import with_outlier_rule
 from meltscope.model.read.load import from_frame, read_experiment
 from meltscope.model.simulate import simulate
+from meltscope.model.simulate_responses import simulate_doses, simulate_ratios
 
 if TYPE_CHECKING:
     from meltscope.model.explore.advice import Advice
@@ -52,6 +53,8 @@ __all__ = [
     "posterior_curves",
     "read",
     "simulate",
+    "simulate_doses",
+    "simulate_ratios",
     "supplementary_table",
     "with_outlier_rule",
 ]

@@ -1,43 +1,49 @@
 """What an analysis asks of an assay. Nothing outside this module asks which assay it has."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from meltscope.model.compute.batches import Work
 from meltscope.model.core.conditions import Pair
-from meltscope.model.core.curves import Curves
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
-from meltscope.model.prepare.preparation import Prepared
 from meltscope.model.quality.evidence import examine
 
 
 class Assay(Protocol):
-    def check_options(self, levels: tuple[str, ...], options: Options) -> None:
-        """Raise InputError if the options do not suit these data."""
+    def comparisons(self, experiment: Experiment, options: Options) -> tuple[Options, list[Pair]]:
+        """The options with any guessed control, and the pairs to compare. Raises InputError if the
+        options do not suit these data."""
 
-    def durations(self, curves: Curves, options: Options) -> tuple[float, float]:
-        """Roughly how the time divides between fitting and comparing."""
+    def analyse(
+        self,
+        experiment: Experiment,
+        options: Options,
+        pairs: list[Pair],
+        work: Work,
+        on_fits: Callable[[Result], None],
+    ) -> Result:
+        """`on_fits` is given the result before anything is compared, if there is such a time."""
 
-    def fit(
-        self, prepared: Prepared, experiment: Experiment, options: Options, work: Work
-    ) -> tuple[Result, Curves]:
-        """A result with fits alone, and the curves whose fit succeeded."""
-
-    def flag_outliers(self, result: Result) -> Result: ...
-
-    def compare(self, result: Result, curves: Curves, pairs: list[Pair], work: Work) -> Result:
-        """The result with its effects, its tests and what they learned."""
-
-    def flag_cautions(self, result: Result, experiment: Experiment) -> Result: ...
+    def with_outlier_rule(self, result: Result, rule: str, cut: float | None) -> Result: ...
 
 
-def assay_of(experiment: Experiment) -> Assay:
-    """Reading accepts melting experiments alone."""
-    from meltscope.model.melting.assay import MeltingAssay  # It imports torch.
+def assay_of(data: Experiment | Result) -> Assay:
+    """The assays import torch, so they load on first use."""
+    if data.assay == "melting":
+        from meltscope.model.melting.assay import MeltingAssay
 
-    return MeltingAssay()
+        return MeltingAssay()
+    from meltscope.model.response.assay import ResponseAssay
+
+    return ResponseAssay()
+
+
+def with_outlier_rule(result: Result, rule: str, cut: float | None = None) -> Result:
+    """Flag outliers by a rule, or above a given cut, without fitting again."""
+    return assay_of(result).with_outlier_rule(result, rule, cut)
 
 
 def findings_of(experiment: Experiment, options: Options) -> tuple[Finding, ...]:

@@ -48,7 +48,14 @@ _CHANGES = (
     Effect("abundance_change", "Abundance change", "log2"),
     Effect("stability_change", "Stability change", "log2"),
 )
-_MELTING_ONLY = ("scaling", "method", "per_node_levels", "null_pool", "outlier_rule")
+_MELTING_ONLY = (
+    "lengthscales",
+    "scaling",
+    "method",
+    "per_node_levels",
+    "null_pool",
+    "outlier_rule",
+)
 
 ASSAYS: dict[AssayName, AssayDescription] = {
     "melting": AssayDescription(
@@ -66,7 +73,6 @@ ASSAYS: dict[AssayName, AssayDescription] = {
         "Shuffled doses",
         "The doses are put in an order that no response follows, so that any hit is false.",
         unused_options=(*_MELTING_ONLY, "control", "pairs"),
-        temperature_options=("lengthscales",),
     ),
     "ratio": AssayDescription(
         "ratio",
@@ -75,6 +81,5 @@ ASSAYS: dict[AssayName, AssayDescription] = {
         _CHANGES,
         *_BALANCED_SWAP,
         unused_options=(*_MELTING_ONLY, "min_points"),
-        temperature_options=("lengthscales",),
     ),
 }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
@@ -51,6 +52,11 @@ def compared_pairs(conditions: Sequence[str], options: Options) -> list[Pair]:
             "Choose one under Control (--control on the command line)."
         )
     return []
+
+
+def with_control(options: Options, pairs: list[Pair]) -> Options:
+    """With the control that was guessed filled in."""
+    return replace(options, control=pairs[0][1]) if pairs and not options.pairs else options
 
 
 def find(name: str, names: Sequence[str], kind: str = "condition") -> str:

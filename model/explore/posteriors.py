@@ -11,6 +11,7 @@ from meltscope.model.compute.batches import Arrays, Work
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.intervals import GRID_POINTS
 from meltscope.model.core.result import Result, is_fitted
+from meltscope.model.explore.responses import change_curves
 from meltscope.model.gp.batching import CurveBatch, arrays, rows_of_batches
 from meltscope.model.gp.posterior import Posterior
 from meltscope.model.melting.assay import fitted_as
@@ -60,8 +61,11 @@ def posterior_curves(result: Result, ids: Collection[str] | None = None) -> pd.D
 
     Columns: id, level, the levels (empty below the node), temperature; in the fitted units, mean,
     variance and the 95% band from low to high; whether the temperature is within those `measured`
-    for the node; and there, the soluble `fraction` with its band.
+    for the node; and there, the soluble `fraction` with its band. For other assays, see
+    `change_curves`.
     """
+    if result.assay != "melting":
+        return change_curves(result, ids)
     if (curves := _fitted(result, ids)) is None:
         return pd.DataFrame(columns=["id", "level", *result.levels, *CURVE_COLUMNS])
     return every_node(curves, result).table(curves.labels)

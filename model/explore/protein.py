@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from meltscope.model.explore.posteriors import (
     with_fractions,
 )
 from meltscope.model.explore.preview import Estimated, preview, rows_of
+from meltscope.model.explore.response_protein import ResponseProtein
 from meltscope.model.gp.batching import CurveBatch
 from meltscope.model.gp.exact import HierarchicalGP
 from meltscope.model.gp.posterior import Posterior
@@ -61,18 +63,21 @@ class Protein:
         return f"Protein {self.id}: {self.status}; {curves}, {points}"
 
     @classmethod
-    def from_result(cls, result: Result, id: str) -> "Protein":
+    def from_result(cls, result: Result, id: str) -> Any:
+        """A Protein, or for a dose series or a ratio assay a ResponseProtein."""
         tables = ("fits", "replicates", "measurements")
         own = {name: rows_of(getattr(result, name), id) for name in tables}
         if own["fits"].empty:
             raise InputError(f"There is no ID {id!r}.")
-        return cls(replace(result, **own))
+        return (cls if result.assay == "melting" else ResponseProtein)(replace(result, **own))
 
     @classmethod
     def preview(
         cls, experiment: Experiment, options: Options, id: str, result: Result | None = None
-    ) -> "Protein":
+    ) -> Any:
         """Fit this ID alone, reusing what an earlier `result` learned from all of them."""
+        if experiment.assay != "melting":
+            return ResponseProtein.preview(experiment, options, id, result)
         return cls(*preview(experiment, options, id, result))
 
     @cached_property

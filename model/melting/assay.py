@@ -1,11 +1,13 @@
 """The melting assay: how curves over a range of temperatures are fitted and compared."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
 from meltscope.model.compute.batches import Work
-from meltscope.model.core.conditions import Pair
+from meltscope.model.core.conditions import Pair, compared_pairs, with_control
 from meltscope.model.core.curves import PLAIN_LEVELS, Curves
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
@@ -20,7 +22,10 @@ from meltscope.model.melting.fitting import FittedCurves, fit_hierarchy
 from meltscope.model.melting.hierarchies import Hierarchy, arranged, hierarchy_of_ids, is_crossed
 from meltscope.model.melting.outliers import with_outlier_rule
 from meltscope.model.melting.summary import summarise
-from meltscope.model.prepare.preparation import Prepared
+from meltscope.model.prepare.preparation import Prepared, prepare, select
+from meltscope.model.prepare.selection import is_excluded, is_selected
+from meltscope.model.prepare.swap import joined_swaps, pairs_to_swap
+from meltscope.model.quality.detection import one_sided_detections
 
 UNTESTED = (
     "{} against {} has no p-values: that takes replicates of one of the two, and three "
@@ -34,11 +39,51 @@ _MEASURING = 0.3  # The time to read melting points off the curves; the fit take
 
 
 class MeltingAssay:
-    def check_options(self, levels: tuple[str, ...], options: Options) -> None:
-        check_levels(levels, options)
+    def comparisons(self, experiment: Experiment, options: Options) -> tuple[Options, list[Pair]]:
+        check_levels(experiment.levels, options)
+        pairs = compared_pairs(experiment.conditions, options)
+        return with_control(options, pairs), pairs
 
-    def durations(self, curves: Curves, options: Options) -> tuple[float, float]:
-        return len(curves), sum(_durations(curves, options))
+    def analyse(
+        self,
+        experiment: Experiment,
+        options: Options,
+        pairs: list[Pair],
+        work: Work,
+        on_fits: Callable[[Result], None],
+    ) -> Result:
+        """The swap relabels the curves for one pair, so it takes the steps once for each."""
+        selected = select(experiment.measurements, experiment.levels, options)
+        steps = partial(self.steps, selected, experiment, options)
+        if not options.swap:
+            detections = one_sided_detections(selected.take(~is_excluded(selected)), pairs)
+            return replace(steps(pairs, work, on_fits), detections=detections)
+        swapped = pairs_to_swap(selected.take(is_selected(selected)), pairs)
+        results = [
+            steps([pair], part, on_fits if pair == swapped[0] else lambda _: None)
+            for pair, part in zip(swapped, work.split(*[1] * len(swapped)), strict=True)
+        ]
+        return joined_swaps(results, swapped, pairs)
+
+    def steps(
+        self,
+        selected: Curves,
+        experiment: Experiment,
+        options: Options,
+        pairs: list[Pair],
+        work: Work,
+        on_fits: Callable[[Result], None],
+    ) -> Result:
+        """Those of docs/method.md."""
+        prepared = prepare(selected, options, pairs)  # Normalise, remove hidden factors, scale.
+        fitting, comparing = work.split(
+            len(prepared.curves), sum(_durations(prepared.curves, options))
+        )
+        result, fitted = self.fit(prepared, experiment, options, fitting)
+        result = self.with_outlier_rule(result, options.outlier_rule, options.outlier_cut)
+        on_fits(result)
+        result = self.compare(result, fitted, pairs, comparing) if len(fitted) else result
+        return self.flag_cautions(result, experiment)
 
     def fit(
         self, prepared: Prepared, experiment: Experiment, options: Options, work: Work
@@ -57,8 +102,8 @@ class MeltingAssay:
         result = replace(summarise(prepared, curves, experiment.annotations, options), state=state)
         return result, fitted.curves.take(is_fitted(result.replicates)[prepared.usable])
 
-    def flag_outliers(self, result: Result) -> Result:
-        return with_outlier_rule(result, result.options.outlier_rule, result.options.outlier_cut)
+    def with_outlier_rule(self, result: Result, rule: str, cut: float | None) -> Result:
+        return with_outlier_rule(result, rule, cut)
 
     def flag_cautions(self, result: Result, experiment: Experiment) -> Result:
         points = result.measurements if experiment.has_melting_points else None

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.core.arrays import positive_log
-from meltscope.model.core.columns import COMPARISON_COLUMNS, unused_name
+from meltscope.model.core.columns import COMPARISON_COLUMNS
 from meltscope.model.core.curves import Curves, extra_levels
 from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import FITTED, Result, is_fitted
+from meltscope.model.core.result import Result, is_fitted
 from meltscope.model.gp.batching import parameter_columns
 from meltscope.model.gp.sigmoids import SHIFT_COLUMN, SIGMOID_COLUMNS
+from meltscope.model.prepare.fits_table import fits_table
 from meltscope.model.prepare.preparation import Prepared
 from meltscope.model.prepare.scaling import units
 from meltscope.model.prepare.swap import UNBALANCED
@@ -74,21 +75,8 @@ def _fits(
     by_id = curves[used].groupby(ids[used], sort=False)
     fits = by_id[[*_PER_ID, *_output_scales(labels), "start_agreement"]].max()
     fits = fits.join(by_id[[name for name in SIGMOID_COLUMNS if name in curves]].first())
-    fits = fits.assign(curves=by_id.size(), points=by_id["points"].sum(), outliers=0)
-    if counts := [name for name in COUNT_COLUMNS if name in curves]:
-        replicates = [ids[used], labels["condition"][used], labels["replicate"][used]]
-        totals = curves[used].groupby(replicates, observed=True)[counts].sum(min_count=1)
-        fits = fits.join(totals.groupby(level=0).max())
-    fits = fits.reindex(annotations.index.astype(str).rename("id"))
-    tallies = ["curves", "points", "outliers"]
-    fits[tallies] = fits[tallies].fillna(0).astype(int)
-
-    reasons = curves["status"].groupby(ids).first().reindex(fits.index)
-    reasons = "not fitted: " + reasons.fillna(UNBALANCED if options.swap else "no measurements")
-    fits.insert(0, "status", reasons.mask(fits["curves"] > 0, FITTED))
-    taken = {"id", *fits, *annotations}
-    renamed = {name: unused_name(name, taken, "_uploaded") for name in ("id", *fits)}
-    return fits.join(annotations.rename(columns=renamed).set_axis(fits.index)).reset_index()
+    absent = UNBALANCED if options.swap else "no measurements"
+    return fits_table(labels, curves, fits, annotations, absent)
 
 
 def _output_scales(labels: pd.DataFrame) -> list[str]:

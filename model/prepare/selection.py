@@ -24,12 +24,11 @@ def with_counts(curves: Curves, points: pd.DataFrame) -> Curves:
     return curves.with_attributes(**counts)
 
 
-def statuses(curves: Curves, options: Options) -> np.ndarray:
+def statuses(curves: Curves, options: Options, fewest_points: int | None = None) -> np.ndarray:
     """Per curve, FITTED or the reason for leaving it out."""
     status = np.full(len(curves), FITTED, dtype=object)
-    status[curves.observed.sum(axis=1) < options.min_points] = (
-        f"fewer than {options.min_points} points"
-    )
+    fewest = fewest_points or options.min_points
+    status[curves.observed.sum(axis=1) < fewest] = f"fewer than {fewest} points"
     for name, least in (("spectra", options.min_spectra), ("peptides", options.min_peptides)):
         if least and name not in curves.attributes:
             raise InputError(f"These data give no number of {name}, so none can be required.")

@@ -17,9 +17,9 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.connection import RequestOrder, request_order
 from meltscope.app.ui.navigation import Route, analysis_url, open_analysis, result_of
 from meltscope.app.ui.options_form import OPTIONS
+from meltscope.model.assay import with_outlier_rule
 from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.result import Result
-from meltscope.model.melting.outliers import with_outlier_rule
 
 _TITLE = "Which replicates are outliers?"
 _RULES = {"otsu": "Otsu", "paper": "the paper’s rule", "own": "own cut"}

@@ -1,0 +1,82 @@
+"""One ID of a dose series or a ratio assay: its points, its curves and its effects."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import pandas as pd
+
+from meltscope.model.compute.batches import Work
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.options import Options
+from meltscope.model.core.result import Result
+from meltscope.model.explore.preview import Estimated, rows_of
+from meltscope.model.explore.responses import change_curves, change_points, comparisons_of
+from meltscope.model.response.assay import ResponseAssay
+from meltscope.model.response.comparison import effect_table, fit_batch
+
+
+class ResponseProtein:
+    """fit, replicates and estimated are as in Protein."""
+
+    def __init__(self, result: Result, estimated: Estimated = Estimated.NOTHING) -> None:
+        """From a result that holds this ID alone."""
+        self._result, self.estimated = result, estimated
+        self.fit = result.fits.iloc[0].to_dict()
+        self.id, self.status = self.fit["id"], self.fit["status"]
+        self.options, self.levels, self.replicates = (
+            result.options,
+            result.levels,
+            result.replicates,
+        )
+
+    def __repr__(self) -> str:
+        return f"Protein {self.id}: {self.status}"
+
+    @classmethod
+    def preview(
+        cls, experiment: Experiment, options: Options, id: str, earlier: Result | None
+    ) -> "ResponseProtein":
+        """An estimate from this ID alone, under broad priors and with an earlier normalisation."""
+        if id not in experiment.annotations.index:
+            raise InputError(f"There is no ID {id!r}.")
+        points = rows_of(experiment.measurements, id)
+        if earlier and earlier.options.normalise == options.normalise:
+            points["value"] = rows_of(earlier.measurements, id)["normalised"]
+        alone = replace(
+            experiment, measurements=points, annotations=experiment.annotations.loc[[id]]
+        )
+        exclude = tuple(labels for labels in options.exclude if labels[2:] in ((), (id,)))
+        assay, untested = ResponseAssay(), replace(options, null_samples=0, exclude=exclude)
+        result = assay.analyse(alone, *assay.comparisons(alone, untested), Work(), lambda _: None)
+        return cls(replace(result, options=options), Estimated.EVERYTHING)
+
+    @property
+    def outlier_cut(self) -> float | None:
+        return None if self.replicates["outlier"].isna().all() else self._result.state.outlier_cut
+
+    @cached_property
+    def points(self) -> pd.DataFrame:
+        """See `change_points`."""
+        return change_points(self._result, [self.id]).drop(columns="id")
+
+    @cached_property
+    def _curves(self) -> pd.DataFrame:
+        return change_curves(self._result, [self.id]).drop(columns="id")
+
+    def posteriors(self) -> pd.DataFrame:
+        """See `change_curves`."""
+        return self._curves
+
+    def hits(self) -> pd.DataFrame:
+        hits = self._result.hits
+        return hits[hits["id"] == self.id]
+
+    def effects(self, condition: str, control: str) -> pd.Series:
+        """Named as in `Result.comparisons`."""
+        for _, design, model, observed in comparisons_of(self._result, [self.id]):
+            if design.pair == (condition, control) and len(observed):
+                return effect_table(design, fit_batch(design, model, self.options, observed)).iloc[
+                    0
+                ]
+        raise InputError(f"{self.id} was not fitted in both {condition} and {control}.")

@@ -1,0 +1,95 @@
+"""The points and posterior curves of a dose series or a ratio assay, as long tables."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.core.intervals import GRID_POINTS
+from meltscope.model.core.result import Result
+from meltscope.model.response.assay import HIERARCHY, OUTLIER_CUT
+from meltscope.model.response.comparison import posterior_of
+from meltscope.model.response.model import Observed, ResponseModel, misfits
+from meltscope.model.response.points import REPLICATE, as_matrix
+from meltscope.model.response.posterior import ResponsePosterior
+from meltscope.model.response.samples import Design, sample_columns
+
+_BELOW_THE_DOSES = 10  # The curve begins this many times below the lowest dose.
+_AT_ONCE = 500
+
+
+def comparisons_of(
+    result: Result, ids: Collection[str] | None
+) -> Iterator[tuple[pd.Index, Design, ResponseModel, Observed]]:
+    """For each comparison and part of these IDs, what its posterior is made from."""
+    points = result.measurements
+    points = points if ids is None else points[points["id"].isin(ids)]
+    present = pd.Index(points["id"].unique().astype(str))
+    observed = as_matrix(points, result.normalisation, present)
+    for learned in result.state.hierarchies[HIERARCHY].comparisons:
+        design = Design.of(result.normalisation, learned.pair, result.options.swap)
+        for start in range(0, max(len(present), 1), _AT_ONCE):
+            rows = slice(start, start + _AT_ONCE)
+            yield (
+                present[rows],
+                design,
+                ResponseModel.of(learned.model),
+                observed.take(rows, design.columns),
+            )
+
+
+def change_curves(result: Result, ids: Collection[str] | None = None) -> pd.DataFrame:
+    """id, condition, control, temperature and any dose; then the mean, variance and 95% band, from
+    low to high, of the log2 change. Only temperatures at which the ID was compared have rows."""
+    tables = [
+        _curves(own, posterior_of(design, model, result.options, observed))
+        for own, design, model, observed in comparisons_of(result, ids)
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def change_points(result: Result, ids: Collection[str]) -> pd.DataFrame:
+    """Each value's log2 `change` from its control's fitted level, with its `weight` and whether
+    it is `wild` or its replicate an `outlier`. A control's recur in each `comparison`."""
+    tables = []
+    for own, design, model, observed in comparisons_of(result, ids):
+        plain, posterior = (
+            model.likelihood(design, observed),
+            posterior_of(design, model, result.options, observed),
+        )
+        likelihood, fitted = posterior.likelihood, posterior.fitted()
+        rows, columns = ((plain.weights > 0) & posterior.measured[:, design.steps]).nonzero()
+        cells = {
+            "change": fitted + likelihood.centred(likelihood.values - fitted),
+            "weight": likelihood.weights / plain.weights.clip(1e-12),
+            "wild": (misfits(plain, model.degrees) > OUTLIER_CUT)
+            & result.options.is_per_node("replicate"),
+        }
+        table = design.samples[sample_columns(design.samples)].take(columns).reset_index(drop=True)
+        table.insert(0, "id", own.take(rows))
+        table = table.assign(comparison=design.pair[0], control=design.pair[1])
+        tables.append(
+            table.assign(**{name: values[rows, columns] for name, values in cells.items()})
+        )
+    points, replicates = pd.concat(tables, ignore_index=True), result.replicates
+    strays = replicates.loc[replicates["outlier"].fillna(False), REPLICATE].astype(str)
+    return points.assign(
+        outlier=pd.MultiIndex.from_frame(points[REPLICATE]).isin(
+            list(strays.itertuples(index=False))
+        )
+    )
+
+
+def _curves(ids: pd.Index, posterior: ResponsePosterior) -> pd.DataFrame:
+    design, doses, occupancy = posterior.likelihood.design, {}, np.ones((1, 1))
+    rows, steps = posterior.measured.nonzero()
+    if design.has_doses:
+        count = GRID_POINTS if len(design.temperatures) == 1 else GRID_POINTS // 2
+        grid = np.r_[0, np.geomspace(design.doses[0] / _BELOW_THE_DOSES, design.doses[-1], count)]
+        doses, occupancy = {"dose": np.tile(grid, len(rows))}, design.occupancy(grid)
+    mean, variance = (each[rows, steps].ravel() for each in posterior.changes(occupancy))
+    rows, steps = rows.repeat(len(occupancy)), steps.repeat(len(occupancy))
+    reach = posterior.quantiles[rows] * np.sqrt(variance)
+    names = {"id": ids.take(rows), "condition": design.pair[0], "control": design.pair[1]}
+    moments = {"mean": mean, "variance": variance, "low": mean - reach, "high": mean + reach}
+    return pd.DataFrame({**names, "temperature": design.temperatures[steps], **doses, **moments})

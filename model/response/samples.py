@@ -1,0 +1,147 @@
+"""The samples of an experiment as a matrix, and those of one comparison as its design."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from meltscope.model.core.assays import VEHICLE
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.curves import PLAIN_LEVELS
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import Experiment
+
+MICROMOLAR = 6  # The pEC50 of 1 µM.
+_BEYOND = 0.7  # Decades by which an EC50 may lie outside the doses.
+_HILL_SLOPES = (0.7, 1.0, 1.5, 2.2)
+_EC50S, _EC50S_WITH_TEMPERATURES = 31, 13
+_ORDERS_TRIED = 200
+
+
+def sample_columns(table: pd.DataFrame) -> list[str]:
+    return [*PLAIN_LEVELS, "temperature", *["dose"] * ("dose" in table)]
+
+
+def samples_of(experiment: Experiment) -> pd.DataFrame:
+    """Each sample with its `block`: those in which a protein has one level, but for a response.
+
+    That is one dose series; or one temperature, and one plex if each has several conditions.
+    """
+    columns = sample_columns(experiment.measurements)
+    samples = experiment.measurements[columns].drop_duplicates().sort_values(columns)
+    samples = samples.astype(dict.fromkeys(PLAIN_LEVELS, "str")).reset_index(drop=True)
+    if "dose" in samples:
+        keys = samples[columns[:-1]]
+    else:
+        plexes = samples.merge(experiment.plexes, how="left")["plex"].fillna("")
+        shared = samples["condition"].groupby(plexes).transform("nunique").min() > 1
+        keys = samples[["temperature"]].assign(plex=plexes if shared else "")
+    return samples.assign(block=keys.groupby(list(keys), dropna=False, sort=False).ngroup())
+
+
+def positions(points: pd.DataFrame, samples: pd.DataFrame) -> np.ndarray:
+    """Each point's row among the samples."""
+    columns = sample_columns(samples)
+    groups = points.groupby(columns, observed=True, dropna=False, sort=False).ngroup().to_numpy()
+    distinct = points[columns].take(np.unique(groups, return_index=True)[1])
+    distinct = distinct.astype(dict.fromkeys(PLAIN_LEVELS, "str"))
+    return distinct.merge(samples[columns].reset_index(), how="left")["index"].to_numpy()[groups]
+
+
+@dataclass(frozen=True)
+class Design:
+    """samples: those of one comparison, indexed by their rows among all samples."""
+
+    samples: pd.DataFrame
+    pair: Pair
+
+    @classmethod
+    def of(cls, samples: pd.DataFrame, pair: Pair, swap: bool = False) -> "Design":
+        compared = pair[:1] if "dose" in samples else pair
+        design = cls(samples[samples["condition"].isin(compared)], pair)
+        if not swap:
+            return design
+        return design._shuffled() if design.has_doses else design._swapped()
+
+    @property
+    def has_doses(self) -> bool:
+        return "dose" in self.samples
+
+    @property
+    def columns(self) -> np.ndarray:
+        return self.samples.index.to_numpy()
+
+    @cached_property
+    def blocks(self) -> np.ndarray:
+        """(samples, blocks): which is in which."""
+        return pd.get_dummies(self.samples["block"]).to_numpy(float)
+
+    @cached_property
+    def temperatures(self) -> np.ndarray:
+        """A single NaN if there are none."""
+        return np.unique(self.samples["temperature"].to_numpy(float))
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """Each sample's position among the temperatures."""
+        return self.temperatures.searchsorted(self.samples["temperature"].to_numpy(float))
+
+    @cached_property
+    def doses(self) -> np.ndarray:
+        """Those above the vehicle's, in µM."""
+        return np.setdiff1d(self.samples["dose"], 0)
+
+    @cached_property
+    def pec50s(self) -> np.ndarray:
+        """The grid that the potency is summed over, rising."""
+        weakest, strongest = MICROMOLAR - np.log10(self.doses[[-1, 0]])
+        count = _EC50S if len(self.temperatures) == 1 else _EC50S_WITH_TEMPERATURES
+        return np.linspace(weakest - _BEYOND, strongest + _BEYOND, count)
+
+    def occupancy(self, doses: np.ndarray) -> np.ndarray:
+        """(doses, shapes): a Hill curve for each pEC50 and, within that, each slope. Each is one at
+        the top dose, so that its height is the change that was measured there."""
+        slopes = _HILL_SLOPES if len(self.temperatures) == 1 else (1.0,)
+        ec50s = 10 ** (MICROMOLAR - self.pec50s)
+        odds = (np.append(doses, self.doses[-1])[:, None, None] / ec50s[:, None]) ** np.array(
+            slopes
+        )
+        bound = (odds / (1 + odds)).reshape(len(odds), -1)
+        return bound[:-1] / bound[-1]
+
+    @cached_property
+    def shapes(self) -> np.ndarray:
+        """(samples, shapes): the share of the full response that each sample shows."""
+        if self.has_doses:
+            return self.occupancy(self.samples["dose"].to_numpy())
+        return (self.samples[["condition"]] == self.pair[0]).to_numpy(float)
+
+    def _shuffled(self) -> "Design":
+        """The doses in the order, of many tried, in which no Hill curve resembles any other."""
+        doses, random = np.unique(self.samples["dose"]), np.random.default_rng(0)
+        curves = self.occupancy(doses) - self.occupancy(doses).mean(axis=0)
+        curves /= np.linalg.norm(curves, axis=0)
+        orders = [random.permutation(len(doses)) for _ in range(_ORDERS_TRIED)]
+        order = min(orders, key=lambda order: np.abs(curves.T @ curves[order]).max())
+        shuffled = doses[order][doses.searchsorted(self.samples["dose"])]
+        return replace(self, samples=self.samples.assign(dose=shuffled))
+
+    def _swapped(self) -> "Design":
+        """An even number of replicates of each, with the labels exchanged in every second one."""
+        samples = self.samples
+        ranks = samples.groupby("condition")["replicate"].transform(lambda x: pd.factorize(x)[0])
+        kept = 2 * ((ranks.groupby(samples["condition"]).max().min() + 1) // 2)
+        if not kept:
+            raise InputError(
+                "The balanced swap needs two replicates of both {} and {}.".format(*self.pair)
+            )
+        other = samples["condition"].map(dict([self.pair, self.pair[::-1]]))
+        swapped = samples.assign(condition=samples["condition"].mask(ranks % 2 == 1, other))
+        return replace(self, samples=swapped[ranks < kept])
+
+
+def dose_pairs(samples: pd.DataFrame) -> list[Pair]:
+    return [
+        (compound, VEHICLE) for compound in samples.loc[samples["dose"] > 0, "condition"].unique()
+    ]
