@@ -10,6 +10,7 @@ import pandas as pd
 
 from meltscope.model.core.arrays import group_sum
 from meltscope.model.core.curves import Curves
+from meltscope.model.prepare.background import less
 from meltscope.model.prepare.free_factors import free_factors
 from meltscope.model.prepare.normalisation import can_be_normalised
 from meltscope.model.prepare.run_effects import (
@@ -33,7 +34,6 @@ NO_FACTORS = pd.DataFrame(
 )
 MOST_SAMPLES = 2000
 GLOBAL_EFFECT = 0.06  # On mean-scaled values: what shifting every ID by some 1.5 °C adds.
-_LEAST_KEPT = 0.25  # Of a value above zero. Log scaling would lose a point that fell below.
 
 
 def remove_hidden_factors(curves: Curves) -> tuple[Curves, pd.DataFrame, list[str]]:
@@ -51,10 +51,8 @@ def remove_hidden_factors(curves: Curves) -> tuple[Curves, pd.DataFrame, list[st
     if not factors:
         return curves, NO_FACTORS, []
     removed = sum(factor.effect for factor in factors if not factor.confounded)
-    values = curves.values - np.nan_to_num(removed * samples.sizes[:, None])
-    values = np.where(curves.values > 0, np.maximum(values, _LEAST_KEPT * curves.values), values)
     table = _table(curves, samples.runs, factors, _variance_shares(samples, factors))
-    return curves.with_values(values), table, _notes(table)
+    return less(curves, np.nan_to_num(removed * samples.sizes[:, None])), table, _notes(table)
 
 
 def _shape_factors(samples: Samples) -> list[Factor]:

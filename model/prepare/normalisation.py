@@ -14,6 +14,7 @@ from meltscope.model.core.arrays import (
     row_median,
 )
 from meltscope.model.core.curves import Curves, extra_levels
+from meltscope.model.prepare.background import with_even_background
 
 FEWEST_IDS = 25
 FEWEST_VALUES = 10
@@ -22,6 +23,7 @@ SMALLEST_OFFSET = 0.02
 # A shift of a whole condition is real at this many °C and this p-value against its replicates.
 # Heating blocks and timing differ by less than the first.
 GLOBAL_SHIFTS = ((1.5, 0.05), (0.4, 0.001))
+BACKGROUND = "Samples of unequal loading lie over one background, which was evened out."
 
 
 def normalise(curves: Curves) -> tuple[Curves, list[str]]:
@@ -33,6 +35,12 @@ def normalise(curves: Curves) -> tuple[Curves, list[str]]:
         return curves, [f"Runs were not normalised: that takes at least {FEWEST_IDS} IDs."]
     if not can_be_normalised(curves):
         return curves, ["Runs were not normalised: too many values are zero or negative."]
+    evened = with_even_background(curves, runs)
+    normalised, notes = _with_even_loading(curves if evened is None else evened, runs)
+    return normalised, notes if evened is None else [BACKGROUND, *notes]
+
+
+def _with_even_loading(curves: Curves, runs: np.ndarray) -> tuple[Curves, list[str]]:
     offsets, errors, typical = _offsets(curves, runs)
     conditions = group_mean(curves.groups("condition"), runs).astype(int)
     shared, notes = _global_shift(offsets, conditions, typical, curves.temperatures)

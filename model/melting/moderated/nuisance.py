@@ -6,7 +6,7 @@ import numpy as np
 
 from meltscope.model.core.arrays import group_mean, ratio, row_mean
 from meltscope.model.melting.moderated.contrasts import Contrasts
-from meltscope.model.melting.moderated.directions import PLATEAU, ROUGH, Basis, Projections
+from meltscope.model.melting.moderated.directions import ROUGH, Basis, Projections
 from meltscope.model.melting.moderated.paired import PairedCurves
 
 _ABUNDANCE_NOISE = 0.1  # A change of log abundance that is as likely noise as not.
@@ -19,11 +19,14 @@ _INTERPOLATION_FACTOR, _ZIGZAG_FACTOR = 9.0, 2.0
 
 
 def without_floor(data: Projections, basis: Basis) -> Projections:
-    """Take out as much of a change of plateau as a floor under both conditions could explain.
+    """Take out as much of the difference as a floor under both conditions could explain.
 
     A background B makes a curve of abundance a into (a f + B) / (a + B). Where the condition has
     e^-Δ times the abundance, its plateau is higher by (1 - e^-Δ) times the floor. B is unknown and
     may be the ID's own, but the floor cannot lie above the curve's lowest point.
+
+    It is fitted by least squares, so it only ever shortens the difference. Read from the plateau
+    alone, it would turn the noise of a curve that lacks its hot end into a shift.
     """
     paired, index, constant = basis.middle.paired, data.index, basis.constant
     loss = _loss_of_abundance(paired)
@@ -31,9 +34,9 @@ def without_floor(data: Projections, basis: Basis) -> Projections:
     lowest = np.fmin.reduce(np.where(loss[:, None] > 0, condition, control), axis=1).clip(0)
     most = _FLOOR_REACH * np.sign(loss) * lowest * (1 - np.exp(-np.abs(loss)))
 
-    plateaus = np.where(data.precisions[:, PLATEAU] > 0, data.values[:, PLATEAU], np.nan)
-    control, condition = index.condition_means(plateaus)
-    found = np.nan_to_num(ratio(condition - control, constant[:, PLATEAU]))
+    control, condition = index.condition_means(np.where(data.precisions > 0, data.values, np.nan))
+    along = (np.nan_to_num(condition - control) * constant).sum(axis=1)
+    found = np.nan_to_num(ratio(along, (constant**2).sum(axis=1)))
     explained = found.clip(most.clip(max=0), most.clip(0))[:, None] * constant
     return replace(data, values=data.values - index.signs[:, None] / 2 * explained[index.tests])
 
