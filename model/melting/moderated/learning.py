@@ -23,13 +23,15 @@ from meltscope.model.melting.moderated.prior import (
     Prior,
 )
 
-_NARROWEST = 0.33  # A class must span several points of the grid.
+# A class this narrow spans two points of the grid. Each starts so: EM soon widens one where the
+# data ask for it, but takes hundreds of steps to narrow it.
+_NARROWEST = 0.2
 _GROUP_CURVES = 1500
 _EARLY_STEPS, _EARLY_GROUPS, _LATE_STEPS, _LATE_PASSES = 30, 3, 30, 2
 _LEAST_WEIGHT = 1e-9  # Keeps slow subnormal numbers out.
 
 # The broad prior: each value, and how many IDs it is worth.
-_CENTRES, _SPREAD, _CLASS_IDS = np.array([-1.8, -0.9, 0.0, 0.9, 1.8]), 0.5, 2  # In log variances.
+_CENTRES, _SPREAD, _CLASS_IDS = np.array([-1.8, -0.7, 0.0, 0.7, 1.8]), 0.5, 2  # In log variances.
 _ODDS, _ODDS_IDS = np.array([1, 0.05, 0.12, 0.012, 0.0006, 0.1, 0.1]), 5
 _EXCESS, _EXCESS_IDS = np.array([0.63, 0.03, 0.34]), 33
 _MOVED, _MOVED_IDS = 0.05, 20
@@ -64,7 +66,7 @@ def _first_guess(typical: np.ndarray, day_ratios: np.ndarray, may_stray: bool) -
         day_ratios=day_ratios,
         classes=_shares(np.zeros(len(_CENTRES))),
         centres=np.tile(_CENTRES, (BANDS, 1)),
-        spreads=np.full((BANDS, len(_CENTRES)), _SPREAD),
+        spreads=np.full((BANDS, len(_CENTRES)), _NARROWEST),
         odds=_ODDS if may_stray else _ODDS[: len(WITHOUT_STRAYS)],
         excess=np.tile(_EXCESS, (BANDS, 1)),
         moved=np.array(_MOVED),

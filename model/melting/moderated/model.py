@@ -7,6 +7,7 @@ import numpy as np
 
 from meltscope.model.compute.batches import Arrays
 from meltscope.model.core.options import Options
+from meltscope.model.melting.moderated.days import learn_days, with_days
 from meltscope.model.melting.moderated.directions import Basis, Projections
 from meltscope.model.melting.moderated.learning import learn_prior
 from meltscope.model.melting.moderated.middle import MiddleCurves
@@ -33,6 +34,7 @@ class ModeratedModel:
     has_abundances: bool
     noise: np.ndarray
     correlations: np.ndarray
+    days: np.ndarray
     trend: Trend
     runs: RunNoise
     prior: Prior
@@ -47,6 +49,8 @@ class ModeratedModel:
         data = _projected(basis)
         correlations = learn_correlations(data, basis)
         data = decorrelated(data, basis, correlations)
+        days = learn_days(data)
+        data = with_days(data, days)
         trend = Trend.learn(data, basis.shapes, paired.evidence)
         data = trend.weigh(data, paired.evidence)
         runs = RunNoise.learn(trend.standardise(data, basis.shapes).take(pilot))
@@ -55,14 +59,14 @@ class ModeratedModel:
         prior = learn_prior(data, trend.typical, runs.day_ratios, options.is_per_node("replicate"))
         has_abundances = bool(np.isfinite(paired.log_abundances).any())
         grid = paired.temperatures
-        return cls(grid, divided, has_abundances, noise, correlations, trend, runs, prior)
+        return cls(grid, divided, has_abundances, noise, correlations, days, trend, runs, prior)
 
     def projections(self, paired: PairedCurves) -> Projections:
         if not self.has_abundances:  # One ID's fold changes cannot be told from intensities.
             paired = replace(paired, evidence=paired.evidence * [1, 1, np.nan])
         basis = Basis(MiddleCurves.of(paired, self.divided), self.noise)
         data = decorrelated(_projected(basis), basis, self.correlations)
-        data = self.runs.weigh(self.trend.weigh(data, paired.evidence))
+        data = self.runs.weigh(self.trend.weigh(with_days(data, self.days), paired.evidence))
         data = with_nuisance(data, basis, self.runs.day_ratios)
         return self.trend.standardise(data, basis.shapes)
 
