@@ -33,7 +33,8 @@ def summarise(
         .assign(judged=fitted.has_siblings)
     )
     curves = pd.DataFrame(uploaded.attributes).join(own.set_axis(np.flatnonzero(prepared.usable)))
-    failed = prepared.usable & ~np.isfinite(curves[values]).all(axis=1)
+    is_in_range = np.isfinite(curves[values]).all(axis=1) & (curves["noise_variance"] > 0)
+    failed = prepared.usable & ~is_in_range
     curves.loc[failed, values], curves.loc[failed, "status"] = np.nan, _OVERFLOW
     curves["points"] = np.isfinite(prepared.scaled).sum(axis=1) * ~failed
     compared = ["id", *extra_levels(levels), "condition", "control", "tested", *COMPARISON_COLUMNS]

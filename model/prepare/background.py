@@ -26,8 +26,9 @@ def with_even_background(curves: Curves, runs: np.ndarray) -> Curves | None:
     if not are_intensities(positive_log(curves.values[:, 0])):
         return None
     slopes, intercepts, faint = _lines(curves, runs)
-    # Both as a share of a faint value: what is found, and what a background of 1 would give.
-    found, expected = np.nan_to_num(intercepts / faint), np.nan_to_num((1 - slopes) / faint)
+    unit = row_median(faint.ravel())  # Keeps the squares in range, whatever the values' size.
+    # Both as a share of a faint value: what is found, and what one unit of background would give.
+    found, expected = (np.nan_to_num(x / faint) for x in (intercepts, unit * (1 - slopes)))
     if not expected.any():
         return None
     background = (found * expected).sum() / (expected**2).sum()
@@ -37,7 +38,7 @@ def with_even_background(curves: Curves, runs: np.ndarray) -> Curves | None:
         return None
     # A temperature with too few IDs for a line is given its run's usual loading.
     slopes = np.where(np.isnan(slopes), row_mean(slopes)[:, None], slopes)
-    return less(curves, background * np.nan_to_num(1 - slopes)[runs])
+    return less(curves, unit * background * np.nan_to_num(1 - slopes)[runs])
 
 
 def less(curves: Curves, amounts: np.ndarray) -> Curves:

@@ -19,7 +19,12 @@ from meltscope.model.prepare.background import with_even_background
 FEWEST_IDS = 25
 FEWEST_VALUES = 10
 ROUNDS = 8
-SMALLEST_OFFSET = 0.02
+# Runs are left as they are unless some log offset exceeds this, and this many standard errors.
+SMALLEST_OFFSET, FEWEST_ERRORS = 0.02, 4
+_MOST_NOT_POSITIVE = 0.25  # Of all values.
+_ERROR_PER_DEVIATION = 2  # A median's standard error, in median absolute deviations over √n.
+_LEAST_VARIANCE = 1e-12  # Of replicates that agree exactly.
+_FEWEST_TEMPERATURES = 5  # To tell a shift from a factor.
 # A shift of a whole condition is real at this many °C and this p-value against its replicates.
 # Heating blocks and timing differ by less than the first.
 GLOBAL_SHIFTS = ((1.5, 0.05), (0.4, 0.001))
@@ -46,7 +51,7 @@ def _with_even_loading(curves: Curves, runs: np.ndarray) -> tuple[Curves, list[s
     shared, notes = _global_shift(offsets, conditions, typical, curves.temperatures)
     offsets = np.nan_to_num(offsets - shared)
     offsets += _between_grids(positive_log(curves.values) - offsets[runs], curves, runs)
-    if not (np.abs(offsets) > np.maximum(SMALLEST_OFFSET, 4 * errors)).any():
+    if not (np.abs(offsets) > np.maximum(SMALLEST_OFFSET, FEWEST_ERRORS * errors)).any():
         return curves, [*notes, "The runs agree, so they were not normalised."]
     largest = np.exp(np.abs(offsets).max())
     notes.append(f"Runs were normalised to each other, by factors of up to {largest:.2f}.")
@@ -55,7 +60,7 @@ def _with_even_loading(curves: Curves, runs: np.ndarray) -> tuple[Curves, list[s
 
 def can_be_normalised(curves: Curves) -> bool:
     """Factors mean nothing for values that lie about zero."""
-    return bool((curves.values <= 0).sum() <= 0.25 * curves.observed.sum())
+    return bool((curves.values <= 0).sum() <= _MOST_NOT_POSITIVE * curves.observed.sum())
 
 
 def _offsets(curves: Curves, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -69,23 +74,35 @@ def _offsets(curves: Curves, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     nodes = curves.groups("id", *extra_levels(curves.levels), "condition")
     company = np.bincount(parts)[parts]
     compared = np.bincount(nodes)[nodes] < company
-    informative = compared if compared.mean() > 0.5 else company > 1
+    has_conditions = compared.mean() > 1 / 2
+    informative = compared if has_conditions else company > 1
     offsets, stable = np.zeros((runs.max() + 1, logs.shape[1])), informative
     for _ in range(ROUNDS):
-        adjusted = logs - np.nan_to_num(offsets)[runs]
-        levels = row_median(adjusted - group_mean(adjusted, parts)[parts])[:, None]
-        shapes = group_mean(adjusted - levels, parts)[parts]
-        residuals = adjusted - levels - shapes
+        levels, shapes, residuals = _decomposed(logs - np.nan_to_num(offsets)[runs], parts)
         offsets = np.nan_to_num(offsets) + _run_medians(residuals, runs, stable)
         offsets += np.nan_to_num(_run_medians(levels, runs, stable))
         offsets -= row_mean(offsets.T)
-        if compared.mean() > 0.5:
-            gaps = row_mean(group_mean(residuals, nodes)[nodes] ** 2)
-            gaps = group_mean(gaps, parts)[parts]
+        if has_conditions:
+            gaps = _gaps_between_conditions(residuals, nodes, parts)
             stable = informative & (gaps <= row_median(gaps[informative]))
     counts = np.bincount(runs, stable)[:, None].clip(1)
-    errors = 2 * _run_medians(np.abs(residuals), runs, informative) / np.sqrt(counts)
-    return offsets, errors, _run_medians(shapes - row_mean(shapes)[:, None], 0 * runs, stable)[0]
+    deviations = _run_medians(np.abs(residuals), runs, informative)
+    (typical,) = _run_medians(shapes - row_mean(shapes)[:, None], np.zeros_like(runs), stable)
+    return offsets, _ERROR_PER_DEVIATION * deviations / np.sqrt(counts), typical
+
+
+def _decomposed(logs: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each log curve as its own level (curves, 1), its part's shape, and the rest."""
+    levels = row_median(logs - group_mean(logs, parts)[parts])[:, None]
+    shapes = group_mean(logs - levels, parts)[parts]
+    return levels, shapes, logs - levels - shapes
+
+
+def _gaps_between_conditions(
+    residuals: np.ndarray, nodes: np.ndarray, parts: np.ndarray
+) -> np.ndarray:
+    """(curves,): the mean square of the conditions' mean residuals, in each one's part."""
+    return group_mean(row_mean(group_mean(residuals, nodes)[nodes] ** 2), parts)[parts]
 
 
 def _between_grids(logs: np.ndarray, curves: Curves, runs: np.ndarray) -> np.ndarray:
@@ -121,21 +138,22 @@ def _global_shift(
     offsets: np.ndarray, conditions: np.ndarray, typical: np.ndarray, temperatures: np.ndarray
 ) -> tuple[np.ndarray, list[str]]:
     """The part of the offsets that is a large shift in temperature of a whole condition."""
-    nothing = np.zeros_like(offsets)
+    shared = np.zeros_like(offsets)
     known = np.isfinite(typical) & np.isfinite(offsets).all(axis=0)
     between, within = conditions.max(), len(conditions) - conditions.max() - 1
-    if known.sum() < 5 or not between or not within:
-        return nothing, []
+    if known.sum() < _FEWEST_TEMPERATURES or not between or not within:
+        return shared, []
     slope = np.gradient(typical[known], temperatures[known])
     basis = np.c_[slope, np.gradient(slope, temperatures[known]), np.ones(known.sum())]
     weights = np.linalg.lstsq(basis, offsets[:, known].T)[0].T
     means = group_mean(weights, conditions)[conditions]
-    spread = means[:, 0].var() / between, ((weights - means)[:, 0].var() + 1e-12) / within
-    size, p_value = np.ptp(means[:, 0]), fdtrc(between, within, spread[0] / spread[1])
+    shifts, scatter = means[:, 0], (weights - means)[:, 0]
+    f_ratio = (shifts.var() / between) / ((scatter.var() + _LEAST_VARIANCE) / within)
+    size, p_value = np.ptp(shifts), fdtrc(between, within, f_ratio)
     if not any(size >= least and p_value <= most for least, most in GLOBAL_SHIFTS):
-        return nothing, []
-    nothing[:, known] = means[:, :2] @ basis[:, :2].T
-    return nothing, [
+        return shared, []
+    shared[:, known] = means[:, :2] @ basis[:, :2].T
+    return shared, [
         "Most IDs melt at another temperature in one condition, in all of its replicates. This "
         "was kept as an effect of the treatment, and not normalised away."
     ]

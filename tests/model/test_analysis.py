@@ -138,3 +138,11 @@ def test_staurosporine(real_data):
 def test_panobinostat(real_data):
     hits = set(api.fit(sorted((real_data / "panobinostat").iterdir())).hits["id"])
     assert hits >= {"HDAC1", "HDAC2", "HDAC6", "HDAC10", "TTC38"} and len(hits) <= 30
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e290])
+def test_unscaled_values_whose_squares_leave_the_range_of_numbers_are_not_fitted(unit):
+    table = api.simulate(3).table
+    table.loc[table["protein"] == "SIM1", "value"] *= unit
+    status = api.fit(table, scaling="none", log="none", null_samples=0).fits["status"]
+    assert status.str.contains("too extreme").tolist() == [True, False, False]

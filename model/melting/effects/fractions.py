@@ -34,6 +34,7 @@ class Fractions:
         amount = mean.exp() if logged else mean
         peak = amount.abs().where(measured, 0).amax(1, keepdim=True)
         start = amount[:, :1].where(amount[:, :1] > LOWEST_START * peak, torch.nan)
+        start = start.where(_has_a_scale(posterior.forest.trees[level], measured), torch.nan)
         value = (amount / start).where(measured, torch.nan)
         # The delta method, for the ratio or for the difference of logs.
         ratio = 1 if logged else value
@@ -63,3 +64,11 @@ class Fractions:
         (before, after), (above, below) = self.grid.gather(1, cell).T, curves.gather(1, cell).T
         found = torch.lerp(before, after, (above - HALF) / (above - below))
         return found.where(fallen.any(1), torch.nan)
+
+
+def _has_a_scale(trees: Tensor, measured: Tensor) -> Tensor:
+    """(nodes, 1): whether a node shares temperatures with one that was measured from the start.
+    If not, nothing says how much of it was left when its own measurements begin."""
+    from_start = (measured & measured[:, :1]).int()
+    covered = torch.zeros_like(from_start).index_add_(0, trees, from_start)[trees] > 0
+    return (covered & measured).any(1, keepdim=True)

@@ -50,7 +50,9 @@ class MeltingPoints:
         missing[~surely_falls] = Missing.UNCERTAIN
         missing[may_fall & low.isnan()] = Missing.TOO_EARLY
         missing[~falls] = Missing.STAYS_UP
-        missing[fractions.start[:, 0].isnan()] = Missing.NO_START
+        lacks_start = fractions.start[:, 0].isnan()
+        missing[lacks_start] = Missing.NO_START
+        missing[lacks_start & ~fractions.measured[:, 0]] = Missing.TOO_EARLY
         known = missing == Missing.NOTHING
         value, low, high = (each.where(known, torch.nan) for each in (value, low, high))
         return cls(value, low, high, missing)

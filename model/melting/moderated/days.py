@@ -17,27 +17,25 @@ _CLOSER = 0.75  # A day's two runs differ by at most this share of what replicat
 
 
 def learn_days(data: Projections) -> np.ndarray:
-    """By CurveIndex.runs, the replicate's name that each run should have. Only runs without a
-    namesake in the other condition are matched, one to one."""
+    """By CurveIndex.runs, the number of the replicate's name that each run should have. Only runs
+    without a namesake in the other condition are matched, one to one."""
     runs = np.unique(data.index.runs)
     names = np.arange(runs.max() + 1) // 2
-    lone = runs[~np.isin(runs ^ 1, runs)]
-    controls, conditions = lone[lone % 2 == 0], lone[lone % 2 == 1]
+    sides = runs[runs % 2 == 0], runs[runs % 2 == 1]
+    controls, conditions = (
+        own[~np.isin(names[own], names[other])] for own, other in (sides, sides[::-1])
+    )
     if not len(controls) or not len(conditions):
         return names
     shifts = np.full((len(names), len(data.index)), np.nan)
     is_known = data.precisions[:, SHIFT] > 0
     shifts[data.index.runs, data.index.tests] = np.where(is_known, data.values[:, SHIFT], np.nan)
-    siblings = (runs[runs % 2 == side] for side in (0, 1))
-    usual = np.fmin.reduce(
-        [row_median(_distances(shifts[x[1:]], shifts[x[:-1]])) for x in siblings if len(x) > 1]
-    )
+
     distances = np.array([_distances(shifts[conditions], shifts[run]) for run in controls])
-    is_close = distances < _CLOSER * usual
-    for one, other in zip(
-        *linear_sum_assignment(np.where(is_close, distances - usual, 0)), strict=True
-    ):
-        if is_close[one, other]:
+    limit = _CLOSER * np.fmin(*(_distance_of_replicates(shifts[own]) for own in sides))
+    margins = np.nan_to_num(limit - distances).clip(0)
+    for one, other in zip(*linear_sum_assignment(margins, maximize=True), strict=True):
+        if margins[one, other] > 0:
             names[conditions[other]] = names[controls[one]]
     return names
 
@@ -48,6 +46,11 @@ def with_days(data: Projections, names: np.ndarray) -> Projections:
     renamed = names.take(index.runs, mode="clip")
     replicates = np.where(index.runs < len(names), renamed, index.replicates)
     return replace(data, index=replace(index, replicates=replicates))
+
+
+def _distance_of_replicates(shifts: np.ndarray) -> float:
+    """The usual one among these runs; NaN for a single run."""
+    return float(row_median(_distances(shifts[1:], shifts[:-1]))) if len(shifts) > 1 else np.nan
 
 
 def _distances(some: np.ndarray, others: np.ndarray) -> np.ndarray:

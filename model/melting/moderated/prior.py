@@ -26,7 +26,7 @@ EXCESS = ((0.0, 0.0), (0.4, 0.0), (0.0, 0.03))
 SHIFTS = ((-6.0, 3.0), (-2.5, 0.8), (-1.0, 0.4), (1.0, 0.4), (2.5, 0.8), (6.0, 3.0))  # mean, SD; °C
 # Along each other direction: an SD, on values of order one, and a share of the squared shift.
 # The first share is next to none, or a large and clean shift would count against an effect.
-SHAPES = ((0.02, 0.001), (0.05, 0.04), (0.1, 0.2), (0.4, 0.0))
+SHAPES = ((0.02, 0.0003), (0.05, 0.04), (0.1, 0.2), (0.4, 0.0))
 UNMOVED, MOVED = 0, 1
 _RAREST = 1e-9  # No variance on the grid is less likely than this.
 # This floor keeps slow subnormal numbers out. It caps what one band can prove.

@@ -20,7 +20,9 @@ from meltscope.model.melting.moderated.directions import BANDS, Projections, sum
 
 _ROUNDS = 12
 _FIRST_RATIO = 0.5  # Of the day's variance, and of the difference between conditions, to a curve's.
-_FREE_RATIO = 30  # Of one imagined test, so that few IDs' effects are not put to the runs.
+# Of one imagined test, so that few IDs' effects are not put to the runs. It fades beyond this many
+# tests: it would go on drawing variance from the runs, whose own the data can then tell.
+_FREE_RATIO, _FEW_TESTS = 30, 100
 _OVERSTEP = 1.5  # The plain update creeps, where a ratio is near zero.
 # Degrees of freedom that pull: a test's v to the typical one; a run's variance in one band to that
 # in all; that to the other runs'; and the days' ratio to zero.
@@ -39,11 +41,12 @@ class RunNoise:
         runs = data.index.runs
         noise = cls(np.ones((runs.max() + 1, BANDS)), np.full(BANDS, _FIRST_RATIO))
         between = np.full(BANDS, _FIRST_RATIO)
+        imagined = _FREE_RATIO * min(1, _FEW_TESTS / len(data.index))
         for _ in range(_ROUNDS):
             own, days, conditions = _components(noise.weigh(data), noise.day_ratios, between)
             variances = _moderated(own.squares * noise.run_variances, own.freedom)
             mean = variances[runs].mean(axis=0)
-            between = (between * conditions.squares + _FREE_RATIO) / (conditions.freedom + 1) / mean
+            between = (between * conditions.squares + imagined) / (conditions.freedom + 1) / mean
             step = (days.squares / (days.freedom + _RATIO_FREEDOM)) ** _OVERSTEP
             noise = cls(variances / mean, noise.day_ratios * step / mean)
         return noise

@@ -74,6 +74,13 @@ def test_a_gap_between_temperatures_does_not_sink_the_curve():
     assert len(found) > 150 and (found["tm"] - found["true_tm"]).abs().max() < 1.5
 
 
+def test_a_condition_that_shares_no_temperature_with_the_start_has_no_melting_point():
+    table = api.simulate(8, shifted=0, noise=0.02).table
+    table = table[(table["condition"] == "drug") == (table["temperature"] > 52)]
+    found = api.fit(table, null_samples=0).melting_points.query("condition == 'drug'")
+    assert found["tm"].isna().all() and found["tm_note"].str.contains("before its first").all()
+
+
 def test_abundance_is_reported_for_intensities_only():
     table = sigmoids(0, abundance=0.5)
     found = api.fit(table, null_samples=0).comparisons.iloc[0]

@@ -5,25 +5,43 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import null_space
-from scipy.stats import norm
+from scipy.stats import false_discovery_control, norm
 
 from benchmarks import untidy_experiments as untidy
 from meltscope.model import api
 from meltscope.model.compute.batches import Work
 from meltscope.model.melting.moderated.contrasts import SCENARIOS, Contrasts
-from meltscope.model.melting.moderated.directions import BANDS, SHIFT, Projections
-from meltscope.model.melting.moderated.method import statistics_under
+from meltscope.model.melting.moderated.days import learn_days, with_days
+from meltscope.model.melting.moderated.directions import BANDS, SHIFT, Basis, Projections
+from meltscope.model.melting.moderated.method import (
+    curves_to_learn_from,
+    moderated_tests,
+    statistics_under,
+)
+from meltscope.model.melting.moderated.middle import MiddleCurves
 from meltscope.model.melting.moderated.model import ModeratedModel
+from meltscope.model.melting.moderated.nuisance import without_floor
 from meltscope.model.melting.moderated.null import draw, tail
 from meltscope.model.melting.moderated.paired import CurveIndex
 from meltscope.model.melting.moderated.runs import RunNoise
 from meltscope.model.melting.pairing import stack_pairs
+from meltscope.model.prepare.preparation import prepare, select
 
 
 def one_test(signs, days, values, precisions, nuisance=0.0):
     index = CurveIndex(np.zeros(len(signs), int), np.asarray(signs), np.asarray(days))
     nuisance = np.full((1, values.shape[1]), nuisance)
     return Projections(index, values, precisions, np.full(1, 0.1), nuisance)
+
+
+def prepared_tests(table):
+    """What the test is given, and each one's ID, without the cost of a fit."""
+    experiment, options = api.read(table), api.Options()
+    curves = prepare(
+        select(experiment.measurements, experiment.levels, options), options, []
+    ).curves
+    tests = stack_pairs(curves.with_attributes(row=np.arange(len(curves))), [("drug", "vehicle")])
+    return tests, curves.labels["id"].take(tests.per_id("row")).reset_index(drop=True)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 4), st.integers(2, 4), st.floats(0, 5))
@@ -92,26 +110,60 @@ def test_weighted_draws_give_a_known_tail():
     ],
 )
 def test_planted_shifts_are_found_and_the_rest_is_calibrated(trouble):
-    made = api.simulate(800, shifted=0.1, **trouble)
-    found = api.fit(made.table, null_samples=2).comparisons.dropna(subset="p_value")
-    moved, hit = found["id"].isin(made.truth["id"]), found["q_value"] <= 0.05
-    assert hit[moved].mean() > 0.85 and (~moved[hit]).mean() <= 0.1
-    assert (found["p_value"][~moved] < 0.05).mean() < 0.08
+    outcomes = []
+    for seed in range(3):
+        made = api.simulate(800, shifted=0.1, seed=seed, **trouble)
+        tests, ids = prepared_tests(made.table)
+        ((found, _, null),) = moderated_tests([curves_to_learn_from(tests)], api.Options(), Work())
+        p_values, moved = null.p_values(found), ids.isin(made.truth["id"])
+        hit = false_discovery_control(p_values) <= 0.05
+        outcomes.append([hit[moved].mean(), (~moved[hit]).mean(), (p_values[~moved] < 0.05).mean()])
+    power, false, small = np.mean(outcomes, axis=0)
+    assert power > 0.85 and false <= 0.07 and small < 0.07
 
 
 @pytest.mark.parametrize(
     ("name", "least_power"),
     [
-        ("Drug three times as noisy, 4 against 2", 0.3),
+        ("Drug three times as noisy, 4 against 2", 0.4),
         ("10 against 6, with unequal loading", 0.8),
         ("Less abundant proteins over a background", 0.9),
+        ("Drug's samples underloaded, over a background", 0.9),
         ("Contaminants that zigzag", 0.9),
+        ("Day effects under unpaired names", 0.9),
     ],
 )
 def test_an_untidy_experiment_keeps_its_list_true(name, least_power):
     made = untidy.EXPERIMENTS[name](0)
     false, power = untidy.outcome(made, api.fit(made.table, null_samples=1))
     assert false <= 0.12 and power >= least_power
+
+
+def test_a_floor_never_lengthens_the_difference_of_curves_that_lack_their_hot_end():
+    table = untidy.depleted(0, ids=300).table.query("temperature <= 50")
+    tests, _ = prepared_tests(table)
+    basis = Basis(MiddleCurves.of(curves_to_learn_from(tests), divided=True), np.zeros(4))
+    data = basis.projections()
+    before, after = (
+        np.linalg.norm(np.subtract(*data.index.condition_means(each.values)), axis=1)
+        for each in (data, without_floor(data, basis))
+    )
+    assert (after <= before + 1e-9).all() and (after < 0.9 * before).any()
+
+
+@pytest.mark.parametrize(("day_effect", "expected"), [(2, [2, 0, 1]), (0, [3, 4, 5])])
+def test_runs_of_one_day_are_matched_and_no_others(day_effect, expected):
+    random, tests = np.random.default_rng(0), 300
+    like = one_test([-1] * 3 + [1] * 3, np.arange(6), np.zeros((6, 1)), np.ones((6, 1)))
+    days = random.normal(0, day_effect, (tests, 3))[:, [0, 1, 2, 2, 0, 1]]
+    values = (days + random.normal(size=days.shape)).reshape(-1, 1)
+    data = replace(like.take(np.zeros(tests, int)), values=values)
+    assert with_days(data, learn_days(data)).index.replicates[:6].tolist() == [0, 1, 2, *expected]
+
+
+def test_a_large_clean_shift_of_one_id_is_found_on_the_log_scale():
+    made = api.simulate(1, shifted=1, shift=5, noise=0.03, noise_growth=1, jitter=0.2)
+    assert api.fit(made.table, scaling="log").comparisons["p_value"].item() < 0.005
 
 
 def test_the_test_without_a_replicate_knows_the_abundances_and_the_runs():

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from meltscope.model import api
+from meltscope.model.prepare.normalisation import BACKGROUND, normalise
+from meltscope.model.prepare.preparation import select
 
 
 def distorted(table):
@@ -31,6 +33,18 @@ def test_a_shift_of_many_ids_is_not_erased(shifted):
     shifts = found.groupby(found["id"].isin(made.truth["id"]))["delta_tm"].median()
     assert shifts[True] == pytest.approx(4, abs=0.5)
     assert shifts.get(False, 0) == pytest.approx(0, abs=0.3)
+
+
+@pytest.mark.parametrize(("floor", "unit"), [(0.02, 1), (0.02, 1e280), (0, 1)])
+def test_a_background_under_unequal_loading_is_evened_out(floor, unit):
+    table = api.simulate(300, shifted=0, noise=0.02, noise_growth=1, jitter=0.1).table
+    values = table["value"] / np.where(table["condition"] == "drug", 3, 1)
+    experiment = api.read(table.assign(value=unit * (values + floor * values.median())))
+    curves, notes = normalise(select(experiment.measurements, experiment.levels, api.Options()))
+    hottest = curves.labels.assign(value=np.log(curves.values[:, -1]))
+    hottest = hottest.groupby(["id", "condition"])["value"].mean().unstack()
+    assert (hottest["drug"] - hottest["vehicle"]).abs().quantile(0.95) < 0.08
+    assert (BACKGROUND in notes) == (floor > 0)
 
 
 def test_a_few_ids_are_not_normalised_on():
