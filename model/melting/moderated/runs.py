@@ -16,12 +16,12 @@ import numpy as np
 
 from meltscope.model.core.arrays import group_sum, row_median
 from meltscope.model.melting.moderated.contrasts import TINY, LeastSquares
-from meltscope.model.melting.moderated.directions import BANDS, Projections, sum_by_band
+from meltscope.model.melting.moderated.directions import BANDS, SHIFT, Projections, sum_by_band
 
 _ROUNDS = 12
 _FIRST_RATIO = 0.5  # Of the day's variance, and of the difference between conditions, to a curve's.
-# Of one imagined test, so that few IDs' effects are not put to the runs. It fades beyond this many
-# tests: it would go on drawing variance from the runs, whose own the data can then tell.
+# Of one imagined test, so that effects are not put to the runs. Outside the shift's band, where
+# most effects lie, it fades beyond this many tests: it would only draw variance from the runs.
 _FREE_RATIO, _FEW_TESTS = 30, 100
 _OVERSTEP = 1.5  # The plain update creeps, where a ratio is near zero.
 # Degrees of freedom that pull: a test's v to the typical one; a run's variance in one band to that
@@ -41,7 +41,8 @@ class RunNoise:
         runs = data.index.runs
         noise = cls(np.ones((runs.max() + 1, BANDS)), np.full(BANDS, _FIRST_RATIO))
         between = np.full(BANDS, _FIRST_RATIO)
-        imagined = _FREE_RATIO * min(1, _FEW_TESTS / len(data.index))
+        faded = min(1, _FEW_TESTS / len(data.index))
+        imagined = _FREE_RATIO * np.where(np.arange(BANDS) == SHIFT, 1, faded)
         for _ in range(_ROUNDS):
             own, days, conditions = _components(noise.weigh(data), noise.day_ratios, between)
             variances = _moderated(own.squares * noise.run_variances, own.freedom)
