@@ -32,7 +32,7 @@ def learn_days(data: Projections) -> np.ndarray:
     shifts[data.index.runs, data.index.tests] = np.where(is_known, data.values[:, SHIFT], np.nan)
 
     distances = np.array([_distances(shifts[conditions], shifts[run]) for run in controls])
-    limit = _CLOSER * np.fmin(*(_distance_of_replicates(shifts[own]) for own in sides))
+    limit = _CLOSER * np.fmin.reduce([_distance_of_replicates(shifts[own]) for own in sides])
     margins = np.nan_to_num(limit - distances).clip(0)
     for one, other in zip(*linear_sum_assignment(margins, maximize=True), strict=True):
         if margins[one, other] > 0:

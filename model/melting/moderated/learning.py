@@ -12,7 +12,7 @@ import numpy as np
 
 from meltscope.model.compute.batches import Arrays
 from meltscope.model.melting.moderated.contrasts import APART, MILD_STRAY, WITHOUT_STRAYS
-from meltscope.model.melting.moderated.directions import BANDS, Projections
+from meltscope.model.melting.moderated.directions import BANDS, SHIFT, Projections
 from meltscope.model.melting.moderated.prior import (
     GRID,
     MOVED,
@@ -22,10 +22,14 @@ from meltscope.model.melting.moderated.prior import (
     Likelihoods,
     Prior,
 )
+from meltscope.model.melting.moderated.runs import RunNoise
 
 # A class this narrow spans two points of the grid. Each starts so: EM soon widens one where the
 # data ask for it, but takes hundreds of steps to narrow it.
 _NARROWEST = 0.2
+# Jitter does not follow an ID's noise. Where one condition has more of it, the other's replicates
+# say less of its variance, and the classes must stay wider in the shift's band.
+_PER_UNEVEN_JITTER = 0.25
 _GROUP_CURVES = 1500
 _EARLY_STEPS, _EARLY_GROUPS, _LATE_STEPS, _LATE_PASSES = 30, 3, 30, 2
 _LEAST_WEIGHT = 1e-9  # Keeps slow subnormal numbers out.
@@ -39,12 +43,12 @@ _MOVED, _MOVED_IDS = 0.05, 20
 _DOUBT, _DOUBT_IDS = 2.5, 3
 
 
-def learn_prior(
-    data: Projections, typical: np.ndarray, day_ratios: np.ndarray, may_stray: bool
-) -> Prior:
+def learn_prior(data: Projections, typical: np.ndarray, runs: RunNoise, may_stray: bool) -> Prior:
     """A step renews the counts of one group of tests. Early steps use the latest groups alone,
     which gets far with little work; the last passes use them all."""
-    prior = _first_guess(typical, day_ratios, may_stray)
+    narrowest = np.full((BANDS, 1), _NARROWEST)
+    narrowest[SHIFT] = np.hypot(_NARROWEST, _PER_UNEVEN_JITTER * runs.uneven_jitter(data.index))
+    prior = _first_guess(typical, runs.day_ratios, narrowest, may_stray)
     count = min(len(data.index), len(data.values) // _GROUP_CURVES + 1)
     numbers = np.arange(len(data.index))
     groups = [Likelihoods(data.take(numbers[first::count]), prior) for first in range(count)]
@@ -56,17 +60,19 @@ def learn_prior(
             step += 1
             if len(latest) >= early:
                 totals = {name: np.sum([x[name] for x in latest], axis=0) for name in latest[0]}
-                prior = _maximised(prior, totals)
+                prior = _maximised(prior, totals, narrowest)
     return prior
 
 
-def _first_guess(typical: np.ndarray, day_ratios: np.ndarray, may_stray: bool) -> Prior:
+def _first_guess(
+    typical: np.ndarray, day_ratios: np.ndarray, narrowest: np.ndarray, may_stray: bool
+) -> Prior:
     return Prior(
         typical=typical,
         day_ratios=day_ratios,
         classes=_shares(np.zeros(len(_CENTRES))),
         centres=np.tile(_CENTRES, (BANDS, 1)),
-        spreads=np.full((BANDS, len(_CENTRES)), _NARROWEST),
+        spreads=np.tile(narrowest, len(_CENTRES)),
         odds=_ODDS if may_stray else _ODDS[: len(WITHOUT_STRAYS)],
         excess=np.tile(_EXCESS, (BANDS, 1)),
         moved=np.array(_MOVED),
@@ -98,7 +104,7 @@ def _expected_counts(prior: Prior, group: Likelihoods) -> Arrays:
     }
 
 
-def _maximised(prior: Prior, counts: Arrays) -> Prior:
+def _maximised(prior: Prior, counts: Arrays, narrowest: np.ndarray) -> Prior:
     on_grid = counts["variances"]  # (bands, GRID, classes)
     members, tests = on_grid.sum(axis=1) + _CLASS_IDS, counts["rows"][0]
     centres = (GRID @ on_grid + _CLASS_IDS * _CENTRES) / members
@@ -116,7 +122,7 @@ def _maximised(prior: Prior, counts: Arrays) -> Prior:
         prior,
         classes=_shares(on_grid[0].sum(axis=0)),
         centres=centres,
-        spreads=np.sqrt(squares / members).clip(_NARROWEST),
+        spreads=np.sqrt(squares / members).clip(narrowest),
         odds=odds,
         excess=_shares(counts["excess"] + _EXCESS_IDS * _EXCESS, imagined=0),
         moved=(counts["shifts"].sum() + _MOVED_IDS * _MOVED) / (tests + _MOVED_IDS),

@@ -56,7 +56,7 @@ class ModeratedModel:
         runs = RunNoise.learn(trend.standardise(data, basis.shapes).take(pilot))
         data = with_nuisance(runs.weigh(data), basis, runs.day_ratios)
         data = trend.standardise(data, basis.shapes)
-        prior = learn_prior(data, trend.typical, runs.day_ratios, options.is_per_node("replicate"))
+        prior = learn_prior(data, trend.typical, runs, options.is_per_node("replicate"))
         has_abundances = bool(np.isfinite(paired.log_abundances).any())
         grid = paired.temperatures
         return cls(grid, divided, has_abundances, noise, correlations, days, trend, runs, prior)

@@ -16,7 +16,14 @@ import numpy as np
 
 from meltscope.model.core.arrays import group_sum, row_median
 from meltscope.model.melting.moderated.contrasts import TINY, LeastSquares
-from meltscope.model.melting.moderated.directions import BANDS, SHIFT, Projections, sum_by_band
+from meltscope.model.melting.moderated.directions import (
+    BANDS,
+    ROUGH,
+    SHIFT,
+    Projections,
+    sum_by_band,
+)
+from meltscope.model.melting.moderated.paired import CurveIndex
 
 _ROUNDS = 12
 _FIRST_RATIO = 0.5  # Of the day's variance, and of the difference between conditions, to a curve's.
@@ -52,11 +59,21 @@ class RunNoise:
             noise = cls(variances / mean, noise.day_ratios * step / mean)
         return noise
 
+    def uneven_jitter(self, index: CurveIndex) -> float:
+        """The log of how much more one condition's runs scatter in their shift than the other's,
+        beyond what their noise explains."""
+        variances = self._of_curves(index)
+        logs = np.log(variances[:, SHIFT] / variances[:, ROUGH])
+        return float(abs(logs[index.signs > 0].mean() - logs[index.signs < 0].mean()))
+
     def weigh(self, data: Projections) -> Projections:
+        own = self._of_curves(data.index)
+        return replace(data, precisions=data.precisions / own[:, data.bands])
+
+    def _of_curves(self, index: CurveIndex) -> np.ndarray:
         """A run that was not learned from counts as an average one."""
         variances = np.vstack([self.run_variances, np.ones(BANDS)])
-        own = variances[data.index.runs.clip(max=len(self.run_variances))]
-        return replace(data, precisions=data.precisions / own[:, data.bands])
+        return variances[index.runs.clip(max=len(self.run_variances))]
 
 
 @dataclass(frozen=True)
