@@ -14,7 +14,13 @@ from meltscope.model.core.state import ComparisonState, NullTable
 from meltscope.model.response.model import Observed, ResponseModel, learn_model, misfits
 from meltscope.model.response.posterior import ResponsePosterior, is_within_doses
 from meltscope.model.response.samples import Design
-from meltscope.model.response.significance import null_table, statistics, weighted, without_response
+from meltscope.model.response.significance import (
+    null_table,
+    reshuffled,
+    statistics,
+    weighted,
+    without_response,
+)
 
 _BATCH_CELLS = 600_000  # IDs times shapes times temperatures squared.
 _LEARNING_IDS = 4000
@@ -133,7 +139,7 @@ def _null(
     parts = np.array_split(rows, min(count, count * _cells(design) // _BATCH_CELLS + 1))
     batches = [(tested.take(part), at) for at, part in enumerate(parts)]
     outputs = work.map("Drawing the null", partial(_null_batch, design, model, options), batches)
-    return null_table(np.concatenate([each["statistic"] for each in outputs]))
+    return null_table(np.hstack([each["statistics"] for each in outputs]))
 
 
 def _null_batch(
@@ -141,7 +147,10 @@ def _null_batch(
 ) -> Arrays:
     observed, number = batch
     random = np.random.default_rng([options.seed, number])
-    drawn = without_response(model.likelihood(design, observed), model.noise, random)
-    return {
-        "statistic": statistics(weighted(drawn, model.noise, _lets_stray(options)), model.noise)
-    }
+    like, noise = model.likelihood(design, observed), model.noise
+    drawn = [without_response(like, noise, random)]
+    # With several temperatures, an ID has errors enough of its own to stand for real ones.
+    if len(design.temperatures) > 1:
+        drawn.append(reshuffled(like, random))
+    each = [statistics(weighted(one, noise, _lets_stray(options)), noise) for one in drawn]
+    return {"statistics": np.array(each)}

@@ -17,30 +17,46 @@ from scipy.special import logsumexp
 
 from meltscope.model.response.samples import Design
 
-SIZES = np.array([0.2, 0.5, 1.3])  # Prior SDs of a log2 change.
+SIZES = np.array([0.2, 0.5, 1.2, 2.5])  # Prior SDs of a response's log2 change, equally likely.
+WOBBLES = 0.015 * 2.0 ** np.arange(6)  # The same for changes that are no response.
+WOBBLE_SHARES = np.array([0.72, 0.21, 0.07])  # Of three of those in a row.
 LENGTHSCALE = 4.0  # °C
-# The shares of a change that are the same at every temperature (abundance), that are smooth over
-# temperatures (stability), and that are a temperature's own.
-ABUNDANCE_SHARE, STABILITY_SHARE, OWN_SHARE = 0.25, 0.72, 0.03
+# The share of a change that is the same at every temperature, as one of abundance is. A culture's
+# own differences mostly are. Of the rest, a little is each temperature's own.
+CONSTANT_IN_RESPONSE, CONSTANT_IN_WOBBLE, OWN_SHARE = 0.15, 0.7, 0.03
 _TINY = 1e-12
 
 
-def height_kernel(temperatures: np.ndarray) -> np.ndarray:
+def height_kernel(
+    temperatures: np.ndarray, constant_share: float = CONSTANT_IN_RESPONSE
+) -> np.ndarray:
     smooth = gpytorch.kernels.ScaleKernel(gpytorch.kernels.RBFKernel()).double()
-    smooth.outputscale, smooth.base_kernel.lengthscale = STABILITY_SHARE, LENGTHSCALE
+    smooth.outputscale, smooth.base_kernel.lengthscale = 1 - constant_share - OWN_SHARE, LENGTHSCALE
     constant = gpytorch.kernels.ConstantKernel().double()
-    constant.constant = torch.tensor(ABUNDANCE_SHARE, dtype=torch.float64)
+    constant.constant = torch.tensor(constant_share, dtype=torch.float64)
     inputs = torch.tensor(np.nan_to_num(temperatures))[:, None]
     return (constant + smooth)(inputs).to_dense().detach().numpy() + OWN_SHARE * np.eye(len(inputs))
 
 
+def mixed(logs: np.ndarray, shares: np.ndarray | None = None) -> np.ndarray:
+    """The log likelihood of a mixture, from those (IDs, parts) of its parts."""
+    return logsumexp(logs, axis=1, b=1 / logs.shape[1] if shares is None else shares)
+
+
 @dataclass(frozen=True)
 class NoisePrior:
-    """v is one, with these `degrees` of freedom. Without a response, a change still has `excess`
-    times the variance that the noise explains: errors follow the channel, as the doses do."""
+    """v is one, with these `degrees` of freedom. Errors follow the channel and the culture, as the
+    doses do. So without a response, a change still has `excess` times the variance that the noise
+    explains; and unless `wobble` is -1, a small size: WOBBLES[wobble] or one of the next two.
+    """
 
     degrees: float
     excess: float = 1.0
+    wobble: int = -1
+
+    @property
+    def wobbles(self) -> slice:
+        return slice(self.wobble, self.wobble + len(WOBBLE_SHARES))
 
 
 @dataclass(frozen=True)
@@ -127,10 +143,19 @@ class Likelihood:
         information = (self.weights * shape**2) @ self._in_step @ self._in_step.T
         return shape, np.where(information > 1e-9, information, np.inf)
 
-    def log_bayes_factors(self, kernel: np.ndarray, noise: NoisePrior) -> np.ndarray:
+    def by_size(self, sizes: np.ndarray, constant_share: float, noise: NoisePrior) -> np.ndarray:
+        """(IDs, sizes): the log likelihood of heights of each size, against none at all."""
+        kernel = height_kernel(self.design.temperatures, constant_share)
+        each = [self.given_size(kernel * size**2, noise).log_bayes_factors for size in sizes]
+        return np.column_stack([mixed(by_shape) for by_shape in each])
+
+    def log_bayes_factors(self, noise: NoisePrior) -> np.ndarray:
         """(IDs,): for a response against none."""
-        each = [self.given_size(kernel * size**2, noise).log_bayes_factors for size in SIZES]
-        return logsumexp(each, axis=(0, 2)) - np.log(len(SIZES) * each[0].shape[1])
+        responding = mixed(self.by_size(SIZES, CONSTANT_IN_RESPONSE, noise))
+        if noise.wobble < 0:
+            return responding
+        wobbling = self.by_size(WOBBLES[noise.wobbles], CONSTANT_IN_WOBBLE, noise)
+        return responding - mixed(wobbling, WOBBLE_SHARES)
 
     def log_excess_likelihood(self, noise: NoisePrior) -> np.ndarray:
         """(IDs,): without a response, up to a constant, and averaged over the shapes."""
@@ -141,7 +166,13 @@ class Likelihood:
         return logsumexp(-(logs + (information > 0).sum(axis=2) * np.log(noise.excess)) / 2, axis=1)
 
     def given_size(self, covariance: np.ndarray, noise: NoisePrior) -> "Heights":
-        return Heights(self, covariance, noise)
+        """The prior is relative to v, so a size in log2 is divided by an estimate of that."""
+        variance = (noise.degrees + self._unexplained) / (noise.degrees + self.kept.sum(axis=1))
+        return Heights(self, covariance / variance[:, None, None, None], noise)
+
+    @cached_property
+    def _unexplained(self) -> np.ndarray:
+        return (self.weights * self.residuals(self.values) ** 2).sum(axis=1)
 
 
 @dataclass(frozen=True)

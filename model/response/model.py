@@ -8,7 +8,16 @@ from scipy.optimize import brentq
 from scipy.special import digamma, polygamma
 
 from meltscope.model.core.arrays import ratio, row_median
-from meltscope.model.response.likelihood import Likelihood, NoisePrior, height_kernel
+from meltscope.model.response.likelihood import (
+    CONSTANT_IN_RESPONSE,
+    CONSTANT_IN_WOBBLE,
+    SIZES,
+    WOBBLE_SHARES,
+    WOBBLES,
+    Likelihood,
+    NoisePrior,
+    mixed,
+)
 from meltscope.model.response.samples import Design
 
 FEWEST_IDS = 25
@@ -22,9 +31,10 @@ _MOST_FACTORS, _IDS_PER_SAMPLE = 3, 10
 _STRONG = 1.5  # A factor's variance, over the largest that noise gives.
 _VISIBLE = 0.3  # The least share of a factor that no response could explain.
 _CLIP = 3.0
-_EXCESSES = (1.0, 1.3, 1.7, 2.2, 3.0, 4.0)
-_SHARES_RESPONDING = np.array([0.003, 0.01, 0.03, 0.1, 0.2, 0.4])
-_CLEAR_GAIN = 5.0  # In log likelihood, for an excess above one.
+_EXCESSES = (1.0, 1.4, 2.0, 3.0, 4.5, 7.0)
+_PILOT_CELLS = 6000  # IDs times temperatures.
+_SHARES_RESPONDING = np.array([0.003, 0.01, 0.03, 0.1, 0.2])
+_CLEAR_GAIN = 5.0  # In log likelihood, for an excess or a wobble.
 
 
 @dataclass(frozen=True)
@@ -57,7 +67,7 @@ class ResponseModel:
     """log noise variance = offsets[sample] + slopes . (covariates - middles), within `limits`.
 
     factors: (factors, samples), patterns over the samples that many IDs share.
-    degrees, excess: see NoisePrior.
+    degrees, excess, wobble: see NoisePrior.
     """
 
     offsets: np.ndarray
@@ -67,6 +77,7 @@ class ResponseModel:
     factors: np.ndarray
     degrees: float = USUAL_DEGREES
     excess: float = 1.0
+    wobble: int = -1
 
     @classmethod
     def broad(cls, design: Design) -> "ResponseModel":
@@ -84,7 +95,7 @@ class ResponseModel:
 
     @property
     def noise(self) -> NoisePrior:
-        return NoisePrior(float(self.degrees), float(self.excess))
+        return NoisePrior(float(self.degrees), float(self.excess), int(self.wobble))
 
     def likelihood(self, design: Design, observed: Observed) -> Likelihood:
         """With the hidden factors taken out. An ID's loadings are read only from what no response
@@ -128,9 +139,10 @@ def learn_model(design: Design, observed: Observed, with_factors: bool) -> Respo
     if with_factors:
         model = replace(model, factors=_factors(model.likelihood(design, observed)))
     model = _with_noise(model, design, observed)
-    return replace(
-        model, excess=_excess(robust(model.likelihood(design, observed), model.degrees), model)
+    noise = _without_response(
+        robust(model.likelihood(design, observed), model.degrees), model.degrees
     )
+    return replace(model, excess=noise.excess, wobble=noise.wobble)
 
 
 def _with_noise(model: ResponseModel, design: Design, observed: Observed) -> ResponseModel:
@@ -175,37 +187,50 @@ def _inverse_chi_squared(squares: np.ndarray, degrees: np.ndarray) -> tuple[floa
 
 
 def _factors(likelihood: Likelihood) -> np.ndarray:
-    """The principal components of the IDs' changes that stand out of the noise, unless a response
-    could be most of one."""
-    design, seen = likelihood.design, likelihood.weights > 0
-    usual = np.sqrt(np.nan_to_num(row_median(np.where(seen, likelihood.weights, np.nan).T), nan=1))
-    scaled = likelihood.changes * np.sqrt(likelihood.weights)
-    sizes = np.sqrt(likelihood.squares / likelihood.degrees.clip(1) + 1e-9)[:, None]
-    ids, samples = scaled.shape
+    """Principal components of what no response explains, if they stand out of the noise. Each is
+    then completed by regressing the IDs' whole changes on their loadings."""
+    design, weights = likelihood.design, likelihood.weights
+    ids, samples = weights.shape
     if ids < _IDS_PER_SAMPLE * samples:
         return np.zeros((0, samples))
-    matrix = scaled / sizes.clip(1 / _CLIP)
-    variances, patterns = np.linalg.eigh(matrix.T @ matrix / ids)
-    noise = np.median(variances[design.blocks.shape[1] :]) * (1 + np.sqrt(samples / ids)) ** 2
-    strong = patterns.T[variances > _STRONG * noise][::-1][:_MOST_FACTORS] / usual
-    alone = Likelihood(design, strong, np.broadcast_to(usual**2, strong.shape))
-    visible = (alone.weights * alone.residuals(strong) ** 2).sum(axis=1) / alone.squares.clip(1e-9)
-    return strong[visible > _VISIBLE]
+    sizes = np.sqrt(likelihood.squares / likelihood.degrees.clip(1)).clip(1 / _CLIP)[:, None]
+    changes, residuals = (
+        each * np.sqrt(weights) / sizes
+        for each in (likelihood.changes, likelihood.residuals(likelihood.values))
+    )
+    variances, components = np.linalg.eigh(residuals.T @ residuals / ids)
+    usual_variance = (residuals**2).sum() / likelihood.kept.sum()
+    is_strong = variances > _STRONG * usual_variance * (1 + np.sqrt(samples / ids)) ** 2
+    loadings = residuals @ components[:, is_strong][:, ::-1][:, :_MOST_FACTORS]
+    usual = np.nan_to_num(row_median(np.where(weights > 0, weights, np.nan).T), nan=1)
+    factors = loadings.T @ changes / ids / np.sqrt(usual)
+    alone = Likelihood(design, factors, np.broadcast_to(usual, factors.shape))
+    visible = (usual * alone.residuals(factors) ** 2).sum(axis=1) / alone.squares.clip(1e-9)
+    return factors[visible > _VISIBLE]
 
 
-def _excess(likelihood: Likelihood, model: ResponseModel) -> float:
-    """By maximum likelihood, with responding and other IDs in one mixture."""
-    kernel, rows = height_kernel(likelihood.design.temperatures), np.arange(len(likelihood.values))
-    rows = rows[:: len(rows) * len(kernel) // 5000 + 1]
-    some = Likelihood(likelihood.design, likelihood.values[rows], likelihood.weights[rows])
-    fits = []
+def _without_response(likelihood: Likelihood, degrees: float) -> NoisePrior:
+    """How far IDs change without a response: by maximum likelihood, with responding IDs in the
+    same mixture. An excess or a wobble must be clearly better than none."""
+    design, fits = likelihood.design, {}
+    rows = slice(None, None, len(likelihood.values) * len(design.temperatures) // _PILOT_CELLS + 1)
+    some = Likelihood(design, likelihood.values[rows], likelihood.weights[rows])
+    # At one temperature a wobble looks like a small response, and must not be allowed to hide one.
+    widest = len(WOBBLES) - len(WOBBLE_SHARES) if len(design.temperatures) > 1 else -1
     for excess in _EXCESSES:
-        noise = NoisePrior(model.degrees, excess)
-        evidence = some.log_bayes_factors(kernel, noise)[:, None]
-        mixed = np.logaddexp(np.log1p(-_SHARES_RESPONDING), np.log(_SHARES_RESPONDING) + evidence)
-        fits.append(
-            some.log_excess_likelihood(noise).sum()
-            + mixed.sum(axis=0).max()
-            - _CLEAR_GAIN * (excess > 1)
-        )
-    return _EXCESSES[int(np.argmax(fits))]
+        plain = NoisePrior(degrees, excess)
+        responding = mixed(some.by_size(SIZES, CONSTANT_IN_RESPONSE, plain))[:, None]
+        wobbling = some.by_size(WOBBLES, CONSTANT_IN_WOBBLE, plain)
+        shared = some.log_excess_likelihood(plain).sum()
+        for wobble in range(-1, widest + 1):
+            noise = replace(plain, wobble=wobble)
+            unchanged = (
+                mixed(wobbling[:, noise.wobbles], WOBBLE_SHARES)[:, None] if wobble >= 0 else 0
+            )
+            either = np.logaddexp(
+                np.log1p(-_SHARES_RESPONDING) + unchanged, np.log(_SHARES_RESPONDING) + responding
+            )
+            fits[noise] = (
+                shared + either.sum(axis=0).max() - _CLEAR_GAIN * ((excess > 1) + (wobble >= 0))
+            )
+    return max(fits, key=fits.__getitem__)

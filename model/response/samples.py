@@ -88,6 +88,12 @@ class Design:
         return self.temperatures.searchsorted(self.samples["temperature"].to_numpy(float))
 
     @cached_property
+    def cultures(self) -> np.ndarray:
+        """A number for each sample, shared by those that differ only in their temperature."""
+        columns = [name for name in sample_columns(self.samples) if name != "temperature"]
+        return self.samples.groupby(columns).ngroup().to_numpy()
+
+    @cached_property
     def doses(self) -> np.ndarray:
         """Those above the vehicle's, in µM."""
         return np.setdiff1d(self.samples["dose"], 0)
