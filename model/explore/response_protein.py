@@ -12,8 +12,9 @@ from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
 from meltscope.model.explore.preview import Estimated, rows_of
 from meltscope.model.explore.responses import change_curves, change_points, comparisons_of
-from meltscope.model.response.assay import ResponseAssay
+from meltscope.model.response.assay import ResponseAssay, fit_responses
 from meltscope.model.response.comparison import effect_table, fit_batch
+from meltscope.model.response.samples import sample_columns, samples_of
 
 
 class ResponseProtein:
@@ -42,13 +43,22 @@ class ResponseProtein:
             raise InputError(f"There is no ID {id!r}.")
         points = rows_of(experiment.measurements, id)
         if earlier and earlier.options.normalise == options.normalise:
-            points["value"] = rows_of(earlier.measurements, id)["normalised"]
+            known = points.merge(
+                rows_of(earlier.measurements, id),
+                "left",
+                sample_columns(points),
+                suffixes=("", "_"),
+            )
+            factors = (known["normalised"] / known["uploaded"]).fillna(1).to_numpy()
+            points = points.assign(value=points["value"] * factors)
         alone = replace(
             experiment, measurements=points, annotations=experiment.annotations.loc[[id]]
         )
         exclude = tuple(labels for labels in options.exclude if labels[2:] in ((), (id,)))
-        assay, untested = ResponseAssay(), replace(options, null_samples=0, exclude=exclude)
-        result = assay.analyse(alone, *assay.comparisons(alone, untested), Work(), lambda _: None)
+        untested = replace(options, null_samples=0, exclude=exclude)
+        # The comparisons and the doses are the experiment's, whichever of them this ID lacks.
+        untested, pairs = ResponseAssay().comparisons(experiment, untested)
+        result = fit_responses(alone, samples_of(experiment), untested, pairs, Work())
         return cls(replace(result, options=options), Estimated.EVERYTHING)
 
     @property
@@ -76,7 +86,6 @@ class ResponseProtein:
         """Named as in `Result.comparisons`."""
         for _, design, model, observed in comparisons_of(self._result, [self.id]):
             if design.pair == (condition, control) and len(observed):
-                return effect_table(design, fit_batch(design, model, self.options, observed)).iloc[
-                    0
-                ]
+                found = fit_batch(design, model, self.options, observed)
+                return effect_table(design, found).iloc[0]
         raise InputError(f"{self.id} was not fitted in both {condition} and {control}.")

@@ -29,7 +29,7 @@ from meltscope.model.response.samples import (
 )
 
 HIERARCHY = "designed"
-OUTLIER_CUT = 12.0  # A replicate's mean squared residual, over what its ID's others expect.
+OUTLIER_CUT = 12.0  # A replicate's noise variance, over what its ID's others expect.
 NO_REPLICATES = "{} against {} has no p-values: nothing is replicated. Rank by the change."
 
 
@@ -52,48 +52,12 @@ class ResponseAssay:
         work: Work,
         on_fits: Callable[[Result], None],
     ) -> Result:
-        """Select, normalise, then fit and test each comparison. There is no early result."""
-        replicates, points = selected(experiment.measurements, options)
-        ids, samples = pd.Index(points["id"].unique().astype(str)), samples_of(experiment)
-        if points["value"].isna().all():
-            raise InputError(
-                f"No value is left to fit ({', '.join(replicates['status'].unique())})."
-            )
-        samples, points, notes = _normalised(samples, points, ids, options)
-
-        observed = as_matrix(points, samples, ids)
-        designs = [Design.of(samples, pair, options.swap) for pair in pairs]
-        compared = [
-            compare(design, observed.take(slice(None), design.columns), options, part)
-            for design, part in zip(designs, work.split(*[1] * len(designs)), strict=True)
-        ]
-
-        replicates = _judged(replicates, points, samples, ids, designs, compared, options)
-        fits = _fits(replicates, ids, compared, experiment.annotations)
-        learned = HierarchyState(FitState(0.0), tuple(each.state for each in compared))
-        cut = OUTLIER_CUT if options.outlier_cut is None else options.outlier_cut
-        return Result(
-            assay=experiment.assay,
-            options=options,
-            fits=fits,
-            replicates=replicates,
-            comparisons=_comparisons(ids, pairs, compared, fits),
-            melting_points=pd.DataFrame(columns=["id", "condition", "tm"]),
-            measurements=points[
-                [
-                    "id",
-                    *sample_columns(points),
-                    "uploaded",
-                    "normalised",
-                    "value",
-                    *points.columns.intersection(COUNT_COLUMNS),
-                ]
-            ],
-            normalisation=samples,
-            factors=NO_FACTORS,
-            notes=(*notes, *_notes(compared, options)),
-            state=LearnedState(options, {HIERARCHY: learned}, outlier_cut=cut),
-        )
+        """There is no early result."""
+        result = fit_responses(experiment, samples_of(experiment), options, pairs, work)
+        if not is_fitted(result.fits).any():
+            reasons = ", ".join(result.replicates["status"].unique())
+            raise InputError(f"No value is left to fit ({reasons}).")
+        return result
 
     def with_outlier_rule(self, result: Result, rule: str, cut: float | None) -> Result:
         options = replace(result.options, outlier_cut=cut)
@@ -108,6 +72,51 @@ class ResponseAssay:
             ),
             state=replace(result.state, outlier_cut=OUTLIER_CUT if cut is None else cut),
         )
+
+
+def fit_responses(
+    experiment: Experiment, samples: pd.DataFrame, options: Options, pairs: list[Pair], work: Work
+) -> Result:
+    """Select, normalise, then fit and test each comparison. Some `samples` may have no value."""
+    replicates, points = selected(experiment.measurements, options)
+    ids = pd.Index(
+        points["id"].unique().astype(str) if len(points) else experiment.annotations.index
+    )
+    samples, points, notes = _normalised(samples, points, ids, options)
+
+    observed = as_matrix(points, samples, ids)
+    designs = [Design.of(samples, pair, options.swap) for pair in pairs]
+    compared = [
+        compare(design, observed.take(slice(None), design.columns), options, part)
+        for design, part in zip(designs, work.split(*[1] * len(designs)), strict=True)
+    ]
+
+    replicates = _judged(replicates, points, samples, ids, designs, compared, options)
+    fits = _fits(replicates, ids, compared, experiment.annotations)
+    learned = HierarchyState(FitState(0.0), tuple(each.state for each in compared))
+    cut = OUTLIER_CUT if options.outlier_cut is None else options.outlier_cut
+    return Result(
+        assay=experiment.assay,
+        options=options,
+        fits=fits,
+        replicates=replicates,
+        comparisons=_comparisons(ids, pairs, compared, fits),
+        melting_points=pd.DataFrame(columns=["id", "condition", "tm"]),
+        measurements=points[
+            [
+                "id",
+                *sample_columns(points),
+                "uploaded",
+                "normalised",
+                "value",
+                *points.columns.intersection(COUNT_COLUMNS),
+            ]
+        ],
+        normalisation=samples,
+        factors=NO_FACTORS,
+        notes=(*notes, *_notes(compared, options)),
+        state=LearnedState(options, {HIERARCHY: learned}, outlier_cut=cut),
+    )
 
 
 def flagged(replicates: pd.DataFrame, options: Options) -> pd.DataFrame:
@@ -147,10 +156,10 @@ def _judged(
     compared: list[Compared],
     options: Options,
 ) -> pd.DataFrame:
-    """A replicate's output-scale is its mean misfit, in whichever comparison that is largest."""
+    """A replicate's output-scale is that of the comparison in which it strays most."""
     misfits = np.full((len(ids), len(samples)), np.nan)
     for design, each in zip(designs, compared, strict=True):
-        misfits[:, design.columns] = np.fmax(misfits[:, design.columns], each.misfits)
+        misfits[:, design.columns] = np.fmax(misfits[:, design.columns], each.scales)
     own = misfits[ids.get_indexer(points["id"].astype(str)), positions(points, samples)]
     by_replicate = points.assign(misfit=own).groupby(REPLICATE, observed=True)
     scales = by_replicate["misfit"].mean().to_numpy()

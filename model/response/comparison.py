@@ -11,7 +11,7 @@ from meltscope.model.compute.batches import Arrays, Work
 from meltscope.model.core.columns import CHANGE_COLUMNS, POTENCY_COLUMNS
 from meltscope.model.core.options import Options
 from meltscope.model.core.state import ComparisonState, NullTable
-from meltscope.model.response.model import Observed, ResponseModel, learn_model, misfits
+from meltscope.model.response.model import Observed, ResponseModel, learn_model
 from meltscope.model.response.posterior import ResponsePosterior, is_within_doses
 from meltscope.model.response.samples import Design
 from meltscope.model.response.significance import (
@@ -21,6 +21,7 @@ from meltscope.model.response.significance import (
     weighted,
     without_response,
 )
+from meltscope.model.response.strays import replicate_scales
 
 _BATCH_CELLS = 600_000  # IDs times shapes times temperatures squared.
 _LEARNING_IDS = 4000
@@ -30,11 +31,11 @@ _LEAST_CHANGE = 0.2  # Of either kind, in log2, for it to be named.
 
 @dataclass(frozen=True)
 class Compared:
-    """table: a row for each ID. misfits: (IDs, samples), see `misfits`."""
+    """table: a row for each ID. scales: see `replicate_scales`."""
 
     table: pd.DataFrame
     noise_variances: np.ndarray
-    misfits: np.ndarray
+    scales: np.ndarray
     state: ComparisonState
 
 
@@ -59,7 +60,7 @@ def compare(design: Design, observed: Observed, options: Options, work: Work) ->
         )
         table.loc[tested, "q_value"] = false_discovery_control(p_values)
     state = ComparisonState(design.pair, model.as_lists(), null)
-    return Compared(table, found["noise_variance"], found["misfits"], state)
+    return Compared(table, found["noise_variance"], found["scales"], state)
 
 
 def posterior_of(
@@ -83,7 +84,7 @@ def fit_batch(design: Design, model: ResponseModel, options: Options, observed: 
         "is_compared": is_compared,
         "is_testable": is_compared & (plain.kept.sum(axis=1) > 0.5),
         "noise_variance": np.where(is_compared, posterior.noise_variance, np.nan),
-        "misfits": np.where(plain.kept > 0.01, misfits(plain, model.degrees), np.nan),
+        "scales": replicate_scales(plain, model.degrees),
         "counts": np.stack(counts, axis=1),
     }
 

@@ -32,7 +32,11 @@ class ResponsePosterior:
     @cached_property
     def quantiles(self) -> np.ndarray:
         """(IDs,): how many SDs a 95% interval reaches."""
-        return stdtrit(self.noise.degrees + self.likelihood.degrees, 0.975)
+        return self._quantiles(1)
+
+    def _quantiles(self, choices: np.ndarray | int) -> np.ndarray:
+        """For the largest of so many estimates, by Bonferroni's rule."""
+        return stdtrit(self.noise.degrees + self.likelihood.degrees, 1 - 0.025 / choices)
 
     @cached_property
     def measured(self) -> np.ndarray:
@@ -64,7 +68,7 @@ class ResponsePosterior:
     def effects(self) -> Arrays:
         """Each as (IDs, 3): the estimate and its interval. The change is that at the top dose
         and the temperature where it is largest; abundance is that at the lowest temperature, and
-        stability the largest difference from that."""
+        stability the largest difference from that, with an interval that allows for the choice."""
         _, shares, means, covariances, _ = self._mixture
         mean = (shares[:, :, None] * means).sum(axis=1)
         away = means - mean[:, None]
@@ -73,11 +77,10 @@ class ResponsePosterior:
         )
         unit, ids = np.eye(mean.shape[1]), np.arange(len(mean))
 
-        def interval(weights: np.ndarray) -> np.ndarray:
+        def interval(weights: np.ndarray, choices: np.ndarray | int = 1) -> np.ndarray:
             variance = np.einsum("it,itu,iu->i", weights, covariance, weights).clip(0)
-            return (weights * mean).sum(axis=1)[:, None] + np.outer(
-                self.quantiles * variance**0.5, [0, -1, 1]
-            )
+            reach = self._quantiles(choices) * variance**0.5
+            return (weights * mean).sum(axis=1)[:, None] + np.outer(reach, [0, -1, 1])
 
         peak, first = (
             np.where(self.measured, np.abs(mean), -1).argmax(axis=1),
@@ -88,9 +91,9 @@ class ResponsePosterior:
         # Only the experiment's lower temperatures are too low to melt anything.
         is_known = ((self.measured.sum(axis=1) > 1) & (first <= len(unit) // 4))[:, None]
         found["abundance_change"] = np.where(is_known, interval(unit[first]), np.nan)
-        found["stability_change"] = np.where(
-            is_known, interval(unit[furthest] - unit[first]), np.nan
-        )
+        others = (self.measured.sum(axis=1) - 1).clip(1)
+        stability = interval(unit[furthest] - unit[first], others)
+        found["stability_change"] = np.where(is_known, stability, np.nan)
         return found | ({"pec50": self._pec50()} if self.likelihood.design.has_doses else {})
 
     def _pec50(self) -> np.ndarray:
