@@ -9,7 +9,7 @@ from meltscope.app.pages import damaged
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.damage import damaged_analyses, damaged_datasets
 from meltscope.app.store.dataset import Dataset
-from meltscope.app.store.demos import FIRST_DEMO
+from meltscope.app.store.demos import DEMOS, FIRST_DEMO
 from meltscope.app.store.limits import in_words
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
@@ -41,6 +41,11 @@ def layout() -> html.Div:
         if current_app.config["DEMO"]
         else ""
     )
+    other_demos = [
+        ui.action(demo.label, "open-demo", key, "button quiet small")
+        for key, demo in DEMOS.items()
+        if key != FIRST_DEMO
+    ]
     drop_zone = html.Div(
         [
             html.H2("Drop your thermal profiling files here"),
@@ -50,6 +55,7 @@ def layout() -> html.Div:
                 uploading.chooser("Choose a folder", "folder"),
                 ui.action("Try the simulated demo", "open-demo", FIRST_DEMO),
             ),
+            ui.row("Other simulated demos:", *other_demos, className="hint"),
             *uploading.progress(),
             html.P(
                 f"{private}Up to {limit}. Nothing leaves this server.",

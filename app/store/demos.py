@@ -23,4 +23,7 @@ class Demo:
 
 DEMOS = {
     FIRST_DEMO: Demo("Simulated demo", "melting curves", "simulate:demo_table"),
+    "dose": Demo("Simulated dose series", "dose series", "simulate_responses:demo_dose_table"),
+    "2d": Demo("Simulated 2D-TPP", "2D-TPP", "simulate_responses:demo_2d_table"),
+    "ratio": Demo("Simulated PISA", "PISA", "simulate_responses:demo_ratio_table"),
 }

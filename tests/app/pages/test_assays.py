@@ -1,0 +1,93 @@
+"""Dose series and ratio assays, from the demo to the exports."""
+
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.app.export.documents import pages
+from tests.app.pages.live import (
+    address,
+    assert_accessible,
+    choose,
+    download,
+    plotted,
+    title,
+    traces,
+)
+
+
+def fit_demo(page, server, label, drawn):
+    page.goto("/")
+    page.get_by_role("button", name=label).click()
+    plotted(page, "fit-preview", drawn)
+    expect(page.locator(".top-bar")).to_contain_text("simulated data")
+    expect(page.locator("#option-output_scales")).to_be_visible()
+    expect(page.locator("#option-scaling")).to_be_hidden()
+    page.get_by_role("button", name="Fit all").click()
+    page.wait_for_url(re.compile("/run/"))
+    expect(page.locator("#protein-title")).to_contain_text("hit", timeout=120_000)
+    _, dataset, _, analysis = re.findall("[^/]+", page.url.removeprefix(server.url))[:4]
+    return server.workspace.dataset(dataset).analysis(analysis)
+
+
+def take_away(page, analysis, effect, folder):
+    page.get_by_role("link", name="Explore").click()
+    plotted(page, "volcano", "Change from the control")
+    best = analysis.result.hits["id"].iloc[0]
+    plotted(page, "small-curves", best)
+    page.get_by_role("link", name="Export").click()
+
+    def fetch(name):
+        return download(page, page.get_by_role("button", name=name), folder)
+
+    written = pd.read_csv(fetch("Comparisons as CSV"))
+    assert written[effect].to_numpy() == pytest.approx(
+        analysis.result.comparisons[effect].to_numpy(), nan_ok=True
+    )
+    assert all(words in pages(fetch("Panel as PDF"))[0] for words in (best, "simulated data"))
+    expect(page.locator("main")).not_to_contain_text("Melting")
+
+
+def test_a_dose_series_from_the_demo_to_the_exports(page, server, tmp_path):
+    analysis = fit_demo(page, server, "dose series", "Dose (µM)")
+    best = analysis.result.hits.dropna(subset="pec50").iloc[0]
+    page.goto(f"{address(analysis)}?protein={best['id']}")
+    plotted(page, "curves", "EC50")
+    assert traces(page, "curves")["EC50"]["x"][0] == pytest.approx(6 - best["pec50"])
+    expect(page.locator(".stat", has_text="pEC50")).to_contain_text(f"{best['pec50']:.1f}")
+    expect(page.locator("#toggle-scaling, #toggle-lengthscales")).to_have_count(2)
+    expect(page.locator("#toggle-scaling:visible, #toggle-lengthscales:visible")).to_have_count(0)
+    assert_accessible(page)
+    choose(page, "toggle-output_scales", "shared")
+    expect(page.locator("#protein-toggled")).to_contain_text("pEC50")
+
+    page.get_by_role("link", name="Checks").click()
+    plotted(page, "normalisation", "Dose (µM)")
+    page.get_by_role("button", name="Run the shuffled doses").click()
+    outcome = page.locator(".notice", has_text="Chance gives")
+    expect(outcome).to_contain_text(f"against {len(analysis.result.hits)}.", timeout=120_000)
+    take_away(page, analysis, "pec50", tmp_path)
+
+
+def test_a_ratio_assay_from_the_demo_to_the_exports(page, server, finished, tmp_path):
+    analysis = fit_demo(page, server, "PISA", "Difference")
+    best = analysis.result.hits.iloc[0]
+    expect(title(page)).to_have_text(best["id"])
+    plotted(page, "curves", "Difference")
+    interval = [best["log2_change_low"], best["log2_change_high"]]
+    assert traces(page, "curves")["95% interval"]["y"] == pytest.approx(interval, abs=1e-4)
+    choose(page, "tab", "Replicates")
+    expect(page.locator("#protein-below")).to_contain_text("Exclude")
+
+    melting = finished.analysis
+    page.goto(f"{address(analysis, 'compare')}?before={melting.dataset_id}.{melting.id}")
+    confirmed = set(melting.result.hits["id"]) & set(analysis.result.hits["id"])
+    expect(page.locator(".notice", has_text="confirms")).to_contain_text(
+        f"confirms {len(confirmed)}"
+    )
+    page.locator("#compare-search").fill(melting.result.hits["id"].iloc[0])
+    plotted(page, "curves-before", "Soluble fraction")
+    plotted(page, "curves-after", "Difference")
+    take_away(page, analysis, "log2_change", tmp_path)
