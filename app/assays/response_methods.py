@@ -1,12 +1,88 @@
 """What an analysis of a dose series or a ratio assay did, in sentences for a paper."""
 
-from meltscope.app.assays.common_methods import opening
+from meltscope.app.assays.common_methods import HITS, NOT_TESTED, opening
+from meltscope.app.figures.sample_axis import has_temperatures
 from meltscope.model.core.result import Result
 
 
 def of_doses(result: Result) -> list[str]:
-    return opening(result)
+    slopes = "" if has_temperatures(result.normalisation) else " and slopes"
+    model = (
+        "In each dose series, a protein’s values were modelled as a level plus a change that "
+        f"follows a Hill curve, summed over a grid of EC50s{slopes}."
+    )
+    effects = (
+        "The change is the posterior mean at the top dose{}. The pEC50 is the posterior median, and "
+        "is given where it lies within the doses and the change’s interval excludes zero."
+    )
+    return _steps(result, model, effects)
 
 
 def of_ratios(result: Result) -> list[str]:
-    return opening(result)
+    model = (
+        "A protein’s values were modelled as a level, with one for each plex that holds several "
+        "conditions, plus a change in the condition."
+    )
+    return _steps(result, model, "The change is the posterior mean{}.")
+
+
+def _steps(result: Result, model: str, effects: str) -> list[str]:
+    """`effects` has a place for the temperature."""
+    over_temperature, kinds, where = [], [], ""
+    if has_temperatures(result.normalisation):
+        where = ", at the temperature where it is largest"
+        over_temperature = [
+            "Each temperature had its own level, and the changes had a Gaussian process prior over "
+            "temperature, with a constant and a squared-exponential part."
+        ]
+        kinds = [
+            "The change at the lowest temperature was taken as one of abundance, and the largest "
+            "difference from it as one of stability."
+        ]
+    return [
+        *opening(result),
+        *_preparation(result),
+        model,
+        *over_temperature,
+        *_noise(result),
+        *_test(result),
+        effects.format(where),
+        *kinds,
+        "Intervals are central 95% posterior intervals.",
+    ]
+
+
+def _preparation(result: Result) -> list[str]:
+    steps = ["Values were log2-transformed and not normalised."]
+    if result.was_normalised:
+        steps = [
+            "Values were log2-transformed, and each sample was normalised by its median over the "
+            "proteins that change least."
+        ]
+    learned = (each for part in result.state.hierarchies.values() for each in part.comparisons)
+    if factors := max((len(each.model["factors"]) for each in learned), default=0):
+        steps.append(
+            f"Patterns over the samples that many proteins share (up to {factors} per comparison) "
+            "were removed, with each protein’s loading read from what no response explains."
+        )
+    return steps
+
+
+def _noise(result: Result) -> list[str]:
+    steps = [
+        "Noise variances were moderated by a prior, learned from all proteins if they sufficed."
+    ]
+    if result.options.is_per_node("replicate"):
+        steps.append("Wild points and stray replicates or plexes were given Student’s t weights.")
+    return steps
+
+
+def _test(result: Result) -> list[str]:
+    if not result.comparisons["p_value"].count():
+        return [NOT_TESTED]
+    return [
+        "Each protein was tested by the Bayes factor for a change against none, capped so that no "
+        "single point could carry it. P-values came from draws of a heavy-tailed null with the "
+        f"proteins’ own gaps and weights (seed {result.options.seed}).",
+        HITS,
+    ]

@@ -24,6 +24,7 @@ _DOWN_AND_UP = [[0, "#b35806"], [0.5, "#f7f7f7"], [1, "#2166ac"]]
 _COOL_TO_HOT = ("Viridis", 0.0, 0.85)  # Its last yellow is too pale on white.
 _LEAST_SATURATING = 1.0  # The log₂ change that takes the heatmap's full colour, at the least.
 _MOST_NUMBERED_DOSES = 7
+_LEAD_IN = 0.72  # A curve starts at this share of the lowest dose.
 _HEATMAP, _CURVES = [0, 0.4], [0.51, 1]
 _SECOND = {"xaxis": "x2", "yaxis": "y2"}
 
@@ -85,7 +86,7 @@ def _placed(changes: Changes, across: SampleAxis) -> tuple[pd.DataFrame, pd.Data
 
 def within_doses(curves: pd.DataFrame, doses: pd.Series) -> pd.DataFrame:
     """No curve crosses the gap to the vehicle, where the axis is broken."""
-    return curves[curves["dose"] >= 0.999 * doses[doses > 0].min()]
+    return curves[curves["dose"] >= _LEAD_IN * doses[doses > 0].min()]
 
 
 def _potency(

@@ -13,11 +13,13 @@ from meltscope.app.figures.style import Figure, Trace, escape, number
 
 Label = dict[str, Any]
 BACKING = "rgba(255,255,255,0.8)"
+_LITTLE_WEIGHT = 0.5
 _SPREAD = 0.2  # How far a condition's replicates stand from its place.
 
 
 def is_stray(points: pd.DataFrame) -> pd.Series:
-    return points["outlier"].fillna(False).astype(bool) | points["wild"].astype(bool)
+    """In a flagged replicate, wild on its own, or in a plex that has lost most of its weight."""
+    return points["outlier"] | points["wild"] | (points["weight"] < _LITTLE_WEIGHT)
 
 
 def side_by_side(points: pd.DataFrame, across: SampleAxis) -> np.ndarray:
@@ -109,7 +111,8 @@ def stray_labels(points: pd.DataFrame, across: SampleAxis, **place: Any) -> list
     labels = []
     for (condition, replicate), rows in strays:
         point = rows.iloc[np.lexsort((rows["change"].abs(), gaps[rows.index]))[-1]]
-        text = f"<b>outlier</b> {escape(condition)} · {escape(replicate)}"
+        kind = "wild point" if len(rows) == 1 and not point["outlier"] else "outlier"
+        text = f"<b>{kind}</b> {escape(condition)} · {escape(replicate)}"
         if rows["temperature"].nunique() == 1 < points["temperature"].nunique():
             text += f" at {point['temperature']:g} °C"
         is_left = point["x"] <= np.mean(across.ends)

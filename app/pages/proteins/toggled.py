@@ -45,11 +45,11 @@ def before_and_after(on_screen: OpenProtein) -> list[Any] | None:
 
 def _effects(on_screen: OpenProtein) -> list[list[str]]:
     """Those of the open peptide, if it has a test of its own."""
-    within = on_screen.within if on_screen.part_test else None
+    part = {"within": on_screen.within} if on_screen.part_test else {}
     if not on_screen.pair or not on_screen.compared:
         return []
     before = on_screen.part_test or on_screen.row
-    after = on_screen.protein.effects(*on_screen.pair, within)
+    after = on_screen.protein.effects(*on_screen.pair, **part)
     return [
         [label, effects.value(before, column), effects.value(after, column)]
         for column, label in effects.headlines(on_screen.result).items()
