@@ -13,6 +13,7 @@ from meltscope.model.explore.listing import has
 Row = Mapping[Any, Any]
 _FORMATS = {"delta_tm": "+z.1f", "pec50": ".1f"}
 _USUAL_FORMAT = "+z.2f"
+_PARTS_OF_A_CHANGE = ("abundance_change", "stability_change")
 _UNITS = {"log2": "log₂"}
 
 
@@ -24,7 +25,7 @@ def reported(result: Result) -> list[Effect]:
 
 def headlines(result: Result) -> dict[str, str]:
     """The headings, by column, of those that stand beside the q-value."""
-    return {each.column: heading(each) for each in reported(result)[:2]}
+    return {x.column: heading(x) for x in reported(result) if x.column not in _PARTS_OF_A_CHANGE}
 
 
 def format_of(column: str) -> str:

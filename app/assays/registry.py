@@ -20,7 +20,7 @@ from meltscope.model.core.result import Result
 class Presentation:
     """small_curves(result, ids, conditions=None, *, with_points=True): what small plots show.
     protein_plot(protein, colours, pair=None, node=None): one protein at full size.
-    small_holds_all: whether a small plot has all of a protein's points.
+    small_heading: a title and a hint above those. small_holds_all: whether they have every point.
     phrases(row): the effects in a row of a listing, for a caption.
     methods(result): the sentences on how it was analysed.
     tables: the content of each table that can be taken away.
@@ -30,6 +30,7 @@ class Presentation:
     """
 
     small_curves: Callable[..., SmallCurves]
+    small_heading: tuple[str, str]
     protein_plot: Callable[..., Figure]
     phrases: Callable[[Mapping[Any, Any]], list[str]]
     methods: Callable[[Result], list[str]]
@@ -43,6 +44,7 @@ class Presentation:
 
 _RATIO = Presentation(
     small_curves=response_small.small_curves,
+    small_heading=("Change", "Grey: none."),
     protein_plot=response_protein.overview,
     phrases=response_words.phrases,
     methods=response_methods.of_ratios,
@@ -53,6 +55,7 @@ _RATIO = Presentation(
 PRESENTATIONS: dict[AssayName, Presentation] = {
     "melting": Presentation(
         small_curves=melting_small.small_curves,
+        small_heading=("Soluble fraction", "Dotted: Tm."),
         protein_plot=melting.overview,
         phrases=melting_words.phrases,
         methods=melting_methods.of_melting_curves,
@@ -64,6 +67,7 @@ PRESENTATIONS: dict[AssayName, Presentation] = {
     "dose": replace(
         _RATIO,
         methods=response_methods.of_doses,
+        small_heading=("Change by dose", "Dotted: EC50."),
         small_holds_all=False,
         chance_needs_replicates=False,
         signs="The change is that at the top dose, and positive where more protein stays soluble "

@@ -4,7 +4,7 @@ import pandas as pd
 
 from meltscope.app.assays import effects
 from meltscope.app.assays.effects import Row
-from meltscope.app.figures.sample_axis import ec50, plain_number
+from meltscope.app.figures.sample_axis import ec50
 
 TABLES = {
     "comparisons": "A supplementary table: gene, p, q and each effect with its 95% interval",
@@ -13,6 +13,10 @@ TABLES = {
     "replicates": "Output-scale and outlier flag of each replicate of each ID",
     "measurements": "Every point: as uploaded, normalised and as fitted",
     "curves": "Posterior mean and 95% band of each log₂ change",
+}
+_NO_POTENCY = {
+    "beyond the doses": "The EC50 is beyond the doses.",
+    "no response": "No EC50, as there is no clear response.",
 }
 _KINDS = {
     "stability": "A change of stability: it takes heat to show.",
@@ -28,8 +32,8 @@ def phrases(row: Row) -> list[str]:
     found = [f"log₂ {effects.with_interval(row, 'log2_change')}"]
     if pd.notna(row.get("pec50")):
         found.append(f"pEC50 {effects.with_interval(row, 'pec50')}")
-    elif row["hit"] and pd.notna(row.get("pec50_note")):
-        found.append(f"EC50 {row['pec50_note']}")
+    elif row.get("pec50_note") == "beyond the doses":
+        found.append("EC50 beyond the doses")
     if row["hit"] and row.get("change_of") in ("stability", "abundance", "both"):
         found.append(row["change_of"].replace("both", "stability and abundance"))
     return found
@@ -41,7 +45,7 @@ def sentences(row: Row) -> list[str]:
 
 
 def _change(row: Row) -> str:
-    low, change, high = (plain_number(2 ** row[f"log2_change{x}"]) for x in ("_low", "", "_high"))
+    low, change, high = (f"{2 ** row[f'log2_change{x}']:.2f}" for x in ("_low", "", "_high"))
     places = ["the top dose"] * ("pec50" in row)
     places += [f"{row['peak_temperature']:g} °C"] * pd.notna(row["peak_temperature"])
     where = f" at {' and '.join(places)}" * bool(places)
@@ -52,10 +56,10 @@ def _potency(row: Row) -> list[str]:
     if "pec50" not in row:
         return []
     if pd.isna(row["pec50"]):
-        return [f"No EC50: {row['pec50_note']}."]
+        return [_NO_POTENCY[row["pec50_note"]]]
     strongest, weakest = ec50(row["pec50_high"]), ec50(row["pec50_low"])
     return [
-        f"Half of the effect takes {ec50(row['pec50'])} (95%: {strongest} to {weakest}; "
+        f"EC50 {ec50(row['pec50'])} (95%: {strongest} to {weakest}; "
         f"pEC50 {effects.interval(row, 'pec50')})."
     ]
 

@@ -64,7 +64,7 @@ def output_scale_spread(replicates: pd.DataFrame, cut: float | None) -> Figure:
         marks = {"shapes": [style.rule(x=at)], "annotations": [label]}
     return style.figure(
         drawn,
-        xaxis=style.axis("Output-scale (variance, relative to a curve’s mean)", **ticks),
+        xaxis=style.axis("Output-scale (relative variance)", **ticks),
         yaxis=style.axis("Replicates", type="log", dtick=1, range=[-0.3, None]),
         barmode="overlay",
         **marks,

@@ -59,13 +59,14 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         className="row push",
     )
     scatter = "Volcano" if has(rows, "p_value") else "Overview"
+    small_title, small_hint = presentation_of(result_of(analysis)).small_heading
     panels = [
-        _panel(scatter, "Click a dot to open it; drag a box to select.", "volcano", effect),
+        _panel(scatter, "Click to open; drag to select.", "volcano", effect),
         _panel(
             "Parallel coordinates", "Drag along an axis to select; click it to clear.", "parallel"
         ),
         ui.card(None, id_table.layout(analysis, selection), className="table-panel"),
-        _panel("Soluble fraction", "Dotted: Tm. Click one to open it.", "small-curves", pager),
+        _panel(small_title, f"{small_hint} Click one to open it.", "small-curves", pager),
     ]
     return html.Div(
         [html.H1("Explore", className="unseen"), bar, *panels], className="explore-page"
@@ -100,7 +101,7 @@ def show_selection(stored: dict[str, Any], effect: str, route: Route) -> tuple[A
     rows = listing(result, selection.comparison)
     selected, ranges = selection.mask(rows), selection.ranges
     dots = volcano.on_screen(rows, volcano.axes_of(rows, effect), selected, ranges)
-    has_sigmoids = result.assay == "melting" and result.state.has_priors
+    has_sigmoids = result.state.has_priors
     return dots, parallel(rows, selected, ranges, has_sigmoids=has_sigmoids)
 
 

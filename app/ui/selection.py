@@ -36,7 +36,7 @@ CUTS = {
     "most_q": ("q ≤", "q_value", np.less_equal),
     "least_shift": ("|ΔTm| ≥", "delta_tm", np.greater_equal),
     "least_area": ("|area| ≥", "abc", np.greater_equal),
-    "least_change": ("|change| ≥", "log2_change", np.greater_equal),
+    "least_change": ("|log₂| ≥", "log2_change", np.greater_equal),
     "least_potency": ("pEC50 ≥", "pec50", np.greater_equal),
 }
 

@@ -70,9 +70,9 @@ def _normalisation(result: Result, colours: dict[str, str]) -> html.Section:
     return ui.card("Normalisation", plot, hint=hint)
 
 
-def _factors(result: Result, colours: dict[str, str]) -> html.Section:
+def _factors(result: Result, colours: dict[str, str]) -> html.Section | None:
     if result.factors.empty:
-        return ui.card("Hidden factors", hint="None was estimated in this analysis.")
+        return None
     factors = result.factors.drop_duplicates("factor").to_dict("records")
     rows: list[list[Any]] = [
         [

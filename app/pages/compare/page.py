@@ -152,7 +152,7 @@ def _confirmation(
     )
     text = f"Of the other analysis’s {counted(len(hits), 'hit')}, this one tested {tested:,} and "
     text += f"confirms {len(kept):,}"
-    text += f", {(first * second > 0).sum():,} in the same direction." if len(kept) else "."
+    text += f" ({(first * second > 0).sum():,} in the same direction)." if len(kept) else "."
     by_gene = (table["id"] != table["id_first"]).sum()
     return ui.notice(text, f" {counted(by_gene, 'ID')} matched by gene." if by_gene else None)
 

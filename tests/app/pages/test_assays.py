@@ -57,7 +57,7 @@ def test_a_dose_series_from_the_demo_to_the_exports(page, server, tmp_path):
     plotted(page, "curves", "EC50")
     assert traces(page, "curves")["EC50"]["x"][0] == pytest.approx(6 - best["pec50"])
     expect(page.locator(".stat", has_text="pEC50")).to_contain_text(f"{best['pec50']:.1f}")
-    expect(page.locator("#toggle-scaling, #toggle-lengthscales")).to_have_count(2)
+    expect(page.locator("#toggle-output_scales")).to_be_visible()
     expect(page.locator("#toggle-scaling:visible, #toggle-lengthscales:visible")).to_have_count(0)
     assert_accessible(page)
     choose(page, "toggle-output_scales", "shared")
