@@ -12,8 +12,8 @@ def of_doses(result: Result) -> list[str]:
         f"follows a Hill curve, summed over a grid of EC50s{slopes}."
     )
     effects = (
-        "The change is the posterior mean at the top dose{}. The pEC50 is the posterior median, and "
-        "is given where it lies within the doses and the change’s interval excludes zero."
+        "The change is the posterior mean at the top dose{}. The pEC50 is the posterior median, "
+        "and is given where it lies within the doses and the change’s interval excludes zero."
     )
     return _steps(result, model, effects)
 

@@ -1,5 +1,6 @@
 """The tables of an analysis that can be taken away, for some IDs or for all."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pandas as pd
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export import spreadsheets
 from meltscope.app.export.finished import FinishedAnalysis
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.result import Result
 from meltscope.model.explore.supplement import supplementary_table
 
@@ -50,9 +52,16 @@ def in_parts(result: Result, name: str, ids: Ids = None) -> Iterator[pd.DataFram
         yield table(result, name, ids)
         return
     fits = table(result, "fits", ids)
-    parts = fits["id"].groupby(fits["curves"].cumsum() // _CURVES_AT_ONCE)
+    curves = fits["curves"].cumsum() * _curves_per_replicate(result)
+    parts = fits["id"].groupby(curves // _CURVES_AT_ONCE)
     for part in [list(own) for _, own in parts] or [[]]:
         yield table(result, name, part)
+
+
+def _curves_per_replicate(result: Result) -> int:
+    """A curve runs along the last axis, so a dose series has one for each temperature."""
+    others = ASSAYS[result.assay].axes[:-1]
+    return math.prod(result.normalisation[axis].nunique(dropna=False) for axis in others)
 
 
 def sheet(result: Result, name: str, ids: Ids = None) -> bytes:
@@ -66,7 +75,8 @@ def sheet(result: Result, name: str, ids: Ids = None) -> bytes:
 
 def workbook(finished: FinishedAnalysis, ids: Ids = None) -> bytes:
     """Every table as a sheet, and a last one that says where they came from."""
-    detailed = len(table(finished.result, "replicates", ids)) <= MOST_DETAILED_CURVES
+    curves = len(table(finished.result, "replicates", ids)) * _curves_per_replicate(finished.result)
+    detailed = curves <= MOST_DETAILED_CURVES
     contents = presentation_of(finished.result).tables
     names = list(contents) if detailed else summaries(finished.result)
     about = {"title": finished.caption, **{name: contents[name] for name in names}}

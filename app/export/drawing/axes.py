@@ -32,6 +32,8 @@ def set_axis(axis: Axis, settings: Mapping[str, Any], spine: str) -> None:
     # In print, tick marks do the work of the grid.
     if settings.get("showgrid", True) and not length:
         axis.grid(color=style.RULE, linewidth=points(1))
+    if settings.get("zeroline") and letter == "y":
+        axes.axhline(0, color=style.FAINT, linewidth=points(1), zorder=0)
     axis.set_minor_locator(NullLocator())
     if "tickvals" in settings:
         names = [plain(text) for text in settings.get("ticktext", settings["tickvals"])]
