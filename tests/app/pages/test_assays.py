@@ -81,13 +81,14 @@ def test_a_ratio_assay_from_the_demo_to_the_exports(page, server, finished, tmp_
     choose(page, "tab", "Replicates")
     expect(page.locator("#protein-below")).to_contain_text("Exclude")
 
-    melting = finished.analysis
-    page.goto(f"{address(analysis, 'compare')}?before={melting.dataset_id}.{melting.id}")
-    confirmed = set(melting.result.hits["id"]) & set(analysis.result.hits["id"])
-    expect(page.locator(".notice", has_text="confirms")).to_contain_text(
-        f"confirms {len(confirmed)}"
+    shared = dict(
+        zip(finished.analysis.result.hits["id"][:3], analysis.result.hits["id"], strict=False)
     )
-    page.locator("#compare-search").fill(melting.result.hits["id"].iloc[0])
+    table = finished.table.assign(protein=finished.table["protein"].astype(str).replace(shared))
+    melting = server.add_analysis(server.add_dataset(table))
+    page.goto(f"{address(analysis, 'compare')}?before={melting.dataset_id}.{melting.id}")
+    expect(page.locator(".notice", has_text="confirms")).to_contain_text("tested 3 and confirms 3")
+    page.locator("#compare-search").fill(best["id"])
     plotted(page, "curves-before", "Soluble fraction")
     plotted(page, "curves-after", "Difference")
     take_away(page, analysis, "log2_change", tmp_path)
