@@ -80,9 +80,11 @@ def _noise(result: Result) -> list[str]:
 def _test(result: Result) -> list[str]:
     if not result.comparisons["p_value"].count():
         return [NOT_TESTED]
+    reshuffled = ", and from reshuffling their own errors" * has_temperatures(result.normalisation)
     return [
-        "Each protein was tested by the Bayes factor for a change against none, capped so that no "
-        "single point could carry it. P-values came from draws of a heavy-tailed null with the "
-        f"proteins’ own gaps and weights (seed {result.options.seed}).",
+        "Each protein was tested by the Bayes factor for a response against the changes that "
+        "proteins show without one, which were learned from the experiment. It was capped so that "
+        "no single point could carry it. P-values came from draws of that null with heavy tails "
+        f"and the proteins’ own gaps and weights{reshuffled} (seed {result.options.seed}).",
         HITS,
     ]
