@@ -45,7 +45,7 @@ def before_and_after(on_screen: OpenProtein) -> list[Any] | None:
 
 def _effects(on_screen: OpenProtein) -> list[list[str]]:
     """Those of the open peptide, if it has a test of its own."""
-    part = {"within": on_screen.within} if on_screen.part_test else {}
+    part: dict[str, Any] = {"within": on_screen.within} if on_screen.part_test else {}
     if not on_screen.pair or not on_screen.compared:
         return []
     before = on_screen.part_test or on_screen.row
