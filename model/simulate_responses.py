@@ -82,12 +82,13 @@ def _simulated(
     if len(temperatures):
         past = samples["temperature"].to_numpy() - random.normal(52, 3, per_id)
         levels += np.log2(0.05 + 1 / (1 + np.exp(past / 2.5)))
-        response = response * np.exp(-(((past - 2) / 4) ** 2) / 2)
+        changes = changes * np.exp(-(((past - 2) / 4) ** 2) / 2)
+    levels += np.log2(1 + (2**changes - 1) * response)  # The amount follows the occupancy.
 
     curve = samples.groupby(["condition", "replicate"], sort=False).ngroup().to_numpy()
     spoiled = random.random((ids, curve.max() + 1)) < troubles.outliers
     errors = random.standard_t(troubles.tail_freedom or 1e6, shape) * (1 + 5 * spoiled[:, curve])
-    logs = levels + changes * response + errors * troubles.noise * random.lognormal(0, 0.35, per_id)
+    logs = levels + errors * troubles.noise * random.lognormal(0, 0.35, per_id)
     logs += random.normal(0, troubles.loading, len(samples))
     logs += random.normal(0, troubles.pattern, len(samples)) * random.normal(size=per_id)
     rows, columns = (random.random(shape) >= troubles.missing).nonzero()

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import CubicSpline
-from scipy.special import logsumexp, softmax, stdtrit
+from scipy.special import softmax, stdtrit
 
 from meltscope.model.compute.batches import Arrays
 from meltscope.model.response.likelihood import SIZES, Likelihood, NoisePrior, height_kernel
@@ -13,6 +13,9 @@ from meltscope.model.response.samples import MICROMOLAR
 
 _FINE_STEPS = 240
 _LEAST_LOG_WEIGHT = -200.0
+# Added in quadrature to each side of a pEC50's interval, as no response is exactly one of the
+# shapes. Chosen on simulations.
+_DOUBT_OF_SHAPE, _DOUBT_WITH_ONE_SLOPE = 0.1, 0.2
 
 
 @dataclass(frozen=True)
@@ -94,18 +97,41 @@ class ResponsePosterior:
         others = (self.measured.sum(axis=1) - 1).clip(1)
         stability = interval(unit[furthest] - unit[first], others)
         found["stability_change"] = np.where(is_known, stability, np.nan)
-        return found | ({"pec50": self._pec50()} if self.likelihood.design.has_doses else {})
+        if self.likelihood.design.has_doses:
+            found["pec50"] = self._pec50(mean * self.measured)
+        return found
 
-    def _pec50(self) -> np.ndarray:
-        """Its median and central 95%. The log posterior is interpolated on a finer grid."""
-        grid, logs = self.likelihood.design.pec50s, self._mixture[0]
-        logs = logsumexp(logs.reshape(len(logs), len(grid), -1), axis=2)
+    def _pec50(self, heights: np.ndarray) -> np.ndarray:
+        """Its median and central 95%. The log posterior is interpolated on a finer grid.
+
+        The shapes are curves of the log2 change. The EC50 is where the amount itself is halfway,
+        as in TPP: above a shape's midpoint if the amount rises, and below it if it falls.
+        """
+        design, ids = self.likelihood.design, len(heights)
+        grid, slopes, logs = design.pec50s, design.slopes, self._mixture[0]
         logs = (logs - logs.max(axis=1, keepdims=True)).clip(_LEAST_LOG_WEIGHT)
         fine = np.linspace(grid[0], grid[-1], _FINE_STEPS)
-        below = softmax(CubicSpline(grid, logs, axis=1)(fine), axis=1).cumsum(axis=1)
-        return np.stack(
-            [fine[(below < share).sum(axis=1)] for share in (0.5, 0.025, 0.975)], axis=1
-        )
+        logs = CubicSpline(grid, logs.reshape(ids, len(grid), len(slopes)), axis=1)(fine)
+
+        # Each temperature counts by the square of its height, as it does for the midpoint.
+        height = (heights**3).sum(axis=1) / (heights**2).sum(axis=1).clip(1e-12)
+        top_odds = (design.doses[-1] / 10 ** (MICROMOLAR - fine))[:, None] ** slopes
+        plateaus = height[:, None, None] * (1 + 1 / top_odds)
+        pec50s = (fine[:, None] - _halfway_log_odds(plateaus) / slopes).reshape(ids, -1)
+
+        order = pec50s.argsort(axis=1)
+        below = np.take_along_axis(softmax(logs.reshape(ids, -1), axis=1), order, 1).cumsum(axis=1)
+        places = np.stack([(below < share).sum(axis=1) for share in (0.5, 0.025, 0.975)], axis=1)
+        found = np.take_along_axis(pec50s, np.take_along_axis(order, places, 1), 1)
+        doubt = _DOUBT_OF_SHAPE if len(slopes) > 1 else _DOUBT_WITH_ONE_SLOPE
+        return found[:, :1] + np.hypot(found - found[:, :1], doubt) * [0, -1, 1]
+
+
+def _halfway_log_odds(log2_changes: np.ndarray) -> np.ndarray:
+    """The log10 odds of the share of a log2 change at which the amount has gone half its way."""
+    sizes = np.abs(log2_changes).clip(1e-6)
+    shares = (np.logaddexp2(0, sizes) - 1) / sizes
+    return np.sign(log2_changes) * np.log10(shares / (1 - shares))
 
 
 def is_within_doses(pec50: np.ndarray, doses: np.ndarray) -> np.ndarray:

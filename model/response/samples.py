@@ -105,14 +105,15 @@ class Design:
         count = _EC50S if len(self.temperatures) == 1 else _EC50S_WITH_TEMPERATURES
         return np.linspace(weakest - _BEYOND, strongest + _BEYOND, count)
 
+    @property
+    def slopes(self) -> np.ndarray:
+        return np.array(_HILL_SLOPES if len(self.temperatures) == 1 else [1.0])
+
     def occupancy(self, doses: np.ndarray) -> np.ndarray:
         """(doses, shapes): a Hill curve for each pEC50 and, within that, each slope. Each is one at
         the top dose, so that its height is the change that was measured there."""
-        slopes = _HILL_SLOPES if len(self.temperatures) == 1 else (1.0,)
         ec50s = 10 ** (MICROMOLAR - self.pec50s)
-        odds = (np.append(doses, self.doses[-1])[:, None, None] / ec50s[:, None]) ** np.array(
-            slopes
-        )
+        odds = (np.append(doses, self.doses[-1])[:, None, None] / ec50s[:, None]) ** self.slopes
         bound = (odds / (1 + odds)).reshape(len(odds), -1)
         return bound[:-1] / bound[-1]
 

@@ -1,0 +1,84 @@
+"""Simulated dose series and ratio assays give back what was planted in them."""
+
+import numpy as np
+import pytest
+
+from meltscope.model import api
+
+REPLICATE = ["id", "condition", "replicate"]
+TEMPERATURES = (42, 46, 50, 54, 58, 62)
+TROUBLES = {"tail_freedom": 3, "pattern": 0.1, "missing": 0.1, "outliers": 0.01}
+SIMULATORS = {"doses": api.simulate_doses, "ratios": api.simulate_ratios}
+
+
+@pytest.fixture(scope="module", params=SIMULATORS)
+def planted(request):
+    made = SIMULATORS[request.param](1000, responding=0.25, outliers=0.02)
+    return made, api.fit(made.table, null_samples=1)
+
+
+def beside_truth(made, result):
+    return made.truth.merge(result.comparisons, on="id", suffixes=("_planted", ""))
+
+
+def test_changes_are_found_with_their_size_and_direction(planted):
+    rows = beside_truth(*planted)
+    assert (rows["q_value"] <= 0.05).mean() > 0.85
+    assert ((rows["direction"] == "up") == (rows["log2_change_planted"] > 0)).mean() > 0.98
+    assert (rows["log2_change"] / rows["log2_change_planted"]).median() == pytest.approx(
+        1, abs=0.06
+    )
+
+
+def test_the_interval_of_the_pec50_covers():
+    made = api.simulate_doses(2000, responding=0.2)
+    rows = beside_truth(made, api.fit(made.table, null_samples=0)).dropna(subset="pec50")
+    assert len(rows) > 380
+    assert (
+        0.9 <= rows["pec50_planted"].between(rows["pec50_low"], rows["pec50_high"]).mean() <= 0.98
+    )
+
+
+def test_the_effects_are_those_of_the_drawn_curves(planted):
+    _, result = planted
+    rows = result.comparisons.head(40)
+    tops = api.posterior_curves(result, list(rows["id"])).groupby("id").last().loc[rows["id"]]
+    np.testing.assert_allclose(
+        tops[["mean", "low", "high"]],
+        rows[["log2_change", "log2_change_low", "log2_change_high"]],
+        atol=1e-6,
+    )
+
+
+def test_stray_replicates_are_flagged_and_few_others(planted):
+    made, result = planted
+    rows = result.replicates.astype(dict.fromkeys(REPLICATE, str))
+    is_stray = rows.merge(made.outliers, "left", REPLICATE, indicator=True)["_merge"] == "both"
+    # A stray replicate of a ratio assay is one value, which is often near the rest by chance.
+    assert rows["outlier"][is_stray].mean() > (0.7 if result.assay == "dose" else 0.3)
+    assert rows["outlier"][~is_stray].mean() < 0.015
+
+
+def test_stability_is_told_from_abundance():
+    made = api.simulate_ratios(400, replicates=3, temperatures=TEMPERATURES, responding=0.1)
+    table = made.table
+    stable = made.truth["id"]
+    abundant = table["protein"][~table["protein"].isin(stable)].unique()[:30]
+    table["value"] *= 1 + (table["protein"].isin(abundant) & table["condition"].eq("drug"))
+    result = api.fit(table, assay="ratio", null_samples=0)
+    rows = result.comparisons.set_index("id")
+    assert (rows["change_of"][stable] == "stability").mean() > 0.75
+    assert (rows["change_of"][abundant] == "abundance").mean() > 0.75
+
+    curves = api.posterior_curves(result, list(stable))
+    peaks = curves.loc[curves["mean"].abs().groupby(curves["id"]).idxmax()].set_index("id")
+    np.testing.assert_allclose(peaks["mean"], rows["log2_change"][peaks.index], atol=1e-6)
+    np.testing.assert_array_equal(peaks["temperature"], rows["peak_temperature"][peaks.index])
+
+
+@pytest.mark.parametrize("name", SIMULATORS)
+def test_false_discoveries_are_few_under_heavy_tails_a_pattern_and_gaps(name):
+    made = SIMULATORS[name](2500, responding=0.2, **TROUBLES)
+    is_true = api.fit(made.table, null_samples=1).hits["id"].isin(made.truth["id"])
+    assert 1 - is_true.mean() <= 0.07
+    assert is_true.sum() > len(made.truth) / 2
