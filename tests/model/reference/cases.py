@@ -21,7 +21,13 @@ CASES = {
     "peptides": ({"ids": 52, "peptides": 2, "seed": 4}, {"peptides": "keep"}),
     "few": ({"ids": 12, "seed": 5}, {"output_scales": "shared"}),
     "gpmelt": ({"ids": 30, "seed": 6}, {"method": "gpmelt", "null_samples": 5}),
+    "doses": ({"ids": 60, "outliers": 0.02, "missing": 0.03, "seed": 7}, {"null_samples": 1}),
+    "ratios": (
+        {"ids": 60, "replicates": 3, "temperatures": (45, 50, 55), "seed": 8},
+        {"assay": "ratio", "null_samples": 1},
+    ),
 }
+RESPONSES = {"doses": api.simulate_doses, "ratios": api.simulate_ratios}
 PINNED = {
     "fits": ["log_marginal_likelihood", "lengthscale_1", "noise_variance", "outliers"],
     "comparisons": [
@@ -32,15 +38,23 @@ PINNED = {
         "delta_tm_low",
         "delta_tm_high",
         "abundance_ratio",
+        "log2_change",
+        "stability_change",
+        "pec50",
+        "pec50_low",
     ],
 }
 
 
 def pinned_tables(case):
     simulation, options = CASES[case]
-    result = api.fit(api.simulate(**SHIFTED, **simulation).table, **options)
+    if case in RESPONSES:
+        made = RESPONSES[case](responding=0.2, **simulation)
+    else:
+        made = api.simulate(**SHIFTED, **simulation)
+    result = api.fit(made.table, **options)
     names = {"fits": ["id"], "comparisons": ["id", *result.extra_levels, "condition"]}
-    return {table: getattr(result, table)[names[table] + PINNED[table]] for table in PINNED}
+    return {table: getattr(result, table).filter(names[table] + PINNED[table]) for table in PINNED}
 
 
 def path_of(case, table):

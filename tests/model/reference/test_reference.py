@@ -24,6 +24,7 @@ def test_results_are_the_pinned_ones(case):
     for table, found in pinned_tables(case).items():
         pinned = pd.read_csv(path_of(case, table))
         assert list(found["id"]) == list(pinned["id"])
-        for column in PINNED[table]:
+        assert list(found) == list(pinned)
+        for column in found.filter(PINNED[table]):
             tolerance = TOLERANCES.get(column, DEGREES)
             np.testing.assert_allclose(found[column], pinned[column], **tolerance, err_msg=column)
