@@ -5,6 +5,7 @@ import pandas as pd
 from meltscope.app.assays import effects
 from meltscope.app.assays.effects import Row
 from meltscope.app.figures.sample_axis import ec50
+from meltscope.app.figures.style import number
 
 TABLES = {
     "comparisons": "A supplementary table: gene, p, q and each effect with its 95% interval",
@@ -45,11 +46,15 @@ def sentences(row: Row) -> list[str]:
 
 
 def _change(row: Row) -> str:
-    low, change, high = (f"{2 ** row[f'log2_change{x}']:.2f}" for x in ("_low", "", "_high"))
+    low, change, high = (_times(row[f"log2_change{x}"]) for x in ("_low", "", "_high"))
     places = ["the top dose"] * ("pec50" in row)
     places += [f"{row['peak_temperature']:g} °C"] * pd.notna(row["peak_temperature"])
     where = f" at {' and '.join(places)}" * bool(places)
     return f"{change} times as much stays soluble{where} (95%: {low} to {high})."
+
+
+def _times(log2_change: float) -> str:
+    return number(2**log2_change, "#.3g").rstrip(".")
 
 
 def _potency(row: Row) -> list[str]:

@@ -69,7 +69,7 @@ def layout() -> html.Div:
         html.H1("See which proteins your treatment shifts"),
         html.P(
             "Meltscope fits a curve of any shape to every replicate, points out the bad ones, "
-            "and tests each protein for a change. It takes melting curves, dose series, 2D-TPP, "
+            "and tests each protein for a change. It takes melting curves, 2D-TPP, dose series, "
             "PISA and IMPRINTS.",
             className="lead",
         ),

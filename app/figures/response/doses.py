@@ -25,7 +25,7 @@ _COOL_TO_HOT = ("Viridis", 0.0, 0.85)  # Its last yellow is too pale on white.
 _LEAST_SATURATING = 1.0  # The log₂ change that takes the heatmap's full colour, at the least.
 _MOST_NUMBERED_DOSES = 7
 _LEAD_IN = 0.72  # A curve starts at this share of the lowest dose.
-_HEATMAP, _CURVES = [0, 0.4], [0.51, 1]
+_HEATMAP, _CURVES = [0, 0.41], [0.56, 1]
 _SECOND = {"xaxis": "x2", "yaxis": "y2"}
 
 
@@ -64,7 +64,7 @@ def heatmap_and_curves(changes: Changes) -> Figure:
         own = points[points["temperature"] == temperature]
         drawn += marks.measured(own, colour, symbols, 8 if is_peak else 5)
     for temperature in sorted({min(shades), max(shades), peak} & shades.keys()):
-        name = f"{temperature:g} °C" + ", the largest change" * bool(temperature == peak)
+        name = f"{temperature:g} °C" + " (peak)" * bool(temperature == peak)
         keys.append(traces.key(name, shades[temperature]))
     across = replace(across, title=f"{style.escape(style.shortened(compound, 24))} (µM)")
     cells, axes = _heatmap(points, shades, across.title)

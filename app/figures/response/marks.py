@@ -108,11 +108,11 @@ def stray_labels(points: pd.DataFrame, across: SampleAxis, **place: Any) -> list
     strays = points[is_stray(points)].groupby(["condition", "replicate"], observed=True)
     if strays.ngroups > MOST_LABELS:
         return []
-    labels = []
+    labels, has_several = [], len(points[["condition", "replicate"]].drop_duplicates()) > 1
     for (condition, replicate), rows in strays:
         point = rows.iloc[np.lexsort((rows["change"].abs(), gaps[rows.index]))[-1]]
         kind = "wild point" if len(rows) == 1 and not point["outlier"] else "outlier"
-        text = f"<b>{kind}</b> {escape(condition)} · {escape(replicate)}"
+        text = f"<b>{kind}</b>" + f" {escape(condition)} · {escape(replicate)}" * has_several
         if rows["temperature"].nunique() == 1 < points["temperature"].nunique():
             text += f" at {point['temperature']:g} °C"
         is_left = point["x"] <= np.mean(across.ends)

@@ -46,7 +46,9 @@ def at_top_dose(changes: Changes, colours: Mapping[str, str]) -> Figure:
 
 
 def replicates(changes: Changes, colours: Mapping[str, str]) -> Figure:
-    """Each one's points, joined, and no model."""
+    """Each one's points, joined, and no model. With one point each there is nothing to join."""
+    if not (has_doses(changes.points) or has_temperatures(changes.points)):
+        return ratios.differences(changes, colours)
     across = sample_axis(changes.points)
     points = changes.points.assign(x=across.place(changes.points))
     strays, symbols = points[marks.is_stray(points)], traces.replicate_symbols(points["replicate"])

@@ -150,9 +150,11 @@ def _confirmation(
         kept[f"{presentation_of(compared.result).signed_effect}_{side}"]
         for compared, side in ((before, "first"), (after, "second"))
     )
+    confirmed = (first * second > 0).sum()
     text = f"Of the other analysis’s {counted(len(hits), 'hit')}, this one tested {tested:,} and "
-    text += f"confirms {len(kept):,}"
-    text += f" ({(first * second > 0).sum():,} in the same direction)." if len(kept) else "."
+    text += f"confirms {confirmed:,}."
+    if opposite := len(kept) - confirmed:
+        text += f" Hits in the opposite direction: {opposite:,}."
     by_gene = (table["id"] != table["id_first"]).sum()
     return ui.notice(text, f" {counted(by_gene, 'ID')} matched by gene." if by_gene else None)
 

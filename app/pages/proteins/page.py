@@ -162,7 +162,7 @@ def show_protein(
         "test": numbers.test(on_screen),
         "tree": level_tree.layout(on_screen),
         "scales": style.titled(scales, *named, "output-scales"),
-        "no_scales": not on_screen.fitted,
+        "no_scales": not (on_screen.fitted and protein.replicates["output_scale"].count()),
         "values": view.fitted_values(on_screen),
         "as_fitted": not on_screen.previewed,
     }

@@ -24,7 +24,7 @@ _DESIGNS = {
     (True, True): (
         "Heatmap",
         "Left: the measured log₂ changes; blue is more soluble protein. Right: the same points "
-        "under each temperature’s posterior mean, with the 95% band of the largest change.",
+        "under each temperature’s posterior mean, with the 95% band at the peak of the change.",
     ),
     (False, True): ("Curves", f"{_POINTS} {_LINES}"),
     (False, False): (

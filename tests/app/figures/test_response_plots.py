@@ -64,7 +64,7 @@ def test_the_heatmap_has_the_measured_changes_and_a_small_plot_the_largest():
     ("design", "spoiled", "label"),
     [
         ("pisa", "condition == 'drug' and replicate == '2'", "drug · 2"),
-        ("2d", "temperature == 48 and dose in (0.02, 1)", "compound · 1 at 48 °C"),
+        ("2d", "temperature == 48 and dose in (0.02, 1)", "</b> at 48 °C"),
     ],
 )
 def test_what_strays_is_crossed_and_named(design, spoiled, label):
