@@ -153,7 +153,7 @@ def gallery(small: SmallCurves, colours: Mapping[str, str]) -> dict[str, Figure]
             own,
             xaxis=small.across.settings(),
             yaxis=style.axis(range=heights[id]),
-            annotations=[_remark(small.remarks[id])] if id in small.remarks else [],
+            annotations=[_remark(small, id)] if id in small.remarks else [],
             margin=_MARGIN,
             dragmode=False,
         )
@@ -161,9 +161,11 @@ def gallery(small: SmallCurves, colours: Mapping[str, str]) -> dict[str, Figure]
     }
 
 
-def _remark(text: str) -> dict[str, Any]:
-    corner = {"xref": "paper", "yref": "paper", "xanchor": "right", "yanchor": "top"}
-    return style.label(text, 1, 1, **corner)
+def _remark(small: SmallCurves, id: str) -> dict[str, Any]:
+    """In the free corner: changes start from their baseline, and other curves from the top."""
+    x, side = (1, "right") if small.baseline is None else (0, "left")
+    corner = {"xref": "paper", "yref": "paper", "xanchor": side, "yanchor": "top"}
+    return style.label(small.remarks[id], x, 1, **corner)
 
 
 def legend(small: SmallCurves, colours: Mapping[str, str]) -> Figure:
