@@ -149,7 +149,8 @@ def _null_batch(
     observed, number = batch
     random = np.random.default_rng([options.seed, number])
     like, noise = model.likelihood(design, observed), model.noise
-    drawn = [without_response(like, noise, random)]
+    # Taking factors out adds the error of their loadings, so the draws go through that too.
+    drawn = [model.without_factors(without_response(like, noise, random))]
     # With several temperatures, an ID has errors enough of its own to stand for real ones.
     if len(design.temperatures) > 1:
         drawn.append(reshuffled(like, random))

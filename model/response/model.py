@@ -19,11 +19,13 @@ from meltscope.model.response.likelihood import (
     mixed,
 )
 from meltscope.model.response.samples import Design
+from meltscope.model.response.strays import replicate_scales
 
 FEWEST_IDS = 25
 USUAL_VARIANCE, USUAL_DEGREES = 0.02, 3.0  # Of log2 values, where the IDs are too few to tell.
 POINT_DEGREES = 5.0  # Of the Student's t by which a wild point loses its weight.
 BLOCK_DEGREES = 6.0  # The same for a stray replicate or plex.
+_USUAL_SCALE = 7.0  # Beyond it, a replicate's weight falls as one over its scale.
 _MOST_DEGREES = 30.0
 _IDS_BEHIND_EQUAL_SAMPLES = 100
 _LEAST_KEPT = 0.05  # A residual with a smaller share of its noise says nothing about it.
@@ -98,12 +100,14 @@ class ResponseModel:
         return NoisePrior(float(self.degrees), float(self.excess), int(self.wobble))
 
     def likelihood(self, design: Design, observed: Observed) -> Likelihood:
-        """With the hidden factors taken out. An ID's loadings are read only from what no response
-        explains, so a real one is not taken for a factor."""
         trend = ((observed.covariates(design) - self.middles) @ self.slopes).clip(*self.limits)
         weights = np.exp(-self.offsets - trend) * ~np.isnan(observed.logs)
-        likelihood = Likelihood(design, np.nan_to_num(observed.logs), weights)
-        values = likelihood.values
+        return self.without_factors(Likelihood(design, np.nan_to_num(observed.logs), weights))
+
+    def without_factors(self, likelihood: Likelihood) -> Likelihood:
+        """An ID's loadings are read only from what no response explains, so a real one is not
+        taken for a factor."""
+        values, weights = likelihood.values, likelihood.weights
         for factor in self.factors:
             visible = likelihood.residuals(np.broadcast_to(factor, values.shape))
             whole = (weights * likelihood.centred(factor) ** 2).sum(axis=1)
@@ -123,12 +127,14 @@ def misfits(likelihood: Likelihood, degrees: float) -> np.ndarray:
 
 
 def robust(likelihood: Likelihood, degrees: float) -> Likelihood:
-    """With Student's t weights, which only ever fall: for each point, and for each whole block."""
+    """With Student's t weights, which only ever fall: for each point, block and replicate."""
     misfit, kept, blocks = misfits(likelihood, degrees), likelihood.kept, likelihood.design.blocks
     of_points = ((POINT_DEGREES + _CLIP) / (POINT_DEGREES + misfit)).clip(max=1)
     typical = (kept * misfit * of_points) @ blocks
     of_blocks = ((BLOCK_DEGREES + 2 * kept @ blocks) / (BLOCK_DEGREES + typical)).clip(max=1)
-    return replace(likelihood, weights=likelihood.weights * of_points * (of_blocks @ blocks.T))
+    of_replicates = _USUAL_SCALE / replicate_scales(likelihood, degrees).clip(_USUAL_SCALE)
+    shares = np.fmin(of_points * (of_blocks @ blocks.T), of_replicates)
+    return replace(likelihood, weights=likelihood.weights * shares)
 
 
 def learn_model(design: Design, observed: Observed, with_factors: bool) -> ResponseModel:

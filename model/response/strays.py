@@ -20,6 +20,8 @@ def replicate_scales(plain: Likelihood, degrees: float) -> np.ndarray:
     """
     numbers = plain.design.samples.groupby(list(PLAIN_LEVELS)).ngroup().to_numpy()
     members = np.eye(numbers.max() + 1)[numbers]
+    if members.shape[1] == 1:
+        return np.full(plain.values.shape, np.nan)
     fit = plain
     for _ in range(_ROUNDS):
         squares = (plain.weights * fit.residuals(plain.values) ** 2) @ members

@@ -1,6 +1,7 @@
 """Simulated dose series and ratio assays give back what was planted in them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from meltscope.model import api
@@ -57,6 +58,15 @@ def test_stray_replicates_are_flagged_and_few_others(planted):
     # A stray replicate of a ratio assay is one value, which is often near the rest by chance.
     assert rows["outlier"][is_stray].mean() > (0.7 if result.assay == "dose" else 0.3)
     assert rows["outlier"][~is_stray].mean() < 0.015
+
+
+def test_a_flagged_replicate_loses_weight(planted):
+    _, result = planted
+    ids = result.fits.query("outliers == 1")["id"][:8]
+    points = pd.concat([api.Protein.from_result(result, id).points for id in ids])
+    weights = points.groupby("outlier")["weight"].median()
+    assert weights[True] < 0.4
+    assert weights[False] > 0.95
 
 
 def test_stability_is_told_from_abundance():
