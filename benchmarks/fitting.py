@@ -43,7 +43,8 @@ def real_rows(folder):
     complete = table[table["protein"].isin(best.index)]
     singly, batched = gpytorch_seconds(4, 500, False), gpytorch_seconds(200, 150, True)
     for lengthscales, allowed in ((1, "1.5%"), (2, "3%")):
-        result, seconds = timed_fit(complete, lengthscales=lengthscales)
+        # The known optima, and the baselines, are those of the published model.
+        result, seconds = timed_fit(complete, lengthscales=lengthscales, method="gpmelt")
         gaps = (
             best.iloc[:, lengthscales - 1] - result.fits.set_index("id")["log_marginal_likelihood"]
         )

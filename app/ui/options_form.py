@@ -76,7 +76,7 @@ def control(id: str, name: str, value: Any, experiment: Experiment) -> html.Div:
 
 def unused(experiment: Experiment) -> tuple[str, ...]:
     """The options that have no meaning for its assay."""
-    return ASSAYS[experiment.assay].hidden_options(experiment.measurements["temperature"].nunique())
+    return ASSAYS[experiment.assay].unused_options
 
 
 def applies(name: str, experiment: Experiment) -> bool:

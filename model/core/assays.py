@@ -21,7 +21,7 @@ class Effect:
 class AssayDescription:
     """axes: the columns of `measurements` that tell a replicate's samples apart.
     effects: the main one first. A result leaves empty those that its design cannot give.
-    unused_options: those without a meaning. temperature_options: those that need several.
+    unused_options: those without a meaning.
     chance_check, chance_check_method: the name of what `swap` does, and a sentence on it.
     """
 
@@ -32,11 +32,6 @@ class AssayDescription:
     chance_check: str
     chance_check_method: str
     unused_options: tuple[str, ...] = ()
-    temperature_options: tuple[str, ...] = ()
-
-    def hidden_options(self, temperatures: int) -> tuple[str, ...]:
-        """For an experiment with this many temperatures."""
-        return self.unused_options + (self.temperature_options if temperatures < 2 else ())
 
 
 _BALANCED_SWAP = (
