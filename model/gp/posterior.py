@@ -20,7 +20,7 @@ from meltscope.model.gp.solver import Belief, Message, downward, upward
 from meltscope.model.gp.statement import NodeKernel, SigmoidMean
 
 # What the prior on the replicates' scatter is worth. It was chosen on simulated coverage.
-_PRIOR_DEGREES = 40
+_PRIOR_DEGREES = 20
 
 
 class Moments(NamedTuple):
