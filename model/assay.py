@@ -1,4 +1,4 @@
-"""What an analysis asks of an assay. Nothing outside this module asks which assay it has."""
+"""What an analysis asks of an assay, and which assay and checks an experiment gets."""
 
 from collections.abc import Callable
 from typing import Protocol

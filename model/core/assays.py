@@ -9,12 +9,11 @@ VEHICLE = "vehicle"  # The control of a dose series, which is its own dose 0.
 
 @dataclass(frozen=True)
 class Effect:
-    """A column of `comparisons`. An interval is in COLUMN_low and COLUMN_high."""
+    """A column of `comparisons`. Its interval, if any, is in COLUMN_low and COLUMN_high."""
 
     column: str
     title: str
     unit: str = ""
-    has_interval: bool = True
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ ASSAYS: dict[AssayName, AssayDescription] = {
         "melting",
         "Melting curves",
         ("temperature",),
-        (Effect("delta_tm", "ΔTm", "°C"), Effect("abc", "Area", "°C", has_interval=False)),
+        (Effect("delta_tm", "ΔTm", "°C"), Effect("abc", "Area", "°C")),
         *_BALANCED_SWAP,
     ),
     "dose": AssayDescription(

@@ -70,7 +70,7 @@ class ResponseAssay:
             fits=result.fits.assign(
                 outliers=counts.reindex(result.fits["id"], fill_value=0).to_numpy(int)
             ),
-            state=replace(result.state, outlier_cut=OUTLIER_CUT if cut is None else cut),
+            state=replace(result.state, outlier_cut=_cut(options)),
         )
 
 
@@ -94,7 +94,6 @@ def fit_responses(
     replicates = _judged(replicates, points, samples, ids, designs, compared, options)
     fits = _fits(replicates, ids, compared, experiment.annotations)
     learned = HierarchyState(FitState(0.0), tuple(each.state for each in compared))
-    cut = OUTLIER_CUT if options.outlier_cut is None else options.outlier_cut
     return Result(
         assay=experiment.assay,
         options=options,
@@ -115,13 +114,17 @@ def fit_responses(
         normalisation=samples,
         factors=NO_FACTORS,
         notes=(*notes, *_notes(compared, options)),
-        state=LearnedState(options, {HIERARCHY: learned}, outlier_cut=cut),
+        state=LearnedState(options, {HIERARCHY: learned}, outlier_cut=_cut(options)),
     )
 
 
 def flagged(replicates: pd.DataFrame, options: Options) -> pd.DataFrame:
-    cut = OUTLIER_CUT if options.outlier_cut is None else options.outlier_cut
-    return replicates.assign(outlier=replicates["relative_output_scale"].astype("Float64") > cut)
+    scales = replicates["relative_output_scale"].astype("Float64")
+    return replicates.assign(outlier=scales > _cut(options))
+
+
+def _cut(options: Options) -> float:
+    return OUTLIER_CUT if options.outlier_cut is None else options.outlier_cut
 
 
 def _normalised(
