@@ -17,9 +17,8 @@ from meltscope.app.figures.names import level_name
 from meltscope.model.analysis import analyse_with_bar
 from meltscope.model.annotation.gene_names import with_uploaded_names
 from meltscope.model.annotation.set_files import read_set_files
-from meltscope.model.biology.questions import ask_biology
 from meltscope.model.compute.pool import WorkerLost
-from meltscope.model.compute.workers import Compute, check_compute
+from meltscope.model.compute.workers import Compute, check_compute, keep_freed_memory
 from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
@@ -45,6 +44,7 @@ def fit_files(
     also = [*also, "biology"] if set_files else also
     check_inputs_are_safe([*files, *set_files, *filter(None, [design])], out, also)
     check_compute(compute)
+    keep_freed_memory()
     sets = read_set_files(set_files)
     try:
         experiment = read_experiment(files, design=design, **asdict(reading))
@@ -68,8 +68,12 @@ def fit_files(
     command = fit_command(list(map(str, files)), result.options, reading, design_name)
     title = files[0].name + f" and {len(files) - 1} more" * (len(files) > 1)
     result = replace(result, fits=with_uploaded_names(result.fits, sets))
-    biology = ask_biology(result, sets) if "biology" in also else None
-    command += biology_flags(list(map(str, set_files))) if biology else ""
+    biology = None
+    if "biology" in also:
+        from meltscope.model.biology.questions import ask_biology  # Much of SciPy comes with it.
+
+        biology = ask_biology(result, sets)
+        command += biology_flags(list(map(str, set_files)))
     finished = FinishedAnalysis(experiment, result, command, title, biology=biology)
     write_results(finished, out, also)
     _say(

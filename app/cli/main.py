@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from meltscope.app.export.figure_folder import FigureOrder
     from meltscope.model.compute.workers import Compute
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:

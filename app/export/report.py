@@ -91,7 +91,9 @@ def _design(finished: FinishedAnalysis) -> pd.DataFrame:
 
 def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
     result, profiles = finished.result, profiles_of(finished.experiment)
-    findings = result.findings or findings_of(finished.experiment, result.options)
+    findings = result.findings
+    if not findings and not result.state.has_priors:  # Release 0.1.0 had neither checks nor priors.
+        findings = findings_of(finished.experiment, result.options)
     figures = {
         "Missing values in each replicate.": quality.missing(profiles.samples(), finished.colours),
         "The typical gap between the curves of two replicates.": quality.agreement(

@@ -13,6 +13,8 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from meltscope.model.annotation import built_in
 from meltscope.model.annotation.spellings import Spelling, spellings
@@ -88,7 +90,7 @@ def _current_symbols() -> dict[str, int]:
 
 def _lookup(table: str, names: Collection[str]) -> dict[str, list[int]]:
     rows = built_in.table(table)
-    rows = rows[rows["name"].isin(names)]
+    rows = rows[np.array(pc.is_in(pa.array(rows["name"]), pa.array(list(names), pa.string())))]
     genes = defaultdict(list)
     for name, gene in zip(rows["name"].tolist(), rows["gene"].tolist(), strict=True):
         genes[name].append(gene)

@@ -1,12 +1,13 @@
 """Where batches are worked through: in this process, on several cores or on a Dask cluster."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from numbers import Integral
-
-import numpy as np
 
 from meltscope.model.compute.batches import Arrays
 from meltscope.model.compute.pool import (
@@ -20,8 +21,10 @@ from meltscope.model.compute.pool import (
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 
+_Outputs = Iterator[tuple[int, Arrays]]
+
 _COST_PER_WORKER = 15_000 if FORKS else 300_000
-_LARGE_BLOCK_BYTES = 31 * 2**20  # It takes no notice of any above 32 MiB.
+_MALLOC_THRESHOLDS = {-1: 256 * 2**20, -3: 32 * 2**20}  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD.
 # The moderated null makes the same number of draws for any number of IDs.
 _MODERATED_NULL_SAMPLE = 20_000
 
@@ -59,25 +62,33 @@ def check_compute(compute: Compute) -> None:
 def open_workers(compute: Compute, cost: int) -> Iterator[Workers]:
     """No more processes than a job of this cost can keep busy; for one, none at all."""
     count = min(compute.workers, cost // _COST_PER_WORKER)
-    _keep_freed_memory()
+    keep_freed_memory()
     with one_thread():
         if compute.scheduler:
             from meltscope.model.compute.cluster import open_cluster
 
             with open_cluster(compute.scheduler) as workers:
                 yield workers
-        elif count < 2 or compute.device == "cuda":
+        elif count < 2:
             yield _in_this_process
         else:
-            with open_pool(count) as workers:
-                yield workers
+            with open_pool(count) as pool:
+                yield pool if compute.device == "cpu" else partial(_beside_a_gpu, pool)
 
 
-def _keep_freed_memory() -> None:
-    """glibc gives memory back to the system after each batch, only to fetch it again page by page,
-    until it has seen a block freed that is this large."""
-    np.empty(_LARGE_BLOCK_BYTES, np.uint8)
+def keep_freed_memory() -> None:
+    """Or glibc gives memory back to the system after each step, to fetch it again page by page."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting, size in _MALLOC_THRESHOLDS.items():
+            ctypes.CDLL(None).mallopt(setting, size)
 
 
-def _in_this_process(function: Function, batches: Numbered) -> Iterator[tuple[int, Arrays]]:
+def _beside_a_gpu(pool: Workers, function: Function, batches: Numbered) -> _Outputs:
+    """This process alone uses the GPU. Batches that name no device are for the cores."""
+    numbered = list(batches)
+    uses_gpu = any(getattr(batch, "device", "cpu") != "cpu" for _, batch in numbered)
+    return (_in_this_process if uses_gpu else pool)(function, numbered)
+
+
+def _in_this_process(function: Function, batches: Numbered) -> _Outputs:
     return ((position, function(batch)) for position, batch in batches)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import coo_array
 
 
@@ -42,3 +43,10 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 
 def positive_log(values: np.ndarray) -> np.ndarray:
     return np.log(np.where(values > 0, values, np.nan))
+
+
+def q_values(p_values: pd.Series) -> pd.Series:
+    """Benjamini and Hochberg's, among the p-values that there are. SciPy's function takes no NaN,
+    and is in a module that takes as long to import as a proteome takes to read."""
+    falling = p_values.dropna().astype(float).sort_values(ascending=False)
+    return (falling * len(falling) / np.arange(len(falling), 0, -1)).cummin().reindex_like(p_values)

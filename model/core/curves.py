@@ -128,8 +128,11 @@ def extra_levels(levels: tuple[str, ...]) -> list[str]:
 
 
 def _codes(labels: pd.DataFrame) -> np.ndarray:
-    return np.column_stack([labels[name].array.codes for name in labels]).astype(np.int64)
+    return np.array([labels[name].array.codes for name in labels], np.int64).T
 
 
 def _differs_from_previous(paths: np.ndarray) -> np.ndarray:
-    return (np.diff(paths, axis=0, prepend=-1) != 0).any(axis=1)
+    differs = np.arange(len(paths)) == 0
+    for codes in paths.T:  # `any` is slow on short rows.
+        differs[1:] |= codes[1:] != codes[:-1]
+    return differs

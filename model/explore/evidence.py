@@ -66,7 +66,7 @@ def leaf_weights(posterior: Posterior) -> np.ndarray:
     changes = forest.seen[1][:, :, None].double()
     if posterior.shapes:
         kernel = ReshapingKernel(1, forest.depth, posterior.shapes)
-        changes = changes * kernel.features(forest.temperatures)[:, :, : len(INNER_CHANGES)]
+        changes = changes * kernel.features(forest.temperatures)[:, : len(INNER_CHANGES)].mT
     changes = torch.nn.functional.normalize(changes, dim=1)
     reach = changes.mT
     for level in range(2, forest.depth):

@@ -48,7 +48,7 @@ class ShapeTerms:
         return cls(
             SigmoidMean(shapes.trees)(inputs)[forest.trees[-1]],
             signal[:, :, None] * signal[:, None, :],
-            SmoothKernel.transform(shapes.trees),
+            SmoothKernel.transform(shapes.trees, forest.temperatures).contiguous(),
             reshaping,
         )
 

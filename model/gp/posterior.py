@@ -90,37 +90,37 @@ class Posterior:
 
     def means(self, grid: Tensor, levels: int | None = None) -> list[Tensor]:
         """m* = the parent's m* + A* a, for the top `levels` levels."""
-        return self._means(grid, self.own_covariances(grid, self.forest.temperatures, levels))
+        return self._means(grid, self.own_covariances(self.forest.temperatures, grid, levels))
 
     def _means(self, grid: Tensor, reaches: list[Tensor]) -> list[Tensor]:
         mean = SigmoidMean(self.shapes.trees) if self.shapes else gpytorch.means.ZeroMean()
         means = [mean(grid[:, :, None])]
         for parent, reach, belief in zip(self.forest.parents, reaches, self._beliefs, strict=False):
-            means.append(means[-1][parent] + (reach @ belief.weights[:, :, None])[:, :, 0])
+            means.append(means[-1][parent] + _weighted(belief.weights, reach))
         return means[1:]
 
     def moments(self, grid: Tensor, levels: int | None = None) -> list[Moments]:
-        """Carries down the tree the covariance V of the grid's points, and their covariance C* with
-        the data's temperatures. With J the node's message, C its parent's covariance, B = A* J and
-        R = C* - B C + A*:
+        """Carries down the tree the covariance V of the grid's points, and the covariance C* of the
+        data's temperatures with them. With J the node's message, C its parent's covariance,
+        B = J A* and R = C* - C B + A*:
 
-            V += A** - B R^T - C* B^T;     C* = R (I - J A)
+            V += A** - B^T R - C*^T B;     C* = (I - A J) R
         """
         temperatures = self.forest.temperatures
-        owns = self.own_covariances(grid, torch.cat([grid[:, :1], temperatures], 1), levels)
-        means = self._means(grid, [own[:, :, 1:] for own in owns])
+        owns = self.own_covariances(torch.cat([grid[:, :1], temperatures], 1), grid, levels)
+        means = self._means(grid, [own[:, 1:] for own in owns])
         variance = with_start = torch.zeros_like(grid)
-        cross, found = grid.new_zeros(*grid.shape, temperatures.shape[1]), []
+        cross, found = grid.new_zeros(*temperatures.shape, grid.shape[1]), []
         for level, own_variance in enumerate(self.own_covariances(grid, grid, levels, diag=True)):
             parent, precision = self.forest.parents[level], self.messages[level].precision
-            reach, cross = owns[level][:, :, 1:], cross[parent]
-            gain = reach @ precision
-            rest = cross - gain @ self._beliefs[level].parent_covariance + reach
-            variance = variance[parent] + own_variance - (gain * (rest + cross)).sum(2)
-            explained = gain @ rest[:, :1].mT + cross @ gain[:, :1].mT
-            with_start = with_start[parent] + (owns[level][:, :, :1] - explained)[:, :, 0]
+            reach, cross = owns[level][:, 1:], cross.index_select(0, parent)
+            gain = precision @ reach
+            rest = (cross + reach).baddbmm_(self._beliefs[level].parent_covariance, gain, alpha=-1)
+            variance = variance[parent] + own_variance - (rest + cross).mul_(gain).sum(1)
+            explained = _weighted(rest[:, :, 0], gain) + _weighted(gain[:, :, 0], cross)
+            with_start = with_start[parent] + owns[level][:, 0] - explained
             if level + 1 < len(owns):
-                cross = rest - rest @ (precision @ self.measured_covariance(level))
+                cross = rest.baddbmm(self.measured_covariance(level) @ precision, rest, alpha=-1)
             found.append(Moments(means[level], variance.clamp(min=0), with_start))
         return found
 
@@ -146,3 +146,8 @@ class Posterior:
         explained = (with_data @ self.messages[0].precision * with_data).sum(2)
         of_root = (on_root @ root * on_root).sum(2) - explained
         return (forest.sum_children(given_root, 1) + of_root).clamp(min=0)
+
+
+def _weighted(weights: Tensor, rows: Tensor) -> Tensor:
+    """(nodes, M): the sum of rows (nodes, T, M) under weights (nodes, T)."""
+    return (weights.contiguous()[:, None] @ rows)[:, 0]

@@ -1,8 +1,9 @@
 """What an ID's sigmoid implies for the default model: where noise is large, what scaling fixed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, wraps
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,6 +14,21 @@ from meltscope.model.gp.sigmoids import fit_sigmoids, shifted, sigmoid
 
 _FAINTEST = 1e-3  # The least noise variance, relative to that at the curve's mean.
 _PER_ROW = ("sigmoids", "extremes", "units", "temperatures", "seen", "keeps_mean")
+
+
+def remembered(method: Callable[[Any, Tensor], Tensor]) -> Callable[[Any, Tensor], Tensor]:
+    """As `cached_property`, for a method that is asked again and again about a few temperatures."""
+
+    @wraps(method)
+    def recall(self: Any, temperatures: Tensor) -> Tensor:
+        answers = vars(self).setdefault(f"_answers_of_{method.__name__}", [])
+        for asked, answer in answers:
+            if asked.equal(temperatures):
+                return answer
+        answers.append((temperatures, answer := method(self, temperatures)))
+        return answer
+
+    return recall
 
 
 @dataclass(frozen=True)
@@ -41,15 +57,26 @@ class Shapes:
     def take(self, rows: Tensor) -> "Shapes":
         return replace(self, **{name: getattr(self, name)[rows] for name in _PER_ROW})
 
+    @remembered
+    def central(self, temperatures: Tensor) -> Tensor:
+        """(rows, 1, M): the curve of `sigmoids`."""
+        return sigmoid(self.sigmoids, temperatures)[:, None]
+
+    @remembered
+    def outermost(self, temperatures: Tensor) -> Tensor:
+        """(rows, 2, M): the curves of `extremes`."""
+        return sigmoid(self.extremes, temperatures[:, None])
+
+    @remembered
     def curve(self, temperatures: Tensor) -> Tensor:
         """(rows, M): midway between the extremes, and so among the conditions."""
-        return sigmoid(self.extremes, temperatures[:, None]).mean(1)
+        return self.outermost(temperatures).mean(1)
 
     def signal(self, temperatures: Tensor) -> Tensor:
         """(rows, M): the SD of the noise, relative to that where the curve is at its mean."""
         amount = self._amount(temperatures) / self._mean_amount
         constant, linear, square = self.noise_shares
-        variance = _FAINTEST + constant + linear * amount + square * amount**2
+        variance = _FAINTEST + constant + (linear + square * amount) * amount
         return variance.sqrt() / amount if self.logged else variance.sqrt()
 
     def resizing(self, temperatures: Tensor) -> Tensor:
@@ -70,11 +97,12 @@ class Shapes:
         return torch.cat([temperatures, self.temperatures], dim=1)
 
     def without_growth(self, changes: Tensor, temperatures: Tensor) -> Tensor:
-        """From changes (rows, any, any) at `with_measured(temperatures)`, those at `temperatures`,
-        less the resizing that keeps the mean."""
-        wanted, measured = changes[:, : temperatures.shape[1]], changes[:, -self.seen.shape[1] :]
-        growth = self.growth[:, None] @ measured
-        return torch.addcmul(wanted, self.resizing(temperatures)[:, :, None], growth, value=-1)
+        """From changes (rows, any, any) with a column for each of `with_measured(temperatures)`,
+        those at `temperatures`, less the resizing that keeps the mean."""
+        count = temperatures.shape[1]
+        growth = changes[:, :, -self.seen.shape[1] :] @ self.growth[:, :, None]
+        resizing = self.resizing(self.with_measured(temperatures))[:, None, :count]
+        return torch.addcmul(changes[:, :, :count], growth, resizing, value=-1)
 
     def _amount(self, temperatures: Tensor) -> Tensor:
         curve = self.curve(temperatures)

@@ -26,7 +26,8 @@ _ROUNDS = 12
 def sigmoid(values: Tensor, temperatures: Tensor) -> Tensor:
     """values: (..., 4) as in SIGMOID_COLUMNS. temperatures: (..., M)."""
     top, bottom, midpoint, log_width = values[..., None].unbind(-2)
-    return bottom + (top - bottom) * torch.sigmoid((midpoint - temperatures) / log_width.exp())
+    soluble = (midpoint - temperatures).div_(log_width.exp()).sigmoid_()
+    return torch.addcmul(bottom, top - bottom, soluble)
 
 
 def shifted(values: Tensor, shifts: Tensor) -> Tensor:

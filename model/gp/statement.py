@@ -5,6 +5,7 @@
 
 The root's parent is the SigmoidMean. The published model has no shapes: its mean is zero, its
 signal is one, and its only kernel is the RBF. Modules take batches: inputs are (rows, M, 1).
+Arithmetic is fastest along the last axis, so the longer input should be the right one.
 """
 
 from functools import cache
@@ -16,7 +17,7 @@ from torch import Tensor
 
 from meltscope.model.core.state import CurvePriors
 from meltscope.model.gp.forest import Forest, Parameters
-from meltscope.model.gp.shapes import ForestShapes, Shapes
+from meltscope.model.gp.shapes import ForestShapes, Shapes, remembered
 from meltscope.model.gp.sigmoids import sigmoid
 
 # The ways in which a node's curve may be another sigmoid than its parent's: the weight of each,
@@ -32,13 +33,20 @@ REPLICATE_CHANGES = (
 # the tree's two extreme sigmoids and its central one.
 EXTREME_SIZES = (4.0, 4.0, 0.5)
 ROOT_FACTOR, INNER_FACTOR, FREE_FACTOR = 0.05, 0.2, 0.5  # SDs of a node's relative size.
-_NEGLIGIBLE = 1e-100  # Keeps slow subnormal numbers out of the kernels.
+_FARTHEST = 21.0  # In lengthscales. This limit keeps slow subnormal numbers out of the kernels.
+
+
+class _RBFOnALine(gpytorch.kernels.RBFKernel):
+    """In one dimension a plain difference is faster than GPyTorch's general distance."""
+
+    def covar_dist(self, left: Tensor, right: Tensor, *_: Any, **__: Any) -> Tensor:
+        return (left - right.mT).square_().clamp_(max=_FARTHEST**2)
 
 
 @cache
 @torch.inference_mode(False)  # Whoever asks first, later callers may need gradients.
 def _unit_rbf(device: torch.device) -> gpytorch.kernels.RBFKernel:
-    kernel = gpytorch.kernels.RBFKernel().to(device, torch.float64)
+    kernel = _RBFOnALine().to(device, torch.float64)
     kernel.lengthscale = 1.0
     return kernel.requires_grad_(False)
 
@@ -46,10 +54,18 @@ def _unit_rbf(device: torch.device) -> gpytorch.kernels.RBFKernel:
 def rbf(left: Tensor, right: Tensor, lengthscale: Tensor) -> Tensor:
     """exp(-(t - u)^2 / 2 l^2) for t in left (B, M), u in right (B, T) and l in lengthscale (B,)."""
     inputs = ((each / lengthscale[:, None])[:, :, None] for each in (left, right))
-    return _unit_rbf(left.device).forward(*inputs).clamp(min=_NEGLIGIBLE)
+    return _unit_rbf(left.device).forward(*inputs)
 
 
-class SigmoidMean(gpytorch.means.Mean):
+class _ForOneBatch:
+    """GPyTorch ties a module to itself with a hook for loading a saved state. Without it, a batch's
+    arrays are freed with the batch, and not whenever the garbage collector comes by."""
+
+    def _register_load_state_dict_pre_hook(self, *_: Any, **__: Any) -> None:
+        pass
+
+
+class SigmoidMean(_ForOneBatch, gpytorch.means.Mean):
     def __init__(self, shapes: Shapes) -> None:
         super().__init__()
         self.shapes = shapes
@@ -58,7 +74,7 @@ class SigmoidMean(gpytorch.means.Mean):
         return self.shapes.curve(inputs[..., 0])
 
 
-class SmoothKernel(gpytorch.kernels.Kernel):
+class SmoothKernel(_ForOneBatch, gpytorch.kernels.Kernel):
     """Above the leaves: signal(t) RBF(t, u) signal(u), less the part that changes a kept mean."""
 
     def __init__(self, lengthscales: Tensor, shapes: Shapes) -> None:
@@ -70,27 +86,26 @@ class SmoothKernel(gpytorch.kernels.Kernel):
         if diag:
             return self._variance(t)
         rows, columns = shapes.with_measured(t), shapes.with_measured(u)
-        kernel = rbf(rows, columns, self.lengthscales) * shapes.signal(rows)[:, :, None]
-        kernel = shapes.without_growth(kernel, t) * shapes.signal(columns)[:, None, :]
-        return shapes.without_growth(kernel.mT, u).mT
+        kernel = rbf(rows, columns, self.lengthscales) * shapes.signal(columns)[:, None]
+        return self.transform(shapes, t) @ shapes.without_growth(kernel, u)
 
     def _variance(self, t: Tensor) -> Tensor:
         """Of g(t) - resizing(t) G, where G is the growth that the process g causes."""
-        shapes = self.shapes
-        measured, signal, resizing = shapes.temperatures, shapes.signal(t), shapes.resizing(t)
-        weights = (shapes.growth * shapes.signal(measured))[:, :, None]
-        with_growth = signal * (rbf(t, measured, self.lengthscales) @ weights)[:, :, 0]
-        of_growth = (weights.mT @ rbf(measured, measured, self.lengthscales) @ weights)[:, 0]
-        return signal**2 - 2 * resizing * with_growth + resizing**2 * of_growth
+        shapes, count = self.shapes, t.shape[1]
+        measured, both = shapes.temperatures, shapes.with_measured(t)
+        signal, resizing = shapes.signal(both), shapes.resizing(both)
+        weights = (shapes.growth * shapes.signal(measured))[:, None]
+        with_growth = signal * (weights @ rbf(measured, both, self.lengthscales))[:, 0]
+        of_growth = (with_growth[:, -measured.shape[1] :] * shapes.growth).sum(1, keepdim=True)
+        return (signal**2 - 2 * resizing * with_growth + resizing**2 * of_growth)[:, :count]
 
     @staticmethod
-    def transform(shapes: Shapes) -> Tensor:
-        """(trees, T, T): L such that this kernel is L RBF L^T at the measured temperatures."""
-        signal = torch.diag_embed(shapes.signal(shapes.temperatures))
-        return shapes.without_growth(signal, shapes.temperatures)
+    def transform(shapes: Shapes, t: Tensor) -> Tensor:
+        """L such that this kernel is L RBF L^T at t, where the RBF is at `with_measured(t)`."""
+        return shapes.without_growth(torch.diag_embed(shapes.signal(shapes.with_measured(t))), t).mT
 
 
-class ReshapingKernel(gpytorch.kernels.Kernel):
+class ReshapingKernel(_ForOneBatch, gpytorch.kernels.Kernel):
     """The covariance of the changes that move, flatten or resize a sigmoid, on one level. Its rows
     are trees or, on the last level, leaves."""
 
@@ -99,8 +114,9 @@ class ReshapingKernel(gpytorch.kernels.Kernel):
         self.level, self.is_leaf = level, level == depth - 1
         self.shapes = shapes.leaves if self.is_leaf else shapes.trees
 
+    @remembered
     def features(self, temperatures: Tensor) -> Tensor:
-        """(rows, M, features). The last is the factor."""
+        """(rows, features, M). The last is the factor."""
         shapes = self.shapes
         if self.is_leaf:
             changes = _changes(shapes, REPLICATE_CHANGES, temperatures)
@@ -110,36 +126,34 @@ class ReshapingKernel(gpytorch.kernels.Kernel):
             both = shapes.with_measured(temperatures)
             changes = _changes(shapes, INNER_CHANGES if self.level else ROOT_CHANGES, both)
             if self.level == 1:
-                changes = torch.cat([changes, _towards_extremes(shapes, both)], dim=2)
+                changes = torch.cat([changes, _towards_extremes(shapes, both)], dim=1)
             changes = shapes.without_growth(changes, temperatures)
             factors = ~shapes.keeps_mean * both.new_tensor(
                 INNER_FACTOR if self.level else ROOT_FACTOR
             )
         resized = shapes.resizing(temperatures) * factors[:, None]
-        return torch.cat([changes, resized[:, :, None]], dim=2)
+        return torch.cat([changes, resized[:, None]], dim=1)
 
     def forward(self, left: Tensor, right: Tensor, diag: bool = False, **_: Any) -> Tensor:
         features = self.features(left[..., 0])
-        if diag:
-            return features.square().sum(2)
-        return features @ (features if left is right else self.features(right[..., 0])).mT
+        return features.square().sum(1) if diag else features.mT @ self.features(right[..., 0])
 
 
 def _changes(shapes: Shapes, table: tuple[tuple[float, ...], ...], at: Tensor) -> Tensor:
-    """(rows, M, changes): what each change adds to the sigmoid, times the root of its weight."""
+    """(rows, changes, M): what each change adds to the sigmoid, times the root of its weight."""
     weights, bottom, midpoint, log_width = shapes.sigmoids.new_tensor(table).T
     size = torch.maximum((shapes.sigmoids[:, 0] - shapes.sigmoids[:, 1]).abs(), shapes.units)
     steps = torch.broadcast_tensors(0 * bottom, size[:, None] * bottom, midpoint, log_width)
     changed = sigmoid(shapes.sigmoids[:, None] + torch.stack(steps, dim=2), at[:, None])
-    return (changed - sigmoid(shapes.sigmoids, at)[:, None]).mT * weights.sqrt()
+    return (changed - shapes.central(at)) * weights.sqrt()[:, None]
 
 
 def _towards_extremes(shapes: Shapes, at: Tensor) -> Tensor:
-    copies = sigmoid(torch.cat([shapes.extremes, shapes.sigmoids[:, None]], dim=1), at[:, None])
-    return (copies - shapes.curve(at)[:, None]).mT * at.new_tensor(EXTREME_SIZES)
+    copies = torch.cat([shapes.outermost(at), shapes.central(at)], dim=1)
+    return (copies - shapes.curve(at)[:, None]) * at.new_tensor(EXTREME_SIZES)[:, None]
 
 
-class NodeKernel(gpytorch.kernels.Kernel):
+class NodeKernel(_ForOneBatch, gpytorch.kernels.Kernel):
     """What each node of a level adds to its parent's curve. Inputs have a row for each tree, and
     the output one for each node."""
 

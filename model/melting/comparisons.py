@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control
 
 from meltscope.model.compute.batches import Work
-from meltscope.model.core.arrays import group_sum
+from meltscope.model.core.arrays import group_sum, q_values
 from meltscope.model.core.columns import COMPARISON_COLUMNS
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.curves import Curves
@@ -52,7 +51,7 @@ def compare(
 
     found = significance(tests, pairs, fitted, testing)
     table["statistic"], table["p_value"] = found.statistics, found.p_values
-    table["q_value"] = table["p_value"].groupby(tests.per_id("pair")).transform(_q_values)
+    table["q_value"] = table["p_value"].groupby(tests.per_id("pair")).transform(q_values)
     table["rests_on_one_replicate"] = pd.Series(pd.NA, index=table.index, dtype="boolean")
     if (hits := is_hit(table)).any():
         tested = replace(fitted, learned=found.learned)
@@ -96,8 +95,3 @@ def _are_fragile(hits: Curves, pairs: list[Pair], fitted: FittedCurves, work: Wo
 def _curve_counts(tests: Curves) -> pd.DataFrame:
     counts = group_sum(np.c_[tests["contrast"] > 0, tests["contrast"] < 0], tests.id_numbers)
     return pd.DataFrame(counts, columns=["curves_condition", "curves_control"])
-
-
-def _q_values(p_values: pd.Series) -> pd.Series:
-    known = p_values.dropna()
-    return pd.Series(false_discovery_control(known), known.index).reindex(p_values.index)

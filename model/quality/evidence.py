@@ -78,7 +78,8 @@ def examine(
         experiment, options, profiles_of(experiment, _excluded(experiment, options))
     )
     for check in checks if len(evidence.profiles.runs) else ():
-        evidence = replace(evidence, found=(*evidence.found, *check(evidence)))
+        if found := tuple(check(evidence)):  # Otherwise what was computed of it still holds.
+            evidence = replace(evidence, found=(*evidence.found, *found))
     return evidence.found
 
 

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control
 
 from meltscope.model.compute.batches import Arrays, Work
+from meltscope.model.core.arrays import q_values
 from meltscope.model.core.columns import CHANGE_COLUMNS, POTENCY_COLUMNS
 from meltscope.model.core.options import Options
 from meltscope.model.core.state import ComparisonState, NullTable
@@ -58,7 +58,7 @@ def compare(design: Design, observed: Observed, options: Options, work: Work) ->
             found["statistic"][tested],
             p_values,
         )
-        table.loc[tested, "q_value"] = false_discovery_control(p_values)
+        table["q_value"] = q_values(table["p_value"])
     state = ComparisonState(design.pair, model.as_lists(), null)
     return Compared(table, found["noise_variance"], found["scales"], state)
 

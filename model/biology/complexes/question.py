@@ -10,11 +10,10 @@ from meltscope.model.annotation.matching import Annotation
 from meltscope.model.biology.complexes import changes
 from meltscope.model.biology.complexes.coaggregation import coaggregation
 from meltscope.model.biology.coverage import ADD_SETS
-from meltscope.model.biology.curves.linear_models import q_values
 from meltscope.model.biology.curves.runs import curves_of_ids, points_by_run
 from meltscope.model.biology.curves.soluble import NO_CURVES, SolubleCurves
 from meltscope.model.biology.protein_numbers import how_well_measured
-from meltscope.model.core.arrays import row_mean
+from meltscope.model.core.arrays import q_values, row_mean
 from meltscope.model.core.names import listed
 from meltscope.model.core.result import HIT_Q_VALUE, Result, is_hit
 from meltscope.model.explore.listing import pairs

@@ -106,9 +106,3 @@ def day_terms(values: np.ndarray, weights: np.ndarray, runs: pd.DataFrame) -> li
 def relative(weights: np.ndarray) -> np.ndarray:
     """Each model's weights over their mean."""
     return ratio(weights, row_mean(weights)[:, None])
-
-
-def q_values(p_values: pd.Series) -> pd.Series:
-    """Benjamini and Hochberg's, among those that there are."""
-    known = p_values.dropna().astype(float)
-    return pd.Series(stats.false_discovery_control(known), known.index).reindex(p_values.index)

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.annotation.matching import Annotation
-from meltscope.model.biology.curves.linear_models import q_values
 from meltscope.model.biology.curves.runs import measured_curves
 from meltscope.model.biology.curves.soluble import NO_CURVES, has_melting_curves
 from meltscope.model.biology.peptides.against_rest import FEWEST_PEPTIDES, Shifts, against_rest
 from meltscope.model.biology.peptides.names import CURVE, RESPONSE, peptide_names
+from meltscope.model.core.arrays import q_values
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.result import HIT_Q_VALUE, WHOLE_ID, Result, is_hit
 from meltscope.model.explore.listing import pairs

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.annotation.matching import Annotation
-from meltscope.model.biology.curves.linear_models import q_values
 from meltscope.model.biology.curves.runs import curves_of_ids
 from meltscope.model.biology.curves.soluble import NO_CURVES, SolubleCurves
 from meltscope.model.biology.series.order import in_order
@@ -14,7 +13,7 @@ from meltscope.model.biology.series.series_tests import (
     FEWEST_CONDITIONS,
     series_tests,
 )
-from meltscope.model.core.arrays import ratio, row_mean
+from meltscope.model.core.arrays import q_values, ratio, row_mean
 from meltscope.model.core.names import listed
 from meltscope.model.core.result import HIT_Q_VALUE, Result
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import scipy  # It imports its slow module `stats` on first use.
 import torch
-from scipy.stats import trim_mean
 from torch import Tensor
 
 from meltscope.model.compute.batches import Arrays, Work
@@ -78,7 +78,7 @@ def _typical_replicate_scale(
     settings = FitSettings.of(options, curves.levels, FitState(shortest))
     pilot = fit_curves(pilot, settings, work, "Learning from replicates")
     scales = np.nan_to_num(pilot["output_scale_replicate"] / pilot["unit"] ** 2)
-    return float(trim_mean(scales, TRIMMED))
+    return float(scipy.stats.trim_mean(scales, TRIMMED))
 
 
 def _prior_pilot(curves: Curves) -> Curves:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from scipy.optimize import minimize
-from scipy.stats import median_abs_deviation
+from scipy.special import ndtri
 from torch import Tensor
 
 from meltscope.model.compute.batches import Arrays
@@ -101,7 +101,8 @@ def learning_batch(priors: CurvePriors, shortest: float, batch: CurveBatch) -> A
 def with_learned(priors: CurvePriors, learned: Arrays) -> CurvePriors:
     shared, log_noises = learned["shared"], learned["log_noises"]
     shares = np.exp(shared[_NOISE_SHARES])
-    spreads = [median_abs_deviation(log_noises, scale="normal"), priors.noise_spread]
+    robust_sd = np.median(np.abs(log_noises - np.median(log_noises))) / ndtri(0.75)
+    spreads = [robust_sd, priors.noise_spread]
     spread = np.average(spreads, weights=[len(log_noises) - 1, _IDS_BEHIND_DEFAULT_SPREAD])
     return replace(
         priors,

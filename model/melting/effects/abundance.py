@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2, t
+from scipy.special import chdtri, stdtrit
 
 from meltscope.model.core.arrays import group_mean, group_sum, ratio, row_median
 from meltscope.model.core.curves import PLAIN_LEVELS, Curves
@@ -45,9 +45,9 @@ def abundance_ratios(tests: Curves) -> pd.DataFrame:
     levels = group_sum(measured & ~blocks.where(measured).duplicated().to_numpy(), ids)
     degrees = (group_sum(measured, ids) - levels - 1).clip(0)
     is_informative = (degrees > 0) & np.isfinite(log_ratios)
-    typical = row_median(squares / chi2.median(np.where(is_informative, degrees, np.nan)))
+    typical = row_median(squares / chdtri(np.where(is_informative, degrees, np.nan), 0.5))
     variance = (squares + PRIOR_DEGREES * typical) / (degrees + PRIOR_DEGREES)
-    reach = t.ppf(0.975, degrees + PRIOR_DEGREES) * np.sqrt(ratio(variance, information))
+    reach = stdtrit(degrees + PRIOR_DEGREES, 0.975) * np.sqrt(ratio(variance, information))
     return pd.DataFrame(
         {
             "abundance_ratio": np.exp(log_ratios),

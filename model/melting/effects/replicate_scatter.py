@@ -5,7 +5,7 @@ That model's conditions often share one curve exactly, which would give an inter
 
 import numpy as np
 import torch
-from scipy.stats import chi2, t
+from scipy.special import chdtri, stdtrit
 from torch import Tensor
 
 from meltscope.model.core.arrays import row_median
@@ -32,6 +32,6 @@ def shift_scatter(posterior: Posterior, logged: bool) -> tuple[Tensor, Tensor]:
 def least_reach(squares: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Half a moderated t interval. squares: (tests,). counts: (tests, 2)."""
     degrees = counts.sum(axis=1) - 2
-    typical = row_median(squares / chi2.median(np.where(degrees > 0, degrees, np.nan)))
+    typical = row_median(squares / chdtri(np.where(degrees > 0, degrees, np.nan), 0.5))
     variance = (squares + PRIOR_DEGREES * typical) / (degrees + PRIOR_DEGREES)
-    return t.ppf(0.975, degrees + PRIOR_DEGREES) * np.sqrt(variance * (1 / counts).sum(axis=1))
+    return stdtrit(degrees + PRIOR_DEGREES, 0.975) * np.sqrt(variance * (1 / counts).sum(axis=1))

@@ -9,11 +9,9 @@ from meltscope.model.compute.batches import Arrays, Work
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.options import Options
 from meltscope.model.core.state import NullTable
-from meltscope.model.melting.moderated.directions import Projections
 from meltscope.model.melting.moderated.model import ModeratedModel
 from meltscope.model.melting.moderated.null import draw, tail
 from meltscope.model.melting.moderated.paired import PairedCurves, common_grid
-from meltscope.model.melting.moderated.prior import Prior
 
 FEWEST_SAMPLED = 50  # IDs to learn from, however many curves each has.
 LEARNING_CURVES = 24_000
@@ -22,7 +20,6 @@ NULL_CURVES = (4_000, 12_000)  # Per null sample. The pool needs this many, what
 FEWEST_DRAWS = 500  # Per null sample, however many curves each has.
 LEARNING_DURATION, NULL_SAMPLE_DURATION = 0.4, 0.08  # Relative to the fit of the same curves.
 BATCH_CURVES = 1_500
-CACHED_CURVES = 400  # The grids of this many stay in a core's own cache.
 
 
 def curves_to_learn_from(tests: Curves) -> PairedCurves | None:
@@ -73,7 +70,7 @@ def statistics_under(model: ModeratedModel, tests: Curves, work: Work) -> np.nda
 
 
 def _statistic_batch(model: ModeratedModel, paired: PairedCurves) -> Arrays:
-    return {"statistic": _log_bayes_factors(model.prior, model.projections(paired))}
+    return {"statistic": model.prior.log_bayes_factors(model.projections(paired))}
 
 
 def _learning_batch(options: Options, paired: PairedCurves) -> Arrays:
@@ -86,14 +83,8 @@ def _judging_batch(batch: tuple[Arrays, PairedCurves, int, list[int]]) -> Arrays
     data, prior = learned.projections(paired), learned.prior
     chosen = np.resize(random.permutation(len(data.index)), draws)
     groups = np.array_split(chosen, min(draws, data.index.sizes[chosen].sum() // BATCH_CURVES + 1))
-    null = [_log_bayes_factors(prior, draw(prior, data.take(group), random)) for group in groups]
-    return {"statistic": _log_bayes_factors(prior, data), "null": np.hstack(null)}
-
-
-def _log_bayes_factors(prior: Prior, data: Projections) -> np.ndarray:
-    tests = len(data.index)
-    groups = np.array_split(np.arange(tests), min(tests, len(data.values) // CACHED_CURVES + 1))
-    return np.hstack([prior.log_bayes_factors(data.take(group)) for group in groups])
+    null = [prior.log_bayes_factors(draw(prior, data.take(group), random)) for group in groups]
+    return {"statistic": prior.log_bayes_factors(data), "null": np.hstack(null)}
 
 
 def _parts(paired: PairedCurves) -> list[np.ndarray]:

@@ -91,6 +91,16 @@ def test_heavy_imports_wait(module, heavy):
     subprocess.run([sys.executable, "-c", check], check=True)
 
 
+def test_a_plain_fit_imports_no_slow_library_that_it_can_do_without(tmp_path):
+    simulate(20).table.to_csv(tmp_path / "table.csv", index=False)
+    check = (
+        "import sys; from meltscope.app.cli.main import main;"
+        "assert main(['fit', 'table.csv', '--out', 'out']) == 0;"
+        "assert not {'scipy.stats', 'matplotlib', 'dash'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", check], cwd=tmp_path, check=True)
+
+
 @pytest.mark.parametrize("words", ["fit fits.csv", "fit link.csv", "fit a.csv --design fits.csv"])
 def test_an_input_is_never_overwritten(tmp_path, monkeypatch, capsys, words):
     monkeypatch.chdir(tmp_path)

@@ -2,11 +2,13 @@ import multiprocessing
 import os
 import signal
 from multiprocessing.connection import Connection
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from meltscope.model.compute.pool import WorkerLost, open_pool, use_one_thread
+from meltscope.model.compute.workers import Compute, open_workers
 from meltscope.model.core.errors import InputError
 
 
@@ -52,3 +54,17 @@ def test_a_workers_error_is_raised_here(workers):
 def test_a_worker_killed_in_mid_reply_is_noticed(workers):
     with pytest.raises(WorkerLost):
         list(workers(die_in_mid_reply, enumerate(range(4))))
+
+
+def process_of(batch):
+    return {"process": np.array(os.getpid())}
+
+
+def test_beside_a_gpu_the_other_batches_still_go_to_the_workers():
+    with open_workers(Compute(2, "cuda"), cost=10**9) as workers:
+        on_gpu, on_cores = (
+            {int(output["process"]) for _, output in workers(process_of, enumerate([batch] * 4))}
+            for batch in (SimpleNamespace(device="cuda"), np.zeros(1))
+        )
+    assert on_gpu == {os.getpid()}
+    assert len(on_cores - on_gpu) == 2

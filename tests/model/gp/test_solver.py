@@ -1,5 +1,6 @@
 """The batched solver against GPyTorch and SciPy."""
 
+import weakref
 from dataclasses import replace
 
 import gpytorch
@@ -141,3 +142,11 @@ def test_the_joint_model_is_the_stated_covariance_with_two_conditions_merged():
     expected = multivariate_normal(cov=covariance).logpdf(forest.values[leaves, columns])
     joint = joint_model(forest, parameters, torch.tensor([1, 0, -1]))
     assert log_likelihood(*joint).item() == pytest.approx(expected, rel=1e-8)
+
+
+def test_a_posteriors_arrays_are_freed_without_the_garbage_collector():
+    posterior = random_posterior(0, "mean")
+    posterior.moments(posterior.grid)
+    shapes = weakref.ref(posterior.shapes.trees)
+    del posterior
+    assert shapes() is None
