@@ -84,7 +84,8 @@ def show_page(visit: dict[str, Any], last_watch: job_bar.Watch | None) -> tuple[
     }
     job_bar.start_following(route, last_watch)
     # A new key makes React start afresh instead of carrying one page's state into the next.
-    return html.Div(content, key=str(visit["at"]), className="view"), _top_bar(address), route
+    view = html.Div(content, key=str(visit["at"]), className="view")
+    return view, [*_top_bar(address), _help()], route
 
 
 def resolve(path: str) -> Address:
@@ -164,6 +165,11 @@ def _top_bar(address: Address) -> list[Any]:
         bar.append(html.Details(menu, className="menu push", key=f"{analysis.id}/{address.tab}"))
         bar.append(_tabs("Results", tabs, address.tab if address.analysis else None))
     return bar
+
+
+def _help() -> html.A:
+    """In a tab of its own, so that the work stays on screen."""
+    return html.A("Help", href=link("help", "guide.md"), target="_blank", className="help")
 
 
 def _tabs(name: str, tabs: dict[str, tuple[str, str]], current: str | None) -> html.Nav:
