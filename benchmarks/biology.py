@@ -60,7 +60,8 @@ def by_luck(result, seeds):
         signs = random.choice([1, -1], len(bias), p=[0.8, 0.2])
         drawn = tests.assign(strength=strength, sign=signs)
         drawn["hit"] = drawn["strength"].rank(ascending=False) <= count
-        return enrichment({pair: drawn}, measured, annotation)[0]["representative"].any()
+        table, _ = enrichment({pair: drawn}, measured, annotation, ("up", "down"))
+        return table["representative"].any()
 
     def share(reports, *arguments):
         count = sum(reports(np.random.default_rng(seed), *arguments) for seed in range(seeds))

@@ -80,7 +80,7 @@ def fit_files(
         *result.notes,
         *_findings(result.findings),
         *_what_was_found(result),
-        *(note for notes in (biology.notes.values() if biology else ()) for note in notes),
+        *dict.fromkeys(chain(*biology.notes.values()) if biology else ()),
         f"The results are in {out}.",
     )
     if figures:

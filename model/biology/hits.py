@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 
 # The effect whose sign is a protein's direction: the first of these that the comparisons have.
 _EFFECTS = ("log2_change", "abc")
-DIRECTIONS = {1: "stabilised", -1: "destabilised"}
+SIGNS = (1, -1)  # In the order of an assay's directions.
 NO_COMPARISON = "No conditions were compared. Fit a data set with a control and another condition."
 
 
 def tests_by_comparison(result: Result) -> dict[Pair, pd.DataFrame]:
     """The IDs that were tested, as the index, the best measured first.
 
-    sign: a key of DIRECTIONS, or 0. strength: larger for a clearer change. hit, p_value, q_value.
+    sign: one of SIGNS, or 0. strength: larger for a clearer change. hit, p_value, q_value.
     Without p-values there are no hits, and the strength is the size of the effect.
     """
     rows = whole_ids(result.comparisons)

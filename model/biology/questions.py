@@ -14,13 +14,15 @@ from meltscope.model.biology.peptides.question import peptides
 from meltscope.model.biology.protein_numbers import how_well_measured
 from meltscope.model.biology.rules.question import rules
 from meltscope.model.biology.series.question import series
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.result import Result
 
 
 def ask_biology(result: Result, uploaded: Sequence[Collection] = ()) -> Biology:
     annotation = annotate(result.fits, uploaded)
     tests = tests_per_gene(result, annotation)
-    enriched, enrichment_notes = enrichment(tests, how_well_measured(result), annotation)
+    measured, directions = how_well_measured(result), ASSAYS[result.assay].directions
+    enriched, enrichment_notes = enrichment(tests, measured, annotation, directions)
     learned = rules(result, tests, annotation)
     curves = soluble_curves(result) if has_melting_curves(result) else None
     together = complexes(result, curves, annotation)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 AssayName: TypeAlias = Literal["melting", "dose", "ratio"]
+Directions: TypeAlias = tuple[str, str]  # What a protein is called that moves up, and down.
 VEHICLE = "vehicle"  # The control of a dose series, which is its own dose 0.
 
 
@@ -20,6 +21,7 @@ class Effect:
 class AssayDescription:
     """axes: the columns of `measurements` that tell a replicate's samples apart.
     effects: the main one first. A result leaves empty those that its design cannot give.
+    directions: the words for the signs of an effect.
     unused_options: those without a meaning.
     chance_check, chance_check_method: the name of what `swap` does, and a sentence on it.
     """
@@ -28,6 +30,7 @@ class AssayDescription:
     title: str
     axes: tuple[str, ...]
     effects: tuple[Effect, ...]
+    directions: Directions
     chance_check: str
     chance_check_method: str
     unused_options: tuple[str, ...] = ()
@@ -42,6 +45,7 @@ _CHANGES = (
     Effect("abundance_change", "Abundance change", "log2"),
     Effect("stability_change", "Stability change", "log2"),
 )
+_SOLUBLE_AMOUNT = ("increased", "decreased")  # By stability or by abundance.
 _MELTING_ONLY = (
     "lengthscales",
     "scaling",
@@ -57,6 +61,7 @@ ASSAYS: dict[AssayName, AssayDescription] = {
         "Melting curves",
         ("temperature",),
         (Effect("delta_tm", "ΔTm", "°C"), Effect("abc", "Area", "°C")),
+        ("stabilised", "destabilised"),
         *_BALANCED_SWAP,
     ),
     "dose": AssayDescription(
@@ -64,6 +69,7 @@ ASSAYS: dict[AssayName, AssayDescription] = {
         "Dose series",
         ("temperature", "dose"),
         (_CHANGES[0], Effect("pec50", "pEC50"), *_CHANGES[1:]),
+        _SOLUBLE_AMOUNT,
         "Shuffled doses",
         "The doses are put in an order that no response follows, so that any hit is false.",
         unused_options=(*_MELTING_ONLY, "control", "pairs"),
@@ -73,6 +79,7 @@ ASSAYS: dict[AssayName, AssayDescription] = {
         "Ratios to a control",
         ("temperature",),
         _CHANGES,
+        _SOLUBLE_AMOUNT,
         *_BALANCED_SWAP,
         unused_options=(*_MELTING_ONLY, "min_points"),
     ),

@@ -7,16 +7,17 @@ import pandas as pd
 
 from meltscope.app.figures import style
 from meltscope.app.figures.style import Figure, escape
+from meltscope.model.core.assays import Directions
 from meltscope.model.core.result import HIT_Q_VALUE
 
 MOST_BARS = 12
-_DIRECTIONS = {"stabilised": (style.ACCENT, ""), "destabilised": ("#882255", "/")}
+_UP_AND_DOWN = ((style.ACCENT, ""), ("#882255", "/"))  # Colours and patterns.
 _LINE_LENGTH = 38
 _SMALLEST = 1e-300
 _OUTLINE_POINTS = 400
 
 
-def enriched_sets(rows: pd.DataFrame) -> Figure:
+def enriched_sets(rows: pd.DataFrame, directions: Directions) -> Figure:
     """A bar for each of the first rows of the enrichment table, of one comparison."""
     if (rows := rows.head(MOST_BARS).reset_index(drop=True)).empty:
         return style.message("No set is enriched.")
@@ -34,7 +35,7 @@ def enriched_sets(rows: pd.DataFrame) -> Figure:
             "marker": {"color": colour, "pattern": {"shape": pattern}},
             "hoverinfo": "skip",
         }
-        for direction, (colour, pattern) in _DIRECTIONS.items()
+        for direction, (colour, pattern) in zip(directions, _UP_AND_DOWN, strict=True)
         if len(own := rows[rows["direction"] == direction])
     ]
     names = ["<br>".join(map(escape, textwrap.wrap(name, _LINE_LENGTH))) for name in rows["name"]]
@@ -53,7 +54,7 @@ def bars_height(rows: pd.DataFrame) -> int:
     return 90 + 36 * min(max(len(rows), 1), MOST_BARS)
 
 
-def set_among_all(tests: pd.DataFrame, names: pd.Series) -> Figure:
+def set_among_all(tests: pd.DataFrame, names: pd.Series, directions: Directions) -> Figure:
     """`tests` are one comparison's, by ID. `names` are those of the set's members, by ID."""
     has_p_values = bool(tests["p_value"].count())
     size = _minus_log(tests["p_value"]) if has_p_values else tests["strength"]
@@ -85,7 +86,7 @@ def set_among_all(tests: pd.DataFrame, names: pd.Series) -> Figure:
     ]
     return style.figure(
         traces,
-        x="Rank, from most destabilised to most stabilised",
+        x="Rank, from most {1} to most {0}".format(*directions),
         y="−log₁₀ p, with the sign of the change" if has_p_values else "Change",
     )
 

@@ -13,6 +13,7 @@ from meltscope.app.ui.biology import annotation_of, answered
 from meltscope.app.ui.navigation import Query, Route, analysis_url, open_analysis, result_of
 from meltscope.model.biology.answers import Biology
 from meltscope.model.biology.hits import tests_per_gene
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.names import quoted
 from meltscope.model.core.result import HIT_Q_VALUE
 
@@ -65,10 +66,11 @@ def _rows(table: pd.DataFrame, view: str) -> pd.DataFrame:
 
 
 def _detail(analysis: Analysis, table: pd.DataFrame, row: dict[Any, Any]) -> list[Any]:
-    annotation = annotation_of(analysis)
+    annotation, result = annotation_of(analysis), result_of(analysis)
     members = annotation.members(row["source"], row["set"])
-    tests = tests_per_gene(result_of(analysis), annotation)[row["condition"], row["control"]]
-    figure = figures.set_among_all(tests, annotation.proteins.loc[members, "name"])
+    tests = tests_per_gene(result, annotation)[row["condition"], row["control"]]
+    names = annotation.proteins.loc[members, "name"]
+    figure = figures.set_among_all(tests, names, ASSAYS[result.assay].directions)
     about = [row["set"], row["source"], f"tested by {row['test']}"]
     if row["folded_under"] and not row["representative"]:
         above = table.loc[table["set"] == row["folded_under"], "name"].iloc[0]

@@ -33,7 +33,8 @@ _LISTS = {
 
 
 def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
-    trees = [_tree(tree, biology.rule_scores) for tree in trees_in_words(biology.rules)]
+    worded = trees_in_words(biology.rules, result_of(analysis).assay)
+    trees = [_tree(tree, biology.rule_scores) for tree in worded]
     notes = parts.notes(biology, "rules")
     return [
         notes if trees else ui.card("No rules", notes),

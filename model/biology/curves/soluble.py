@@ -10,7 +10,7 @@ from meltscope.model.biology.series.order import in_order
 from meltscope.model.core.intervals import GRID_POINTS
 from meltscope.model.core.result import Result, is_fitted
 
-NO_CURVES = "This question needs melting curves, and the analysis has none."
+NO_CURVES = "Complexes, series and peptides need melting curves, and the analysis has none."
 LEAST_COVER = 0.8  # Of the range of temperatures, for a curve to be set against other proteins'.
 _COARSE = slice(None, None, 5)  # Posterior curves are smooth: more points add only time.
 

@@ -16,7 +16,8 @@ from meltscope.model.biology.enrichment.set_tests import (
     chances_of_a_hit,
     scores_among_equals,
 )
-from meltscope.model.biology.hits import DIRECTIONS, NO_COMPARISON
+from meltscope.model.biology.hits import NO_COMPARISON, SIGNS
+from meltscope.model.core.assays import Directions
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import counted, listed, quoted
 from meltscope.model.core.result import HIT_Q_VALUE
@@ -56,27 +57,32 @@ class _Direction:
 
 
 def enrichment(
-    tests: Mapping[Pair, pd.DataFrame], measured: pd.DataFrame, annotation: Annotation
+    tests: Mapping[Pair, pd.DataFrame],
+    measured: pd.DataFrame,
+    annotation: Annotation,
+    words: Directions,
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table in COLUMNS, the best of each comparison first, and sentences on it."""
     tables = [
         table.assign(condition=condition, control=control)[COLUMNS]
         for (condition, control), own in tests.items()
-        if len(table := _compared(own, measured.loc[own.index], annotation))
+        if len(table := _compared(own, measured.loc[own.index], annotation, words))
     ]
     if not tables:
         return pd.DataFrame(columns=COLUMNS), [NO_SETS if tests else NO_COMPARISON]
     return pd.concat(tables, ignore_index=True), _in_words(tables)
 
 
-def _compared(tests: pd.DataFrame, measured: pd.DataFrame, annotation: Annotation) -> pd.DataFrame:
+def _compared(
+    tests: pd.DataFrame, measured: pd.DataFrame, annotation: Annotation, words: Directions
+) -> pd.DataFrame:
     membership = annotation.among(tests.index)
     sizes = np.diff(membership.indptr)
     testable = np.flatnonzero((sizes >= SMALLEST_SET) & (sizes < len(tests)))
     if not len(testable):
         return pd.DataFrame(columns=COLUMNS)
     sets, everyone = membership[testable].astype(float), np.ones(len(tests), dtype=bool)
-    directions = _directions(tests, measured)
+    directions = _directions(tests, measured, words)
     tables = {}
     for name, direction in directions.items():
         size, hits, expected = direction.count_test.counts(sets, everyone)
@@ -94,10 +100,12 @@ def _compared(tests: pd.DataFrame, measured: pd.DataFrame, annotation: Annotatio
     return _folded(table, sets, directions, annotation.names(tests.index))
 
 
-def _directions(tests: pd.DataFrame, measured: pd.DataFrame) -> dict[str, _Direction]:
+def _directions(
+    tests: pd.DataFrame, measured: pd.DataFrame, words: Directions
+) -> dict[str, _Direction]:
     scores = scores_among_equals(tests, measured) if tests["hit"].sum() < FEW_HITS else None
     directions = {}
-    for sign, name in DIRECTIONS.items():
+    for sign, name in zip(SIGNS, words, strict=True):
         is_hit = (tests["hit"] & (tests["sign"] == sign)).to_numpy()
         directions[name] = _Direction(
             CountTest(is_hit, chances_of_a_hit(is_hit, measured)),

@@ -8,12 +8,13 @@ import pandas as pd
 
 from meltscope.model.annotation.matching import Annotation
 from meltscope.model.biology.coverage import NO_SETS
-from meltscope.model.biology.hits import DIRECTIONS, NO_COMPARISON
+from meltscope.model.biology.hits import NO_COMPARISON, SIGNS
 from meltscope.model.biology.protein_numbers import control_numbers
 from meltscope.model.biology.rules import wording
 from meltscope.model.biology.rules.boosting import Rule
 from meltscope.model.biology.rules.features import ANY_PROTEIN, Features, features_of
 from meltscope.model.biology.rules.scoring import FOLDS, ScoredTree, scored_tree
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import listed
 from meltscope.model.core.result import Result
@@ -74,21 +75,24 @@ class _Answer:
 
 def rules(result: Result, tests: Mapping[Pair, pd.DataFrame], annotation: Annotation) -> Rules:
     answers, notes = {}, [] if tests else [NO_COMPARISON]
+    classes = wording.classes_of(result.assay)
     if tests:
         control = _untreated(list(tests))
         numbers = control_numbers(result, control)
     for question, labels in _labels(tests).items():
         counts = (labels > 0).any(axis=1).sum(), (labels < 0).any(axis=1).sum()
         if min(counts) < FOLDS:
-            notes.append(wording.too_few(question, counts, FOLDS))
+            notes.append(wording.too_few(classes[question], counts, FOLDS))
             continue
         features = features_of(labels.index, annotation, numbers, control)
         tree = scored_tree(features, labels.to_numpy())
         answers[question] = _Answer(labels.index, list(tests), labels.to_numpy(), features, tree)
-        notes.append(_in_words(question, answers[question]))
+        notes.append(_in_words(classes[question], answers[question]))
     if tests and annotation.sets.empty:
         notes.append(NO_SETS)
     proteins = _proteins(tests, annotation, answers.get("hit"))
+    directions = dict(zip(SIGNS, ASSAYS[result.assay].directions, strict=True))
+    proteins["direction"] = proteins["direction"].map(directions)
     is_near = ~proteins["hit"] & (proteins["p_value"] <= wording.NEAR_MISS_P_VALUE)
     return Rules(
         _rule_table(answers, annotation),
@@ -180,15 +184,15 @@ def _proteins(
             for rule in filter(answer.explains, reversed(answer.rules)):
                 covered = own.index.isin(answer.ids[rule.applies[:, column]])
                 expected[covered] = answer.in_words(rule)
-        named = {"gene": annotation.names(own.index), "direction": own["sign"].map(DIRECTIONS)}
+        named = {"gene": annotation.names(own.index), "direction": own["sign"]}
         tables.append(own.assign(condition=condition, control=control, rule=expected, **named))
     if not tables:
         return pd.DataFrame(columns=[*PROTEIN_COLUMNS, "rule"]).assign(hit=False)
     return pd.concat(tables).rename_axis("id").reset_index().sort_values("p_value", kind="stable")
 
 
-def _in_words(question: str, answer: _Answer) -> str:
+def _in_words(classes: wording.Classes, answer: _Answer) -> str:
     if not answer.rules:
-        return wording.nothing_to_learn(question)
+        return wording.nothing_to_learn(classes)
     first, tree = answer.in_words(answer.rules[0]), answer.tree
-    return wording.learned(question, first, tree.held_out_auc, float(np.mean(tree.shuffled_aucs)))
+    return wording.learned(classes, first, tree.held_out_auc, float(np.mean(tree.shuffled_aucs)))

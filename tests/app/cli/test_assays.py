@@ -30,7 +30,7 @@ def test_every_file_is_written(demo, opening, effects, tmp_path, capsys):
     hits = tests[tests["q_value"] <= 0.05].sort_values("p_value")
     assert f"IDs with q <= 0.05: {len(hits)}." in capsys.readouterr().err
     assert not (out / "melting_points.csv").exists()
-    assert (out / "enrichment.csv").exists()
+    assert set(pd.read_csv(out / "unexplained_hits.csv")["direction"]) <= {"increased", "decreased"}
 
     best = hits.iloc[0]
     curve = pd.read_csv(out / "curves.csv").query("id == @best.id")
@@ -46,4 +46,6 @@ def test_every_file_is_written(demo, opening, effects, tmp_path, capsys):
     assert best["id"] in pages(out / "figures" / figures[0])[0]
     report = (out / "report.html").read_text().partition("<script>")[0]
     assert f"{opening} were analysed with Meltscope" in report
-    assert [word for word in ("ΔTm", "melting point", ">nan<") if word in report] == []
+    assert [
+        word for word in ("ΔTm", "melting point", "stabilised", ">nan<") if word in report
+    ] == []

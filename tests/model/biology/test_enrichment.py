@@ -13,7 +13,7 @@ MEASURED = pd.DataFrame({"peptides": np.random.default_rng(0).lognormal(2, 1, le
 
 
 def enriched(tests, annotation):
-    return enrichment({PAIR: tests}, MEASURED, annotation)[0]
+    return enrichment({PAIR: tests}, MEASURED, annotation, ("stabilised", "destabilised"))[0]
 
 
 def test_each_planted_story_has_one_representative():

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,7 +21,7 @@ ANNOTATION = annotation_with(IDS, SETS | random_sets(np.random.default_rng(1), l
 @pytest.fixture
 def learn(monkeypatch):
     monkeypatch.setattr(question, "control_numbers", lambda result, control: NUMBERS)
-    return lambda tests: question.rules(None, tests, ANNOTATION)
+    return lambda tests: question.rules(SimpleNamespace(assay="melting"), tests, ANNOTATION)
 
 
 @pytest.fixture
