@@ -1,7 +1,8 @@
 """Dose series whose doses were entered from the wrong end.
 
 The proteins that clearly follow the dose do so in the same direction in every replicate, and
-mostly at every temperature. Without a second series there is only a hint: most ligands stabilise.
+mostly at every temperature. If every series is reversed there is only a hint: the strongest
+responses to most ligands are rises.
 """
 
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ _CLEAR = 5.0  # A trend, in units of the median ID's.
 _STEADY = 0.7  # Its correlation with the doses' order.
 _LEAST_TREND = 0.01
 _MAJORITY = 4  # Times as many IDs against as for.
+_STRONGEST = 20  # Among weaker responses, noise and side effects go either way.
 _LIKELY, _SURE = 2e-3, 1e-6
 _REMEDY = "Check the order of its doses, and reverse them in the design."
 
@@ -29,25 +31,26 @@ def reversed_doses(evidence: Evidence) -> Iterator[Finding]:
     series = list(temperatures.values())
     for compound, own in evidence.sound_runs.groupby("condition"):
         runs = list(own.index)
-        signs = np.array([[_directions(profiles, run, steps) for steps in series] for run in runs])
+        trends = np.array([[_trends(profiles, run, steps) for steps in series] for run in runs])
+        signs = np.sign(trends).astype(int)
         found = list(_among_replicates(profiles, runs, signs))
         found = found or list(_relative_to_top_dose(profiles, runs))
         if not found:
             for run, of_run in zip(runs, signs, strict=True):
                 found += _among_temperatures(profiles, run, series, of_run)
-        yield from found or _mostly_falling(str(compound), signs)
+        yield from found or _mostly_falling(str(compound), trends)
 
 
-def _directions(profiles: ResponseProfiles, run: int, steps: np.ndarray) -> np.ndarray:
-    """For each ID, 1 if it clearly rises with the dose, -1 if it clearly falls, and otherwise 0."""
+def _trends(profiles: ResponseProfiles, run: int, steps: np.ndarray) -> np.ndarray:
+    """For each ID, how far it rises with the dose, or 0 unless it clearly rises or falls."""
     steps = steps[profiles.counts[run, steps] > 0]
     if len(steps) < _FEWEST_DOSES:
-        return np.zeros(profiles.values.shape[1], int)
+        return np.zeros(profiles.values.shape[1])
     changes, order = profiles.changes[run][:, steps], np.linspace(-1, 1, len(steps))
     trends = changes @ order / np.linalg.norm(order)
     is_steady = np.abs(ratio(trends, np.sqrt(len(steps) * row_mean(changes**2)))) > _STEADY
     is_clear = np.abs(trends) > _CLEAR * np.fmax(row_median(np.abs(trends)), _LEAST_TREND)
-    return np.where(is_steady & is_clear, np.sign(trends), 0).astype(int)
+    return np.where(is_steady & is_clear, trends, 0)
 
 
 def _chance(against: int, others: int) -> float:
@@ -109,16 +112,17 @@ def _how_many(against: int, along: int) -> str:
     return f"{against:,} of {against + along:,} clear responses run the other way than in"
 
 
-def _mostly_falling(compound: str, signs: np.ndarray) -> Iterator[Finding]:
-    """Of the IDs that respond in two series, if there are two."""
-    votes = signs.sum(axis=(0, 1))
-    least = min(2, len(signs) * signs.shape[1])
-    falling, rising = int((votes <= -least).sum()), int((votes >= least).sum())
+def _mostly_falling(compound: str, trends: np.ndarray) -> Iterator[Finding]:
+    """Of the strongest IDs that respond in two series. In one, a bad channel looks the same."""
+    trends = trends.reshape(-1, trends.shape[-1])
+    totals = trends.sum(axis=0)[np.abs(np.sign(trends).sum(axis=0)) >= 2]
+    strongest = totals[np.argsort(-np.abs(totals))[:_STRONGEST]]
+    falling, rising = int((strongest < 0).sum()), int((strongest > 0).sum())
     if _chance(falling, rising) < _LIKELY:
         yield Finding(
             "reversed",
             "warning",
-            f"{falling:,} proteins clearly fall with the dose of {compound}, and {rising:,} rise. "
-            "Most ligands stabilise their targets.",
+            f"Of the {len(strongest)} strongest responses to {compound}, {falling} fall with the "
+            "dose. Most ligands stabilise their targets.",
             "Unless you expect that, check that the doses are not in reverse order.",
         )

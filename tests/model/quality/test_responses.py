@@ -1,5 +1,7 @@
 """Faults planted in simulated dose series and ratio assays, and none found where there is none."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,6 +85,17 @@ def test_a_reversed_series_and_its_remedy(settings, query, severity, series_at_f
     assert {sample[:3] for sample in finding.samples} == {series_at_fault}
     design = with_doses_reversed(from_frame(table).design, finding.samples)
     assert from_frame(table, design=design).measurements.equals(from_frame(sound).measurements)
+
+
+def test_a_wholly_reversed_2d_experiment_shows_in_its_strongest_responses():
+    table = series(**TWO_D, rising=0.5)
+    top = table.query("dose == 10").groupby("protein")["value"].median()
+    change = table["protein"].map(
+        top / table.query("dose == 0").groupby("protein")["value"].median()
+    )
+    sound = table.assign(value=table["value"] * (1 + (change > 1.5) * table["dose"]) ** 0.5)
+    assert kinds(sound) == []
+    assert kinds(turned(sound, "dose >= 0")) == [("reversed", "warning")]
 
 
 def test_hints_that_every_series_is_reversed():
@@ -172,3 +185,12 @@ def test_real_experiments_are_read_and_sound(real_data, pattern, assay, conditio
     assert (experiment.assay, experiment.conditions) == (assay, conditions)
     assert len(experiment.measurements.filter(["temperature", "dose"]).drop_duplicates()) == steps
     assert findings_of(experiment, Options()) == ()
+
+
+@pytest.mark.parametrize("folder", ["panobinostat_dose", "panobinostat_2d", "atp_2d"])
+def test_real_experiments_with_every_dose_reversed(real_data, folder):
+    experiment = read_experiment(sorted((real_data / folder).iterdir()))
+    doses = np.unique(experiment.measurements["dose"])
+    mirrored = experiment.measurements.replace({"dose": dict(zip(doses, doses[::-1], strict=True))})
+    findings = findings_of(replace(experiment, measurements=mirrored), Options())
+    assert {each.kind for each in findings} == {"reversed"}
