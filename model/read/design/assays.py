@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.core.assays import AssayName
+from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE, is_point
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.columns.rows import Rows
@@ -66,12 +67,18 @@ def _without_doses(samples: pd.DataFrame, sheets: Sequence[Rows], asked: str) ->
         is_unknown = not has_degrees(samples).any() and samples["temperature"].isna().any()
         pooled = samples.fillna({"temperature": NO_TEMPERATURE}) if is_unknown else samples
         pooled, doubt = with_curves(pooled, sheets, is_melting=False)
-        if asked == "ratio" or (not is_unknown and _has_replicated_conditions(pooled)):
+        if asked == "ratio" or (not is_unknown and _has_conditions(pooled)):
             return Completed(pooled, "ratio", doubt)
         if is_unknown and not doubt and (questions := _on_ratios(pooled, sheets)) is not None:
             return Completed(pooled, "ratio", doubt, questions=questions)
     samples, doubt = with_curves(samples, sheets, is_melting=True)
     return Completed(samples, "dose" if asked == "dose" else "melting", doubt)
+
+
+def _has_conditions(samples: pd.DataFrame) -> bool:
+    """Without replicates, only a control's name tells conditions from the steps of a curve."""
+    names = samples.loc[is_point(samples), "condition"].unique().tolist()
+    return _has_replicated_conditions(samples) or guess_control(names) is not None
 
 
 def _has_replicated_conditions(samples: pd.DataFrame) -> bool:
@@ -84,12 +91,14 @@ def _on_ratios(samples: pd.DataFrame, sheets: Sequence[Rows]) -> list[Question] 
 
     None if they are the latter, and otherwise a question unless they are clearly the former.
     """
-    if not _has_replicated_conditions(samples):
+    if not _has_conditions(samples):
         return None
     points = samples[is_point(samples)]
     if points.duplicated(["file", "run", "condition", "replicate", "technical_replicate"]).any():
         return None
-    gap = _widest_gap(points, sheets)
+    # Without replicates the conditions stand in for them: most proteins do not respond.
+    as_one = points.assign(condition="", replicate=points["condition"])
+    gap = _widest_gap(points if _has_replicated_conditions(samples) else as_one, sheets)
     are_many = points.groupby("condition")["replicate"].nunique().max() > _MOST_REPLICATES
     if gap > (_REPLICATES_DIFFER if are_many else _TEMPERATURES_DIFFER):
         return None
@@ -97,7 +106,7 @@ def _on_ratios(samples: pd.DataFrame, sheets: Sequence[Rows]) -> list[Question] 
         points.groupby(["file", "name", "column_plex"])["condition"].nunique().max() == 1
     )
     text = (
-        "No temperature is given. Are the samples replicates in a ratio assay such as PISA, or "
+        "No temperature is given. Are the samples those of a ratio assay such as PISA, or "
         "points of melting curves? Set Assay (--assay) to ratio, or give their temperatures."
     )
     is_clear = gap <= _REPLICATES_DIFFER and not is_one_curve_each

@@ -20,9 +20,10 @@ _NAMED = re.compile(r"(?<![a-z])(?:log[ _.(]?(2|10)(?!\d)|(ln)(?![a-z]))", re.IG
 _RATIO = re.compile(r"ratio|fold|(?<![a-z])(fc|rel)(?![a-z])|percent|%", re.IGNORECASE)
 _LARGEST_LOG = 50
 _LARGEST_LOG10 = 11
-_LARGEST_LN = 16  # Of a typical intensity.
+_USUAL_LN, _LARGEST_LN = 16, 22  # Of a typical intensity. Only label-free ones lie between.
 _TYPICAL_RATIO = 4  # Intensities, and their logarithms, lie above it.
-_LEAST_LOG2_MELT = 1.5  # A smaller fall from cold to hot may be in another base.
+_LARGEST_LOG10_MELT = 2.25  # Of the typical fall from cold to hot.
+_LARGEST_LN_MELT = 4.0  # A larger one would leave under 2% of the typical protein.
 _ENOUGH = 200_000
 
 
@@ -108,20 +109,20 @@ def _judge(curves: pd.DataFrame) -> tuple[str, bool]:
     keep_distances = has_abundances and _spread(hot) > 0.5 * _spread(cold)
     if -lowest > 0.35 * highest:
         if abs(start) < 0.2 * abs(fall):  # Ratios to the coldest sample.
-            return "log2", abs(fall) > _LEAST_LOG2_MELT
+            return "log2", bool(abs(fall) > _LARGEST_LN_MELT)
         deviation = np.nanstd(curves)
         if abs(deviation - 1) < 0.1:  # Z-scores.
             return "none", False
-        return "log2", bool(deviation > 1.2 and fall > _LEAST_LOG2_MELT)
+        return "log2", bool(deviation > 1.2 and fall > _LARGEST_LN_MELT)
     if keep_distances and lowest < 0 and highest > _TYPICAL_RATIO:
-        return "log2", bool(fall > _LEAST_LOG2_MELT)
+        return "log2", bool(fall > _LARGEST_LN_MELT)
     if start < _TYPICAL_RATIO:
         are_logs = keep_distances and len(curves) >= 40 and cold.corr(hot, "spearman") > 0.6
         return "log2" if are_logs else "none", not are_logs
     if low >= 0.3 * high and _spread(curves.mean(axis=1)) > 0.02 * start:
         if highest >= _LARGEST_LOG10:
-            return "log2", bool(start > _LARGEST_LN or fall > 2 * _LEAST_LOG2_MELT)
-        return "log2" if fall > 1.5 * _LEAST_LOG2_MELT else "log10", False
+            return "log2", bool(start > _USUAL_LN or fall > _LARGEST_LN_MELT)
+        return "log2" if fall > _LARGEST_LOG10_MELT else "log10", False
     if keep_distances:
         return "log2", False
     return "none", bool(hot.median() < 0.3 * start and lowest > -0.1 * highest)

@@ -213,9 +213,26 @@ def test_ratios_to_a_vehicle_that_has_no_column(tmp_path):
     assert read(tmp_path, to_lowest).measurements["dose"].min() == 0.001
 
 
-def test_a_sample_may_be_called_drug(tmp_path):
-    table = PISA.query("replicate == '1'")
-    assert values(read(tmp_path, columns(table, "{condition}"), assay="ratio")) == values(table)
+@pytest.mark.parametrize("temperature", [np.nan, 52])
+def test_ratios_without_replicates(temperature, tmp_path):
+    table = planted(("DMSO", "drug"), "1", [temperature], [0])
+    long = table.drop(columns=["dose", "replicate"]).dropna(axis=1)
+    for written in (long, columns(table, "{condition}" + "_52C" * (temperature == 52))):
+        experiment = read(tmp_path, written)
+        assert (experiment.assay, values(experiment)) == ("ratio", values(table))
+
+
+def test_samples_that_differ_as_temperatures_do_are_no_conditions(tmp_path):
+    table = planted(("control", "warm", "hot"), "1", doses=[0])
+    table.loc[table["condition"] == "hot", "value"] /= 20
+    with pytest.raises(InputError, match="temperatures"):
+        read(tmp_path, columns(table, "{condition}"))
+
+
+@pytest.mark.parametrize("unit", [PISA.groupby("protein")["value"].transform("mean"), 1e-4])
+def test_natural_logarithms_are_asked_about(unit, tmp_path):
+    logs = PISA.assign(value=np.log(PISA["value"] / unit)).dropna(axis=1).drop(columns="dose")
+    assert asked(tmp_path, logs)[0].topic == "logarithm"
 
 
 def test_a_few_doses_over_a_range_are_conditions(tmp_path):

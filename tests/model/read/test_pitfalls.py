@@ -20,8 +20,9 @@ def with_ids(*ids):
     return TABLE.replace({"protein": dict(zip(TABLE["protein"].unique(), ids, strict=False))})
 
 
-@pytest.mark.parametrize("linear", [TABLE, RATIOS, TABLE.assign(value=TABLE["value"] / 40_000)])
+@pytest.mark.parametrize("linear", [TABLE, RATIOS.assign(value=RATIOS["value"] ** 2)])
 def test_log2_values_are_recognised(linear):
+    """If they are too high, or fall too far, for natural logarithms."""
     experiment = from_frame(linear.assign(value=np.log2(linear["value"])))
     assert points(experiment) == pytest.approx(points(linear))
     assert says(experiment, "log2 and were un-logged")

@@ -171,9 +171,13 @@ def test_a_doubtful_logarithm_is_asked_about(linear, log, tmp_path):
     assert points(read(tmp_path, table, log=log)) == points(confirmed)
 
 
-def test_natural_logarithms_are_not_taken_for_log2_unasked(tmp_path):
-    question, _ = asked(tmp_path, MANY.assign(value=np.log(MANY["value"])))
+@pytest.mark.parametrize("unit", [1, 40_000, BY_CURVE.transform("first")])
+def test_natural_logarithms_cannot_be_told_from_log2(unit, tmp_path):
+    linear = MANY.assign(value=MANY["value"] / unit)
+    logs = linear.assign(value=np.log(linear["value"]))
+    question, _ = asked(tmp_path, logs)
     assert "ln" in question.answers
+    assert points(read(tmp_path, logs, log="ln")) == pytest.approx(points(linear))
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 from meltscope.model import api
 from meltscope.model.assay import findings_of
 from meltscope.model.core.options import Options
+from meltscope.model.core.result import is_fitted
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.draft import make_draft
 from meltscope.model.read.load import read_experiment
@@ -24,7 +25,7 @@ def example(real_data):
     ("pattern", "replicates", "temperatures"),
     [
         ("panobinostat/*", {"Treatment": 2, "Vehicle": 2}, 10),
-        ("k562*/*", {"Ctrl": 2, "Treatment": 2}, 10),
+        ("k562_proteome*/*", {"Ctrl": 2, "Treatment": 2}, 10),
         ("mek_psm/*", {"DMSO": 2, "MEKi": 2}, 10),
         ("ecoli_adep4*/*", {"ADEP4": 3, "control": 2}, 8),
         ("spectronaut/4_*", {"Control": 2, "Treated": 2}, 10),
@@ -41,6 +42,32 @@ def test_each_example_gets_its_design(example, pattern, replicates, temperatures
     assert measured["temperature"].nunique() == temperatures
     kinds = {each.kind for each in findings_of(experiment, Options())}
     assert not kinds & {"reversed", "duplicated", "technical", "swapped"}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "control"),
+    [
+        ("ecoli_adep4*/*", "control"),
+        ("ecoli_mgcl2/*", "lysate"),
+        ("kshv*/*", "0"),
+        ("mek_psm/*", "DMSO"),
+        ("methotrexate_no*/*", "DMSO"),
+        ("spectronaut/20_*", "Control"),
+    ],
+)
+def test_each_example_is_fitted_with_nothing_typed(real_data, pattern, control):
+    result = api.fit(sorted(real_data.glob(pattern)))
+    assert (result.assay, result.options.control) == ("melting", control)
+    assert is_fitted(result.fits).mean() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("pattern", "lacking"),
+    [("k562_proteome*/*", "Enter the temperatures"), ("cell_cycle*/*raw*", "is the control")],
+)
+def test_what_the_files_do_not_say_is_asked_for(real_data, pattern, lacking):
+    with pytest.raises(api.InputError, match=lacking):
+        api.fit(sorted(real_data.glob(pattern)))
 
 
 def test_staurosporine_is_read_whole(example, real_data):
