@@ -2,15 +2,27 @@
 
 import argparse
 import os
-import statistics
 import tempfile
+from functools import partial
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
+import psutil
 from playwright.sync_api import sync_playwright
 
+from meltscope.app.store.workspace import Workspace
 from meltscope.model.simulate import simulate
 from tests.app.pages import live
+from tests.app.running import add_analysis, add_dataset, running_server
+
+# The folders of one experiment for each assay, and the files to take from them.
+REAL = {
+    "staurosporine": "staurosporine.csv",
+    "panobinostat_dose": "*",
+    "panobinostat_2d": "*",
+    "methotrexate_pisa": "*",
+}
+TABS = ("Proteins", "Explore", "Biology", "Checks", "Compare", "Export", "Quality", "Summary")
 
 # Finished means: no request is open, and nothing has been drawn for a while. The time runs from
 # the user's event to the frame after the last change to a plot, a table or a text.
@@ -31,140 +43,174 @@ new MutationObserver(() => {
 });
 window.settled = async () => {
   heard = performance.now();
-  do await new Promise((resolve) => setTimeout(resolve, 100));
-  while (open || performance.now() - heard < 600);
+  do await new Promise((resolve) => setTimeout(resolve, 50));
+  while (open || performance.now() - heard < 350);
   return drawn - began;
 };
 """
 
 
-def timed(page, action, repeats):
-    """Milliseconds of each repeat of `action(number)`, after one that warms up."""
-    times = []
-    for number in range(repeats + 1):
-        page.evaluate("settled()")
-        action(number)
-        times.append(page.evaluate("settled()"))
-    assert min(times) > 0, "An action changed nothing on the page."
-    return times[1:]
+class Stopwatch:
+    """Beside the time, the CPU time of the server and of the page's thread, which other work on
+    the machine hardly changes. They include what is done ahead for the next action."""
+
+    def __init__(self, page, server):
+        self._page, self._server = page, psutil.Process(server.process.pid)
+        page.add_init_script(STOPWATCH)
+        self._browser = page.context.new_cdp_session(page)
+        self._browser.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def time(self, action):
+        """In milliseconds."""
+        before = self._cpu_seconds()
+        action()
+        elapsed = settle(self._page)
+        assert elapsed > 0, "An action changed nothing on the page."
+        return [elapsed, *1000 * (self._cpu_seconds() - before)]
+
+    def _cpu_seconds(self):
+        metrics = self._browser.send("Performance.getMetrics")["metrics"]
+        page = next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+        return np.array([sum(self._server.cpu_times()[:2]), page])
 
 
-def sort(page):
-    page.locator(".ag-header-cell[col-id=delta_tm]").click()
-    page.mouse.move(0, 0)  # A tooltip would appear later, and count as part of the answer.
+def settle(page):
+    return page.evaluate("settled()")
 
 
-def protein_actions(page, analysis):
+# Each of the three parts yields a name and a function, which sets the page up for the repeat with
+# this number and returns the action to be timed.
+
+
+def tabs(page, analysis):
+    """In the first case, the server also loads its libraries."""
+    page.goto("/")
+    for tab in TABS:
+        if tab == TABS[0]:
+            link = page.locator(f"a[href^='{live.address(analysis, '')}']").first
+        else:
+            link = page.locator(".top-bar").get_by_role("link", name=tab)
+        link.wait_for()
+        settle(page)
+        yield f"Open {tab}", lambda _, link=link: link.click
+
+
+def proteins(page, analysis):
     page.goto(live.address(analysis))
-    live.plotted(page, "curves", "Soluble fraction")
-    yield "Next protein", 200, lambda _: page.keyboard.press("ArrowDown")
+    page.locator("#curves .trace").first.wait_for(state="attached")
+    settle(page)
+    step = partial(page.keyboard.press, "ArrowDown")
+    yield "Next protein", lambda _: step
 
     def toggle(_):
         """On a new protein each time, since previews are remembered."""
         live.choose(page, "toggle-lengthscales", "1")
-        page.keyboard.press("ArrowDown")
-        page.evaluate("settled()")
-        live.choose(page, "toggle-lengthscales", "2")
+        step()
+        settle(page)
+        return partial(live.choose, page, "toggle-lengthscales", "2")
 
-    yield "A toggle's refit", 1000, toggle
+    if analysis.result.assay == "melting":
+        yield "A toggle's refit", toggle
 
 
-def explorer_actions(page, analysis):
+def explore(page, analysis):
     page.goto(live.address(analysis, "explore"))
     live.plotted(page, "parallel", "Noise SD")
+    settle(page)
     ids = analysis.result.fits["id"]
-    target = 300 if len(ids) <= 6000 else 600
 
-    def afresh(action):
-        def act(number):
+    def afresh(prepare):
+        def prepared(number):
             if (clear := page.locator("#select-clear")).is_visible():
                 clear.click()
-                page.evaluate("settled()")
-            action(number)
+            action = prepare(number)
+            settle(page)
+            return action
 
-        return act
+        return prepared
+
+    def sort(_):
+        page.locator(".ag-header-cell[col-id=name]").hover()
+        page.mouse.down()
+        # A tooltip would appear later, and count as part of the answer.
+        return lambda: (page.mouse.up(), page.mouse.move(0, 0))
 
     def brush(number):
         live.brush(page, "Noise SD", 0.2 + 0.01 * number, 0.7, release=False)
-        release()
+        return page.mouse.up
 
     def box(number):
         plot = page.locator("#volcano .nsewdrag")
         live.drag(page, plot, (0.4 + 0.005 * number, 0.02), (0.98, 0.98), release=False)
-        release()
-
-    def release():
-        page.evaluate("settled()")
-        page.mouse.up()
+        return page.mouse.up
 
     def show(_):
-        live.pick(page, "select-show", "Without outliers")
+        page.locator("#select-show").click()
+        page.locator(".dash-dropdown-content").get_by_text("Without outliers").hover()
+        page.mouse.down()
+        return page.mouse.up
 
     def search(number):
-        page.locator("#select-search").fill(str(10 + number))
+        return partial(page.locator("#select-search").fill, str(10 + number))
 
     def paste(number):
-        page.locator("#select-names").fill(" ".join(ids.sample(200, random_state=number)))
+        names = ", ".join(ids.sample(200, random_state=number))
+        return partial(page.locator("#select-names").fill, names)
 
-    yield "Sort the table", target, lambda _: sort(page)
-    yield "Brush an axis", target, afresh(brush)
-    yield "Box on the volcano", target, afresh(box)
-    yield "Filter by outliers", target, afresh(show)
-    yield "Search", target, afresh(search)
-    yield "Paste 200 genes", target, afresh(paste)
+    yield "Sort", sort
+    yield "Brush", afresh(brush)
+    yield "Box", afresh(box)
+    yield "Filter", afresh(show)
+    yield "Search", afresh(search)
+    yield "Paste 200", afresh(paste)
 
 
-def stored_analysis(server, name, table, *, simulated=True):
-    for dataset in server.workspace.datasets():
+PARTS = {"tabs": tabs, "proteins": proteins, "explore": explore}
+
+
+def stored_analysis(workspace, case):
+    """`case` is one of REAL, or a number of IDs to simulate."""
+    name = case if case in REAL else f"{case} simulated"
+    for dataset in workspace.datasets():
         if dataset.name == name and dataset.analyses():
             return dataset.analyses()[0]
-    return server.add_analysis(server.add_dataset(table(), name, simulated=simulated))
+    if case not in REAL:
+        return add_analysis(add_dataset(workspace, simulate(int(case), outliers=0.02).table, name))
+    dataset = workspace.create_dataset(name, simulated=False)
+    for path in sorted(Path(os.environ["MELTSCOPE_TEST_DATA"], case).glob(REAL[case])):
+        with path.open("rb") as file:
+            dataset.add_file(path.name, file)
+    dataset.read()
+    return add_analysis(dataset)
 
 
-def cases(server, sizes):
-    def simulated(ids):
-        return stored_analysis(
-            server, f"{ids} simulated", lambda: simulate(ids, outliers=0.02).table
-        )
-
-    if folder := os.environ.get("MELTSCOPE_TEST_DATA"):
-        path = Path(folder, "staurosporine", "staurosporine.csv")
-        analysis = stored_analysis(
-            server, "staurosporine", lambda: pd.read_csv(path), simulated=False
-        )
-        yield protein_actions, analysis
-    else:
-        yield protein_actions, simulated(7299)
-    for ids in sizes:
-        yield explorer_actions, simulated(ids)
+def measure(browser, server, part, analysis, repeats):
+    """A tab is opened once. The rest is repeated, after a turn that warms up."""
+    with live.watched_page(browser, server.url) as page:
+        stopwatch = Stopwatch(page, server)
+        for name, prepare in part(page, analysis):
+            turns = range(1 if part is tabs else repeats + 1)
+            times = [stopwatch.time(prepare(number)) for number in turns]
+            yield name, np.median(times[-repeats:], axis=0)
 
 
 def main():
+    real = list(REAL) if "MELTSCOPE_TEST_DATA" in os.environ else ["7000"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ids", type=int, nargs="*", default=[6000, 60000], help="to explore")
-    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--cases", nargs="+", default=[*real, "60000"], help="or numbers of IDs")
+    parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--data-dir", type=Path, help="keep the fits here for the next time")
     arguments = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        live.live_server(arguments.data_dir or Path(scratch)) as server,
-        sync_playwright() as playwright,
-    ):
-        browser = live.launch_browser(playwright)
-        print(f"{'ms':<22}{'IDs':>8}{'median':>8}{'best':>8}{'worst':>8}{'target':>8}")
-        for actions, analysis in cases(server, arguments.ids):
-            with live.watched_page(browser, server.url) as page:
-                page.add_init_script(STOPWATCH)
-                for name, target, action in actions(page, analysis):
-                    times = timed(page, action, arguments.repeats)
-                    row = (
-                        len(analysis.result.fits),
-                        statistics.median(times),
-                        min(times),
-                        max(times),
-                    )
-                    cells = "".join(f"{cell:>8,.0f}" for cell in (*row, target))
-                    print(f"{name:<22}{cells}", flush=True)
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        folder, browser = arguments.data_dir or Path(scratch), live.launch_browser(playwright)
+        with running_server(folder) as server:
+            for case in arguments.cases:
+                analysis = stored_analysis(Workspace(folder), case)
+                print(f"\n{case:<20}{'median ms':>12}{'server CPU':>12}{'page CPU':>12}")
+                for part in map(PARTS.get, arguments.parts):
+                    for name, times in measure(browser, server, part, analysis, arguments.repeats):
+                        print(f"{name:<20}", *(f"{ms:11,.0f}" for ms in times), flush=True)
 
 
 if __name__ == "__main__":
