@@ -9,12 +9,12 @@
   const stepping = () => setup?.protein != null && api && !api.isDestroyed();
 
   const headers = { "Content-Type": "application/json" };
-  const post = (url, body) => fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
 
   async function getRows({ startRow, sortModel, successCallback, failCallback }) {
     const [asker, asked] = [api, dash.selection.get()];
     const selection = { ...asked, sort: sortModel };
-    const response = await post(setup.rows, { selection, start: startRow, protein: setup.protein });
+    const body = JSON.stringify({ selection, start: startRow, protein: setup.protein });
+    const response = await fetch(setup.rows, { method: "POST", headers, body });
     if (!response.ok) {
       dash.shell.notify("The table could not be loaded. Reload the page.");
       return failCallback();
@@ -59,14 +59,8 @@
       if (!stepping()) return;
       dash.shell.amend({ protein: id });
       dash.set_props("protein", { data: id });
-      timer = setTimeout(readAhead, 300);
     };
     delay ? (timer = setTimeout(show, delay)) : show();
-  }
-
-  function readAhead() {
-    const next = stepping() && api.getDisplayedRowAtIndex(position + 1)?.data;
-    if (next) post(`${setup.rows}/ahead`, { protein: next.id });
   }
 
   const visit = (id) => id != null && dash.shell.go(`${setup.page}?protein=${encodeURIComponent(id)}`);

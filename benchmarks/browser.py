@@ -83,7 +83,7 @@ def settle(page):
 
 
 def tabs(page, analysis):
-    """In the first case, the server also loads its libraries."""
+    """From the list of data sets, in a browser that has nothing in its cache."""
     page.goto("/")
     for tab in TABS:
         if tab == TABS[0]:

@@ -74,9 +74,10 @@ class Dots:
         ]
         return float(np.min(ends)), float(np.max(ends))
 
-    def cells(self) -> np.ndarray:
+    def cells(self, fineness: float = 1) -> np.ndarray:
         """Dots with the same number would hide each other."""
-        return np.floor((self.places - self.limits[:, 0]) / self._span * _CELLS) @ [1000, 1]
+        shares = (self.places - self.limits[:, 0]) / self._span
+        return np.floor(shares * fineness * _CELLS) @ [1000, 1]
 
     def trace(self, members: np.ndarray, name: str, marker: dict[str, Any]) -> Trace:
         at = np.flatnonzero(members & self.drawn)

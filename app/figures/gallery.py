@@ -19,6 +19,7 @@ _MARGIN = {"l": 40, "r": 8, "t": 6, "b": 36}
 _CROWD = 200  # Points in one plot.
 _BAND_REACH, _MOST_SHARED = 0.3, 2  # In multiples of the usual range.
 Heights = dict[str, list[float]]
+NO_POINTS = pd.DataFrame(columns=["id", "condition", "replicate", "outlier", "x", "y"])
 
 
 @dataclass(frozen=True)
@@ -49,22 +50,25 @@ class SmallCurves:
         If `shared`, all have one range, except an ID whose own would squeeze the others.
         """
         low, high = self.usual_range
-        values = _ends(pd.concat([self.points, self.curves]), "y", "y")
-        bands = _ends(self.curves, "low", "high").reindex(values.index)
         reach = _BAND_REACH * (high - low)
-        least = np.fmin(values["least"], bands["least"].clip(values["least"] - reach)).clip(
-            None, low
-        )
-        most = np.fmax(values["most"], bands["most"].clip(None, values["most"] + reach)).clip(high)
+        held: dict[str, list[float]] = defaultdict(list)
+        for table in (self.points, self.curves):
+            for id, (y,) in _by_id(table, "y"):
+                held[id] += y
+        for id, bands in _by_id(self.curves, "low", "high"):
+            least, most = _ends(held[id])
+            held[id] += np.clip(_ends(bands), least - reach, most + reach).tolist()
+        ends = {id: _ends([*values, low, high]) for id, values in held.items()}
         if shared:
-            usual = most - least <= _MOST_SHARED * (high - low)
-            least[usual], most[usual] = least[usual].min(), most[usual].max()
-        return {id: padded(least[id], most[id]) for id in values.index}
+            usual = [id for id in ends if np.ptp(ends[id]) <= _MOST_SHARED * (high - low)]
+            ends |= dict.fromkeys(usual, _ends([ends[id] for id in usual]))
+        return {id: padded(*each) for id, each in ends.items()}
 
 
-def _ends(table: pd.DataFrame, least: str, most: str) -> pd.DataFrame:
-    by_id = table.groupby(table["id"].astype("str").to_numpy())
-    return by_id.agg(least=(least, "min"), most=(most, "max")).astype(float)
+def _ends(values: Any) -> tuple[float, float]:
+    """The least and the most, whatever is missing."""
+    flat = np.ravel(values)
+    return np.fmin.reduce(flat, initial=np.nan), np.fmax.reduce(flat, initial=np.nan)
 
 
 def marks(

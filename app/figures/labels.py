@@ -170,6 +170,9 @@ def _cross(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.nda
 
 def _enters(start: np.ndarray, end: np.ndarray, centre: np.ndarray, half: np.ndarray) -> np.ndarray:
     """Whether a line meets a box: neither axis parts them, nor does the line's own direction."""
-    reach = abs(end - start)
-    near = (abs((start + end) / 2 - centre) < half + reach / 2).all(axis=-1)
-    return near & (abs(_side(start, end, centre)) < reach @ half[::-1])
+    reach, middle = abs(end - start), (start + end) / 2
+    across, up = (
+        abs(middle[..., axis] - centre[..., axis]) < half[axis] + reach[..., axis] / 2
+        for axis in (0, 1)
+    )
+    return across & up & (abs(_side(start, end, centre)) < reach @ half[::-1])

@@ -11,6 +11,7 @@ from meltscope.app.figures.style import Figure, Trace, escape, numbers
 
 _LONGEST_NAME = 18
 _ACROSS, _UP = (0.06, 0.94), (0.05, 0.76)  # The part of a cell that its curves take.
+_DIGITS = 3  # Of a place in cells. More would be slower to send, and are finer than a pixel.
 
 
 def small_curves(
@@ -33,8 +34,9 @@ def small_curves(
             look |= {"hoverinfo": "skip", "hovertemplate": None}
             trace = drawn.setdefault(repr(look), look | {"x": [], "y": []})
             places = np.interp(mark["x"], small.across.ends, _ACROSS)
-            trace["x"] += [*numbers(column + places), None]
-            trace["y"] += [*numbers(np.interp(mark["y"], heights[id], _UP) - row - 1), None]
+            ups = np.interp(mark["y"], heights[id], _UP)
+            trace["x"] += [*numbers((column + places).round(_DIGITS)), None]
+            trace["y"] += [*numbers((ups - row - 1).round(_DIGITS)), None]
     present = set(small.curves["condition"])
     keys = [traces.key(name, colour) for name, colour in colours.items() if name in present]
     tiles = {

@@ -29,7 +29,8 @@ _STRONGEST, _STRONGEST_ON_SCREEN, _MOST_PICKS_ON_SCREEN = 12, 6, 12
 _LONGEST_NAME, _MOST_ABSENT = 24, 2
 # The plot's area in pixels: the report's, and Explore's in the narrowest window.
 _AREA, _AREA_ON_SCREEN = (700, 300), (400, 190)
-_CROWD = 150
+_CROWD, _CROWD_OF_HITS = 150, 500
+_FINER = 1.5  # Hits are thinned only where they overlap.
 _HIT, _FRAGILE = f"hit (q ≤ {HIT_Q_VALUE})", "rests on one replicate"
 _NO_HIT_MARKER = {"color": "#98a2b0", "size": 5}
 _HIT_MARKER = {"color": style.ACCENT, "size": 7, "line": {"color": "#ffffff", "width": 0.4}}
@@ -74,22 +75,21 @@ def complete(rows: pd.DataFrame, axes: Axes, selected: np.ndarray | None = None)
 
 
 def on_screen(rows: pd.DataFrame, axes: Axes, selected: np.ndarray, ranges: Ranges) -> Figure:
-    """Every hit is drawn. Other dots that hide each other are drawn once, to stay quick."""
+    """In a crowd, dots that hide each other are drawn once, to stay quick."""
     if rows[list(axes)].dropna().empty:
         return style.message("No ID has both of these values.")
     named, picked = _named(rows, selected, _MOST_PICKS_ON_SCREEN, _STRONGEST_ON_SCREEN)
     dots = Dots(rows, axes, named)
     hit, cells = dots.hit, dots.cells()
-    behind = _thinned(~selected & ~hit & ~np.isin(cells, cells[selected]) & dots.drawn, cells)
+    behind = _thinned(dots, ~selected & ~hit & ~np.isin(cells, cells[selected]), _CROWD)
+    kinds = (hit & ~selected, hit & selected & ~dots.fragile, hit & selected & dots.fragile)
+    left_out, firm, fragile = (_thinned(dots, each, _CROWD_OF_HITS, _FINER) for each in kinds)
+    others = "no hit" if has(rows, "q_value") else "selected"
     layers = [
-        dots.trace(behind | (~selected & hit), "not selected", {"color": "#d5dae1", "size": 6}),
-        dots.trace(
-            _thinned(selected & ~hit & dots.drawn, cells),
-            "no hit" if has(rows, "q_value") else "selected",
-            _NO_HIT_MARKER | {"size": 6},
-        ),
-        dots.trace(selected & hit & ~dots.fragile, _HIT, _HIT_MARKER),
-        dots.trace(selected & hit & dots.fragile, _FRAGILE, _FRAGILE_MARKER),
+        dots.trace(behind | left_out, "not selected", {"color": "#d5dae1", "size": 6}),
+        dots.trace(_thinned(dots, selected & ~hit, _CROWD), others, _NO_HIT_MARKER | {"size": 6}),
+        dots.trace(firm, _HIT, _HIT_MARKER),
+        dots.trace(fragile, _FRAGILE, _FRAGILE_MARKER),
     ]
     file = {"name": "volcano", "effect": axes[0]}  # What Save asks for: the complete one.
     # assets/selection.js turns a drag into values by the axes' ranges and the margin.
@@ -116,11 +116,14 @@ def _remark(text: str) -> Trace:
     return traces.key(text, "rgba(0,0,0,0)") | {"x": [np.nan], "y": [np.nan]}
 
 
-def _thinned(members: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """Of a crowd, the first in each cell."""
-    if members.sum() <= _CROWD:
+def _thinned(dots: Dots, members: np.ndarray, crowd: int, fineness: float = 1) -> np.ndarray:
+    """Of more than a crowd, the first in each cell, and those with a name."""
+    at = np.flatnonzero(members & dots.drawn)
+    if len(at) <= crowd:
         return members
-    return members & ~pd.Series(np.where(members, cells, np.nan)).duplicated().to_numpy()
+    kept = members & dots.named
+    kept[at[~pd.Index(dots.cells(fineness)[at]).duplicated()]] = True
+    return kept
 
 
 def _named(

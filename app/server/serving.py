@@ -1,5 +1,6 @@
 """`meltscope serve`: start the server on a data folder, and stop it cleanly."""
 
+import gc
 import importlib
 import logging
 import os
@@ -139,4 +140,5 @@ def _load_the_solver() -> None:
     jobs.start()
     importlib.import_module("meltscope.model.explore.protein")
     use_one_thread()
+    gc.freeze()  # Or a page would now and then wait while the libraries are searched for garbage.
     jobs.join()

@@ -1,7 +1,6 @@
 """The table of all IDs. The browser holds only the rows in sight, and asks `rows` for more."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -14,7 +13,6 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import analysis_url, open_analysis, result_of
-from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.selection import Selection
 from meltscope.model.core.errors import InputError
 from meltscope.model.explore.listing import has, listing
@@ -152,15 +150,6 @@ def rows(dataset: str, analysis: str) -> dict[str, Any] | tuple[dict[str, str], 
         "hits": int(table["hit"].iloc[positions].sum()) if has(table, "q_value") else None,
         "position": int(at[0]) if len(at) else None,
     }
-
-
-@routes.post("/rows/<dataset>/<analysis>/ahead")
-def read_ahead(dataset: str, analysis: str) -> tuple[str, int]:
-    """Takes {"protein"}: the next in the table, computed while the user looks at this one."""
-    with suppress(InputError):
-        opened = open_analysis({"dataset": dataset, "analysis": analysis})
-        open_protein(opened, request.get_json()["protein"], result_of(opened).options).posteriors()
-    return "", 204
 
 
 def _records(block: pd.DataFrame) -> list[dict[str, Any]]:

@@ -144,6 +144,12 @@ class Selection:
         rows = listing(result, self.comparison)
         return list(rows.index[self.positions(rows)])
 
+    def after(self, result: Result, id: str) -> str | None:
+        """The next ID in the table, if there is one."""
+        rows = listing(result, self.comparison)
+        ids = rows.index[self.positions(rows)]
+        return next(iter(ids[1:][ids[:-1] == id]), None)
+
 
 def _within(values: pd.Series, ends: Sequence[float]) -> pd.Series:
     return values.between(min(ends), max(ends)) if ends else values.isna()

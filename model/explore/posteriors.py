@@ -11,6 +11,7 @@ from meltscope.model.compute.batches import Arrays, Work
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.intervals import GRID_POINTS
 from meltscope.model.core.result import Result, is_fitted
+from meltscope.model.explore.lookup import narrowed
 from meltscope.model.explore.responses import change_curves
 from meltscope.model.gp.batching import CurveBatch, arrays, rows_of_batches
 from meltscope.model.gp.posterior import Posterior
@@ -81,8 +82,9 @@ def compared_curves(result: Result, ids: Collection[str]) -> pd.DataFrame:
 
 def fraction_points(result: Result, ids: Collection[str]) -> pd.DataFrame:
     """These IDs' fitted points, as in `Result.measurements`, each with its soluble `fraction`."""
-    points = result.measurements[result.measurements["id"].isin(ids)].dropna(subset="value")
-    if (curves := _fitted(result, ids)) is None:
+    result = narrowed(result, ids)
+    points = result.measurements.dropna(subset="value")
+    if (curves := _fitted(result)) is None:
         return points.assign(fraction=np.nan)
     designed = fitted_as(Hierarchy.DESIGNED, curves, result, Work())
     return with_fractions(points, designed, node_curves(designed, [len(curves.levels)]))
@@ -153,9 +155,6 @@ def curve_columns(posterior: Posterior, depths: Sequence[int], logged: bool) -> 
     return found
 
 
-def _fitted(result: Result, ids: Collection[str] | None) -> Curves | None:
-    if ids is not None:
-        tables = {name: getattr(result, name) for name in ("replicates", "measurements")}
-        own = {name: x[x["id"].isin(ids)].reset_index(drop=True) for name, x in tables.items()}
-        result = replace(result, **own)
+def _fitted(result: Result, ids: Collection[str] | None = None) -> Curves | None:
+    result = result if ids is None else narrowed(result, ids)
     return fitted_curves(result) if is_fitted(result.replicates).any() else None

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from enum import IntEnum
 
-import numpy as np
 import pandas as pd
 
 from meltscope.model.compute.batches import Work
@@ -13,6 +12,7 @@ from meltscope.model.core.experiment import COUNT_COLUMNS, Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
 from meltscope.model.core.state import HierarchyState, LearnedState
+from meltscope.model.explore.lookup import rows_of
 from meltscope.model.gp.fitting.fit import broad_fit
 from meltscope.model.melting import outliers
 from meltscope.model.melting.effects.measurement import replicate_melting_points
@@ -66,10 +66,10 @@ def _prepared(
     experiment: Experiment, options: Options, id: str, earlier: Result | None
 ) -> Prepared:
     """With the earlier analysis's normalised values, or else with those uploaded."""
-    points, levels = rows_of((earlier or experiment).measurements, id), experiment.levels
+    points, levels = rows_of((earlier or experiment).measurements, [id]), experiment.levels
     if earlier:
         uploaded = Curves.from_points(points, levels, "uploaded")
-        rows = rows_of(earlier.replicates, id)
+        rows = rows_of(earlier.replicates, [id])
         uploaded = uploaded.with_attributes(**rows.filter(["status", *COUNT_COLUMNS]))
         normalised = Curves.from_points(points, levels, "normalised").values
     else:
@@ -117,9 +117,3 @@ def _unlearned(options: Options, curves: Curves) -> LearnedState:
 
 def _own(options: Options, id: str) -> tuple[tuple[str, ...], ...]:
     return tuple(labels for labels in options.exclude if labels[2:] in ((), (id,)))
-
-
-def rows_of(table: pd.DataFrame, id: str) -> pd.DataFrame:
-    """One ID's rows, without the other IDs' labels, which would slow every later step."""
-    rows = table.iloc[np.flatnonzero(table["id"] == id)].reset_index(drop=True)
-    return rows.assign(id=pd.Categorical([id] * len(rows))) if "condition" in rows else rows

@@ -1,7 +1,6 @@
 """One ID's fit, with everything that is computed on demand: posteriors, differences, evidence."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +17,7 @@ from meltscope.model.core.names import counted
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED, Result
 from meltscope.model.explore import evidence
+from meltscope.model.explore.lookup import narrowed
 from meltscope.model.explore.posteriors import (
     CURVE_COLUMNS,
     NodeCurves,
@@ -25,7 +25,7 @@ from meltscope.model.explore.posteriors import (
     every_node,
     with_fractions,
 )
-from meltscope.model.explore.preview import Estimated, preview, rows_of
+from meltscope.model.explore.preview import Estimated, preview
 from meltscope.model.explore.response_protein import ResponseProtein
 from meltscope.model.gp.batching import CurveBatch
 from meltscope.model.gp.exact import HierarchicalGP
@@ -65,11 +65,10 @@ class Protein:
     @classmethod
     def from_result(cls, result: Result, id: str) -> Any:
         """A Protein, or for a dose series or a ratio assay a ResponseProtein."""
-        tables = ("fits", "replicates", "measurements")
-        own = {name: rows_of(getattr(result, name), id) for name in tables}
-        if own["fits"].empty:
+        own = narrowed(result, [id])
+        if own.fits.empty:
             raise InputError(f"There is no ID {id!r}.")
-        return (cls if result.assay == "melting" else ResponseProtein)(replace(result, **own))
+        return (cls if result.assay == "melting" else ResponseProtein)(own)
 
     @classmethod
     def preview(

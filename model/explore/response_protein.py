@@ -10,7 +10,8 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
-from meltscope.model.explore.preview import Estimated, rows_of
+from meltscope.model.explore.lookup import rows_of
+from meltscope.model.explore.preview import Estimated
 from meltscope.model.explore.responses import change_curves, change_points, comparisons_of
 from meltscope.model.response.assay import ResponseAssay, fit_responses
 from meltscope.model.response.comparison import effect_table, fit_batch
@@ -41,10 +42,10 @@ class ResponseProtein:
         """An estimate from this ID alone, under broad priors and with an earlier normalisation."""
         if id not in experiment.annotations.index:
             raise InputError(f"There is no ID {id!r}.")
-        points = rows_of(experiment.measurements, id)
+        points = rows_of(experiment.measurements, [id])
         if earlier and earlier.options.normalise == options.normalise:
             known = points.merge(
-                rows_of(earlier.measurements, id),
+                rows_of(earlier.measurements, [id]),
                 "left",
                 sample_columns(points),
                 suffixes=("", "_"),

@@ -5,10 +5,11 @@ from collections.abc import Collection
 import pandas as pd
 
 from meltscope.app.figures import traces
-from meltscope.app.figures.gallery import SmallCurves
+from meltscope.app.figures.gallery import NO_POINTS, SmallCurves
 from meltscope.app.figures.sample_axis import temperature_axis
 from meltscope.model.core.names import counted
 from meltscope.model.core.result import Result
+from meltscope.model.explore.lookup import rows_of
 
 _MELTED = 0.5
 _AS_FITTED = "starts near 0: as fitted"
@@ -29,25 +30,27 @@ def small_curves(
     from meltscope.model.explore.posteriors import compared_curves, fraction_points
 
     def own(table: pd.DataFrame) -> pd.DataFrame:
-        table = table[table["id"].isin(ids)]
         return table[table["condition"].isin(conditions)] if conditions else table
 
     curves = own(compared_curves(result, ids))
-    points = own(fraction_points(result, ids if with_points else ()))
     curves = curves[curves["measured"].astype(bool)]
-    points = traces.flagged_points(points, result.replicates, result.levels)
     # A fraction of nearly nothing means nothing, so such an ID is drawn as it was fitted.
     as_fitted = set(curves.loc[curves["fraction"].isna(), "id"])
     curves = _replaced(curves, as_fitted, fraction="mean", fraction_low="low", fraction_high="high")
-    points = _replaced(points, as_fitted, fraction="value")
-    melting_points = own(result.melting_points)
-    melting_points = melting_points[~melting_points["id"].isin(as_fitted)]
+    melting_points = own(rows_of(result.melting_points, set(ids) - as_fitted))
+    points, remarks = NO_POINTS, {}
+    if with_points:
+        points = own(fraction_points(result, ids))
+        points = traces.flagged_points(points, rows_of(result.replicates, ids), result.levels)
+        points = _replaced(points, as_fitted, fraction="value")
+        remarks = _points_not_shown(points)
+        points = _renamed(points.dropna(subset="fraction"), _POINT_COLUMNS)
     return SmallCurves(
-        points=_renamed(points.dropna(subset="fraction"), _POINT_COLUMNS),
+        points=points,
         curves=_renamed(curves, _CURVE_COLUMNS),
         midpoints=_renamed(melting_points, {"x": "tm"}).assign(y=_MELTED),
-        remarks=_points_not_shown(points) | dict.fromkeys(as_fitted, _AS_FITTED),
-        across=temperature_axis(result.measurements["temperature"]),
+        remarks=remarks | dict.fromkeys(as_fitted, _AS_FITTED),
+        across=temperature_axis(result.normalisation["temperature"]),
         y_title="Soluble fraction",
         midpoint_name="Tm",
         usual_range=(0, 1),

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from meltscope.app.figures.gallery import SmallCurves
+from meltscope.app.figures.gallery import NO_POINTS, SmallCurves
 from meltscope.app.figures.response import marks
 from meltscope.app.figures.response.changes import USUAL_RANGE, once_each
 from meltscope.app.figures.response.doses import within_doses
@@ -39,27 +39,29 @@ def small_curves(
     tests = _tests(result, conditions)
     names = [*tests["control"].unique(), *tests["condition"].unique()]
     tests = tests[tests["id"].isin(ids)].astype(dict.fromkeys(_CURVE, "str"))
-    points = once_each(_of_tests(change_points(result, ids), tests))
-    curves = _of_tests(posterior_curves(result, ids), tests)
-    samples, remarks = result.normalisation, {}
-    if has_doses(samples) and has_temperatures(samples):
-        points, curves = (x[x["temperature"] == x["peak_temperature"]] for x in (points, curves))
-        remarks = _peaks(tests)
-    if has_doses(samples) or has_temperatures(samples):
-        across = sample_axis(samples, brief=True)
-        curves = within_doses(curves, samples["dose"]) if has_doses(samples) else curves
-        points, curves = (table.assign(x=across.place(table)) for table in (points, curves))
-    else:
-        across = condition_axis(names, brief=True)
-        points = points.assign(x=marks.side_by_side(points, across))
-        places = np.add.outer(across.place(curves), _REACH).ravel()
-        curves = curves.loc[curves.index.repeat(len(_REACH))].assign(x=places)
-    points = points.assign(y=points["change"], outlier=marks.is_stray(points))
+    samples = result.normalisation
+    is_2d = has_doses(samples) and has_temperatures(samples)
+    is_by_side = not (has_doses(samples) or has_temperatures(samples))
+    across = condition_axis(names, brief=True) if is_by_side else sample_axis(samples, brief=True)
+
+    def own(table: pd.DataFrame) -> pd.DataFrame:
+        table = _of_tests(table, tests)
+        return table[table["temperature"] == table["peak_temperature"]] if is_2d else table
+
+    curves = own(posterior_curves(result, ids))
+    curves = within_doses(curves, samples["dose"]) if has_doses(samples) else curves
+    places = np.add.outer(across.place(curves), _REACH if is_by_side else [0])
+    curves = curves.loc[curves.index.repeat(places.shape[1])].assign(x=places.ravel())
+    points = NO_POINTS
+    if with_points:
+        points = once_each(own(change_points(result, ids)))
+        x = marks.side_by_side(points, across) if is_by_side else across.place(points)
+        points = points.assign(x=x, y=points["change"], outlier=marks.is_stray(points))
     return SmallCurves(
-        points=points if with_points else points.iloc[:0],
+        points=points,
         curves=curves.assign(y=curves["mean"]),
         midpoints=_midpoints(curves, tests),
-        remarks=remarks,
+        remarks=_peaks(tests) if is_2d else {},
         across=across,
         y_title="Change (log₂)",
         midpoint_name="EC50",

@@ -6,27 +6,22 @@ from typing import Any
 from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
 
 from meltscope.app.figures import style
-from meltscope.app.figures.scales import output_scales
-from meltscope.app.pages.proteins import level_tree, numbers, toggled
-from meltscope.app.pages.proteins.assay_views import LOOK, VIEWS
+from meltscope.app.pages.proteins import contents  # noqa: F401  Its callbacks fill the page.
+from meltscope.app.pages.proteins.assay_views import VIEWS
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import filters, id_table
 from meltscope.app.ui.navigation import (
     Query,
     Route,
-    analysis_colours,
     launch_fit,
     open_analysis,
     result_of,
 )
-from meltscope.app.ui.open_protein import OpenProtein, open_protein
 from meltscope.app.ui.options_form import TOGGLES, control, unused
 from meltscope.app.ui.selection import Selection, comparison_name
 from meltscope.model.core.errors import InputError
-from meltscope.model.explore.listing import listing, pair_at
-
-_TOGGLED = {name: Input(f"toggle-{name}", "value") for name in TOGGLES}
+from meltscope.model.explore.listing import listing
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
@@ -47,8 +42,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     stores = [
         dcc.Store("protein", data=id),
         dcc.Store("protein-comparison", data=selection.comparison),
-        dcc.Store("node"),
-        dcc.Store("exclude"),
+        *map(dcc.Store, ("protein-shown", "node", "exclude")),
     ]
     middle = html.Div([_plot(analysis, query.get("tab")), _toggles(analysis)], className="stack")
     return html.Div([chooser, middle, _numbers_panel(), *stores], className="proteins-page")
@@ -106,66 +100,6 @@ def _numbers_panel() -> html.Section:
 clientside_callback(
     ClientsideFunction("shell", "tab"), Output("curve-tools", "hidden"), Input("tab", "value")
 )
-
-
-@callback(
-    output={
-        "title": Output("protein-title", "children"),
-        "figure": Output("curves", "figure"),
-        "below": Output("protein-below", "children"),
-        "toggled": Output("protein-toggled", "children"),
-        "variation": Output("protein-variation", "children"),
-        "test": Output("protein-test", "children"),
-        "tree": Output("protein-tree", "children"),
-        "scales": Output("scales", "figure"),
-        "no_scales": Output("protein-scales", "hidden"),
-        "values": Output("protein-values", "children"),
-        "as_fitted": Output("refit", "hidden"),
-    },
-    inputs={
-        "id": Input("protein", "data"),
-        "comparison": Input("protein-comparison", "data"),
-        "opened": Input("node", "data"),
-        "tab": Input("tab", "value"),
-        "look": LOOK,
-        "toggles": _TOGGLED,
-    },
-    state={"route": State("route", "data")},
-)
-def show_protein(
-    id: str,
-    comparison: int,
-    opened: dict[str, Any] | None,
-    tab: str,
-    look: dict[str, Any],
-    toggles: dict[str, Any],
-    route: Route,
-) -> dict[str, Any]:
-    analysis = open_analysis(route)
-    result = result_of(analysis)
-    view = VIEWS[result.assay]
-    protein = open_protein(analysis, id, replace(result.options, **toggles))
-    row = listing(result, comparison).loc[id].to_dict()
-    node = level_tree.opened_node(opened, id)
-    on_screen = OpenProtein(
-        analysis, protein, row, pair_at(result, comparison), node, analysis_colours(analysis)
-    )
-    figure, below = view.content(tab, on_screen, look)
-    scales = output_scales(protein, on_screen.colours, node)
-    named = [row["name"], *node.values(), style.against(on_screen.pair)]
-    return {
-        "title": numbers.title(on_screen),
-        "figure": style.titled(figure, *named, tab if tab != "curves" else None),
-        "below": below,
-        "toggled": toggled.before_and_after(on_screen),
-        "variation": view.variation(on_screen),
-        "test": numbers.test(on_screen),
-        "tree": level_tree.layout(on_screen),
-        "scales": style.titled(scales, *named, "output-scales"),
-        "no_scales": not (on_screen.fitted and protein.replicates["output_scale"].count()),
-        "values": view.fitted_values(on_screen),
-        "as_fitted": not on_screen.previewed,
-    }
 
 
 @callback(

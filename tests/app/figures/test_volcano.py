@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial import KDTree
 from scipy.stats import false_discovery_control
 
 from meltscope.app.figures import labels, volcano
@@ -47,11 +48,23 @@ def test_a_file_holds_every_dot_within_its_axes():
 
 
 @pytest.mark.parametrize("every", [1, 3, 1000])
-def test_the_screen_thins_the_cloud_but_never_drops_a_hit(every):
+def test_the_screen_thins_the_cloud_but_not_a_few_hundred_hits(every):
     rows = listing(5000, 427)
     figure = volcano.on_screen(rows, AXES, np.arange(len(rows)) % every == 0, {})
     assert set(rows["id"][rows["hit"]]) <= drawn(figure)
     assert len(drawn(figure)) < 1200
+
+
+def test_of_thousands_of_hits_each_is_drawn_or_lies_under_one_that_is():
+    rows = listing(20000, 8000).dropna()
+    figure = volcano.on_screen(rows, AXES, np.ones(len(rows), bool), {})
+    hits = rows.loc[rows["hit"], list(AXES)]
+    shown = hits[hits.index.isin(drawn(figure))]
+    pixels = (580, 180) / np.ptp(figure["layout"]["meta"]["limits"], axis=1)
+    gaps, _ = KDTree(shown * pixels).query(hits * pixels)
+    assert len(shown) < len(hits) / 4
+    assert gaps.max() < figure["data"][-1]["marker"]["size"]
+    assert set(named(figure)) <= drawn(figure)
 
 
 @settings(max_examples=12)
