@@ -25,8 +25,9 @@ def rows(ids):
     from meltscope.app.export.spreadsheets import csv_for_spreadsheets
 
     yield "Workbook of all IDs", len(tables.workbook(subject))
-    parts = tables.in_parts(result, "curves")
-    yield "Posterior curves as CSV", sum(len(csv_for_spreadsheets(part)) for part in parts)
+    parts = enumerate(tables.in_parts(result, "curves"))
+    pieces = (csv_for_spreadsheets(part, header=not at) for at, part in parts)
+    yield "Posterior curves as CSV", sum(map(len, pieces))
 
     from meltscope.app.export.booklet import booklet
 

@@ -43,7 +43,8 @@ def _in_order(rows: pd.DataFrame, ids: Ids) -> pd.DataFrame:
     if ids is None:
         return rows
     rows = rows[rows["id"].isin(ids)]
-    return rows.take(pd.Index(ids).get_indexer(rows["id"].astype("str")).argsort(kind="stable"))
+    codes, present = pd.factorize(rows["id"])
+    return rows.take(pd.Index(ids).get_indexer(present.astype("str"))[codes].argsort(kind="stable"))
 
 
 def in_parts(result: Result, name: str, ids: Ids = None) -> Iterator[pd.DataFrame]:

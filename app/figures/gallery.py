@@ -5,7 +5,7 @@ The report, Explore and the panel of proteins arrange them. Nothing here knows t
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,11 @@ class SmallCurves:
     midpoint_name: str
     usual_range: tuple[float, float]
     baseline: float | None = None
+
+    def of_id(self, id: str) -> "SmallCurves":
+        tables = (self.points, self.curves, self.midpoints)
+        points, curves, midpoints = (table[table["id"] == id] for table in tables)
+        return replace(self, points=points, curves=curves, midpoints=midpoints)
 
     def heights(self, *, shared: bool = False) -> Heights:
         """The range of each ID's axis. It holds every point, but cuts a very wide band.

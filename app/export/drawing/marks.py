@@ -1,10 +1,10 @@
 """Draw Plotly's traces on matplotlib's axes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.lines import Line2D
@@ -88,8 +88,11 @@ def _scatter(axes: Axes, trace: Trace) -> None:
         axes.plot(x, y, drawstyle=steps, alpha=trace.get("opacity"), **stroke(line))
     if "markers" in mode:
         usual = {"symbol": "circle", "color": style.INK, "size": 6}
-        looks = pd.DataFrame({name: marker.get(name, usual[name]) for name in usual}, range(len(x)))
-        for look, at in looks.groupby(list(usual)).indices.items():
+        looks = (np.broadcast_to(marker.get(name, usual[name]), len(x)).tolist() for name in usual)
+        alike = defaultdict(list)
+        for index, look in enumerate(zip(*looks, strict=True)):
+            alike[look].append(index)
+        for look, at in sorted(alike.items()):
             own = _marker(marker | dict(zip(usual, look, strict=True)))
             axes.plot(x[at], y[at], linestyle="", **own)
     if "text" in mode:
