@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.report import report
 from meltscope.app.pages.compare.compared import ComparedAnalysis, changes
-from meltscope.app.pages.proteins.page import show_protein
+from meltscope.app.pages.proteins.contents import show_protein
 from meltscope.model import api
 from meltscope.model.analysis import analyse
 from meltscope.model.core.columns import level_column
@@ -62,13 +62,14 @@ def seen_with(make_app, workspace):
         )
         analysis, result = dataset.new_analysis(OPTIONS), analyse(experiment, OPTIONS)
         analysis.save_result(result)
-        route = {"dataset": dataset.id, "analysis": analysis.id}
+        route = {"dataset": dataset.id, "analysis": analysis.id, "key": "page"}
         opened = {"value": {"id": "SIM1", "node": {level: result.replicates[level].iloc[0]}}}
         look = {"drawn_levels": None, "apart": 0, "values": "fraction"}
+        choices = {"id": "SIM1", "comparison": 0, "look": look, "toggles": {}}
         with app.test_request_context():
             app.preprocess_request()
             figures = [
-                show_protein("SIM1", 0, node, tab, look, {}, route)["figure"]
+                show_protein(choices | {"opened": node, "tab": tab}, route)["figure"]
                 for node in (None, opened)
                 for tab in ("curves", "difference", "replicates")
             ]
