@@ -3,6 +3,8 @@
 import argparse
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import product
 from multiprocessing import get_context
 
 import numpy as np
@@ -15,7 +17,7 @@ from meltscope.model.simulate import TEMPERATURES
 
 
 def drawn_from(lengthscales, output_scales, seed, ids=200):
-    """A 2 x 2 experiment from the model itself, drawn without any of Meltscope's own code."""
+    """A 2 x 2 experiment from the published model, drawn without any of Meltscope's own code."""
     random, grid = np.random.default_rng(seed), np.array(TEMPERATURES)
 
     def curves(shape, lengthscale, scale):
@@ -33,9 +35,9 @@ def drawn_from(lengthscales, output_scales, seed, ids=200):
     return index.to_frame(index=False).assign(value=values.ravel())
 
 
-def advised(lengthscales, output_scales, seed, ids=200):
+def advised(lengthscales, output_scales, seed, ids=200, method="moderated"):
     table = drawn_from(lengthscales, output_scales, seed, ids)
-    return api.advise(table, log="none", scaling="none", normalise="none")
+    return api.advise(table, log="none", scaling="none", normalise="none", method=method)
 
 
 def proteins(count, ids, **settings):
@@ -48,19 +50,19 @@ def proteins(count, ids, **settings):
         yield api.Protein.from_result(result, id), {apart, frozenset(names) - apart} - {frozenset()}
 
 
-def trial(model, seed):
+def trial(model, method, seed):
     torch.set_num_threads(1)
-    start, found = time.process_time(), advised(*model, seed)
+    start, found = time.process_time(), advised(*model, seed, method=method)
     return (found.lengthscales, found.output_scales) == model, time.process_time() - start
 
 
 def advice_rows(seeds):
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        for model in MODELS:
-            trials = list(pool.map(trial, [model] * seeds, range(100, 100 + seeds)))
+        for method, model in product(("moderated", "gpmelt"), MODELS):
+            trials = list(pool.map(partial(trial, model, method), range(100, 100 + seeds)))
             right, seconds = np.sum(trials, axis=0)
             found = f"{right:.0f} of {seeds} right, {seconds / seeds:.1f} CPU s each"
-            yield f"Advice, drawn from {model}", found
+            yield f"Advice for {method}, drawn from {model}", found
 
 
 def grouping_rows():

@@ -82,7 +82,7 @@ def _question(task: Task | None, status: Status | None) -> html.Div:
     return ui.empty_state(
         "One or two lengthscales? Shared or per-replicate output-scales?",
         "Meltscope fits all four combinations to a sample of your proteins and recommends one. "
-        "This takes some seconds, or a few minutes with peptides as a level.",
+        "This takes some seconds.",
         ui.button("Get advice", "advice-start", "primary"),
     )
 
@@ -160,8 +160,8 @@ def _examples(dataset: Dataset, found: Found) -> html.Section:
         ui.unlabelled("Protein", ui.segmented("advice-example", names, ids[0])),
         html.Div(plots, className="two"),
         dcc.Store("advice-models", data=models),
-        hint="The proteins that gain most from the added freedom. Each is fitted alone and without "
-        "priors, so its curves are an estimate of an analysis’s.",
+        hint="The proteins that gain most from the added freedom. Each is fitted alone, so its "
+        "curves are an estimate of an analysis’s.",
     )
 
 
@@ -179,7 +179,7 @@ def show_example(
     conditions = dataset.experiment.conditions
     given = Options(**chosen)
     colours = style.condition_colours(conditions, given.control or guess_control(conditions))
-    plain = replace(_preparing(given), method="gpmelt")  # The advice's fits use no priors.
+    plain = _preparing(given)
     fitted_with = (
         replace(plain, lengthscales=model["lengthscales"], output_scales=model["output_scales"])
         for model in models

@@ -19,15 +19,17 @@ from meltscope.model.core.curves import Curves
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
-from meltscope.model.core.state import FitState
 from meltscope.model.gp.batching import CurveBatch, arrays, map_ids
-from meltscope.model.gp.fitting.fit import check_levels, fit_curves, fit_forest, median_step
+from meltscope.model.gp.draws import draw
+from meltscope.model.gp.fitting.fit import check_levels, fit_curves, fit_forest, learn_fit
 from meltscope.model.gp.fitting.objective import FitSettings
-from meltscope.model.melting.gpmelt import draw
+from meltscope.model.gp.posterior import Posterior
+from meltscope.model.gp.shapes import ForestShapes
 from meltscope.model.prepare.preparation import prepare, select
 
 SAMPLE_IDS = 200
 SAMPLE_CURVES = 3000  # Deep designs get fewer IDs.
+CHANCE_DRAWS = 800  # In all, if they have no more than SAMPLE_CURVES.
 FEWEST_IDS = 30
 NEEDED_Z = 4.0  # Wide, because draws from fitted values understate chance a little.
 MOST_DISAGREEMENT = 0.25
@@ -68,16 +70,17 @@ class Advice:
 def advise(
     experiment: Experiment, options: Options, *, map_batches: MapBatches = in_this_process
 ) -> Advice:
-    """`options` say how the data are filtered and scaled. The fits are of the published model."""
+    """`options` say how the data are filtered and scaled, and which method's model is fitted."""
     check_levels(experiment.levels, options)
     curves = _sample(experiment, options)
-    fitting, drawing = Work(map_batches).split(1, 2)
+    learning, fitting, drawing = Work(map_batches).split(0.5, 1, 2)
+    learned = learn_fit(curves, options, learning)
     above = tuple(level for level in options.per_node_levels if level != "replicate")
     settings = [
         FitSettings.of(
             Options(lengthscales=lengths, output_scales=scales, per_node_levels=above),
             curves.levels,
-            FitState(median_step(curves)),
+            learned,
         )
         for lengths, scales in MODELS
     ]
@@ -139,7 +142,7 @@ def _step(
 ) -> dict[str, Any]:
     simpler, freer, name = _STEPS[at]
     source = fits[simpler].take(fits[simpler].labels["id"].isin(per_id.index).to_numpy())
-    draws = max(1, round(min(SAMPLE_IDS / len(per_id), SAMPLE_CURVES / len(source))))
+    draws = max(1, round(min(CHANCE_DRAWS / len(per_id), SAMPLE_CURVES / len(source))))
     batch = partial(_chance_batch, settings[simpler], settings[freer], draws, (seed, at))
     stage = f"Measuring chance, step {at + 1} of {len(_STEPS)}"
     chance = map_ids(work, stage, batch, source.with_attributes(seed=source.id_numbers), 2 * draws)[
@@ -156,13 +159,14 @@ def _step(
 def _chance_batch(
     simpler: FitSettings, freer: FitSettings, draws: int, seeds: tuple[int, int], batch: CurveBatch
 ) -> Arrays:
-    forest = batch.forest
+    forest, priors = batch.forest, simpler.priors
     generators = [np.random.default_rng([*seeds, own]) for own in batch.per_id("seed").tolist()]
+    values = draw(forest, batch.parameters, generators, draws, Posterior.of(batch, priors).terms)
     copies, origins = forest.take(torch.arange(len(forest)).repeat(draws))
-    copies = replace(copies, values=draw(forest, batch.parameters, generators, draws).flatten(0, 1))
-    without, within = (
-        fit_forest(copies, x, batch.per_id("unit")[origins[0]])[1] for x in (simpler, freer)
-    )
+    copies, units = replace(copies, values=values.flatten(0, 1)), batch.per_id("unit")[origins[0]]
+    # Draws are no sigmoids. One that was fitted to them anew would miss, and inflate the gain.
+    shapes = priors and ForestShapes.fitted(batch.relative_forest, priors).take(origins)
+    without, within = (fit_forest(copies, x, units, shapes).likelihood for x in (simpler, freer))
     return arrays(gain=(within - without).view(draws, -1).T)
 
 

@@ -60,9 +60,12 @@ class Posterior:
         return self.forest.values.new_tensor(quantiles)
 
     @cached_property
+    def terms(self) -> ShapeTerms | None:
+        return self.shapes and ShapeTerms.of(self.forest, self.shapes)
+
+    @cached_property
     def blocks(self) -> FullBlocks:
-        terms = self.shapes and ShapeTerms.of(self.forest, self.shapes)
-        return FullBlocks(self.forest, self.parameters, terms)
+        return FullBlocks(self.forest, self.parameters, self.terms)
 
     @cached_property
     def messages(self) -> list[Message]:

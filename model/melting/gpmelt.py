@@ -12,12 +12,12 @@ from torch import Tensor
 from meltscope.model.compute.batches import Arrays, Work
 from meltscope.model.core.curves import Curves
 from meltscope.model.gp.batching import BATCH_CELLS, CurveBatch, arrays, map_ids
+from meltscope.model.gp.draws import draw
 from meltscope.model.gp.fitting.fit import fit_forest
 from meltscope.model.gp.fitting.objective import FitSettings
 from meltscope.model.gp.forest import Forest, Parameters
 from meltscope.model.gp.joint import joint_model
 from meltscope.model.gp.solver import log_likelihood
-from meltscope.model.gp.statement import rbf
 
 TIE = 0.02  # Statistics this close to zero differ only by where the optimiser stopped.
 # In aimed draws, the conditions' output-scale over the variance of one replicate's points.
@@ -81,7 +81,7 @@ def _null_batch(settings: FitSettings, draws: int, aimed: bool, batch: CurveBatc
         trees = torch.arange(len(forest), device=units.device).repeat(count)
         copies, origins = forest.take(trees)
         copies = replace(copies, values=draw(*model, generators, count).flatten(0, 1))
-        parameters, _, _ = fit_forest(copies, settings, units[origins[0]])
+        parameters = fit_forest(copies, settings, units[origins[0]]).parameters
         null.append(_statistic(copies, parameters, contrast[origins[1]]).view(count, -1))
         weights.append(_weights(models, trees, copies.values).view(count, -1))
     own_weight = _weights(models, trees[: len(forest)], forest.values)
@@ -104,22 +104,3 @@ def _weights(models: list[tuple[Forest, Parameters]], trees: Tensor, values: Ten
         copies, origins = forest.take(trees)
         logs.append(log_likelihood(replace(copies, values=values), parameters.take(origins)))
     return len(models) * torch.stack(logs).softmax(dim=0)[0]
-
-
-def draw(
-    forest: Forest, parameters: Parameters, generators: list[np.random.Generator], count: int
-) -> Tensor:
-    """(count, leaves, T): values from the model, with each tree's own gaps and generator."""
-    sizes = forest.trees[-1].bincount().tolist()
-    shape = (forest.depth + 1, forest.values.shape[1])
-    pairs = zip(generators, sizes, strict=True)
-    numbers = np.hstack([random.standard_normal((count, size, *shape)) for random, size in pairs])
-    normal = torch.tensor(numbers, device=forest.values.device).transpose(0, 1)
-    values = normal[:, :, -1] * parameters.noise.sqrt()[forest.trees[-1], None, None]
-    for level, scales in enumerate(parameters.scales):
-        kernels = rbf(forest.temperatures, forest.temperatures, parameters.lengthscale(level))
-        jitter = 1e-10 * torch.eye(shape[1], dtype=kernels.dtype, device=kernels.device)
-        roots = torch.linalg.cholesky(kernels + jitter)[forest.trees[level]]
-        own = normal[forest.first_leaves[level], :, level] @ roots.mT * scales.sqrt()[:, None, None]
-        values += own[forest.ancestors[level]]
-    return values.transpose(0, 1) * forest.observed

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import scipy  # It imports its slow module `stats` on first use.
@@ -42,6 +43,16 @@ SURPRISE = 2.5  # A value this many spreads above its prior's centre asks for a 
 ODDS_AGAINST_A_SHIFT = 4.0
 TRIMMED = 0.1  # From either end of the output-scales, so that outliers do not count.
 _MODE_WORK = 0.5  # Against the published model's. Larger batches share their long last rounds.
+
+
+class ForestFit(NamedTuple):
+    """Each tree's best values, their log likelihood, and the share of starts that reached it.
+    `shapes` are the default model's, of the values in their units."""
+
+    parameters: Parameters
+    likelihood: Tensor
+    agreement: Tensor
+    shapes: ForestShapes | None = None
 
 
 def learn_fit(curves: Curves, options: Options, work: Work) -> FitState:
@@ -118,13 +129,9 @@ def fit_curves(curves: Curves, settings: FitSettings, work: Work, label: str = "
 @torch.inference_mode()
 def _fit_batch(settings: FitSettings, batch: CurveBatch) -> Arrays:
     forest, units = batch.forest, batch.per_id("unit")
+    parameters, likelihood, agreement, shapes = fit_forest(forest, settings, units)
     found = {}
-    if settings.priors is None:
-        parameters, likelihood, agreement = fit_forest(forest, settings, units)
-    else:
-        shapes = ForestShapes.fitted(batch.relative_forest, settings.priors)
-        relative, likelihood, agreement = _mode(batch.relative_forest, settings, shapes)
-        parameters, likelihood = _in_units(forest, relative, likelihood, units)
+    if shapes:
         found = dict(zip(SIGMOID_COLUMNS, resized(shapes.trees.sigmoids, units).T, strict=True))
         found["curve_shifts"] = shapes.shifts
     leaf_trees = forest.trees[-1]
@@ -141,29 +148,37 @@ def _fit_batch(settings: FitSettings, batch: CurveBatch) -> Arrays:
 
 
 def fit_forest(
-    forest: Forest, settings: FitSettings, units: Tensor
-) -> tuple[Parameters, Tensor, Tensor]:
-    """The published model: each tree's best values, their log likelihood, and the share of starts
-    that reached it."""
+    forest: Forest, settings: FitSettings, units: Tensor, shapes: ForestShapes | None = None
+) -> ForestFit:
+    """The search is on values of order one: each tree's in its own unit. The default model's
+    `shapes`, in those units, are fitted too unless they are given."""
     relative = replace(forest, values=forest.values / units[forest.trees[-1], None])
-    objective = MaximumLikelihood(Rows.of(relative, settings))
-    begun = [
-        objective.locate(x) for x in starts(relative, settings.lengthscales, settings.shortest)
-    ]
-    trees = torch.arange(len(forest), device=units.device)
+    if settings.priors:
+        fit = _mode(relative, settings, shapes or ForestShapes.fitted(relative, settings.priors))
+    else:
+        fit = _maximum_likelihood(relative, settings)
+    found = fit.parameters
+    scales = [x * units[own] ** 2 for x, own in zip(found.scales, forest.trees, strict=True)]
+    return fit._replace(
+        parameters=Parameters(found.lengthscales, found.noise * units**2, scales),
+        likelihood=fit.likelihood - forest.points * units.log(),
+    )
+
+
+def _maximum_likelihood(forest: Forest, settings: FitSettings) -> ForestFit:
+    objective = MaximumLikelihood(Rows.of(forest, settings))
+    begun = [objective.locate(x) for x in starts(forest, settings.lengthscales, settings.shortest)]
+    trees = torch.arange(len(forest), device=forest.values.device)
     points, losses = minimise(objective.take(trees.repeat(len(begun))), torch.cat(begun, dim=1))
     losses = losses.nan_to_num(torch.inf, torch.inf).view(len(begun), -1)
     loss, winner = losses.min(dim=0)
     best = objective.rows.parameters(objective.values(points[:, winner * len(forest) + trees]))
-    agreement = (losses <= loss + AGREEMENT).double().mean(dim=0)
-    return *_in_units(forest, best, -loss, units), agreement
+    return ForestFit(best, -loss, (losses <= loss + AGREEMENT).double().mean(dim=0))
 
 
-def _mode(
-    forest: Forest, settings: FitSettings, shapes: ForestShapes
-) -> tuple[Parameters, Tensor, Tensor]:
-    """The same for the default model. Near the priors' centres there is one mode; a tree that ends
-    far from them may have blamed the wrong level, and gets a second start."""
+def _mode(forest: Forest, settings: FitSettings, shapes: ForestShapes) -> ForestFit:
+    """Near the priors' centres there is one mode. A tree that ends far from them may have blamed
+    the wrong level, and gets a second start."""
     assert settings.priors
     table = prior_table(settings.priors, forest.depth).to(forest.values)
     mode = PosteriorMode(Rows.of(forest, settings), ShapeTerms.of(forest, shapes), table)
@@ -175,12 +190,5 @@ def _mode(
         agreement[doubtful[(second_loss - loss[doubtful]).abs() > AGREEMENT]] = 0.5
         better = second_loss < loss[doubtful] - ODDS_AGAINST_A_SHIFT
         points[:, doubtful[better]], loss[doubtful[better]] = second[:, better], second_loss[better]
-    return mode.rows.parameters(mode.values(points)), -loss - mode.log_prior(points), agreement
-
-
-def _in_units(
-    forest: Forest, relative: Parameters, likelihood: Tensor, units: Tensor
-) -> tuple[Parameters, Tensor]:
-    scales = [x * units[own] ** 2 for x, own in zip(relative.scales, forest.trees, strict=True)]
-    parameters = Parameters(relative.lengthscales, relative.noise * units**2, scales)
-    return parameters, likelihood - forest.points * units.log()
+    best = mode.rows.parameters(mode.values(points))
+    return ForestFit(best, -loss - mode.log_prior(points), agreement, shapes)

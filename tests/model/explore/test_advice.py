@@ -9,19 +9,26 @@ from meltscope.model.explore import advice
 
 
 @pytest.fixture(autouse=True)
-def small_sample(monkeypatch):
-    monkeypatch.setattr(advice, "SAMPLE_IDS", 40)
+def few_draws(monkeypatch):
+    monkeypatch.setattr(advice, "CHANCE_DRAWS", 40)
 
 
 @pytest.mark.parametrize("model", advice.MODELS)
-def test_it_names_the_model_that_made_the_data(model):
-    found = advised(*model, seed=0, ids=80)
+def test_it_names_the_model_that_made_the_data(model, monkeypatch):
+    monkeypatch.setattr(advice, "SAMPLE_IDS", 40)
+    found = advised(*model, seed=0, ids=80, method="gpmelt")
     assert (found.lengthscales, found.output_scales) == model
     assert found.sentence.startswith(f"Use {advice.describe(*model)}: ")
     assert found.ids == 40
     # The freest model always fits best, which is why the raw gain cannot decide.
     assert found.models["gain"].idxmax() == 3
     assert (found.models["penalised"] <= found.models["gain"]).all()
+
+
+@pytest.mark.parametrize("model", [(1, "shared"), (2, "per-replicate")])
+def test_so_does_it_under_the_default_model_whose_priors_make_the_gains_smaller(model):
+    found = advised(*model, seed=0)
+    assert (found.lengthscales, found.output_scales) == model
 
 
 @pytest.mark.parametrize(

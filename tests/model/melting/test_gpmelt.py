@@ -1,23 +1,9 @@
 import numpy as np
 import pytest
-import torch
 from scipy.stats import false_discovery_control
 
 from meltscope.model import api
-from meltscope.model.gp.exact import HierarchicalGP
-from meltscope.model.gp.posterior import Posterior
 from meltscope.model.melting import gpmelt
-from tests.model.gp.random_trees import random_forest
-
-
-def test_draws_have_the_models_covariance_and_gaps():
-    forest, parameters = random_forest(5, temperatures=4)
-    values = gpmelt.draw(forest, parameters, [np.random.default_rng(0)], 40_000)
-    model = HierarchicalGP(Posterior(forest, parameters))
-    expected = model.likelihood(model(*model.train_inputs)).covariance_matrix.detach()
-    found = values[:, forest.observed].T.cov()
-    torch.testing.assert_close(found, expected, rtol=0, atol=0.03 * expected.max().item())
-    assert not values[:, ~forest.observed].any()
 
 
 def test_p_values_count_the_draws_of_a_pool():
