@@ -165,7 +165,7 @@ def _chance_batch(
     copies, origins = forest.take(torch.arange(len(forest)).repeat(draws))
     copies, units = replace(copies, values=values.flatten(0, 1)), batch.per_id("unit")[origins[0]]
     # Draws are no sigmoids. One that was fitted to them anew would miss, and inflate the gain.
-    shapes = priors and ForestShapes.fitted(batch.relative_forest, priors).take(origins)
+    shapes = ForestShapes.fitted(batch.relative_forest, priors).take(origins) if priors else None
     without, within = (fit_forest(copies, x, units, shapes).likelihood for x in (simpler, freer))
     return arrays(gain=(within - without).view(draws, -1).T)
 

@@ -22,6 +22,15 @@ def _slope(kernel: Tensor, temperatures: Tensor, lengthscale: Tensor) -> Tensor:
     return (scaled[:, :, None] - scaled[:, None, :]).square_().mul_(kernel)
 
 
+def _inverse(block: Tensor) -> tuple[Tensor, Tensor]:
+    """With the log determinant, which is NaN where a block is not positive definite."""
+    factor, failed = torch.linalg.cholesky_ex(block)
+    log_det = 2 * factor.diagonal(dim1=1, dim2=2).log().sum(1)
+    identity = torch.eye(block.shape[1], dtype=block.dtype, device=block.device)
+    half = torch.linalg.solve_triangular(factor, identity, upper=False)
+    return half.mT @ half, log_det.masked_fill_(failed != 0, torch.nan)
+
+
 @dataclass(frozen=True)
 class ShapeTerms:
     """The default model's parts that no fitted value changes, at the measured temperatures.
@@ -110,17 +119,13 @@ class FullBlocks:
 
     def invert(self, block: Tensor, level: int) -> tuple[Tensor, Tensor]:
         """The inverse on each node's observed temperatures, zero elsewhere, and its log det."""
-        if not self.forest.complete:
-            block = block * self.forest.seen_together[level]
-            block.diagonal(dim1=1, dim2=2).add_(~self.forest.seen[level])
-        factor, failed = torch.linalg.cholesky_ex(block)
-        log_det = 2 * factor.diagonal(dim1=1, dim2=2).log().sum(1)
-        identity = torch.eye(block.shape[1], dtype=block.dtype, device=block.device)
-        half = torch.linalg.solve_triangular(factor, identity, upper=False)
-        inverse = half.mT @ half
-        if not self.forest.complete:
-            inverse = inverse * self.forest.seen_together[level]
-        return inverse, log_det.masked_fill_(failed != 0, torch.nan)
+        if self.forest.complete:
+            return _inverse(block)
+        own = self.forest.own_temperatures[level]
+        block = own.narrow(block) * own.together
+        block.diagonal(dim1=1, dim2=2).add_(~own.seen)
+        inverse, log_det = _inverse(block)
+        return own.widen(inverse * own.together), log_det
 
     def apply(self, block: Tensor, vector: Tensor) -> Tensor:
         return (block @ vector[:, :, None])[:, :, 0]

@@ -78,9 +78,8 @@ class Forest:
         return [self.sum_leaves(self.observed.double(), k) > 0 for k in range(self.depth)]
 
     @cached_property
-    def seen_together(self) -> list[Tensor]:
-        """Per level, (nodes, T, T): one where the node has both temperatures, else zero."""
-        return [seen[:, :, None] * seen[:, None, :] for seen in map(Tensor.double, self.seen)]
+    def own_temperatures(self) -> list["OwnTemperatures"]:
+        return [OwnTemperatures(seen) for seen in self.seen]
 
     @cached_property
     def points(self) -> Tensor:
@@ -131,6 +130,34 @@ class Forest:
                 parents.append(self.parents[level][origins[level]] - shifts[level - 1][copy])
         values, observed = (x.index_select(0, origins[-1]) for x in (self.values, self.observed))
         return Forest(self.temperatures[chosen], values, observed, tuple(parents)), origins
+
+
+class OwnTemperatures:
+    """Those that each node of a level has. Where every node lacks some of its tree's, as on unequal
+    grids, their blocks can be narrowed to the W that the fullest has.
+
+    seen: (nodes, W). together: (nodes, W, W), one where a node has both, else zero.
+    """
+
+    def __init__(self, seen: Tensor) -> None:
+        self._full, width = seen.shape[1], int(seen.sum(1).max())
+        self._cells = None
+        if width < self._full:
+            seen, columns = (x[:, :width] for x in seen.sort(dim=1, descending=True, stable=True))
+            self._cells = (columns[:, :, None] * self._full + columns[:, None, :]).flatten(1)
+        self.seen, self.together = seen, seen.double()[:, :, None] * seen.double()[:, None, :]
+
+    def narrow(self, blocks: Tensor) -> Tensor:
+        if self._cells is None:
+            return blocks
+        return blocks.flatten(1).gather(1, self._cells).view_as(self.together)
+
+    def widen(self, blocks: Tensor) -> Tensor:
+        """Back to (nodes, T, T), with zeros."""
+        if self._cells is None:
+            return blocks
+        wide = blocks.new_zeros(len(blocks), self._full**2)
+        return wide.scatter_(1, self._cells, blocks.flatten(1)).view(-1, self._full, self._full)
 
 
 @dataclass(frozen=True)

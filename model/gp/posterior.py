@@ -1,5 +1,6 @@
 """Posteriors away from the measured temperatures, without enlarging the solver's blocks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -81,25 +82,29 @@ class Posterior:
         return [NodeKernel(self.forest, self.parameters, self.shapes, level) for level in levels]
 
     def own_covariances(
-        self, left: Tensor, right: Tensor, levels: int | None = None, diag: bool = False
+        self, left: Tensor, right: Tensor, levels: slice = slice(None), diag: bool = False
     ) -> list[Tensor]:
         """(nodes, M, N): the prior covariance of what each node adds to its parent's curve."""
-        inputs = left[:, :, None], right[:, :, None], diag
-        inner = self.kernels[0].smooth(*inputs)
+        inputs, kernels = (left[:, :, None], right[:, :, None], diag), self.kernels[levels]
+        shared = kernels[0].smooth(*inputs)
         return [
-            kernel.forward(*inputs, smooth=None if kernel.is_leaf else inner)
-            for kernel in self.kernels[:levels]
+            kernel.forward(*inputs, smooth=shared if kernel.is_leaf == kernels[0].is_leaf else None)
+            for kernel in kernels
         ]
 
-    def means(self, grid: Tensor, levels: int | None = None) -> list[Tensor]:
-        """m* = the parent's m* + A* a, for the top `levels` levels."""
-        return self._means(grid, self.own_covariances(self.forest.temperatures, grid, levels))
+    def means(
+        self, grid: Tensor, levels: int | None = None, known: Sequence[Tensor] = ()
+    ) -> list[Tensor]:
+        """m* = the parent's m* + A* a, for the top `levels` levels. The first may be `known`."""
+        reaches = self.own_covariances(self.forest.temperatures, grid, slice(len(known), levels))
+        return self._means(grid, reaches, known)
 
-    def _means(self, grid: Tensor, reaches: list[Tensor]) -> list[Tensor]:
+    def _means(self, grid: Tensor, reaches: list[Tensor], known: Sequence[Tensor]) -> list[Tensor]:
         mean = SigmoidMean(self.shapes.trees) if self.shapes else gpytorch.means.ZeroMean()
-        means = [mean(grid[:, :, None])]
-        for parent, reach, belief in zip(self.forest.parents, reaches, self._beliefs, strict=False):
-            means.append(means[-1][parent] + _weighted(belief.weights, reach))
+        means = [mean(grid[:, :, None]), *known]
+        for level, reach in enumerate(reaches, len(known)):
+            own = _weighted(self._beliefs[level].weights, reach)
+            means.append(means[-1][self.forest.parents[level]] + own)
         return means[1:]
 
     def moments(self, grid: Tensor, levels: int | None = None) -> list[Moments]:
@@ -109,12 +114,12 @@ class Posterior:
 
             V += A** - B^T R - C*^T B;     C* = (I - A J) R
         """
-        temperatures = self.forest.temperatures
-        owns = self.own_covariances(torch.cat([grid[:, :1], temperatures], 1), grid, levels)
-        means = self._means(grid, [own[:, 1:] for own in owns])
+        temperatures, top = self.forest.temperatures, slice(levels)
+        owns = self.own_covariances(torch.cat([grid[:, :1], temperatures], 1), grid, top)
+        means = self._means(grid, [own[:, 1:] for own in owns], ())
         variance = with_start = torch.zeros_like(grid)
         cross, found = grid.new_zeros(*temperatures.shape, grid.shape[1]), []
-        for level, own_variance in enumerate(self.own_covariances(grid, grid, levels, diag=True)):
+        for level, own_variance in enumerate(self.own_covariances(grid, grid, top, diag=True)):
             parent, precision = self.forest.parents[level], self.messages[level].precision
             reach, cross = owns[level][:, 1:], cross.index_select(0, parent)
             gain = precision @ reach
@@ -140,7 +145,7 @@ class Posterior:
         """
         forest, count = self.forest, at.shape[1]
         points = torch.cat([at, forest.temperatures], 1)
-        root, own = self.own_covariances(points, points, levels=2)
+        root, own = self.own_covariances(points, points, slice(2))
         with_data = weights @ own[:, :count, count:]
         gain = with_data @ self.messages[1].precision
         given_root = (weights @ own[:, :count, :count] * weights).sum(2) - (gain * with_data).sum(2)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from meltscope.model.compute.batches import Work
@@ -88,7 +89,9 @@ class MeltingAssay:
     def fit(
         self, prepared: Prepared, experiment: Experiment, options: Options, work: Work
     ) -> tuple[Result, Curves]:
-        fitting, melting = work.split(1, _MEASURING)
+        # Where the conditions are read off this same fit, so are the replicates, at the same time.
+        is_refitted = hierarchy_of_ids(prepared.curves.levels, options) is not Hierarchy.DESIGNED
+        fitting, melting = work.split(1, _MEASURING * is_refitted)
         fitted = fit_hierarchy(with_intensity_scales(prepared.curves, experiment), options, fitting)
         state = LearnedState(
             options,
@@ -96,9 +99,8 @@ class MeltingAssay:
             is_crossed(fitted.curves),
             distortion=experiment.distortion,
         )
-        curves = fitted.curves.with_attributes(
-            tm=replicate_melting_points(fitted, melting, state.distortion)
-        )
+        tm = replicate_melting_points(fitted, melting, state.distortion) if is_refitted else np.nan
+        curves = fitted.curves.with_attributes(tm=tm)
         result = replace(summarise(prepared, curves, experiment.annotations, options), state=state)
         return result, fitted.curves.take(is_fitted(result.replicates)[prepared.usable])
 
@@ -116,9 +118,14 @@ class MeltingAssay:
         )
         hierarchy = hierarchy_of_ids(curves.levels, result.options)
         ids = fitted_as(hierarchy, curves, result, fit_ids)
-        effects = measure(ids, pairs, measure_ids, result.state.distortion)
+        is_designed = hierarchy is Hierarchy.DESIGNED
+        effects = measure(ids, pairs, measure_ids, result.state.distortion, is_designed)
+        replicates = result.replicates.copy()
+        if effects.of_replicates is not None:
+            replicates.loc[is_fitted(replicates), "tm"] = effects.of_replicates
         result = replace(
             result,
+            replicates=replicates,
             melting_points=effects.melting_points,
             state=result.state.with_hierarchy(hierarchy, ids.learned),
         )

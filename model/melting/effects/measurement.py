@@ -1,5 +1,6 @@
 """Melting points and effect sizes, read off the soluble fractions that are drawn."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,7 +14,7 @@ from meltscope.model.core.conditions import Pair
 from meltscope.model.core.experiment import Distortion
 from meltscope.model.core.state import CurvePriors
 from meltscope.model.gp.batching import CurveBatch, arrays, map_ids
-from meltscope.model.gp.posterior import Posterior
+from meltscope.model.gp.posterior import Moments, Posterior
 from meltscope.model.melting.effects.fractions import HALF, Fractions
 from meltscope.model.melting.effects.melting_points import DISTORTIONS, REASONS, MeltingPoints
 from meltscope.model.melting.effects.replicate_scatter import least_reach, shift_scatter
@@ -22,25 +23,30 @@ from meltscope.model.melting.fitting import FittedCurves
 _MELTING = ["tm", "tm_low", "tm_high"]
 _SHIFTS = ["tm_condition", "tm_control", "delta_tm", "delta_tm_low", "delta_tm_high"]
 _AREAS = ["abc", "abc_absolute"]
-_GRID_WORK = 2  # Arrays on the fine grid are large, so batches are smaller than usual.
 
 
 @dataclass(frozen=True)
 class Effects:
     """melting_points: per ID and condition: id, condition, tm, tm_low, tm_high and tm_note.
-    comparisons: per test, in the order of `stack_pairs`: the areas, the shifts and tm_note."""
+    comparisons: per test, in the order of `stack_pairs`: the areas, the shifts and tm_note.
+    of_replicates: if they were asked for, what `replicate_melting_points` would give."""
 
     melting_points: pd.DataFrame
     comparisons: pd.DataFrame
+    of_replicates: np.ndarray | None
 
 
 def measure(
-    fitted: FittedCurves, pairs: list[Pair], work: Work, distortion: Distortion = "none"
+    fitted: FittedCurves,
+    pairs: list[Pair],
+    work: Work,
+    distortion: Distortion = "none",
+    with_replicates: bool = False,
 ) -> Effects:
     curves = fitted.compared
     codes = curves.labels["condition"].cat.categories.get_indexer(np.ravel(pairs)).reshape(-1, 2)
-    batch = partial(_effects_batch, fitted.priors, fitted.logged, codes.tolist())
-    found = map_ids(work, "Measuring effects", batch, curves, _GRID_WORK)
+    batch = partial(_effects_batch, fitted.priors, fitted.logged, codes.tolist(), with_replicates)
+    found = map_ids(work, "Measuring effects", batch, curves)
 
     melting = curves.labels[["id", "condition"]].join(
         pd.DataFrame(found["curve_tm"], columns=_MELTING)
@@ -48,10 +54,12 @@ def measure(
     melting["tm_note"] = _reasons(found["curve_missing"])
     melting = melting.drop_duplicates(["id", "condition"], ignore_index=True)
     comparisons = _comparisons(found, pairs) if pairs else pd.DataFrame()
+    of_replicates = found.get("curve_own_tm")
     if reason := DISTORTIONS.get(distortion):
         melting = melting.assign(**dict.fromkeys(_MELTING, np.nan), tm_note=reason)
         comparisons = comparisons.assign(**dict.fromkeys(_SHIFTS, np.nan), tm_note=reason)
-    return Effects(melting, comparisons)
+        of_replicates = None
+    return Effects(melting, comparisons, of_replicates)
 
 
 def replicate_melting_points(
@@ -61,7 +69,7 @@ def replicate_melting_points(
     if distortion in DISTORTIONS:
         return np.full(len(fitted.curves), np.nan)
     batch = partial(_replicate_batch, fitted.priors, fitted.logged)
-    return map_ids(work, "Finding melting points", batch, fitted.curves, _GRID_WORK)["curve_tm"]
+    return map_ids(work, "Finding melting points", batch, fitted.curves)["curve_tm"]
 
 
 def _comparisons(found: Arrays, pairs: list[Pair]) -> pd.DataFrame:
@@ -83,22 +91,33 @@ def _reasons(missing: np.ndarray) -> pd.Series:
 
 @torch.inference_mode()
 def _replicate_batch(priors: CurvePriors | None, logged: bool, batch: CurveBatch) -> Arrays:
-    posterior = Posterior.of(batch, priors)
-    fractions = Fractions.of_means(posterior, -1, posterior.means(posterior.grid)[-1], logged)
-    return arrays(curve_tm=fractions.crossing(fractions.value))
+    return arrays(curve_tm=_of_replicates(Posterior.of(batch, priors), logged))
+
+
+def _of_replicates(posterior: Posterior, logged: bool, above: Sequence[Moments] = ()) -> Tensor:
+    means = posterior.means(posterior.grid, known=[level.mean for level in above])
+    fractions = Fractions.of_means(posterior, -1, means[-1], logged)
+    return fractions.crossing(fractions.value)
 
 
 @torch.inference_mode()
 def _effects_batch(
-    priors: CurvePriors | None, logged: bool, pairs: list[list[int]], batch: CurveBatch
+    priors: CurvePriors | None,
+    logged: bool,
+    pairs: list[list[int]],
+    with_replicates: bool,
+    batch: CurveBatch,
 ) -> Arrays:
     posterior, forest = Posterior.of(batch, priors), batch.forest
-    fractions = Fractions.of(posterior, 1, posterior.moments(posterior.grid, 2)[1], logged)
+    moments = posterior.moments(posterior.grid, 2)
+    fractions = Fractions.of(posterior, 1, moments[1], logged)
     melting, nodes = MeltingPoints.of(fractions), forest.ancestors[1]
     found = {
         "curve_tm": torch.stack([melting.value, melting.low, melting.high], dim=1)[nodes],
         "curve_missing": melting.missing[nodes],
     }
+    if with_replicates:
+        found["curve_own_tm"] = _of_replicates(posterior, logged, moments)
     codes = torch.tensor(batch.paths[:, 1], device=nodes.device)[forest.first_leaves[1]]
     scatter = shift_scatter(posterior, logged) if pairs and priors is None else None
     each_pair = []
