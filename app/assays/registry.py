@@ -4,7 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from meltscope.app.assays import melting_methods, melting_words, response_methods, response_words
+from meltscope.app.assays import (
+    melting_methods,
+    melting_words,
+    quality_words,
+    response_methods,
+    response_words,
+)
 from meltscope.app.figures import melting
 from meltscope.app.figures.gallery import SmallCurves
 from meltscope.app.figures.melting import small as melting_small
@@ -20,6 +26,7 @@ from meltscope.model.core.result import Result
 class Presentation:
     """small_curves(result, ids, conditions=None, *, with_points=True): what small plots show.
     protein_plot(protein, colours, pair=None, node=None): one protein at full size.
+    narrow_plot: the same, for half of a page.
     small_heading: a title and a hint above those. small_holds_all: whether they have every point.
     phrases(row): the effects in a row of a listing, for a caption.
     methods(result): the sentences on how it was analysed.
@@ -32,9 +39,11 @@ class Presentation:
     small_curves: Callable[..., SmallCurves]
     small_heading: tuple[str, str]
     protein_plot: Callable[..., Figure]
+    narrow_plot: Callable[..., Figure]
     phrases: Callable[[Mapping[Any, Any]], list[str]]
     methods: Callable[[Result], list[str]]
     tables: Mapping[str, str]
+    quality: quality_words.QualityWords
     signed_effect: str
     signs: str
     small_holds_all: bool = True
@@ -46,9 +55,11 @@ _RATIO = Presentation(
     small_curves=response_small.small_curves,
     small_heading=("Change", "Grey: none."),
     protein_plot=response_protein.overview,
+    narrow_plot=response_protein.narrow,
     phrases=response_words.phrases,
     methods=response_methods.of_ratios,
     tables=response_words.TABLES,
+    quality=quality_words.RATIO,
     signed_effect="log2_change",
     signs="A change is positive where more protein stays soluble than in the control.",
 )
@@ -57,9 +68,11 @@ PRESENTATIONS: dict[AssayName, Presentation] = {
         small_curves=melting_small.small_curves,
         small_heading=("Soluble fraction", "Dotted: Tm."),
         protein_plot=melting.overview,
+        narrow_plot=melting.overview,
         phrases=melting_words.phrases,
         methods=melting_methods.of_melting_curves,
         tables=melting_words.TABLES,
+        quality=quality_words.MELTING,
         signed_effect="abc",
         signs="Area and shift are positive where the condition is the more stable.",
         has_advice=True,
@@ -67,6 +80,7 @@ PRESENTATIONS: dict[AssayName, Presentation] = {
     "dose": replace(
         _RATIO,
         methods=response_methods.of_doses,
+        quality=quality_words.DOSE,
         small_heading=("Change by dose", "Dotted: EC50."),
         small_holds_all=False,
         chance_needs_replicates=False,

@@ -15,10 +15,7 @@ TABLES = {
     "measurements": "Every point: as uploaded, normalised and as fitted",
     "curves": "Posterior mean and 95% band of each log₂ change",
 }
-_NO_POTENCY = {
-    "beyond the doses": "The EC50 is beyond the doses.",
-    "no response": "No EC50, as there is no clear response.",
-}
+_NO_RESPONSE = "no response"  # Any other note on the pEC50 says where it lies.
 _KINDS = {
     "stability": "A change of stability: it takes heat to show.",
     "abundance": "A change of abundance or solubility: it is there before anything melts.",
@@ -33,8 +30,8 @@ def phrases(row: Row) -> list[str]:
     found = [f"log₂ {effects.with_interval(row, 'log2_change')}"]
     if pd.notna(row.get("pec50")):
         found.append(f"pEC50 {effects.with_interval(row, 'pec50')}")
-    elif row.get("pec50_note") == "beyond the doses":
-        found.append("EC50 beyond the doses")
+    elif pd.notna(note := row.get("pec50_note")) and note != _NO_RESPONSE:
+        found.append(f"EC50 {note}")
     if row["hit"] and row.get("change_of") in ("stability", "abundance", "both"):
         found.append(row["change_of"].replace("both", "stability and abundance"))
     return found
@@ -61,7 +58,9 @@ def _potency(row: Row) -> list[str]:
     if "pec50" not in row:
         return []
     if pd.isna(row["pec50"]):
-        return [_NO_POTENCY[row["pec50_note"]]]
+        where = f"The EC50 is {row['pec50_note']}."
+        is_flat = row["pec50_note"] == _NO_RESPONSE
+        return ["No EC50, as there is no clear response." if is_flat else where]
     strongest, weakest = ec50(row["pec50_high"]), ec50(row["pec50_low"])
     return [
         f"EC50 {ec50(row['pec50'])} (95%: {strongest} to {weakest}; "

@@ -19,7 +19,7 @@ def medians(samples: pd.DataFrame, colours: Mapping[str, str], title: str) -> Fi
 
 
 def missing(samples: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
-    return _by_replicate(samples, "missing", colours, "IDs without a value", tickformat=".0%")
+    return _by_replicate(samples, "missing", colours, "IDs without a value", tickformat=".2~%")
 
 
 def _by_replicate(

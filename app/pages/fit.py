@@ -16,6 +16,7 @@ from meltscope.app.ui.biology import gene_names
 from meltscope.app.ui.navigation import Query, Route, dataset_url, launch_fit, open_dataset
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import OPTIONS
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
@@ -128,12 +129,13 @@ def _summary(dataset: Dataset) -> html.Section:
         *experiment.notes,
         *(f"Left out, {count:,}: {reason}" for reason, count in reasons[reasons > 0].items()),
     ]
+    assay = html.Span(ASSAYS[experiment.assay].title, className="badge")
     quality = ui.link_button(
         "Check quality first", dataset_url(dataset.id, "quality"), "quiet small push"
     )
     return ui.card(
         None,
-        ui.row(html.H1("What was read"), quality),
+        ui.row(html.H1("What was read"), assay, quality),
         summary.stats(experiment),
         html.Ul([html.Li(note) for note in notes], className="hint notes", tabIndex=0),
     )

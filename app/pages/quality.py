@@ -1,9 +1,8 @@
 """How the replicates look before fitting, what is probably wrong, and one click to put it right."""
 
-from dataclasses import dataclass, replace
-
 from dash import html
 
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import quality as figures
 from meltscope.app.figures import style
 from meltscope.app.pages import summary
@@ -17,44 +16,9 @@ from meltscope.model.core.options import Options
 from meltscope.model.core.response_profiles import profiles_of
 
 
-@dataclass(frozen=True)
-class _Words:
-    """The headings and hints that depend on the assay."""
-
-    all_well: str
-    medians: str
-    medians_hint: str
-    medians_axis: str
-    missing_hint: str
-    agreement_hint: str
-
-
-_MELTING = _Words(
-    "No reversed, repeated or mislabelled replicate, failed sample or carrier was found.",
-    "Median curve of each replicate",
-    "Before normalisation. They should fall, and lie close together.",
-    "Median, lowest temperature = 1",
-    "More at high temperatures is usual; a spike is a failed sample.",
-    "The typical gap between two replicates’ curves. Replicates should be close.",
-)
-_RATIO = _Words(
-    "No failed sample, and no repeated or mislabelled replicate was found.",
-    "Median of each sample",
-    "Before normalisation. Most proteins do not respond, so they should lie near 1.",
-    "Median, typical sample = 1",
-    "Samples of one plex or temperature should be alike; a spike is a failed sample.",
-    "The typical gap between two replicates’ log2 changes. One that is far from all is noisy.",
-)
-_DOSE = replace(
-    _RATIO,
-    all_well="No reversed series, missing vehicle, failed sample or repeated replicate was found.",
-)
-_WORDS = {"melting": _MELTING, "dose": _DOSE, "ratio": _RATIO}
-
-
 def layout(dataset: Dataset, query: Query) -> html.Div:
     experiment = dataset.experiment
-    quality, words = profiles_of(experiment), _WORDS[experiment.assay]
+    quality, words = profiles_of(experiment), presentation_of(experiment).quality
     colours = style.condition_colours(experiment.conditions, guess_control(experiment.conditions))
     samples = quality.samples()
     findings = findings_of(experiment, Options())

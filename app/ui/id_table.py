@@ -41,6 +41,8 @@ COLUMNS = {
     "abundance_change": Column("Abundance", "The change before any melting (log₂)", "+z.2f", 98),
     "peak_temperature": Column("Peak °C", "Where the change is largest", ".3g"),
     "cautions": Column("Cautions", "What should give pause, if this is a hit", width=150),
+    "tm_note": Column("Why no ΔTm", "The area still gives the direction", width=260),
+    "pec50_note": Column("Why no pEC50", "The change is still given", width=140),
     "tm": Column("Tm", "Melting point (°C)", ".1f", 62),
     "part_hits": Column("Peptide hits", "Its peptides that are hits on their own", ".0f", 100),
     "peptides": Column("Peptides", "Unique peptides", ".0f", 82),
@@ -61,6 +63,7 @@ COLUMNS = {
     "status": Column("Status", "Whether it was fitted, or why not", width=200),
 }
 _BRIEF = ("q_value", "delta_tm", "abc_absolute", "log2_change", "tm")
+_REASONS = {"delta_tm": "tm_note", "pec50": "pec50_note"}  # Why an effect is not determined.
 _OPTIONS = {
     "cacheBlockSize": ROWS_AT_ONCE,
     "maxBlocksInCache": 10,
@@ -113,8 +116,8 @@ def _definition(name: str, sort: str | None, narrow: bool) -> dict[str, Any]:
         }
         definition |= {"cellClassRules": marks, "tooltipField": "about"}
         return definition | ({"flex": 1} if narrow else {"pinned": "left", "width": 170})
-    if name == "cautions":
-        definition["tooltipField"] = name
+    if name in ("cautions", *_REASONS, *_REASONS.values()):
+        definition["tooltipField"] = _REASONS.get(name, name)
     if name == "q_value":
         definition["cellClassRules"] = {"is-hit": _when("hit")}
     return definition | ({"type": "rightAligned"} if column.format else {})
@@ -160,6 +163,10 @@ def _records(block: pd.DataFrame) -> list[dict[str, Any]]:
         for name, column in COLUMNS.items()
         if name in block
     }
+    for effect, reason in _REASONS.items():
+        if reason in cells:
+            both = zip(cells[effect], cells[reason], strict=True)
+            cells[effect] = ["n.d." if why else text for text, why in both]
     has_caution = block["hit"] & (block["cautions"] != "")
     cautions = (". Caution: " + block["cautions"]).where(has_caution, "")
     cells["about"] = (block["id"] + " " + block["description"] + cautions).tolist()

@@ -46,7 +46,8 @@ def dose_curves(changes: Changes, colours: Mapping[str, str]) -> Figure:
 
 
 def heatmap_and_curves(changes: Changes) -> Figure:
-    """Of one compound at several temperatures. That of the largest change has the band."""
+    """Of one compound at several temperatures. That of the largest change has the band, and a dot
+    beside each row of the heatmap has the colour of its curve."""
     ((compound, effects),) = changes.effects.items()
     across, up = dose_axis(changes.points["dose"], brief=True), changes.axis(anchor="x2")
     points, curves = _placed(changes, across)
@@ -66,8 +67,13 @@ def heatmap_and_curves(changes: Changes) -> Figure:
     for temperature in sorted({min(shades), max(shades), peak} & shades.keys()):
         name = f"{temperature:g} °C" + " (peak)" * bool(temperature == peak)
         keys.append(traces.key(name, shades[temperature]))
-    across = replace(across, title=f"{style.escape(style.shortened(compound, 24))} (µM)")
-    cells, axes = _heatmap(points, shades, across.title)
+    across = replace(across, title=_dose_title(compound))
+    cells, axes = _heatmap(points, across.title)
+    columns = points["dose"].nunique()
+    cells.append(
+        _dots([columns - 0.3] * len(shades), range(len(shades)), [*shades.values()], "circle")
+    )
+    axes["xaxis"] |= {"domain": _HEATMAP, "range": [-0.5, columns]}
     return style.figure(
         [*cells, *(trace | _SECOND for trace in drawn), *keys, *marks.stray_keys(points)],
         **axes,
@@ -76,6 +82,18 @@ def heatmap_and_curves(changes: Changes) -> Figure:
         annotations=labels,
         showlegend=True,
     )
+
+
+def heatmap(changes: Changes) -> Figure:
+    """Of one compound at several temperatures."""
+    (compound,) = changes.effects
+    cells, axes = _heatmap(changes.points, _dose_title(compound))
+    cells[0] |= {"showscale": True, "colorbar": {"title": {"text": "log₂"}, "thickness": 10}}
+    return style.figure([*cells, *marks.stray_keys(changes.points)], **axes, showlegend=True)
+
+
+def _dose_title(compound: str) -> str:
+    return f"{style.escape(style.shortened(compound, 24))} (µM)"
 
 
 def _placed(changes: Changes, across: SampleAxis) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -122,11 +140,8 @@ def _shades(temperatures: pd.Series) -> dict[float, str]:
     return dict(zip(each, codes, strict=True))
 
 
-def _heatmap(
-    points: pd.DataFrame, shades: Mapping[float, str], title: str
-) -> tuple[list[Trace], Figure]:
-    """The measured changes, as means over the replicates. A dot beside each row has the colour of
-    its curve, and a cross marks a cell with a stray point."""
+def _heatmap(points: pd.DataFrame, title: str) -> tuple[list[Trace], Figure]:
+    """The measured changes, as means over replicates. A cross marks a cell with a stray point."""
     by_cell = points.assign(stray=marks.is_stray(points)).groupby(["temperature", "dose"])
     means = by_cell["change"].mean().unstack()
     rows, columns = np.nonzero(by_cell["stray"].any().unstack(fill_value=False).to_numpy())
@@ -149,13 +164,12 @@ def _heatmap(
     }
     if len(across) <= _MOST_NUMBERED_DOSES:
         cells |= {"text": texts, "texttemplate": "%{text}", "textfont": {"size": 10}}
-    dots = _dots([len(across) - 0.3] * len(down), down, list(shades.values()), "circle")
     crosses = _dots(columns + 0.36, rows + 0.24, style.OUTLIER, traces.OUTLIER_SYMBOL)
     bare: dict[str, Any] = {"showgrid": False, "showline": False}
     doses = {"tickvals": across, "ticktext": [plain_number(x, 2) for x in means.columns]}
     degrees = {"tickvals": down, "ticktext": [f"{x:g}" for x in means.index]}
-    return [cells, dots, crosses], {
-        "xaxis": style.axis(title, domain=_HEATMAP, range=[-0.5, len(across)], **doses, **bare),
+    return [cells, crosses], {
+        "xaxis": style.axis(title, range=[-0.5, len(across) - 0.5], **doses, **bare),
         "yaxis": style.axis(style.TEMPERATURE, range=[-0.5, len(down) - 0.5], **degrees, **bare),
     }
 

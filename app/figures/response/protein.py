@@ -29,6 +29,19 @@ def overview(
     return whole(changes, colours) if changes else style.message(NOT_COMPARED)
 
 
+def narrow(
+    protein: ResponseProtein,
+    colours: Mapping[str, str],
+    pair: Pair | None = None,
+    _node: Mapping[str, str] | None = None,
+) -> Figure:
+    """As `overview`, but a heatmap stands without its curves."""
+    changes = Changes.of(protein, pair)
+    if changes and has_doses(changes.points) and has_temperatures(changes.points):
+        return doses.heatmap(changes.strongest())
+    return overview(protein, colours, pair)
+
+
 def whole(changes: Changes, colours: Mapping[str, str]) -> Figure:
     match has_doses(changes.points), has_temperatures(changes.points):
         case True, True:

@@ -11,8 +11,16 @@ from meltscope.app.store.analysis import Analysis, Task
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar
 from meltscope.app.ui.biology import biology_of, biology_task, submit_biology
-from meltscope.app.ui.navigation import Query, Route, analysis_url, open_analysis, refresh
+from meltscope.app.ui.navigation import (
+    Query,
+    Route,
+    analysis_url,
+    open_analysis,
+    refresh,
+    result_of,
+)
 from meltscope.model.biology.answers import Biology
+from meltscope.model.biology.curves.soluble import has_melting_curves
 
 # By their names in the address.
 SECTIONS: dict[str, tuple[str, Callable[[Analysis, Biology, Query], list[Any]]]] = {
@@ -23,6 +31,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Analysis, Biology, Query], list[Any]]]]
     "peptides": ("Peptides", peptides.section),
     "annotation": ("Annotation", annotation.section),
 }
+_OF_MELTING_CURVES = ("complexes", "series", "peptides")
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
@@ -35,19 +44,21 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     status = job_bar.rebuild_when_finished(task)
     if (biology := biology_of(analysis)) is None:
         return ui.page("Biology", *_unanswered(analysis, task, status))
-    current = query["question"] if query.get("question") in SECTIONS else next(iter(SECTIONS))
+    unasked = () if has_melting_curves(result_of(analysis)) else _OF_MELTING_CURVES
+    offered = [name for name in SECTIONS if name not in unasked]
+    current = query["question"] if query.get("question") in offered else offered[0]
     content = SECTIONS[current][1](analysis, biology, query)
-    return ui.page("Biology", *content, actions=_questions(analysis, current))
+    return ui.page("Biology", *content, actions=_questions(analysis, offered, current))
 
 
-def _questions(analysis: Analysis, current: str) -> html.Nav:
+def _questions(analysis: Analysis, offered: list[str], current: str) -> html.Nav:
     links = [
         dcc.Link(
-            label,
+            SECTIONS[name][0],
             href=analysis_url(analysis.dataset_id, analysis.id, "biology", question=name),
             className="current" if name == current else "",
         )
-        for name, (label, _) in SECTIONS.items()
+        for name in offered
     ]
     return html.Nav(links, className="questions", **ui.aria(label="Questions"))
 

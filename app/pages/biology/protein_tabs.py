@@ -1,5 +1,6 @@
-"""Two tabs of the protein view: its sets and nearest neighbours, and its course over a series."""
+"""Tabs of the protein view: its sets and neighbours, and its course over a series."""
 
+import math
 import threading
 import weakref
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 import pandas as pd
 from dash import dcc, html
 
-from meltscope.app.figures import style
+from meltscope.app.assays import effects
+from meltscope.app.assays.registry import presentation_of
+from meltscope.app.figures import overview, style
 from meltscope.app.figures.biology import overlays, series
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.biology import annotation_of, biology_of
@@ -17,9 +20,11 @@ from meltscope.model.biology.curves.soluble import SolubleCurves, soluble_curves
 from meltscope.model.biology.series.order import in_order
 from meltscope.model.core.names import listed
 from meltscope.model.core.result import Result
+from meltscope.model.explore.listing import listing, pairs
 
 Content = tuple[style.Figure, Any]
 _NAMED_SETS = 3
+_PARTNER_GRID = (2, 4)
 _curves: dict[int, SolubleCurves] = {}
 _computing = threading.Lock()
 
@@ -49,6 +54,36 @@ def related(on_screen: OpenProtein) -> Content:
     table = ui.table([f"Nearest in {condition}", "Area between (°C)", "Shared complexes"], rows)
     caution = "Many unrelated proteins melt alike: a neighbour is a lead, not an interaction."
     return figure, [*sets, table, html.P(caution, className="hint")]
+
+
+def among_partners(on_screen: OpenProtein) -> Content:
+    """Where there are no melting curves: do the proteins of its complexes change with it?"""
+    from meltscope.model.biology.complexes.neighbours import partners
+
+    id, result, pair = on_screen.protein.id, on_screen.result, on_screen.pair
+    annotation, presentation = annotation_of(on_screen.analysis), presentation_of(result)
+    sets = _sets(annotation.sets_of(id))
+    rows = listing(result, pairs(result).index(pair) if pair else 0)
+    complexes = partners(annotation, id, rows.index[rows["compared"]])
+    if complexes.empty:
+        return style.message(
+            "No known complex holds this protein and another that was tested."
+        ), sets
+    shown = rows.loc[[id, *complexes.index[: math.prod(_PARTNER_GRID) - 1]]]
+    small = presentation.small_curves(result, shown.index, pair)
+    figure = overview.small_curves(shown, small, on_screen.colours, _PARTNER_GRID)
+    cells = [
+        [
+            _link(on_screen, row["name"], "proteins", protein=other, tab="related"),
+            ui.number(row["q_value"], ".2g"),
+            effects.value(row, presentation.signed_effect),
+            html.Span(complexes[other], className="lines"),
+        ]
+        for other, row in shown.iloc[1:].to_dict("index").items()
+    ]
+    table = ui.table(["Partner", "q", "Change", "Shared complexes"], cells)
+    which = f"Of the {len(complexes):,} tested proteins in its complexes, those with the least p."
+    return figure, [*sets, html.P(which, className="hint"), table]
 
 
 def over_conditions(on_screen: OpenProtein) -> Content:

@@ -24,6 +24,7 @@ from meltscope.model.core.result import Result
 _TITLE = "Which replicates are outliers?"
 _RULES = {"otsu": "Otsu", "paper": "the paper’s rule", "own": "own cut"}
 _POWERS = range(-5, 2)
+_POWERS_OF_A_VARIANCE_RATIO = range(3)
 
 _moves: dict[Analysis, tuple[str | None, float | None]] = {}  # A rule or a cut, yet to be stored.
 _last_request: dict[Analysis, RequestOrder] = {}
@@ -38,28 +39,24 @@ def layout(analysis: Analysis) -> html.Section:
     figure, count, rule, power = _state(analysis, result)
     spread = ui.graph(figure, "Histogram of output-scales", height=240, id="outlier-spread")
     flagged = html.P(count, id="outlier-count", role="status")
+    rules, powers, hint = _RULES, _POWERS, OPTIONS["outlier_rule"].metadata["help"]
     if "outlier_rule" in ASSAYS[result.assay].unused_options:
-        return ui.card(_TITLE, spread, flagged, hint="A replicate that strays loses its weight.")
-    marks: Any = {each: format(10.0**each, f".{max(-each, 0)}f") for each in _POWERS}
+        rules = {result.options.outlier_rule: "usual cut", "own": _RULES["own"]}
+        powers, hint = _POWERS_OF_A_VARIANCE_RATIO, "A replicate that strays loses its weight."
+    marks: Any = {each: format(10.0**each, f".{max(-each, 0)}f") for each in powers}
     slider = dcc.Slider(
-        _POWERS[0], _POWERS[-1], 0.05, marks, power, id="outlier-cut", allow_direct_input=False
+        powers[0], powers[-1], 0.05, marks, power, id="outlier-cut", allow_direct_input=False
     )
     # While the analysis is being written, a change would be overwritten.
     controls = html.Div(
         [
-            ui.unlabelled("Outlier rule", ui.segmented("outlier-rule", _RULES, rule)),
+            ui.unlabelled("Outlier rule", ui.segmented("outlier-rule", rules, rule)),
             ui.unlabelled("Outlier cut, as a power of ten", slider, "cut"),
         ],
         className="beside",
         hidden=not jobs.status(analysis).finished,
     )
-    return ui.card(
-        _TITLE,
-        spread,
-        controls,
-        flagged,
-        hint=f"{OPTIONS['outlier_rule'].metadata['help']} Flags do not change the fit.",
-    )
+    return ui.card(_TITLE, spread, controls, flagged, hint=f"{hint} Flags do not change the fit.")
 
 
 def _state(analysis: Analysis, result: Result) -> tuple[Any, list[Any], str, float]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from dash import html
 
+from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import checks as figures
 from meltscope.app.pages.checks import one_sided, outlier_cut, swap_check
 from meltscope.app.store.analysis import Analysis
@@ -62,7 +63,7 @@ def _normalisation(result: Result, colours: dict[str, str]) -> html.Section:
     medians = result.normalisation
     if medians.empty:
         return ui.card("Normalisation", hint="The values were fitted as uploaded.")
-    hint = "The median curve of each replicate. Most proteins do not shift, so they should agree."
+    hint = presentation_of(result).quality.normalisation_hint
     if not result.was_normalised:
         hint += " Nothing was changed."
     figure = figures.normalisation(medians, colours)

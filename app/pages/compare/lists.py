@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from meltscope.app.figures.style import number
-from meltscope.model.core.result import Result
+from meltscope.app.pages.compare.compared import ComparedAnalysis
 from meltscope.model.explore.changes import have_melting_points
 
 Column = dict[str, Any]
@@ -60,6 +60,7 @@ _FLAGS = [
     _number("outliers_lost", "Flags lost", "d", 104),
 ]
 LISTS = {
+    "earlier": ChangeList("Hits before", lambda x: x["change"].isin(["kept", "lost"]), _HITS),
     "changed": ChangeList("Hits changed", lambda x: x["change"].isin(["gained", "lost"]), _HITS),
     "moved": ChangeList("Tm", lambda x: x["tm_changed"], _SHIFTS),
     "flags": ChangeList(
@@ -70,7 +71,15 @@ LISTS = {
 }
 
 
-def offered(before: Result, after: Result) -> dict[str, ChangeList]:
-    """Replicates of two assays have nothing to do with each other."""
-    suits = {"moved": have_melting_points(before, after), "flags": before.assay == after.assay}
+def offered(before: ComparedAnalysis, after: ComparedAnalysis) -> dict[str, ChangeList]:
+    """Another experiment has other replicates, and the first question is whether its hits hold."""
+    are_alike = before.result.assay == after.result.assay and (
+        before.analysis.dataset_id == after.analysis.dataset_id or before.pair == after.pair
+    )
+    suits = {
+        "earlier": not are_alike,
+        "moved": have_melting_points(before.result, after.result),
+        "flags": are_alike,
+        "kept": are_alike,
+    }
     return {name: listed for name, listed in LISTS.items() if suits.get(name, True)}

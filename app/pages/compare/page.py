@@ -47,9 +47,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         id="compare-scatter",
     )
     left = [
-        _chooser(
-            table, lists.offered(before.result, after.result), query, _downloads(before, after)
-        ),
+        _chooser(table, lists.offered(before, after), query, _downloads(before, after)),
         ui.card(
             None, _shared_p_values(before, after) or _confirmation(table, before, after), scatter
         ),
@@ -134,7 +132,7 @@ def _counts(
         "moved": ui.stat(int(ids["tm_changed"].sum()), f"Tm moved > {LEAST_MOVE} °C"),
         "flags": ui.stat(flags, "outlier flags"),
     }
-    offered = lists.offered(before.result, after.result)
+    offered = lists.offered(before, after)
     return stats + [stat for name, stat in others.items() if name in offered]
 
 
@@ -156,7 +154,7 @@ def _confirmation(
     if opposite := len(kept) - confirmed:
         text += f" Hits in the opposite direction: {opposite:,}."
     by_gene = (table["id"] != table["id_first"]).sum()
-    return ui.notice(text, f" {counted(by_gene, 'ID')} matched by gene." if by_gene else None)
+    return ui.notice(text, f" IDs matched by gene: {by_gene:,}." if by_gene else None)
 
 
 def _shared_p_values(before: ComparedAnalysis, after: ComparedAnalysis) -> html.Div | None:

@@ -81,7 +81,7 @@ def _curves(compared: ComparedAnalysis, id: str, node: dict[str, str]) -> style.
         return style.message("This protein is not in this analysis.")
     protein = open_protein(compared.analysis, id, compared.result.options)
     colours = analysis_colours(compared.analysis)
-    return presentation_of(compared.result).protein_plot(protein, colours, compared.pair, node)
+    return presentation_of(compared.result).narrow_plot(protein, colours, compared.pair, node)
 
 
 def _test(compared: ComparedAnalysis, id: str, row: pd.Series, suffix: str) -> list[Any]:

@@ -17,6 +17,7 @@ from meltscope.model.core.experiment import BRIDGE, DESIGN_COLUMNS, NO_TEMPERATU
 _CHARACTER_PIXELS = 7.4
 _PADDING_PIXELS = 24
 _NARROWEST_FIELD_PIXELS, _WIDEST_FIELD_PIXELS = 100, 220
+_PLEX_PIXELS = 110  # Its name is often a file's, which has a column of its own.
 _GRID_PIXELS = 900  # On a laptop, beside the rows' numbers.
 _WORDS = re.compile(r"[^\W_]+|[\W_]")
 
@@ -163,7 +164,8 @@ def _pixels(*texts: str) -> int:
 
 def _field_pixels(name: str, design: pd.DataFrame) -> int:
     pixels = _pixels(FIELDS[name].header, *design[name].unique())
-    return min(max(pixels, _NARROWEST_FIELD_PIXELS), _WIDEST_FIELD_PIXELS)
+    widest = _PLEX_PIXELS if name == "plex" else _WIDEST_FIELD_PIXELS
+    return min(max(pixels, _NARROWEST_FIELD_PIXELS), widest)
 
 
 def _shown_names(design: pd.DataFrame) -> dict[str, pd.Series]:

@@ -38,7 +38,9 @@ def notices(edited: Edited) -> list[html.Div]:
             "Add the missing files, or remove them from the list."
         )
         return [line(text, kind="error")]
-    found = [_problem(edited), *map(question, edited.draft.questions), _overriding(edited)]
+    # Until its files are named, a config's answers are not in, so the guesses mean nothing.
+    questions = [] if edited.draft.untied else edited.draft.questions
+    found = [_problem(edited), *map(question, questions), _overriding(edited)]
     return [each for each in found if each is not None] or [_next_step(edited)]
 
 

@@ -11,6 +11,7 @@ from meltscope.app.figures import style
 from meltscope.app.figures.response import protein as figures
 from meltscope.app.figures.response.changes import Changes
 from meltscope.app.figures.sample_axis import has_doses, has_temperatures
+from meltscope.app.pages.biology import protein_tabs
 from meltscope.app.pages.proteins import exclusions
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
@@ -47,7 +48,12 @@ def _design(samples: pd.DataFrame) -> tuple[bool, bool]:
 def labels(result: Result) -> dict[str, str]:
     design = _design(result.normalisation)
     top_dose = {"temperature": "By temperature"} if all(design) else {}
-    return {"curves": _DESIGNS[design][0], **top_dose, "replicates": "Replicates"}
+    return {
+        "curves": _DESIGNS[design][0],
+        **top_dose,
+        "replicates": "Replicates",
+        "related": "Related",
+    }
 
 
 def content(tab: str, on_screen: OpenProtein, _look: dict[str, Any]) -> tuple[style.Figure, Any]:
@@ -56,6 +62,8 @@ def content(tab: str, on_screen: OpenProtein, _look: dict[str, Any]) -> tuple[st
     changes = Changes.of(cast(Any, on_screen.protein), on_screen.pair)
     if changes is None:
         return style.message(figures.NOT_COMPARED), None
+    if tab == "related":
+        return protein_tabs.among_partners(on_screen)
     if tab == "temperature":
         return figures.at_top_dose(changes, on_screen.colours), _caption(_TOP_DOSE)
     if tab == "replicates":

@@ -1,4 +1,4 @@
-"""The proteins whose curves are nearest to one protein's."""
+"""One protein's neighbours: by curve, or in its complexes."""
 
 import pandas as pd
 
@@ -19,8 +19,17 @@ def nearest_neighbours(
         return pd.DataFrame(columns=COLUMNS)
     distances = (table - table.loc[id]).abs().mean(axis=1).drop(id).sort_values(kind="stable")
     ids = annotation.one_per_gene(distances.index.insert(0, id))[1 : count + 1]
+    complexes = partners(annotation, id, ids).reindex(ids, fill_value="")
+    found = ids, annotation.names(ids), distances[ids].to_numpy(), complexes.to_numpy()
+    return pd.DataFrame(dict(zip(COLUMNS, found, strict=True)))
+
+
+def partners(annotation: Annotation, id: str, others: pd.Index) -> pd.Series:
+    """For those `others` that are in a complex with it, in their order: the complexes' names."""
     own = annotation.sets_of(id).query("may_be_complex")
-    shared = annotation.among(ids)[own.index.to_numpy()].toarray()
-    found = ids, annotation.names(ids), distances[ids].to_numpy()
-    names = [listed(own.loc[holds, "name"], 2) for holds in shared.T]
-    return pd.DataFrame(dict(zip(COLUMNS, (*found, names), strict=True)))
+    ids = annotation.one_per_gene(others.insert(0, id))[1:]
+    shared = annotation.among(ids)[own.index.to_numpy()].toarray().T
+    is_partner, names = shared.any(axis=1), own["name"].to_numpy()
+    return pd.Series(
+        [listed(names[holds], 2) for holds in shared[is_partner]], ids[is_partner], "str"
+    )

@@ -2,10 +2,12 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from meltscope.model.simulate_responses import simulate_doses
 from tests.app.export.documents import pages
 from tests.app.pages.live import (
     address,
@@ -65,10 +67,46 @@ def test_a_dose_series_from_the_demo_to_the_exports(page, server, tmp_path):
 
     page.get_by_role("link", name="Checks").click()
     plotted(page, "normalisation", "Dose (µM)")
+    page.get_by_role("slider").press("Home")
+    scales = analysis.result.replicates["relative_output_scale"]
+    expect(page.locator("#outlier-count")).to_contain_text(f"{(scales > 1).sum():,} of")
+    choose(page, "outlier-rule", "usual cut")
+    expect(page.locator("#outlier-count")).not_to_contain_text(f"{(scales > 1).sum():,} of")
     page.get_by_role("button", name="Run the shuffled doses").click()
     outcome = page.locator(".notice", has_text="Chance gives")
     expect(outcome).to_contain_text(f"against {len(analysis.result.hits)}.", timeout=120_000)
     take_away(page, analysis, "pec50", tmp_path)
+
+
+def test_a_2d_experiment_among_its_partners_and_beside_another(page, server):
+    made = simulate_doses(30, replicates=1, temperatures=(44, 50, 56), responding=0.2, change=2)
+    genes = np.array(["HDAC1", "HDAC2", *(f"RPL{number}" for number in range(3, 31))])
+    table = made.table.assign(
+        protein=genes[pd.factorize(made.table["protein"])[0]], organism="Homo sapiens"
+    )
+    one, other = (
+        server.add_analysis(server.add_dataset(table.assign(condition=name))) for name in "AB"
+    )
+    page.goto(f"{address(one)}?protein=HDAC1&tab=related")
+    plotted(page, "curves", "HDAC2")
+    expect(page.locator("#protein-below td a")).to_have_text(["HDAC2"])
+    assert_accessible(page)
+
+    page.get_by_role("link", name="Explore").click()
+    flat = one.result.comparisons.dropna(subset="pec50_note").iloc[0]
+    page.get_by_placeholder("Search genes").fill(flat["id"])
+    potency = page.locator("#ids .ag-cell[col-id=pec50]")
+    expect(potency).to_have_text(["n.d."])
+    potency.hover()
+    expect(page.locator(".ag-tooltip")).to_have_text(flat["pec50_note"])
+
+    page.goto(f"{address(one, 'compare')}?before={other.dataset_id}.{other.id}")
+    expect(page.locator("#compare-show label:has(:checked)")).to_have_text("Hits before")
+    plotted(page, "curves-after", "Temperature")
+    expect(page.locator("#curves-after")).not_to_contain_text("Change from vehicle")
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Help").click()
+    expect(opened.value.get_by_role("heading", level=1)).to_have_text("From upload to hit list")
 
 
 def test_a_ratio_assay_from_the_demo_to_the_exports(page, server, finished, tmp_path):
