@@ -36,10 +36,13 @@ class Curves:
 
     def to_points(self, **matrices: np.ndarray) -> pd.DataFrame:
         """A long table of the measured points, with a column from each matrix."""
-        rows, columns = self.observed.nonzero()
-        points = self.labels.take(rows).reset_index(drop=True)
-        cells = {name: matrix[rows, columns] for name, matrix in matrices.items()}
-        return points.assign(temperature=self.temperatures[columns], **cells)
+        counts, grid = (
+            self.observed.sum(axis=1),
+            np.broadcast_to(self.temperatures, self.values.shape),
+        )
+        labels = {name: column.array.repeat(counts) for name, column in self.labels.items()}
+        cells = {name: x[self.observed] for name, x in ({"temperature": grid} | matrices).items()}
+        return pd.DataFrame(labels | cells, copy=False)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -97,6 +100,8 @@ class Curves:
         return self.labels.groupby(list(columns), observed=True).ngroup().to_numpy()
 
     def take(self, rows: np.ndarray | slice) -> "Curves":
+        if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
+            return self
         labels = self.labels.iloc[rows].reset_index(drop=True)
         attributes = {name: values[rows] for name, values in self.attributes.items()}
         return Curves(labels, self.temperatures, self.values[rows], attributes)

@@ -74,11 +74,12 @@ def _shape_factors(samples: Samples) -> list[Factor]:
 
 def _variance_shares(samples: Samples, factors: list[Factor]) -> list[float]:
     """Of the differences between runs, with noisy IDs weighted down."""
-    residuals = samples.centred(samples.values)
-    weights = 1 / samples.variances(residuals)[:, None]
-    effects = (np.where(np.isnan(residuals), np.nan, factor.effect) for factor in factors)
+    pilot = samples.pilot
+    residuals = pilot.centred(pilot.values)
+    weights = 1 / pilot.variances(residuals)[:, None]
+    effects = (np.where(np.isnan(residuals), np.nan, x.effect[samples.learning]) for x in factors)
     total = np.nansum(weights * residuals**2)
-    return [np.nansum(weights * samples.centred(effect) ** 2) / total for effect in effects]
+    return [np.nansum(weights * pilot.centred(effect) ** 2) / total for effect in effects]
 
 
 def _table(

@@ -25,7 +25,8 @@ _EMPTY = 1e-4  # Scaling leaves one direction with less than this share of the l
 _LEAST = 0.01  # Keeps variances and shares off zero.
 
 
-def free_factors(samples: Samples) -> Iterator[Factor]:
+def free_factors(whole: Samples) -> Iterator[Factor]:
+    samples = whole.pilot
     residuals, runs, parts = samples.centred(samples.values), samples.runs, samples.parts
     run_count = len(samples.conditions)
     in_every_run = (group_sum(~np.isnan(residuals), runs) > 0).all(axis=0)
@@ -47,11 +48,12 @@ def free_factors(samples: Samples) -> Iterator[Factor]:
     whitening, colouring = _roots(standardised.T @ standardised / (part_count * (run_count - 1)))
     by_part = np.zeros((part_count, run_count, whitening.shape[1]))
     by_part[rows, runs[learning]] = standardised @ whitening
-    whitened = np.nan_to_num(residuals) @ whitening
     for pattern, strength in _strong_patterns(by_part):
         confounded = samples.treatment_share(pattern) > CONFOUNDED
         if confounded or _is_shared_by_conditions(samples, pattern, by_part):
-            effect = _effect(samples, pattern, strength, whitened, confounded) * orderly[:, None]
+            whitened = np.nan_to_num(whole.centred(whole.values) * in_every_run) @ whitening
+            effect = _effect(whole, pattern, strength, whitened, confounded)
+            effect[_has_a_stray_curve(whole)] = 0
             yield Factor(pattern @ colouring.T, effect @ colouring.T, confounded)
 
 

@@ -15,6 +15,7 @@ from meltscope.model.core.arrays import (
 )
 from meltscope.model.core.curves import Curves, extra_levels
 from meltscope.model.prepare.background import with_even_background
+from meltscope.model.prepare.selection import learning_rows
 
 FEWEST_IDS = 25
 FEWEST_VALUES = 10
@@ -46,7 +47,8 @@ def normalise(curves: Curves) -> tuple[Curves, list[str]]:
 
 
 def _with_even_loading(curves: Curves, runs: np.ndarray) -> tuple[Curves, list[str]]:
-    offsets, errors, typical = _offsets(curves, runs)
+    learning = learning_rows(curves, runs)
+    offsets, errors, typical = _offsets(curves.take(learning), runs[learning])
     conditions = group_mean(curves.groups("condition"), runs).astype(int)
     shared, notes = _global_shift(offsets, conditions, typical, curves.temperatures)
     offsets = np.nan_to_num(offsets - shared)

@@ -20,6 +20,7 @@ from meltscope.model.core.arrays import (
 )
 from meltscope.model.core.curves import Curves, extra_levels
 from meltscope.model.prepare.scaling import are_intensities, scale
+from meltscope.model.prepare.selection import learning_rows
 
 FEWEST_IDS = 50  # To learn hidden factors from.
 CONFOUNDED = 0.7  # The share of a factor that lies between the conditions.
@@ -37,7 +38,7 @@ _FLOORS = (0.02, 0.2)  # Quantiles of the intensities, between which a backgroun
 class Samples:
     """values: (curves, T), mean-scaled. sizes: (curves,), what each was divided by.
     runs, parts, nodes: (curves,), each curve's run, its ID or peptide, and its condition in that.
-    conditions: (runs,)."""
+    conditions: (runs,). learning: (curves,), see `learning_rows`."""
 
     values: np.ndarray
     sizes: np.ndarray
@@ -45,6 +46,7 @@ class Samples:
     parts: np.ndarray
     nodes: np.ndarray
     conditions: np.ndarray
+    learning: np.ndarray
 
     @classmethod
     def of(cls, curves: Curves) -> "Samples":
@@ -57,7 +59,19 @@ class Samples:
             parts=curves.groups(*part),
             nodes=curves.groups(*part, "condition"),
             conditions=group_mean(curves.groups("condition"), runs).astype(int),
+            learning=learning_rows(curves, runs),
         )
+
+    @property
+    def pilot(self) -> "Samples":
+        """The curves to learn from."""
+        if (rows := self.learning).all():
+            return self
+        parts, nodes = (
+            np.unique(x[rows], return_inverse=True)[1] for x in (self.parts, self.nodes)
+        )
+        own = self.values[rows], self.sizes[rows], self.runs[rows]
+        return Samples(*own, parts, nodes, self.conditions, rows[rows])
 
     def centred(self, values: np.ndarray) -> np.ndarray:
         """Less each part's mean curve; NaN where a value has nothing to be compared with."""
@@ -106,7 +120,8 @@ def shape_effects(samples: Samples) -> tuple[np.ndarray, np.ndarray, float]:
     Iteratively reweighted ridge regression. Each round leaves out the IDs that a treatment may have
     moved, and weights down noisy ones.
     """
-    features = _features(samples)
+    of_all = _features(samples)
+    samples, features = samples.pilot, of_all[samples.learning]
     runs, temperatures, count = len(samples.conditions), samples.values.shape[1], features.shape[1]
     coefficients, error_variances = np.zeros((runs, temperatures, count)), np.zeros(runs)
     members = pd.Series(samples.runs).groupby(samples.runs).indices
@@ -123,13 +138,13 @@ def shape_effects(samples: Samples) -> tuple[np.ndarray, np.ndarray, float]:
             values[rows] = samples.values[rows] - own @ coefficients[run].T
     # The largest singular value of m by n independent errors of SD s is about s (√m + √n).
     edge = np.sqrt(error_variances.mean()) * (np.sqrt(runs * temperatures) + np.sqrt(count))
-    return coefficients - coefficients.mean(axis=0), features, float(edge)
+    return coefficients - coefficients.mean(axis=0), of_all, float(edge)
 
 
 def _features(samples: Samples) -> np.ndarray:
     """(curves, k): a constant; then, with unit variance, the leading principal components of the
     mean curves and how faint the part is."""
-    means = pd.DataFrame(_mean_curves(samples))
+    means = pd.DataFrame(_mean_curves(samples, _run_weights(samples.pilot))[0])
     means = ((means.ffill(axis=1).bfill(axis=1) + means.bfill(axis=1).ffill(axis=1)) / 2).fillna(1)
     means = means.clip(means.quantile(_EXTREMES), means.quantile(1 - _EXTREMES), axis=1).to_numpy()
     affordable = len(means) // IDS_PER_COMPONENT
@@ -139,21 +154,27 @@ def _features(samples: Samples) -> np.ndarray:
     return (np.linalg.qr(columns)[0] * np.sqrt(len(means)))[samples.parts]
 
 
-def _mean_curves(samples: Samples) -> np.ndarray:
-    """(parts, T), with conditions weighted by their precision. Only then is the mean's noise
-    independent of their difference: a plain mean would seem to predict the noisier one."""
+def _mean_curves(samples: Samples, of_runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(parts, T) each: the means under these weights, and the sums of the weights."""
+    weights = of_runs[samples.runs, None]
+    totals = group_sum(weights * ~np.isnan(samples.values), samples.parts)
+    return ratio(group_sum(weights * samples.values, samples.parts), totals), totals
+
+
+def _run_weights(samples: Samples) -> np.ndarray:
+    """(runs,): the precision of each one's condition. Only under these weights is a mean's noise
+    independent of the conditions' difference: a plain mean would seem to predict the noisier."""
     values, parts, runs = samples.values, samples.parts, samples.runs
-    weights, measured = np.ones((len(values), 1)), ~np.isnan(values)
-    for _ in range(ROUNDS):
-        totals = group_sum(weights * measured, parts)
-        means = ratio(group_sum(weights * values, parts), totals)
-        unexplained = 1 - ratio(weights, totals[parts])  # One less the leverage.
+    weights = np.ones(len(samples.conditions))
+    for _ in range(ROUNDS - 1):
+        means, totals = _mean_curves(samples, weights)
+        unexplained = 1 - ratio(weights[runs, None], totals[parts])  # One less the leverage.
         squares = row_mean(ratio((values - means[parts]) ** 2, unexplained))
         variances = pd.Series(squares).groupby(runs).median()
         variances = variances.groupby(samples.conditions).transform("mean")
         relative = (variances / variances.median()).fillna(1).clip(1 / _UNEQUAL, _UNEQUAL)
-        weights = 1 / relative.to_numpy()[runs, None]
-    return means
+        weights = 1 / relative.to_numpy()
+    return weights
 
 
 def _faintness(samples: Samples) -> np.ndarray:

@@ -11,6 +11,7 @@ from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED
 
 _EXCLUDED = "excluded"
+LEARNING_IDS = 12_000  # More than a proteome has.
 
 
 def with_counts(curves: Curves, points: pd.DataFrame) -> Curves:
@@ -41,6 +42,13 @@ def statuses(curves: Curves, options: Options, fewest_points: int | None = None)
         ]
         status[np.logical_and.reduce(named)] = _EXCLUDED
     return status
+
+
+def learning_rows(curves: Curves, runs: np.ndarray) -> np.ndarray:
+    """Per curve, whether the runs' effects are learned from it: all are, unless each run has more
+    than LEARNING_IDS, which fix those few numbers far more closely than any curve is measured."""
+    share = LEARNING_IDS / min(curves.id_count, np.bincount(runs).min())
+    return (np.random.default_rng(0).random(curves.id_count) < share)[curves.id_numbers]
 
 
 def is_excluded(curves: Curves) -> np.ndarray:

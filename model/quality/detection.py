@@ -21,6 +21,7 @@ from meltscope.model.core.curves import Curves
 from meltscope.model.core.profiles import MANY_CURVES
 
 _FEWEST_REPLICATES = 2
+_MOST_TRIALS = 12_000
 _PRIOR_SD = 5.0  # Of the regression's weights, on standardised predictors.
 
 
@@ -106,18 +107,24 @@ def _chances(missed: np.ndarray, predictors: np.ndarray) -> np.ndarray:
     """A logistic regression over a floor: among n IDs, nothing is known to be rarer than 1 / n."""
     floor, spread = 1 / len(missed), predictors.std(axis=0)
     scaled = (predictors - predictors.mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
+    design = np.c_[np.ones(len(scaled)), scaled]
+    # Misses are rare. Of very many other trials, each of an even sample stands for several.
+    step = len(missed) // _MOST_TRIALS + 1
+    rows = missed | (np.arange(len(missed)) % step == 0)
+    trials, is_miss, counts = design[rows], missed[rows], np.where(missed[rows], 1, step)
 
-    def chances(weights: np.ndarray) -> np.ndarray:
-        return floor + (1 - 2 * floor) * expit(weights[0] + scaled @ weights[1:])
-
-    def cost(weights: np.ndarray) -> float:
-        each = chances(weights)
-        penalty = (weights**2).sum() / (2 * _PRIOR_SD**2)
-        return float(penalty - np.log(np.where(missed, each, 1 - each)).sum())
+    def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """With its gradient."""
+        logistic = expit(trials @ weights)
+        likelihoods = floor + (1 - 2 * floor) * np.where(is_miss, logistic, 1 - logistic)
+        slopes = (1 - 2 * floor) * logistic * (1 - logistic) * np.where(is_miss, 1, -1)
+        pull = weights / _PRIOR_SD**2
+        loss = weights @ pull / 2 - counts @ np.log(likelihoods)
+        return loss, pull - (counts * slopes / likelihoods) @ trials
 
     bounds = [(None, None)] + [(None, 0)] * scaled.shape[1]  # More is never harder to see.
     # From a flat start, a few intense IDs that were missed can keep the slope from forming.
     starts = np.zeros((2, len(bounds)))
     starts[1, :2] = -_PRIOR_SD
-    fits = [minimize(cost, start, bounds=bounds) for start in starts]
-    return chances(min(fits, key=lambda fit: fit.fun).x)
+    fits = [minimize(cost, start, jac=True, bounds=bounds) for start in starts]
+    return floor + (1 - 2 * floor) * expit(design @ min(fits, key=lambda fit: fit.fun).x)

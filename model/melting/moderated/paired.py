@@ -135,8 +135,8 @@ def common_grid(tests: Curves) -> np.ndarray:
     well, but cannot fill in a coarse one. A condition has the temperatures of its fullest run."""
     grids = []
     for sign in (-1, 1):
-        own = tests.take(tests["contrast"] == sign)
-        offered = group_sum(own.observed, own.groups("replicate")) > 0
+        own = tests["contrast"] == sign
+        offered = group_sum(tests.observed[own], tests.paths[own, -1]) > 0
         grids.append(tests.temperatures[offered[offered.sum(axis=1).argmax()]])
     return max(grids, key=lambda grid: np.median(np.diff(grid)))
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from meltscope.model import api
+from meltscope.model.prepare import selection
 
 
 def with_factor(pattern):
@@ -43,3 +44,13 @@ def test_a_factor_that_follows_the_treatment_is_reported_and_left_in():
 def test_one_noisy_run_makes_no_false_hits():
     result = api.fit(with_factor("condition == 'drug' and replicate == '2'"), null_samples=1)
     assert len(result.hits) <= 1 and (result.comparisons["p_value"] < 0.01).mean() < 0.025
+
+
+def test_what_a_sample_of_many_ids_teaches_corrects_them_all(monkeypatch):
+    table = with_factor("replicate == '1'")
+    table.loc[table.eval("replicate == '2' and temperature == 50"), "value"] *= 1.5
+    from_all = scatter(api.fit(table, null_samples=0))
+    monkeypatch.setattr(selection, "LEARNING_IDS", 200)
+    from_some = scatter(api.fit(table, null_samples=0))
+    assert from_some != from_all and from_some == pytest.approx(from_all, rel=0.15)
+    assert from_some < 0.6 * scatter(api.fit(table, normalise="none", null_samples=0))

@@ -6,6 +6,7 @@ import pytest
 
 from meltscope.model import api
 from meltscope.model.core.curves import Curves
+from meltscope.model.quality import detection
 from meltscope.model.quality.detection import one_sided_detections
 from tests.model.quality import faults
 
@@ -74,3 +75,10 @@ def test_clpp_is_listed_though_its_curves_do_not_differ(real_data):
     clpp = one_sided_detections(curves, [("ADEP4", "control")]).set_index("id").loc["P0A6G7"]
     assert list(clpp[["seen_in", "temperature", "replicates_seen"]]) == ["ADEP4", 62.4, 3]
     assert clpp["chance"] < 0.05
+
+
+def test_of_very_many_trials_a_sample_gives_the_same_chances(monkeypatch):
+    from_all = detections(label_free(TABLE))["chance"]
+    monkeypatch.setattr(detection, "_MOST_TRIALS", 400)
+    changes = np.log(detections(label_free(TABLE))["chance"] / from_all).abs()
+    assert 0 < changes.median() < 0.15
