@@ -27,7 +27,7 @@ def main():
     megabytes = sizes(__doc__, megabytes=200).megabytes
     rows = []
     for name, export in EXPORTS.items():
-        small, large = (grown(export, size) for size in (megabytes / 10, megabytes))
+        small, large = grown(export, megabytes)
         tenth, whole = upload(small), upload(large)
         assert whole.problem is None, whole.problem
         rows += [
@@ -70,10 +70,11 @@ EXPORTS = {
 
 
 def grown(export, megabytes):
-    """Copies of 200 proteins under new names."""
+    """Copies of 200 proteins under new names: a tenth of the rows, and about this size."""
     header, _, body = export(exports.truth(200)).to_csv(index=False).encode().partition(b"\n")
-    copies = round(megabytes * 1e6 / (len(body) + 3 * body.count(b"SIM")))
-    return b"".join([header, b"\n", *(body.replace(b"SIM", b"S%05d" % n) for n in range(copies))])
+    tenth = max(1, round(megabytes * 1e5 / (len(body) + 3 * body.count(b"SIM"))))
+    copies = [body.replace(b"SIM", b"S%05d" % number) for number in range(10 * tenth)]
+    return (b"".join([header, b"\n", *copies[:count]]) for count in (tenth, 10 * tenth))
 
 
 def too_large():
