@@ -8,20 +8,14 @@ import pandas as pd
 
 from meltscope.app.figures import style
 from meltscope.app.figures.biology import overlays
+from meltscope.app.figures.biology.view import View
 from meltscope.app.figures.style import Figure
 from meltscope.model.biology.answers import Biology
 from meltscope.model.core.result import Result
 
 
 @dataclass(frozen=True)
-class ComplexView:
-    """One test of all complexes, the strongest first. `table` is the file that holds the rows, and
-    `conditions` has the control first."""
-
-    title: str
-    table: str
-    rows: pd.DataFrame
-    conditions: list[str]
+class ComplexView(View):
     members: pd.DataFrame
 
     @property

@@ -1,11 +1,9 @@
 """The tests of peptides, as the page and the report list and draw them."""
 
-from dataclasses import dataclass
-
 import numpy as np
-import pandas as pd
 
 from meltscope.app.figures import style, volcano
+from meltscope.app.figures.biology.view import View
 from meltscope.app.figures.style import Figure
 from meltscope.model.biology.answers import Biology
 from meltscope.model.biology.peptides.names import RESPONSE
@@ -16,16 +14,7 @@ _MOST_DOTS = 10_000  # Of more, those that hide each other are drawn once.
 _SMALLEST = 1e-300
 
 
-@dataclass(frozen=True)
-class PeptideView:
-    """One test of all peptides, the strongest first. `table` is the file that holds the rows, and
-    `conditions` has the control first."""
-
-    title: str
-    table: str
-    rows: pd.DataFrame
-    conditions: list[str]
-
+class PeptideView(View):
     @property
     def effect(self) -> tuple[str, str]:
         """Its column and its heading."""

@@ -2,19 +2,15 @@
 
 from typing import Any
 
-from dash import Input, Output, State, callback, html
+from dash import html
 
 from meltscope.app.figures.biology.complexes import ComplexView, complex_views
 from meltscope.app.pages.biology import parts
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.biology import answered
 from meltscope.app.ui.navigation import (
     Query,
-    Route,
     analysis_colours,
-    keep_in_address,
-    open_analysis,
     result_of,
 )
 from meltscope.model.biology.answers import Biology
@@ -46,17 +42,7 @@ def _detail(analysis: Analysis, view: ComplexView, row: dict[Any, Any]) -> list[
     ]
 
 
-keep_in_address("complexes-view")
-
-
-@callback(
-    Output("complexes-view-shown", "children"),
-    Input("complexes-view", "value"),
-    State("route", "data"),
-)
-def show_view(position: int, route: Route) -> Any:
-    analysis = open_analysis(route)
-    view = complex_views(answered(analysis))[position]
+def _show(analysis: Analysis, view: ComplexView) -> html.Div:
     columns = [
         parts.text_column("name", "Complex"),
         parts.number_column("members", "Size", width=62),
@@ -65,20 +51,14 @@ def show_view(position: int, route: Route) -> Any:
     ]
     hint = f"Click a complex to see and select its subunits. {_HINTS[view.table]}"
     table = parts.best_rows(analysis, "complexes-rows", view.table, view.rows, columns, hint)
-    first = view.rows.head(1).to_dict("records")[0]
-    return ui.columns(table, ui.card(None, *_detail(analysis, view, first), id="complex-detail"))
+    detail = ui.card(None, *_detail(analysis, view, view.strongest), id="complexes-detail")
+    return ui.columns(table, detail)
 
 
-@callback(
-    Output("complex-detail", "children"),
-    Input("complexes-rows", "selectedRows"),
-    State("complexes-view", "value"),
-    State("route", "data"),
-    prevent_initial_call=True,
-)
-def choose_complex(chosen: list[dict[str, Any]] | None, position: int, route: Route) -> list[Any]:
-    analysis, row = open_analysis(route), parts.clicked(chosen)
-    view = complex_views(answered(analysis))[position]
+def _choose(analysis: Analysis, view: ComplexView, row: dict[str, Any]) -> list[Any]:
     pair = (row["condition"], row["control"]) if "control" in row else None
     parts.select(analysis, list(view.members_of(row)["id"].unique()), quoted(row["name"]), pair)
     return _detail(analysis, view, row)
+
+
+parts.connect_views("complexes", complex_views, _show, _choose)

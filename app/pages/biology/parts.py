@@ -1,22 +1,42 @@
 """What the sections of the Biology page share."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import pandas as pd
-from dash import ClientsideFunction, Input, clientside_callback, dcc, html, set_props
+from dash import (
+    ClientsideFunction,
+    Input,
+    Output,
+    State,
+    callback,
+    clientside_callback,
+    dcc,
+    html,
+    set_props,
+)
 from dash.exceptions import PreventUpdate
 
+from meltscope.app.figures.biology.view import View
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
+from meltscope.app.ui.biology import answered
 from meltscope.app.ui.links import link
-from meltscope.app.ui.navigation import Query, analysis_url, result_of
+from meltscope.app.ui.navigation import (
+    Query,
+    Route,
+    analysis_url,
+    keep_in_address,
+    open_analysis,
+    result_of,
+)
 from meltscope.model.biology.answers import Biology
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import counted
 from meltscope.model.explore.listing import pairs
 
 _MOST_ROWS = 2000
+SomeView = TypeVar("SomeView", bound=View)
 
 
 def notes(biology: Biology, question: str) -> html.Div:
@@ -84,6 +104,36 @@ def view_choice(id: str, titles: Sequence[str], query: Query) -> list[Any]:
     positions = {str(position): position for position in range(len(titles))}
     choice = ui.dropdown(id, dict(enumerate(titles)), positions.get(query.get(id, ""), 0))
     return [ui.unlabelled("Test", choice, "view-choice"), html.Div(id=f"{id}-shown")]
+
+
+def connect_views(
+    name: str,
+    views_of: Callable[[Biology], Sequence[SomeView]],
+    show: Callable[[Analysis, SomeView], Any],
+    choose: Callable[[Analysis, SomeView, dict[str, Any]], Any],
+) -> None:
+    """At import: `show` fills the place of the `view_choice` NAME-view. It holds a grid NAME-rows,
+    whose clicked row goes to `choose`, which fills NAME-detail."""
+    choice, page = f"{name}-view", State("route", "data")
+    keep_in_address(choice)
+
+    def opened(position: int, route: Route) -> tuple[Analysis, SomeView]:
+        analysis = open_analysis(route)
+        return analysis, views_of(answered(analysis))[position]
+
+    @callback(Output(f"{choice}-shown", "children"), Input(choice, "value"), page)
+    def show_view(position: int, route: Route) -> Any:
+        return show(*opened(position, route))
+
+    @callback(
+        Output(f"{name}-detail", "children"),
+        Input(f"{name}-rows", "selectedRows"),
+        State(choice, "value"),
+        page,
+        prevent_initial_call=True,
+    )
+    def choose_row(chosen: list[dict[str, Any]] | None, position: int, route: Route) -> Any:
+        return choose(*opened(position, route), clicked(chosen))
 
 
 def selection_bar() -> html.Div:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import Input, Output, State, callback, html
+from dash import html
 
 from meltscope.app.figures import style
 from meltscope.app.figures.biology.overlays import among_peptides
@@ -10,14 +10,10 @@ from meltscope.app.figures.biology.peptides import PeptideView, peptide_views
 from meltscope.app.pages.biology import parts
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.biology import answered
 from meltscope.app.ui.navigation import (
     Query,
-    Route,
     analysis_colours,
     analysis_url,
-    keep_in_address,
-    open_analysis,
     result_of,
 )
 from meltscope.model.biology.answers import Biology
@@ -47,17 +43,7 @@ def _detail(analysis: Analysis, view: PeptideView, row: dict[Any, Any]) -> list[
     ]
 
 
-keep_in_address("peptides-view")
-
-
-@callback(
-    Output("peptides-view-shown", "children"),
-    Input("peptides-view", "value"),
-    State("route", "data"),
-)
-def show_view(position: int, route: Route) -> Any:
-    analysis = open_analysis(route)
-    view = peptide_views(answered(analysis))[position]
+def _show(analysis: Analysis, view: PeptideView) -> html.Div:
     columns = [
         parts.text_column("gene", "Protein"),
         parts.text_column("peptide", "Peptide", 3),
@@ -65,23 +51,13 @@ def show_view(position: int, route: Route) -> Any:
         parts.number_column("q_value", "q", ".2~g"),
     ]
     hint = f"Click a peptide to see its curves. {_HINTS[view.table]}"
-    first = view.rows.head(1).to_dict("records")[0]
     plots = ui.card(
         None,
         ui.graph(view.volcano(), "Volcano of the peptides", height=240, id="peptides-volcano"),
-        html.Div(_detail(analysis, view, first), id="peptide-detail"),
+        html.Div(_detail(analysis, view, view.strongest), id="peptides-detail"),
     )
     table = parts.best_rows(analysis, "peptides-rows", view.table, view.rows, columns, hint)
     return ui.columns(table, plots)
 
 
-@callback(
-    Output("peptide-detail", "children"),
-    Input("peptides-rows", "selectedRows"),
-    State("peptides-view", "value"),
-    State("route", "data"),
-    prevent_initial_call=True,
-)
-def choose_peptide(chosen: list[dict[str, Any]] | None, position: int, route: Route) -> list[Any]:
-    analysis = open_analysis(route)
-    return _detail(analysis, peptide_views(answered(analysis))[position], parts.clicked(chosen))
+parts.connect_views("peptides", peptide_views, _show, _detail)

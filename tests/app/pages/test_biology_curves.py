@@ -45,7 +45,7 @@ def test_a_peptide_stands_out_of_its_protein(page, course):
     expect(page.locator("#peptides-rows")).to_contain_text("SIM01", timeout=WAIT)
     pick(page, "peptides-view", "Responds unlike its protein: 2 h against 0 h")
     plotted(page, "peptides-volcano", "Shift beyond")
-    expect(page.locator("#peptide-detail h2")).to_have_text("SIM02")
+    expect(page.locator("#peptides-detail h2")).to_have_text("SIM02")
     plotted(page, "peptide-plot", "<i>site")
     assert_accessible(page)
 
