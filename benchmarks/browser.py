@@ -102,9 +102,16 @@ def proteins(page, analysis):
     step = partial(page.keyboard.press, "ArrowDown")
     yield "Next protein", lambda _: step
 
+    def click(number):
+        """Upwards from the last row in sight, so that none was read ahead."""
+        return page.locator(f"#ids [row-index='{13 - number}'] [col-id=q_value]").click
+
+    yield "A clicked protein", click
+
     def toggle(_):
-        """On a new protein each time, since previews are remembered."""
+        """Two proteins on each time: previews are remembered, and the next one is read ahead."""
         live.choose(page, "toggle-lengthscales", "1")
+        step()
         step()
         settle(page)
         return partial(live.choose, page, "toggle-lengthscales", "2")

@@ -62,6 +62,7 @@ def browse(url, address, pause, seed, stop, views):
         visitor.open(address)
         for id in chance.sample(visitor.table(), 10):
             views.append(timed(visitor.view, id))
+            visitor.read_ahead()
             if stop.wait(chance.uniform(0, 2 * pause)):
                 return
 

@@ -34,7 +34,7 @@ class Visitor:
 
     def open(self, path):
         visit = {"path": path, "search": "", "selection": None, "at": time.time()}
-        answer = self._call("page.children", {"address.data": visit})
+        answer = self._call({"address.data": visit})
         assert "This page cannot be shown" not in str(answer), answer
         self._remember(answer["response"])
         self.values["route.data"] = answer["response"]["route"]["data"]
@@ -46,38 +46,44 @@ class Visitor:
         return [row["id"] for row in self.request("POST", setup["rows"], json=asked).json()["rows"]]
 
     def view(self, id):
-        answer = self._call("protein-title.children", {"protein.data": id})
+        answer = self._call({"protein.data": id})
         assert answer["response"]["curves"]["figure"]["data"], answer
+        self.values["protein-shown.data"] = answer["response"]["protein-shown"]["data"]
+
+    def read_ahead(self):
+        """What a page does after each view."""
+        self._call({"protein-shown.data": self.values["protein-shown.data"]})
 
     def submit(self, dataset, **options):
         """Press Fit. The new analysis's address comes back, and the job is left to the queue."""
         order = {"dataset": dataset, "options": asdict(Options(**options)), "key": new_id()}
         changed = {"job-order.data": order}
-        handles = self._call("job-ended.data", changed)
-        while "job-ended" not in (answer := self._call("job-ended.data", changed, handles)).get(
-            "response", {}
-        ):
+        handles = self._call(changed)
+        while "job-ended" not in (answer := self._call(changed, handles)).get("response", {}):
             assert answer, "The callback ended without opening an analysis."
             time.sleep(0.05)
         return answer["response"]["job-ended"]["data"]["url"]
 
-    def _call(self, output, changed, query=None):
-        callback = next(each for each in self.callbacks if output in each["output"])
+    def _call(self, changed, query=None):
+        """The server's callback that takes the changed value."""
+        callback = next(
+            each
+            for each in self.callbacks
+            if not each["clientside_function"] and set(map(name_of, each["inputs"])) & set(changed)
+        )
         values = self.values | changed
         outputs = [
             dict(zip(("id", "property"), name.rsplit(".", 1), strict=True))
             for name in callback["output"].strip(".").split("...")
+            if not callback["no_output"]
         ]
         body = {
             "output": callback["output"],
-            "outputs": outputs if len(outputs) > 1 else outputs[0],
+            "outputs": outputs[0] if len(outputs) == 1 else outputs,
             "changedPropIds": list(changed),
         }
         for kind in ("inputs", "state"):
-            body[kind] = [
-                each | {"value": values.get(f"{each['id']}.{each['property']}")}
-                for each in callback[kind]
-            ]
+            body[kind] = [each | {"value": values.get(name_of(each))} for each in callback[kind]]
         reply = self.request("POST", "/_dash-update-component", json=body, params=query)
         answer = reply.json() if reply.content else {}
         assert "toast-text" not in answer.get("sideUpdate", {}), answer
@@ -91,6 +97,10 @@ class Visitor:
         if isinstance(part, list):
             for each in part:
                 self._remember(each)
+
+
+def name_of(dependency):
+    return f"{dependency['id']}.{dependency['property']}"
 
 
 def analysis_at(workspace, address):

@@ -14,6 +14,7 @@ from meltscope.app.figures.style import Figure, Trace, escape, number
 Label = dict[str, Any]
 BACKING = "rgba(255,255,255,0.8)"
 _LITTLE_WEIGHT = 0.5
+_OF_A_SAMPLE = ("condition", "replicate", "temperature", "dose")
 _SPREAD = 0.2  # How far a condition's replicates stand from its place.
 
 
@@ -62,9 +63,11 @@ def mean(curve: pd.DataFrame, name: str, colour: str, width: float = 2.6) -> Tra
 
 
 def hover(rows: pd.DataFrame, column: str) -> Trace:
+    told = {name: rows[name].tolist() for name in (*_OF_A_SAMPLE, column) if name in rows}
+    records = (dict(zip(told, row, strict=True)) for row in zip(*told.values(), strict=True))
     texts = [
         f"{escape(sample_name(row))}: {number(row[column], '+z.2f')} (× {2 ** row[column]:.3g})"
-        for row in rows.to_dict("records")
+        for row in records  # The table's own `to_dict` takes five times as long.
     ]
     return {"hovertext": texts, "hovertemplate": "%{hovertext}<extra></extra>"}
 

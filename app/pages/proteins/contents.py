@@ -23,7 +23,7 @@ from meltscope.model.explore.listing import listing, pair_at
 
 # The protein's `id`, and how it is looked at: the inputs of `show_protein`.
 Choices = dict[str, Any]
-_KEPT_VIEWS, _KEPT_SECONDS = 64, 300
+_KEPT_VIEWS, _KEPT_SECONDS = 48, 300
 
 
 @callback(
