@@ -100,7 +100,7 @@ def _with_ids(result: Result, renamed: dict[str, str]) -> Result:
 
 def _mapped(ids: pd.Series, renamed: dict[str, str]) -> pd.Series:
     ids = ids.astype("str")
-    return ids.map(renamed).astype("str").fillna(ids)
+    return ids.map(renamed).astype("str").fillna(ids) if renamed else ids
 
 
 def _tests(result: Result, pair: Pair | None, levels: list[str]) -> pd.DataFrame:
@@ -125,7 +125,8 @@ def _flags(result: Result, tests: pd.DataFrame, keys: list[str], levels: list[st
     curves = defaultdict(list)
     for id, condition, *name in flagged[["id", "condition", *levels, "replicate"]].to_numpy():
         curves[id, condition].append(tuple(name))
-    tests = tests.loc[tests["id"].isin(flagged["id"])].drop(columns=_numbers(result)).fillna("")
+    has_flags = tests["id"].astype(object).isin(flagged["id"])
+    tests = tests.loc[has_flags].drop(columns=_numbers(result)).fillna("")
     return {
         (tuple(test[key] for key in keys), (role, *name))
         for test in tests.to_dict("records")
@@ -137,4 +138,4 @@ def _flags(result: Result, tests: pd.DataFrame, keys: list[str], levels: list[st
 
 def _count(flags: set[tuple], keys: pd.DataFrame) -> list[int]:
     counts = Counter(test for test, _ in flags)
-    return [counts[tuple(test)] for test in keys.fillna("").to_numpy()]
+    return [counts[tuple(test)] for test in keys.fillna("").to_numpy().tolist()]

@@ -12,7 +12,7 @@ def counterparts(first: Result, second: Result) -> dict[str, str]:
     """
     one, other = _genes(first), _genes(second)
     shared = one.index.intersection(other.index)
-    settled = ["", *one[shared], *other[shared]]
+    settled = {"", *one[shared].tolist(), *other[shared].tolist()}
     one, other = (genes[~genes.isin(settled)].drop_duplicates() for genes in (one, other))
     matched = one.map(pd.Series(other.index, other)).dropna()
     return dict(zip(matched.index, matched, strict=True))
@@ -22,4 +22,5 @@ def _genes(result: Result) -> pd.Series:
     """By ID, the best measured first."""
     fits = result.fits.sort_values("points", ascending=False, kind="stable")
     names = fits.reindex(columns=["id", "gene"]).astype("str").fillna("")
-    return names.set_index("id")["gene"].str.casefold()
+    # Looking many names up is far quicker among Python's strings than among Arrow's.
+    return names.set_index("id")["gene"].str.casefold().astype(object)

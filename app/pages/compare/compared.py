@@ -1,9 +1,11 @@
 """The two analyses of the Compare page, and the table of what changed between them."""
 
+import threading
 from dataclasses import dataclass, replace
 from typing import Self
 
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.workspace import current_workspace
@@ -94,10 +96,16 @@ def changes_for_export(before: ComparedAnalysis, after: ComparedAnalysis) -> pd.
     )
 
 
+def _as_stored(*compared: ComparedAnalysis) -> tuple[object, ...]:
+    return tuple((x.analysis, x.pair, x.analysis.result_path.stat().st_mtime_ns) for x in compared)
+
+
+@cached(LRUCache(4), key=_as_stored, condition=threading.Condition())
 def changes(before: ComparedAnalysis, after: ComparedAnalysis) -> pd.DataFrame:
     """`hit_changes`, with a `name` to show and the `words` to search.
 
     The levels give way to one column, `node`, such as {"peptide": "AAK"}: empty for a whole ID.
+    It is shared between requests: do not change it.
     """
     table = hit_changes(before.result, after.result, (before.pair, after.pair))
     if table.empty:  # Nothing is measured yet, but the curves can be seen.
@@ -108,13 +116,15 @@ def changes(before: ComparedAnalysis, after: ComparedAnalysis) -> pd.DataFrame:
         table = table.assign(outliers_gained=0, outliers_lost=0)
     same_levels = before.result.levels == after.result.levels
     labels = table.filter(after.result.extra_levels if same_levels else [])
+    levels = list(labels)
     nodes = [
-        {level: label for level, label in zip(labels, row, strict=True) if pd.notna(label)}
-        for row in labels.to_numpy()
+        {level: label for level, label in zip(levels, row, strict=True) if pd.notna(label)}
+        for row in labels.to_numpy().tolist()
     ]
     about = after.rows[["name", "words"]].combine_first(before.rows[["name", "words"]])
     table = table.drop(columns=labels.columns).join(about, on="id")
     names = [
-        " · ".join([name, *node.values()]) for name, node in zip(table["name"], nodes, strict=True)
+        " · ".join([name, *node.values()])
+        for name, node in zip(table["name"].tolist(), nodes, strict=True)
     ]
     return table.assign(name=names, node=nodes)
