@@ -10,6 +10,8 @@ import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
+from benchmarks.baselines import real_data
+from benchmarks.operations import QUIET
 from meltscope.app.store.workspace import Workspace
 from meltscope.model.simulate import simulate
 from tests.app.pages import live
@@ -22,7 +24,7 @@ REAL = {
     "panobinostat_2d": "*",
     "methotrexate_pisa": "*",
 }
-TABS = ("Proteins", "Explore", "Biology", "Checks", "Compare", "Export", "Quality", "Summary")
+TABS = ("Explore", "Biology", "Checks", "Compare", "Export", "Quality", "Summary")
 
 # Finished means: no request is open, and nothing has been drawn for a while. The time runs from
 # the user's event to the frame after the last change to a plot, a table or a text.
@@ -85,11 +87,9 @@ def settle(page):
 def tabs(page, analysis):
     """From the list of data sets, in a browser that has nothing in its cache."""
     page.goto("/")
-    for tab in TABS:
-        if tab == TABS[0]:
-            link = page.locator(f"a[href^='{live.address(analysis, '')}']").first
-        else:
-            link = page.locator(".top-bar").get_by_role("link", name=tab)
+    first = page.locator(f"a[href='{live.address(analysis)}']")
+    others = {tab: page.locator(".top-bar").get_by_role("link", name=tab) for tab in TABS}
+    for tab, link in {"Proteins": first, **others}.items():
         link.wait_for()
         settle(page)
         yield f"Open {tab}", lambda _, link=link: link.click
@@ -181,14 +181,19 @@ def stored_analysis(workspace, case):
     for dataset in workspace.datasets():
         if dataset.name == name and dataset.analyses():
             return dataset.analyses()[0]
-    if case not in REAL:
-        return add_analysis(add_dataset(workspace, simulate(int(case), outliers=0.02).table, name))
-    dataset = workspace.create_dataset(name, simulated=False)
-    for path in sorted(Path(os.environ["MELTSCOPE_TEST_DATA"], case).glob(REAL[case])):
-        with path.open("rb") as file:
-            dataset.add_file(path.name, file)
-    dataset.read()
-    return add_analysis(dataset)
+    if case in REAL:
+        dataset = workspace.create_dataset(name, simulated=False)
+        for path in sorted((real_data() / case).glob(REAL[case])):
+            with path.open("rb") as file:
+                dataset.add_file(path.name, file)
+        dataset.read()
+    else:
+        dataset = add_dataset(workspace, simulate(int(case), outliers=0.02).table, name)
+    first = add_analysis(dataset)
+    copy = dataset.new_analysis(first.options)  # So that Compare has two.
+    copy.save_result(first.result)
+    copy.update(state="done")
+    return copy
 
 
 def measure(browser, server, part, analysis, repeats):
@@ -211,7 +216,7 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder, browser = arguments.data_dir or Path(scratch), live.launch_browser(playwright)
-        with running_server(folder) as server:
+        with running_server(folder, **QUIET) as server:
             for case in arguments.cases:
                 analysis = stored_analysis(Workspace(folder), case)
                 print(f"\n{case:<20}{'median ms':>12}{'server CPU':>12}{'page CPU':>12}")

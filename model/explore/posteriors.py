@@ -72,7 +72,7 @@ def posterior_curves(result: Result, ids: Collection[str] | None = None) -> pd.D
     return every_node(curves, result).table(curves.labels)
 
 
-def compared_curves(result: Result, ids: Collection[str]) -> pd.DataFrame:
+def compared_curves(result: Result, ids: Collection[str] | None = None) -> pd.DataFrame:
     """The same for one curve per ID and condition: those that effect sizes are read from."""
     if (curves := _fitted(result, ids)) is None:
         return pd.DataFrame(columns=["id", "level", "condition", *CURVE_COLUMNS])

@@ -46,7 +46,7 @@ def soluble_curves(result: Result) -> SolubleCurves:
     """The grid spans the temperatures that the typical curve of every condition has."""
     from meltscope.model.explore.posteriors import compared_curves  # It imports torch.
 
-    table = compared_curves(result, result.fits["id"])
+    table = compared_curves(result)
     nodes = table[["id", "condition"]].iloc[::GRID_POINTS]
     grids, values, measured = (
         table[name].to_numpy().reshape(-1, GRID_POINTS)
