@@ -17,6 +17,7 @@ from meltscope.model.biology.answers import Biology
 from meltscope.model.biology.complexes.neighbours import nearest_neighbours
 from meltscope.model.biology.curves.soluble import NO_CURVES, has_melting_curves, soluble_curves
 from meltscope.model.compute.workers import Compute, check_compute
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.conditions import find
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
@@ -106,7 +107,10 @@ def advise(data: Data | Experiment, **settings: Any) -> "Advice":
     """
     from meltscope.model.explore import advice
 
-    return advice.advise(*_resolved(data, settings))
+    experiment, options = _resolved(data, settings)
+    if "lengthscales" in ASSAYS[experiment.assay].unused_options:
+        raise InputError("Advice is for melting curves. Start this assay with the defaults.")
+    return advice.advise(experiment, options)
 
 
 def biology(result: Result, sets: Files = ()) -> Biology:

@@ -53,6 +53,8 @@ class Groupings:
 
 def groupings(protein: Protein, within: Within = None, *, search: bool = False) -> Groupings:
     """All groupings up to seven conditions. Beyond, or with `search`, a Monte Carlo estimate."""
+    if not isinstance(protein, Protein):
+        raise InputError("Grouping takes one protein of a melting experiment.")
     fitted = protein.compared(within)
     names = fitted.curves.labels["condition"].astype(str).unique().tolist()
     if not 2 <= len(names) <= MOST_CONDITIONS:

@@ -48,3 +48,12 @@ def test_the_caller_keeps_its_threads():
 def test_a_wrong_place_to_compute_is_named(wrong):
     with pytest.raises(api.InputError, match=next(iter(wrong))):
         api.fit("never read.csv", **wrong)
+
+
+def test_questions_about_melting_curves_are_refused_for_a_dose_series():
+    table = api.simulate_doses(5).table
+    with pytest.raises(api.InputError, match="melting"):
+        api.advise(table)
+    result = api.fit(table, null_samples=0)
+    with pytest.raises(api.InputError, match="melting"):
+        api.groupings(api.Protein.from_result(result, "SIM0001"))
