@@ -37,7 +37,9 @@ window.fetch = (...request) => {
   open++;
   return send(...request).finally(() => { open--; heard = performance.now(); });
 };
-new MutationObserver(() => {
+new MutationObserver((changes) => {
+  // There Dash keeps an unseen mark while any callback runs, also the one that reads ahead.
+  if (changes.every(({ target }) => target.id === "react-entry-point")) return;
   heard = performance.now();
   requestAnimationFrame(() => setTimeout(() => (drawn = performance.now())));
 }).observe(document, {

@@ -55,15 +55,22 @@ def heatmap_and_curves(changes: Changes) -> Figure:
     shades, peak = _shades(points["temperature"]), effects["peak_temperature"]
     in_second: dict[str, Any] = {"xref": "x2", "yref": "y2"}
     labels = marks.stray_labels(points, across, **in_second)
-    for temperature in sorted(shades, key=lambda each: each == peak):
-        curve, colour = curves[curves["temperature"] == temperature], shades[temperature]
-        name, is_peak = f"{temperature:g} °C", temperature == peak
-        if is_peak:
-            potency, label = _potency(curve, effects, up["range"][0], style.INK, **in_second)
-            drawn, labels = [*drawn, marks.band(curve, colour), *potency], labels + label
-        drawn.append(marks.mean(curve, name, colour, 2.8 if is_peak else 1.1))
-        own = points[points["temperature"] == temperature]
-        drawn += marks.measured(own, colour, symbols, 8 if is_peak else 5)
+    # The other temperatures' points share their traces: Plotly's time goes by the trace.
+    others = points[points["temperature"] != peak]
+    for temperature in sorted(shades.keys() - {peak}):
+        curve = curves[curves["temperature"] == temperature]
+        drawn.append(marks.mean(curve, f"{temperature:g} °C", shades[temperature], 1.1))
+    drawn += marks.measured(others, others["temperature"].map(shades), symbols, size=5)
+    if peak in shades:
+        curve, colour = curves[curves["temperature"] == peak], shades[peak]
+        potency, label = _potency(curve, effects, up["range"][0], style.INK, **in_second)
+        drawn += [
+            marks.band(curve, colour),
+            *potency,
+            marks.mean(curve, f"{peak:g} °C", colour, 2.8),
+        ]
+        drawn += marks.measured(points[points["temperature"] == peak], colour, symbols)
+        labels += label
     for temperature in sorted({min(shades), max(shades), peak} & shades.keys()):
         name = f"{temperature:g} °C" + " (peak)" * bool(temperature == peak)
         keys.append(traces.key(name, shades[temperature]))

@@ -31,19 +31,19 @@ def side_by_side(points: pd.DataFrame, across: SampleAxis) -> np.ndarray:
 
 
 def measured(
-    points: pd.DataFrame, colour: str, symbols: Mapping[str, str], size: float = 8
+    points: pd.DataFrame, colour: str | pd.Series, symbols: Mapping[str, str], size: float = 8
 ) -> list[Trace]:
     """A trace for each replicate. `points` has each one's place as `x`."""
-    drawn = []
+    drawn, colours = [], pd.Series(colour, points.index)
     for (condition, replicate), rows in points.groupby(["condition", "replicate"], observed=True):
         stray = is_stray(rows)
         marker = {
-            "color": np.where(stray, style.OUTLIER, colour).tolist(),
+            "color": np.where(stray, style.OUTLIER, colours[rows.index]).tolist(),
             "symbol": np.where(stray, traces.OUTLIER_SYMBOL, symbols[str(replicate)]).tolist(),
             "size": size,
             "line": {"color": "#ffffff", "width": 0.6},
         }
-        dots = traces.line(rows["x"], rows["change"], f"{condition} · {replicate}", colour)
+        dots = traces.line(rows["x"], rows["change"], f"{condition} · {replicate}", style.INK)
         drawn.append(dots | {"mode": "markers", "marker": marker} | hover(rows, "change"))
     return drawn
 
