@@ -17,8 +17,8 @@ _ACCESSION = re.compile(
 _ENTRY_NAME = re.compile(r"(?<![A-Za-z\d])[A-Z\d]{1,10}_(HUMAN|[A-Z9][A-Z]{2}[A-Z\d]{0,2})\b")
 _FASTA_ENTRY = re.compile(r"\b(?:sp|tr)\|[^|]+\|[A-Z\d]+_([A-Z\d]+)")
 _COMMON_ORGANISMS = re.compile(
-    r"[A-Z\d]_(HUMAN|MOUSE|RAT|YEAST|SCHPO|ECOLI|BACSU|ARATH|DROME|CAEEL|DANRE|XENLA|CHICK|BOVIN|"
-    r"PIG|SHEEP|RABIT|CRIGR|CANLF|CHLSB|MACMU)(?![A-Za-z\d])"
+    r"_(?<=[A-Z\d]_)(HUMAN|MOUSE|RAT|YEAST|SCHPO|ECOLI|BACSU|ARATH|DROME|CAEEL|DANRE|XENLA|"
+    r"CHICK|BOVIN|PIG|SHEEP|RABIT|CRIGR|CANLF|CHLSB|MACMU)(?![A-Za-z\d])"
 )
 _SPECIES = re.compile(r"\b(?:OS=([A-Z][a-z]+)|OX=(\d+))")
 _HUMAN = {"HUMAN", "Homo", HUMAN_TAXON}
