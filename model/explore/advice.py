@@ -29,7 +29,7 @@ from meltscope.model.prepare.preparation import prepare, select
 
 SAMPLE_IDS = 200
 SAMPLE_CURVES = 3000  # Deep designs get fewer IDs.
-CHANCE_DRAWS = 800  # In all, if they have no more than SAMPLE_CURVES.
+DRAWS_UNDER_PRIORS = 800  # Priors make the gains small, so chance must be known more closely.
 FEWEST_IDS = 30
 NEEDED_Z = 4.0  # Wide, because draws from fitted values understate chance a little.
 MOST_DISAGREEMENT = 0.25
@@ -142,7 +142,8 @@ def _step(
 ) -> dict[str, Any]:
     simpler, freer, name = _STEPS[at]
     source = fits[simpler].take(fits[simpler].labels["id"].isin(per_id.index).to_numpy())
-    draws = max(1, round(min(CHANCE_DRAWS / len(per_id), SAMPLE_CURVES / len(source))))
+    wanted = DRAWS_UNDER_PRIORS if settings[simpler].priors else SAMPLE_IDS
+    draws = max(1, round(min(wanted / len(per_id), SAMPLE_CURVES / len(source))))
     batch = partial(_chance_batch, settings[simpler], settings[freer], draws, (seed, at))
     stage = f"Measuring chance, step {at + 1} of {len(_STEPS)}"
     chance = map_ids(work, stage, batch, source.with_attributes(seed=source.id_numbers), 2 * draws)[

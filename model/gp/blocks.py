@@ -14,6 +14,7 @@ from meltscope.model.gp.statement import ReshapingKernel, SigmoidMean, SmoothKer
 # eigenbasis is computed once. Rungs are at most 0.4% apart and reach 330 times the shortest.
 RUNG = 1 / 256
 TOP_RUNG = 1664
+_FEWEST_FOR_BLAS = 20  # Temperatures. With fewer, PyTorch has a loop of its own for products.
 
 
 def _slope(kernel: Tensor, temperatures: Tensor, lengthscale: Tensor) -> Tensor:
@@ -128,7 +129,9 @@ class FullBlocks:
         return own.widen(inverse * own.together), log_det
 
     def apply(self, block: Tensor, vector: Tensor) -> Tensor:
-        return (block @ vector[:, :, None])[:, :, 0]
+        if vector.shape[1] < _FEWEST_FOR_BLAS:
+            return (block @ vector[:, :, None])[:, :, 0]
+        return (vector[:, None] @ block)[:, 0]  # The same for a symmetric block, and faster there.
 
     def shrink(self, outer: Tensor, inner: Tensor) -> Tensor:
         return torch.baddbmm(outer, outer @ inner, outer, alpha=-1)

@@ -143,7 +143,8 @@ class OwnTemperatures:
         self._full, width = seen.shape[1], int(seen.sum(1).max())
         self._cells = None
         if width < self._full:
-            seen, columns = (x[:, :width] for x in seen.sort(dim=1, descending=True, stable=True))
+            columns = seen.int().argsort(dim=1, descending=True, stable=True)[:, :width]
+            seen = seen.gather(1, columns)
             self._cells = (columns[:, :, None] * self._full + columns[:, None, :]).flatten(1)
         self.seen, self.together = seen, seen.double()[:, :, None] * seen.double()[:, None, :]
 

@@ -10,7 +10,7 @@ from meltscope.model.explore import advice
 
 @pytest.fixture(autouse=True)
 def few_draws(monkeypatch):
-    monkeypatch.setattr(advice, "CHANCE_DRAWS", 40)
+    monkeypatch.setattr(advice, "DRAWS_UNDER_PRIORS", 40)
 
 
 @pytest.mark.parametrize("model", advice.MODELS)
