@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import digamma, softmax
 
 from meltscope.model.melting.moderated.contrasts import SCENARIOS, Contrasts, Scenario
-from meltscope.model.melting.moderated.directions import BANDS, SHIFT, Projections
+from meltscope.model.melting.moderated.directions import SHIFT, Projections
 
 # Log variances from the typical one of each band, -5 to 8, and closest where most IDs lie.
 GRID = 2 * np.sinh(np.linspace(-1.7, 2.1, 19))
@@ -28,7 +28,6 @@ SHIFTS = ((-6.0, 3.0), (-2.5, 0.8), (-1.0, 0.4), (1.0, 0.4), (2.5, 0.8), (6.0, 3
 # The first share is next to none, or a large and clean shift would count against an effect.
 SHAPES = ((0.02, 0.0003), (0.05, 0.04), (0.1, 0.2), (0.4, 0.0))
 UNMOVED, MOVED = 0, 1
-_CASES = [len(EXCESS) + len(SHIFTS if band == SHIFT else SHAPES) for band in range(BANDS)]
 _RAREST = 1e-9  # No variance on the grid is less likely than this.
 # This floor keeps slow subnormal numbers out. It caps what one band can prove.
 _LOWEST_LOG_LIKELIHOOD = -50
@@ -94,10 +93,8 @@ class Likelihoods:
         self.tests, self.kinds = sums.tests, sums.kinds
         self.cases: list[list[np.ndarray]] = [[], []]
         log_factors = -sums.log_det.sum(axis=1) / 2
-        # One large array gets its memory from the system several times faster than a few small.
-        whole = np.empty((sum(_CASES), len(GRID), len(sums.tests)), np.float32)
-        for band, logs in enumerate(np.split(whole, np.cumsum(_CASES)[:-1])):
-            _log_likelihoods(sums, band, prior.typical[band], data.steepness[sums.tests], out=logs)
+        for band, typical in enumerate(prior.typical):
+            logs = _log_likelihoods(sums, band, typical, data.steepness[sums.tests])
             peaks = logs.max(axis=(0, 1))
             logs -= peaks
             values = np.exp(logs.clip(_LOWEST_LOG_LIKELIHOOD, 0, out=logs), out=logs)
@@ -123,8 +120,8 @@ class Likelihoods:
 
 
 def _log_likelihoods(
-    sums: Contrasts, band: int, typical: float, steepness: np.ndarray, out: np.ndarray
-) -> None:
+    sums: Contrasts, band: int, typical: float, steepness: np.ndarray
+) -> np.ndarray:
     """(cases of both hypotheses, GRID, rows). With k degrees of freedom, a sum of squares S of
     variance u has the log likelihood -(k log u + S / u) / 2."""
     variance = (typical * np.exp(GRID)).astype(np.float32)[:, None]
@@ -145,9 +142,11 @@ def _log_likelihoods(
     else:
         cases += [(between, sd**2 * information + leak * shift) for sd, leak in SHAPES]
     of_replicates = (compared - freedom) / 2 * np.log(variance) - within / 2 / variance
-    for logs, (s, added) in zip(out, cases, strict=True):
+    found = np.empty((len(cases), *chance.shape), np.float32)
+    for logs, (s, added) in zip(found, cases, strict=True):
         u = chance + added
         np.log(u, out=logs)
         logs *= -compared / 2
         logs -= np.divide(s / 2, u, out=u)
         logs += of_replicates
+    return found
