@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 import tempfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -27,22 +28,25 @@ IN_2D = {"doses": (0, 0.02, 0.2, 1, 5), "replicates": 1, "temperatures": range(4
 ASSAYS = {
     "doses": (api.simulate_doses, {}),
     "2D": (api.simulate_doses, IN_2D),
+    "2D with uneven cultures": (api.simulate_doses, IN_2D | {"cultures": 0.1, "change": 2}),
     "ratios": (api.simulate_ratios, {}),
+    "IMPRINTS": (api.simulate_ratios, {"replicates": 3, "temperatures": range(42, 63, 4)}),
 }
-FIRST_SEED = 100
+FIRST_SEED, ORDERS = 100, 14
 
 
 def main():
     size = sizes(
         __doc__,
-        parts="real,simulated,limma,cost",
+        parts="real,orders,simulated,limma,cost",
         ids=2000,
         seeds=3,
         rscript=shutil.which("Rscript") or "",
         curvecurator=shutil.which("CurveCurator") or "",
     )
     os.environ["OMP_NUM_THREADS"] = "1"
-    parts = {"real": real_rows, "simulated": simulated_rows, "limma": limma_rows, "cost": cost_rows}
+    parts = {"real": real_rows, "orders": order_rows, "simulated": simulated_rows}
+    parts |= {"limma": limma_rows, "cost": cost_rows}
     for part in size.parts.split(","):
         print_table(*parts[part](size))
 
@@ -65,6 +69,23 @@ def real_rows(size):
             gaps = hits["pec50"].reindex(PEC50S_OF_TPP) - pd.Series(PEC50S_OF_TPP)
             yield "  pEC50 less TPP's", ", ".join(f"{x:+.2f}" for x in gaps), "within 0.4"
         yield "  swapped: hits", len(api.fit(experiment, swap=True).hits), "at most 2"
+
+
+def order_rows(size):
+    """Five doses can be shuffled in many ways. These are the ones least like any Hill curve."""
+    experiment = api.read(files_of("panobinostat_2d"))
+    points = experiment.measurements
+    doses, places = np.unique(points["dose"], return_inverse=True)
+    curves = doses[:, None] / (doses[:, None] + np.geomspace(doses[1] / 5, doses[-1] * 5, 13))
+
+    def likeness(order):
+        return np.abs(np.corrcoef(curves.T, curves[list(order)].T)[:13, 13:]).max()
+
+    counts = []
+    for order in sorted(itertools.permutations(range(len(doses))), key=likeness)[:ORDERS]:
+        shuffled = replace(experiment, measurements=points.assign(dose=doses[list(order)][places]))
+        counts.append(len(api.fit(shuffled, ignore_findings=True).hits))
+    yield f"panobinostat_2d in {ORDERS} orders: hits", str(sorted(counts)), "at most 2"
 
 
 def seeds(size):

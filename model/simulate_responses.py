@@ -18,6 +18,8 @@ class Troubles:
     noise: the median SD in log2. It is Student's t if `tail_freedom`.
     loading: the SD of each sample's offset. pattern: that of one pattern over the samples, which
         each ID has a share of, as with keratin or a channel that leaks.
+    cultures: the SD of each culture's own change where its ID melts, at several temperatures. In a
+        tenth of the IDs it is five times that.
     outliers: the share of replicates with six times the noise. missing: the share of values lost.
     """
 
@@ -27,6 +29,7 @@ class Troubles:
     tail_freedom: float | None = None
     loading: float = 0.1
     pattern: float = 0.0
+    cultures: float = 0.0
     outliers: float = 0.0
     missing: float = 0.0
     seed: int = 0
@@ -92,6 +95,8 @@ def _simulated(
     logs += random.normal(0, troubles.loading, len(samples))
     logs += random.normal(0, troubles.pattern, len(samples)) * random.normal(size=per_id)
     rows, columns = (random.random(shape) >= troubles.missing).nonzero()
+    if troubles.cultures:
+        logs += _uneven_cultures(samples, past, troubles.cultures, random)
     table = samples.take(columns).reset_index(drop=True).assign(value=2 ** logs[rows, columns])
     table.insert(0, "protein", names[rows])
     strays, curves = spoiled.nonzero()
@@ -101,6 +106,16 @@ def _simulated(
     return Simulation(
         table, truth[responds[:, 0]].reset_index(drop=True), outliers.reset_index(drop=True)
     )
+
+
+def _uneven_cultures(
+    samples: pd.DataFrame, past: np.ndarray, sd: float, random: np.random.Generator
+) -> np.ndarray:
+    """past: (IDs, samples), in °C past the melting point."""
+    cultures = samples.groupby(list(samples.columns.drop("temperature"))).ngroup().to_numpy()
+    sds = sd * random.choice([1, 5], (len(past), 1), p=[0.9, 0.1])
+    heights = sds * random.normal(size=(len(past), cultures.max() + 1))
+    return heights[:, cultures] * np.exp(-((past / 5) ** 2) / 2)
 
 
 def demo_dose_table() -> pd.DataFrame:

@@ -6,10 +6,11 @@ from meltscope.model.core.result import Result
 
 
 def of_doses(result: Result) -> list[str]:
-    slopes = "" if has_temperatures(result.normalisation) else " and slopes"
+    drifts = " and of their drifts with temperature"
+    forms = drifts if has_temperatures(result.normalisation) else " and slopes"
     model = (
         "In each dose series, a protein’s values were modelled as a level plus a change that "
-        f"follows a Hill curve, summed over a grid of EC50s{slopes}."
+        f"follows a Hill curve, summed over a grid of EC50s{forms}."
     )
     effects = (
         "The change is the posterior mean at the top dose{}. The pEC50 is the posterior median, "
@@ -30,10 +31,11 @@ def _steps(result: Result, model: str, effects: str) -> list[str]:
     """`effects` has a place for the temperature."""
     over_temperature, kinds, where = [], [], ""
     if has_temperatures(result.normalisation):
-        where = ", at the temperature where it is largest"
+        where = ", at the temperature where its interval stays furthest from zero"
         over_temperature = [
             "Each temperature had its own level, and the changes had a Gaussian process prior over "
-            "temperature, with a constant and a squared-exponential part."
+            "temperature, with a constant and a squared-exponential part. Below them, each culture "
+            "departed from the others by a Gaussian process of its own."
         ]
         kinds = [
             "The change at the lowest temperature was taken as one of abundance, and the largest "
@@ -63,7 +65,7 @@ def _preparation(result: Result) -> list[str]:
     if factors := max((len(each.model["factors"]) for each in learned), default=0):
         steps.append(
             f"Patterns over the samples that many proteins share (up to {factors} per comparison) "
-            "were removed, with each protein’s loading read from what no response explains."
+            "were random effects, with a loading for each protein."
         )
     return steps
 
@@ -80,11 +82,12 @@ def _noise(result: Result) -> list[str]:
 def _test(result: Result) -> list[str]:
     if not result.comparisons["p_value"].count():
         return [NOT_TESTED]
-    reshuffled = ", and from reshuffling their own errors" * has_temperatures(result.normalisation)
+    draws = "heavy-tailed draws of that null, with the proteins’ own gaps and weights"
+    if has_temperatures(result.normalisation):
+        draws = "the proteins’ own errors, with their cultures in random orders"
     return [
         "Each protein was tested by the Bayes factor for a response against the changes that "
         "proteins show without one, which were learned from the experiment. It was capped so that "
-        "no single point could carry it. P-values came from draws of that null with heavy tails "
-        f"and the proteins’ own gaps and weights{reshuffled} (seed {result.options.seed}).",
+        f"no single point could carry it. P-values came from {draws} (seed {result.options.seed}).",
         HITS,
     ]

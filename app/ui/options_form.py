@@ -75,8 +75,9 @@ def control(id: str, name: str, value: Any, experiment: Experiment) -> html.Div:
 
 
 def unused(experiment: Experiment) -> tuple[str, ...]:
-    """The options that have no meaning for its assay."""
-    return ASSAYS[experiment.assay].unused_options
+    """The options that have no meaning for its assay, or at a single temperature."""
+    has_range = experiment.measurements["temperature"].nunique() > 1
+    return (*ASSAYS[experiment.assay].unused_options, *["lengthscales"] * (not has_range))
 
 
 def applies(name: str, experiment: Experiment) -> bool:

@@ -47,7 +47,6 @@ _CHANGES = (
 )
 _SOLUBLE_AMOUNT = ("increased", "decreased")  # By stability or by abundance.
 _MELTING_ONLY = (
-    "lengthscales",
     "scaling",
     "method",
     "per_node_levels",

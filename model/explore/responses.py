@@ -9,10 +9,11 @@ from meltscope.model.core.intervals import GRID_POINTS
 from meltscope.model.core.result import Result
 from meltscope.model.response.assay import HIERARCHY, OUTLIER_CUT
 from meltscope.model.response.comparison import posterior_of
-from meltscope.model.response.model import Observed, ResponseModel, misfits
+from meltscope.model.response.model import Observed, ResponseModel
 from meltscope.model.response.points import REPLICATE, as_matrix
 from meltscope.model.response.posterior import ResponsePosterior
 from meltscope.model.response.samples import Design, sample_columns
+from meltscope.model.response.strays import misfits
 
 _BELOW_THE_DOSES = 10  # The curve begins this many times below the lowest dose.
 _AT_ONCE = 500
@@ -27,7 +28,7 @@ def comparisons_of(
     present = pd.Index(points["id"].unique().astype(str))
     observed = as_matrix(points, result.normalisation, present)
     for learned in result.state.hierarchies[HIERARCHY].comparisons:
-        design = Design.of(result.normalisation, learned.pair, result.options.swap)
+        design = Design.of(result.normalisation, learned.pair, result.options)
         for start in range(0, max(len(present), 1), _AT_ONCE):
             rows = slice(start, start + _AT_ONCE)
             yield (
@@ -60,10 +61,9 @@ def change_points(result: Result, ids: Collection[str]) -> pd.DataFrame:
         likelihood, fitted = posterior.likelihood, posterior.fitted()
         rows, columns = ((plain.weights > 0) & posterior.measured[:, design.steps]).nonzero()
         cells = {
-            "change": fitted + likelihood.centred(likelihood.values - fitted),
+            "change": fitted + likelihood.centred(likelihood.without_factors - fitted),
             "weight": likelihood.weights / plain.weights.clip(1e-12),
-            "wild": (misfits(plain, model.degrees) > OUTLIER_CUT)
-            & result.options.is_per_node("replicate"),
+            "wild": (misfits(plain) > OUTLIER_CUT) & result.options.is_per_node("replicate"),
         }
         table = design.samples[sample_columns(design.samples)].take(columns).reset_index(drop=True)
         table.insert(0, "id", own.take(rows))
@@ -81,14 +81,14 @@ def change_points(result: Result, ids: Collection[str]) -> pd.DataFrame:
 
 
 def _curves(ids: pd.Index, posterior: ResponsePosterior) -> pd.DataFrame:
-    design, doses, occupancy = posterior.likelihood.design, {}, np.ones((1, 1))
+    design, doses, occupancy = posterior.likelihood.design, {}, np.ones((1, 1, 1))
     rows, steps = posterior.measured.nonzero()
     if design.has_doses:
         count = GRID_POINTS if len(design.temperatures) == 1 else GRID_POINTS // 2
         grid = np.r_[0, np.geomspace(design.doses[0] / _BELOW_THE_DOSES, design.doses[-1], count)]
         doses, occupancy = {"dose": np.tile(grid, len(rows))}, design.occupancy(grid)
     mean, variance = (each[rows, steps].ravel() for each in posterior.changes(occupancy))
-    rows, steps = rows.repeat(len(occupancy)), steps.repeat(len(occupancy))
+    rows, steps = rows.repeat(occupancy.shape[1]), steps.repeat(occupancy.shape[1])
     reach = posterior.quantiles[rows] * np.sqrt(variance)
     names = {"id": ids.take(rows), "condition": design.pair[0], "control": design.pair[1]}
     moments = {"mean": mean, "variance": variance, "low": mean - reach, "high": mean + reach}

@@ -16,9 +16,10 @@ from meltscope.model.core.result import FITTED, WHOLE_ID, Result, is_fitted, is_
 from meltscope.model.core.state import FitState, HierarchyState, LearnedState
 from meltscope.model.prepare.factors import NO_FACTORS
 from meltscope.model.prepare.fits_table import fits_table
+from meltscope.model.prepare.normalisation import FEWEST_IDS
 from meltscope.model.quality.cautions import cautions
 from meltscope.model.response.comparison import Compared, compare
-from meltscope.model.response.normalisation import FEWEST_IDS, sample_offsets
+from meltscope.model.response.normalisation import sample_offsets
 from meltscope.model.response.points import REPLICATE, as_matrix, selected
 from meltscope.model.response.samples import (
     Design,
@@ -82,10 +83,14 @@ def fit_responses(
     ids = pd.Index(
         points["id"].unique().astype(str) if len(points) else experiment.annotations.index
     )
-    samples, points, notes = _normalised(samples, points, ids, options)
-
     observed = as_matrix(points, samples, ids)
-    designs = [Design.of(samples, pair, options.swap) for pair in pairs]
+    offsets, notes = _offsets(observed.logs, samples, options)
+    samples, points = _normalised(samples, points, observed.logs, offsets)
+    observed = replace(observed, logs=observed.logs - offsets)
+    if lost := int((points["uploaded"] <= 0).sum()):
+        notes.append(f"{lost:,} values were left out: a log2 change needs values above zero.")
+
+    designs = [Design.of(samples, pair, options) for pair in pairs]
     compared = [
         compare(design, observed.take(slice(None), design.columns), options, part)
         for design, part in zip(designs, work.split(*[1] * len(designs)), strict=True)
@@ -127,27 +132,31 @@ def _cut(options: Options) -> float:
     return OUTLIER_CUT if options.outlier_cut is None else options.outlier_cut
 
 
+def _offsets(
+    logs: np.ndarray, samples: pd.DataFrame, options: Options
+) -> tuple[np.ndarray, list[str]]:
+    """Each sample's loading in log2, and a note on it."""
+    none = np.zeros(len(samples))
+    if options.normalise != "auto":
+        return none, []
+    if len(logs) < FEWEST_IDS:
+        return none, [f"Samples were not normalised: that takes at least {FEWEST_IDS} IDs."]
+    offsets = sample_offsets(logs, samples["block"].to_numpy())
+    largest = 2 ** np.abs(offsets).max()
+    return offsets, [f"Samples were normalised, by factors of up to {largest:.2f}."]
+
+
 def _normalised(
-    samples: pd.DataFrame, points: pd.DataFrame, ids: pd.Index, options: Options
-) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """The samples with their median fold change `before` and `after`, the points, and notes."""
-    logs, blocks = as_matrix(points, samples, ids).logs, samples["block"].to_numpy()
-    offsets, notes = np.zeros(len(samples)), []
-    if options.normalise == "auto" and len(ids) < FEWEST_IDS:
-        notes.append(f"Samples were not normalised: that takes at least {FEWEST_IDS} IDs.")
-    elif options.normalise == "auto":
-        offsets = sample_offsets(logs, blocks)
-        notes.append(
-            f"Samples were normalised, by factors of up to {2 ** np.abs(offsets).max():.2f}."
-        )
-    if lost := int((points["uploaded"] <= 0).sum()):
-        notes.append(f"{lost:,} values were left out: a log2 change needs values above zero.")
+    samples: pd.DataFrame, points: pd.DataFrame, logs: np.ndarray, offsets: np.ndarray
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The samples with their median fold change `before` and `after`, and the points."""
+    blocks = samples["block"].to_numpy()
     before, after = (
         2 ** row_median(x.T - group_mean(x.T, blocks)[blocks]) for x in (logs, logs - offsets)
     )
     own = offsets[positions(points, samples)]
     points = points.assign(normalised=points["uploaded"] / 2**own, value=points["value"] - own)
-    return samples.assign(before=before, after=after), points, notes
+    return samples.assign(before=before, after=after), points
 
 
 def _judged(
@@ -224,5 +233,5 @@ def _notes(compared: list[Compared], options: Options) -> list[str]:
         if options.is_tested and not each.table["p_value"].count():
             notes.append(NO_REPLICATES.format(condition, control))
         if count := len(each.state.model["factors"]):
-            notes.append(f"{condition} against {control}: hidden factors removed, {count}.")
+            notes.append(f"{condition} against {control}: hidden factors allowed for, {count}.")
     return notes

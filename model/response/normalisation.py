@@ -3,8 +3,8 @@
 import numpy as np
 
 from meltscope.model.core.arrays import group_mean, row_mean, row_median
+from meltscope.model.prepare.normalisation import FEWEST_IDS
 
-FEWEST_IDS = 25
 _ROUNDS = 6
 _STEADY_SHARE = 0.6
 

@@ -8,7 +8,9 @@ from scipy.interpolate import CubicSpline
 from scipy.special import softmax, stdtrit
 
 from meltscope.model.compute.batches import Arrays
-from meltscope.model.response.likelihood import SIZES, Likelihood, NoisePrior, height_kernel
+from meltscope.model.response.heights import Heights
+from meltscope.model.response.likelihood import Likelihood
+from meltscope.model.response.priors import SIZES
 from meltscope.model.response.samples import MICROMOLAR
 
 _FINE_STEPS = 240
@@ -22,15 +24,25 @@ _DOUBT_OF_SHAPE, _DOUBT_WITH_ONE_SLOPE = 0.1, 0.2
 class ResponsePosterior:
     """A mixture over the shapes. Heights have the widest prior, so a change is hardly shrunk."""
 
-    likelihood: Likelihood
-    noise: NoisePrior
+    heights: Heights
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return self.heights.likelihood
 
     @cached_property
     def _mixture(self) -> tuple[np.ndarray, ...]:
-        covariance = height_kernel(self.likelihood.design.temperatures) * SIZES[-1] ** 2
-        heights = self.likelihood.given_size(covariance, self.noise)
-        logs = heights.log_fits
-        return logs, softmax(logs, axis=1), *heights.moments(), heights.noise_variance
+        logs = self.heights.log_fits(SIZES[-1], self.likelihood.prior.excess)
+        return logs, softmax(logs, axis=1), *self.heights.moments(SIZES[-1])
+
+    @property
+    def _heights(self) -> tuple[np.ndarray, np.ndarray]:
+        """Their mean (IDs, T) and covariance (IDs, T, T) over all shapes."""
+        _, shares, means, roots, _ = self._mixture
+        mean = (shares[:, :, None] * means).sum(axis=1)
+        roots = np.concatenate([roots, (means - mean[:, None])[..., None]], axis=3)
+        roots = (roots * np.sqrt(shares)[:, :, None, None]).swapaxes(1, 2).reshape(*mean.shape, -1)
+        return mean, roots @ roots.mT
 
     @cached_property
     def quantiles(self) -> np.ndarray:
@@ -39,12 +51,12 @@ class ResponsePosterior:
 
     def _quantiles(self, choices: np.ndarray | int) -> np.ndarray:
         """For the largest of so many estimates, by Bonferroni's rule."""
-        return stdtrit(self.noise.degrees + self.likelihood.degrees, 1 - 0.025 / choices)
+        return stdtrit(self.likelihood.prior.degrees + self.likelihood.degrees, 1 - 0.025 / choices)
 
     @cached_property
     def measured(self) -> np.ndarray:
         """(IDs, temperatures): where both sides of the comparison have values."""
-        return self.likelihood.information.max(axis=1) > 0
+        return self.likelihood.measured
 
     @property
     def noise_variance(self) -> np.ndarray:
@@ -57,27 +69,26 @@ class ResponsePosterior:
         )
 
     def changes(self, occupancy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and variance (IDs, temperatures, doses), given the shapes at those doses."""
-        _, shares, means, covariances, _ = self._mixture
-        squares = means**2 + covariances.diagonal(axis1=2, axis2=3)
-        mean = (shares[:, :, None] * means).mT @ occupancy.T
-        return mean, ((shares[:, :, None] * squares).mT @ occupancy.T**2 - mean**2).clip(0)
+        """The mean and variance (IDs, temperatures, doses), given what `Design.occupancy` gives."""
+        _, shares, means, roots, _ = self._mixture
+
+        def mixed(values: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+            return ((shares[:, :, None] * values).transpose(2, 0, 1) @ shapes.mT).swapaxes(0, 1)
+
+        mean = mixed(means, occupancy)
+        return mean, (mixed(means**2 + (roots**2).sum(axis=3), occupancy**2) - mean**2).clip(0)
 
     def fitted(self) -> np.ndarray:
         """(IDs, samples): the posterior mean of each sample's change."""
         design = self.likelihood.design
-        return self.changes(design.shapes)[0][:, design.steps, np.arange(len(design.steps))]
+        return self.changes(design.shapes[None])[0][:, design.steps, np.arange(len(design.steps))]
 
     def effects(self) -> Arrays:
         """Each as (IDs, 3): the estimate and its interval. The change is that at the top dose
-        and the temperature where it is largest; abundance is that at the lowest temperature, and
-        stability the largest difference from that, with an interval that allows for the choice."""
-        _, shares, means, covariances, _ = self._mixture
-        mean = (shares[:, :, None] * means).sum(axis=1)
-        away = means - mean[:, None]
-        covariance = (
-            np.einsum("is,istu->itu", shares, covariances) + (shares[:, :, None] * away).mT @ away
-        )
+        and the peak: the temperature where its interval stays furthest from zero. Abundance is that
+        at the lowest temperature, and stability the largest difference from that, with an interval
+        that allows for the choice."""
+        mean, covariance = self._heights
         unit, ids = np.eye(mean.shape[1]), np.arange(len(mean))
 
         def interval(weights: np.ndarray, choices: np.ndarray | int = 1) -> np.ndarray:
@@ -85,10 +96,9 @@ class ResponsePosterior:
             reach = self._quantiles(choices) * variance**0.5
             return (weights * mean).sum(axis=1)[:, None] + np.outer(reach, [0, -1, 1])
 
-        peak, first = (
-            np.where(self.measured, np.abs(mean), -1).argmax(axis=1),
-            self.measured.argmax(axis=1),
-        )
+        reaches = self.quantiles[:, None] * covariance.diagonal(axis1=1, axis2=2) ** 0.5
+        peak = np.where(self.measured, np.abs(mean) - reaches, -np.inf).argmax(axis=1)
+        first = self.measured.argmax(axis=1)
         furthest = np.where(self.measured, np.abs(mean - mean[ids, first, None]), -1).argmax(axis=1)
         found = {"log2_change": interval(unit[peak]), "peak": peak}
         # Only the experiment's lower temperatures are too low to melt anything.
@@ -98,32 +108,33 @@ class ResponsePosterior:
         stability = interval(unit[furthest] - unit[first], others)
         found["stability_change"] = np.where(is_known, stability, np.nan)
         if self.likelihood.design.has_doses:
-            found["pec50"] = self._pec50(mean * self.measured)
+            found["pec50"] = self._pec50(mean * self.measured, peak)
         return found
 
-    def _pec50(self, heights: np.ndarray) -> np.ndarray:
-        """Its median and central 95%. The log posterior is interpolated on a finer grid.
+    def _pec50(self, heights: np.ndarray, peak: np.ndarray) -> np.ndarray:
+        """Its median and central 95% at the peak, with the log posterior on a finer grid.
 
         The shapes are curves of the log2 change. The EC50 is where the amount itself is halfway,
         as in TPP: above a shape's midpoint if the amount rises, and below it if it falls.
         """
         design, ids = self.likelihood.design, len(heights)
-        grid, slopes, logs = design.pec50s, design.slopes, self._mixture[0]
+        grid, (slopes, drifts), logs = design.pec50s, design.forms, self._mixture[0]
         logs = (logs - logs.max(axis=1, keepdims=True)).clip(_LEAST_LOG_WEIGHT)
         fine = np.linspace(grid[0], grid[-1], _FINE_STEPS)
         logs = CubicSpline(grid, logs.reshape(ids, len(grid), len(slopes)), axis=1)(fine)
 
         # Each temperature counts by the square of its height, as it does for the midpoint.
         height = (heights**3).sum(axis=1) / (heights**2).sum(axis=1).clip(1e-12)
-        top_odds = (design.doses[-1] / 10 ** (MICROMOLAR - fine))[:, None] ** slopes
+        midpoints = fine[:, None] + drifts[peak][:, None]
+        top_odds = (design.doses[-1] / 10 ** (MICROMOLAR - midpoints)) ** slopes
         plateaus = height[:, None, None] * (1 + 1 / top_odds)
-        pec50s = (fine[:, None] - _halfway_log_odds(plateaus) / slopes).reshape(ids, -1)
+        pec50s = (midpoints - _halfway_log_odds(plateaus) / slopes).reshape(ids, -1)
 
         order = pec50s.argsort(axis=1)
         below = np.take_along_axis(softmax(logs.reshape(ids, -1), axis=1), order, 1).cumsum(axis=1)
         places = np.stack([(below < share).sum(axis=1) for share in (0.5, 0.025, 0.975)], axis=1)
         found = np.take_along_axis(pec50s, np.take_along_axis(order, places, 1), 1)
-        doubt = _DOUBT_OF_SHAPE if len(slopes) > 1 else _DOUBT_WITH_ONE_SLOPE
+        doubt = _DOUBT_WITH_ONE_SLOPE if design.has_range else _DOUBT_OF_SHAPE
         return found[:, :1] + np.hypot(found - found[:, :1], doubt) * [0, -1, 1]
 
 
@@ -132,8 +143,3 @@ def _halfway_log_odds(log2_changes: np.ndarray) -> np.ndarray:
     sizes = np.abs(log2_changes).clip(1e-6)
     shares = (np.logaddexp2(0, sizes) - 1) / sizes
     return np.sign(log2_changes) * np.log10(shares / (1 - shares))
-
-
-def is_within_doses(pec50: np.ndarray, doses: np.ndarray) -> np.ndarray:
-    weakest, strongest = MICROMOLAR - np.log10(doses[[-1, 0]])
-    return (weakest <= pec50) & (pec50 <= strongest)

@@ -62,6 +62,7 @@ CASES = {
     "swap, ratios": (RATIOS[RATIOS["replicate"] != "4"], {"swap": True}),
     "untested": (DOSES, {"null_samples": 0}),
     "shared output-scales": (RATIOS, {"output_scales": "shared"}),
+    "two lengthscales": (HEATED_DOSES, {"lengthscales": 2}),
     "a plex for each sample": (in_own_plexes(RATIOS), {}),
     "no shared temperature": (
         HEATED_RATIOS.assign(

@@ -9,6 +9,7 @@ from meltscope.model import api
 REPLICATE = ["id", "condition", "replicate"]
 TEMPERATURES = (42, 46, 50, 54, 58, 62)
 TROUBLES = {"tail_freedom": 3, "pattern": 0.1, "missing": 0.1, "outliers": 0.01}
+IN_2D = {"doses": (0, 0.02, 0.2, 1, 5), "replicates": 1, "temperatures": range(42, 65, 3)}
 SIMULATORS = {"doses": api.simulate_doses, "ratios": api.simulate_ratios}
 
 
@@ -29,6 +30,14 @@ def test_changes_are_found_with_their_size_and_direction(planted):
     assert (rows["log2_change"] / rows["log2_change_planted"]).median() == pytest.approx(
         1, abs=0.06
     )
+
+
+def test_the_interval_of_the_change_covers(planted):
+    rows = beside_truth(*planted)
+    is_covered = rows["log2_change_planted"].between(
+        rows["log2_change_low"], rows["log2_change_high"]
+    )
+    assert 0.9 <= is_covered.mean() <= 0.99
 
 
 def test_the_interval_of_the_pec50_covers():
@@ -81,7 +90,8 @@ def test_stability_is_told_from_abundance():
     assert (rows["change_of"][abundant] == "abundance").mean() > 0.75
 
     curves = api.posterior_curves(result, list(stable))
-    peaks = curves.loc[curves["mean"].abs().groupby(curves["id"]).idxmax()].set_index("id")
+    beyond_zero = np.maximum(curves["low"], -curves["high"])
+    peaks = curves.loc[beyond_zero.groupby(curves["id"]).idxmax()].set_index("id")
     np.testing.assert_allclose(peaks["mean"], rows["log2_change"][peaks.index], atol=1e-6)
     np.testing.assert_array_equal(peaks["temperature"], rows["peak_temperature"][peaks.index])
 
@@ -92,3 +102,32 @@ def test_false_discoveries_are_few_under_heavy_tails_a_pattern_and_gaps(name):
     is_true = api.fit(made.table, null_samples=1).hits["id"].isin(made.truth["id"])
     assert 1 - is_true.mean() <= 0.07
     assert is_true.sum() > len(made.truth) / 2
+
+
+def test_p_values_stay_true_when_cultures_are_uneven():
+    made = api.simulate_doses(1500, change=2, noise=0.06, cultures=0.1, **IN_2D)
+    rows = api.fit(made.table).comparisons
+    responds = rows["id"].isin(made.truth["id"])
+    assert (rows["p_value"][~responds] < 0.01).mean() < 0.02
+    assert (rows["q_value"][responds] <= 0.05).mean() > 0.7
+
+
+def test_an_ec50_that_rises_with_the_temperature_is_given_at_the_peak():
+    table = api.simulate_doses(200, responding=0, noise=0.05, **IN_2D).table
+    is_target, past = table["protein"] <= "SIM0010", table["temperature"] - 56
+    occupancy = table["dose"] / (table["dose"] + 10 ** (0.15 * past - 0.7))
+    table["value"] *= 1 + is_target * 2 * occupancy * np.exp(-((past / 5) ** 2) / 2)
+    rows = api.fit(table, null_samples=0).comparisons.head(10)
+    planted = 6.7 - 0.15 * (rows["peak_temperature"] - 56)
+    assert (rows["pec50"] - planted).abs().median() < 0.15
+
+
+def test_an_ec50_beyond_the_doses_says_on_which_side():
+    table = api.simulate_doses(100, responding=0, noise=0.03).table
+    ec50s = table["protein"].map({"SIM0001": 1e-5, "SIM0002": 40.0}).fillna(np.inf)
+    table["value"] *= 1 + 3 * table["dose"] / (table["dose"] + ec50s)
+    notes = api.fit(table, null_samples=0).comparisons["pec50_note"]
+    assert list(notes[:2]) == [
+        "beyond the doses (below the lowest)",
+        "beyond the doses (above the top)",
+    ]

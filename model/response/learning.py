@@ -1,0 +1,137 @@
+"""Learn a comparison's model from all IDs: the noise, the nuisance and the excess."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import digamma, logsumexp, polygamma
+
+from meltscope.model.core.arrays import row_median
+from meltscope.model.prepare.normalisation import FEWEST_IDS
+from meltscope.model.response.heights import Heights
+from meltscope.model.response.likelihood import Likelihood
+from meltscope.model.response.model import Observed, ResponseModel
+from meltscope.model.response.samples import Design
+from meltscope.model.response.strays import LEAST_KEPT, misfits, robust
+
+_MOST_DEGREES = 30.0
+_IDS_BEHIND_EQUAL_SAMPLES = 100
+_MOST_FACTORS, _IDS_PER_SAMPLE = 3, 10
+_STRONG = 1.2  # A factor's variance, over the largest that noise gives.
+_VISIBLE = 0.3  # The least share of a factor that no response could explain.
+_LEAST_SIZE = 1 / 3  # Of an ID's changes, in SDs of the noise, where they are made alike in size.
+_FACTOR_SIZES = (0.5, 1.0, 2.0)
+_CULTURE_SIZES = (0.0, 0.03, 0.045, 0.07, 0.1, 0.15, 0.25)
+_EXCESSES = (1.0, 1.2, 1.5, 2.0, 3.0, 4.5, 7.0)
+_PILOT_CELLS = 6000  # IDs times temperatures.
+_SHARES_RESPONDING = np.array([0.003, 0.01, 0.03, 0.1, 0.2])
+_CLEAR_GAIN = 5.0  # In log likelihood, for an excess.
+
+
+def learn_model(design: Design, observed: Observed, with_factors: bool) -> ResponseModel:
+    broad = ResponseModel.broad(design)
+    if broad.likelihood(design, observed).is_replicated.sum() < FEWEST_IDS:
+        return broad
+    few = observed.take(
+        slice(None, None, len(observed) * len(design.temperatures) // _PILOT_CELLS + 1)
+    )
+    model = _with_noise(replace(broad, culture_size=0), design, observed)
+    if with_factors and len(found := _factors(model.likelihood(design, observed))):
+        model = _likeliest((replace(model, factors=x * found) for x in _FACTOR_SIZES), design, few)
+    if design.has_range:
+        model = _likeliest((replace(model, culture_size=x) for x in _CULTURE_SIZES), design, few)
+    model = _with_noise(model, design, observed)
+    return replace(model, excess=_excess(robust(model.likelihood(design, few))))
+
+
+def _likeliest(
+    models: Iterable[ResponseModel], design: Design, observed: Observed
+) -> ResponseModel:
+    def log_likelihood(model: ResponseModel) -> float:
+        fit = model.likelihood(design, observed)
+        return _of_all_ids(*(logsumexp(x, axis=0) for x in (fit.log_unchanged, fit.log_responding)))
+
+    return max(models, key=log_likelihood)
+
+
+def _excess(likelihood: Likelihood) -> float:
+    """How far IDs change without a response. An excess must be clearly better than none."""
+    heights = Heights(likelihood)
+    return max(
+        _EXCESSES, key=lambda x: _of_all_ids(*heights.log_evidence(x)) - _CLEAR_GAIN * (x > 1)
+    )
+
+
+def _of_all_ids(unchanged: np.ndarray, responding: np.ndarray) -> float:
+    """The log likelihood if the likeliest share of IDs responds, from each ID's either way."""
+    shares = _SHARES_RESPONDING[:, None]
+    either = np.logaddexp(np.log1p(-shares) + unchanged, np.log(shares) + responding)
+    return either.sum(axis=1).max()
+
+
+def _with_noise(model: ResponseModel, design: Design, observed: Observed) -> ResponseModel:
+    """One round: the trend from blocks, then the samples, then the spread between IDs."""
+    fit = model.likelihood(design, observed)
+    squares = fit.residuals**2 * np.exp(model.trend(design, observed))
+    logs = _log_variances(squares @ design.blocks, fit.kept @ design.blocks)
+    covariates = observed.covariates(design)[:, design.blocks.argmax(axis=0)][np.isfinite(logs)]
+    middles = np.median(covariates, axis=0)
+    terms = np.c_[np.ones(len(covariates)), covariates - middles]
+    slopes = np.linalg.solve(terms.T @ terms + np.eye(3), terms.T @ logs[np.isfinite(logs)])[1:]
+    limits = np.quantile(terms[:, 1:] @ slopes, [0.01, 0.99])
+    model = replace(model, slopes=slopes, middles=middles, limits=limits)
+
+    fit = model.likelihood(design, observed)
+    misfit = np.where(fit.kept > LEAST_KEPT, misfits(fit), np.nan)
+    medians, counts = np.log(row_median(misfit.T).clip(1e-6)), np.isfinite(misfit).sum(axis=0)
+    own = (
+        np.nan_to_num(medians - row_median(medians)) * counts / (counts + _IDS_BEHIND_EQUAL_SAMPLES)
+    )
+    model = replace(model, offsets=model.offsets + own)
+
+    fit = robust(model.likelihood(design, observed))
+    degrees, log_scale = _inverse_chi_squared((fit.residuals**2).sum(axis=1), fit.kept.sum(axis=1))
+    return replace(model, offsets=model.offsets + log_scale, degrees=degrees)
+
+
+def _log_variances(squares: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+    """Unbiased for the log variance; NaN without degrees of freedom."""
+    half = np.where(degrees > 0.5, degrees / 2, np.nan)
+    return np.log(squares / 2 + 1e-4 * np.median(squares[degrees > 0.5]) + 1e-9) - digamma(half)
+
+
+def _inverse_chi_squared(squares: np.ndarray, degrees: np.ndarray) -> tuple[float, float]:
+    """Its degrees of freedom and log scale, from the moments of the log variances, as in limma."""
+    logs, known = _log_variances(squares, degrees), degrees > 0.5
+    spread = logs[known].var() - polygamma(1, degrees[known] / 2).mean()
+    spread = np.clip(spread, polygamma(1, _MOST_DEGREES / 2), polygamma(1, 0.5))
+    half = brentq(lambda x: polygamma(1, x) - spread, 0.4, _MOST_DEGREES)
+    return 2 * half, logs[known].mean() + digamma(half) - np.log(half)
+
+
+def _factors(likelihood: Likelihood) -> np.ndarray:
+    """Principal components of what no response explains, if they stand out of the noise. Each is
+    then completed by regressing the IDs' whole changes on their loadings."""
+    weights = likelihood.weights
+    ids, samples = weights.shape
+    if ids < _IDS_PER_SAMPLE * samples:
+        return np.zeros((0, samples))
+    changes = likelihood.changes * np.sqrt(weights)
+    sizes = np.sqrt((changes**2).sum(axis=1) / likelihood.degrees.clip(1)).clip(_LEAST_SIZE)
+    changes, residuals = changes / sizes[:, None], likelihood.residuals / sizes[:, None]
+    variances, components = np.linalg.eigh(residuals.T @ residuals / ids)
+    variances, components = variances[::-1][:_MOST_FACTORS], components[:, ::-1][:, :_MOST_FACTORS]
+    # The noise beside the first component, beside the first two, and so on.
+    dimensions = likelihood.kept.sum() / ids - np.arange(1, len(variances) + 1)
+    noise = ((residuals**2).sum() / ids - variances.cumsum()) / dimensions.clip(1e-9)
+    stands_out = variances > _STRONG * noise * (1 + np.sqrt(samples / ids)) ** 2
+    if not (count := np.cumprod(stands_out & (dimensions > 1)).sum()):
+        return np.zeros((0, samples))
+    variances, components, noise = variances[:count], components[:, :count], noise[count - 1]
+    shared = (residuals @ components).T @ changes / ids - noise * components.T
+    usual = np.nan_to_num(row_median(np.where(weights > 0, weights, np.nan).T), nan=1)
+    factors = shared / np.sqrt(np.outer((variances - noise) * noise, usual))
+    alone = replace(likelihood, values=factors, weights=np.broadcast_to(usual, factors.shape))
+    whole = (usual * alone.changes**2).sum(axis=1)
+    return factors[(alone.residuals**2).sum(axis=1) > _VISIBLE * whole]
