@@ -132,6 +132,7 @@ def explore(page, analysis):
         def prepared(number):
             if (clear := page.locator("#select-clear")).is_visible():
                 clear.click()
+                settle(page)
             action = prepare(number)
             settle(page)
             return action
