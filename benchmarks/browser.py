@@ -37,9 +37,11 @@ window.fetch = (...request) => {
   open++;
   return send(...request).finally(() => { open--; heard = performance.now(); });
 };
+// Dash marks that a callback runs, also the one that reads ahead; the grid tells screen readers.
+const isUnseen = ({ target }) =>
+  target.matches?.("#react-entry-point, .ag-aria-description-container");
 new MutationObserver((changes) => {
-  // There Dash keeps an unseen mark while any callback runs, also the one that reads ahead.
-  if (changes.every(({ target }) => target.id === "react-entry-point")) return;
+  if (changes.every(isUnseen)) return;
   heard = performance.now();
   requestAnimationFrame(() => setTimeout(() => (drawn = performance.now())));
 }).observe(document, {
