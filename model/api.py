@@ -108,7 +108,7 @@ def advise(data: Data | Experiment, **settings: Any) -> "Advice":
     from meltscope.model.explore import advice
 
     experiment, options = _resolved(data, settings)
-    if "lengthscales" in ASSAYS[experiment.assay].unused_options:
+    if not ASSAYS[experiment.assay].has_advice:
         raise InputError("Advice is for melting curves. Start this assay with the defaults.")
     return advice.advise(experiment, options)
 

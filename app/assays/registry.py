@@ -33,7 +33,6 @@ class Presentation:
     tables: the content of each table that can be taken away.
     signed_effect: the effect that every compared ID has. signs: what a positive effect means.
     chance_needs_replicates: whether its check of chance needs two in two conditions.
-    has_advice: whether there are models to advise on.
     """
 
     small_curves: Callable[..., SmallCurves]
@@ -48,7 +47,6 @@ class Presentation:
     signs: str
     small_holds_all: bool = True
     chance_needs_replicates: bool = True
-    has_advice: bool = False
 
 
 _RATIO = Presentation(
@@ -75,7 +73,6 @@ PRESENTATIONS: dict[AssayName, Presentation] = {
         quality=quality_words.MELTING,
         signed_effect="abc",
         signs="Area and shift are positive where the condition is the more stable.",
-        has_advice=True,
     ),
     "dose": replace(
         _RATIO,

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 from dash import Input, Output, State, callback, dcc, html
 
-from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import melting as figures
 from meltscope.app.figures import style
 from meltscope.app.jobs import client as jobs
@@ -19,6 +18,7 @@ from meltscope.app.ui.biology import gene_names
 from meltscope.app.ui.navigation import Query, Route, dataset_url, open_dataset, refresh
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import choice_label
+from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.options import Options
 
@@ -30,7 +30,7 @@ _PREPARING = ("scaling", "method", "normalise", "per_node_levels", *_FILTERS)
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
     """The advice is on the scaling and filters of the Fit page's form."""
-    if not presentation_of(dataset.experiment).has_advice:
+    if not ASSAYS[dataset.experiment.assay].has_advice:
         return _nothing_to_choose(dataset)
     like, given = query.get("like"), options_form.asked_for(dataset, query)
     task = _task(dataset, given)

@@ -72,7 +72,7 @@ def _form(dataset: Dataset, options: Options, guess: str | None) -> html.Section
     advice = ui.link_button("Advise me", dataset_url(dataset.id, "advice"), "quiet small push")
     return ui.card(
         None,
-        ui.row(html.H2("Options"), advice if presentation_of(experiment).has_advice else None),
+        ui.row(html.H2("Options"), advice if ASSAYS[experiment.assay].has_advice else None),
         html.Div(
             [
                 _about_control(experiment, options.control, guess),

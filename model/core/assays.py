@@ -23,6 +23,7 @@ class AssayDescription:
     effects: the main one first. A result leaves empty those that its design cannot give.
     directions: the words for the signs of an effect.
     unused_options: those without a meaning.
+    has_advice: whether there are models to advise on.
     chance_check, chance_check_method: the name of what `swap` does, and a sentence on it.
     """
 
@@ -34,6 +35,7 @@ class AssayDescription:
     chance_check: str
     chance_check_method: str
     unused_options: tuple[str, ...] = ()
+    has_advice: bool = False
 
 
 _BALANCED_SWAP = (
@@ -62,6 +64,7 @@ ASSAYS: dict[AssayName, AssayDescription] = {
         (Effect("delta_tm", "ΔTm", "°C"), Effect("abc", "Area", "°C")),
         ("stabilised", "destabilised"),
         *_BALANCED_SWAP,
+        has_advice=True,
     ),
     "dose": AssayDescription(
         "dose",
