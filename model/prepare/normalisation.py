@@ -147,7 +147,7 @@ def _global_shift(
         return shared, []
     slope = np.gradient(typical[known], temperatures[known])
     basis = np.c_[slope, np.gradient(slope, temperatures[known]), np.ones(known.sum())]
-    weights = np.linalg.lstsq(basis, offsets[:, known].T)[0].T
+    weights = _without_the_oddest_temperature(basis, offsets[:, known], conditions)
     means = group_mean(weights, conditions)[conditions]
     shifts, scatter = means[:, 0], (weights - means)[:, 0]
     f_ratio = (shifts.var() / between) / ((scatter.var() + _LEAST_VARIANCE) / within)
@@ -159,6 +159,21 @@ def _global_shift(
         "Most IDs melt at another temperature in one condition, in all of its replicates. This "
         "was kept as an effect of the treatment, and not normalised away."
     ]
+
+
+def _without_the_oddest_temperature(
+    basis: np.ndarray, offsets: np.ndarray, conditions: np.ndarray
+) -> np.ndarray:
+    """(runs, terms) by least squares. One channel that is off in all runs of a condition, where
+    the curves are steep, would otherwise pass for a shift."""
+    means, choices = group_mean(offsets, conditions), ~np.eye(len(basis), dtype=bool)
+
+    def misfit(kept: np.ndarray) -> float:
+        fitted = basis[kept] @ np.linalg.lstsq(basis[kept], means[:, kept].T)[0]
+        return np.square(means[:, kept].T - fitted).sum()
+
+    kept = min(choices, key=misfit)
+    return np.linalg.lstsq(basis[kept], offsets[:, kept].T)[0].T
 
 
 def median_curves(before: Curves, after: Curves) -> pd.DataFrame:

@@ -35,6 +35,15 @@ def test_a_shift_of_many_ids_is_not_erased(shifted):
     assert shifts.get(False, 0) == pytest.approx(0, abs=0.3)
 
 
+@pytest.mark.parametrize("temperature", [50, 53])
+def test_a_channel_that_is_off_in_every_run_of_a_condition_is_no_shift(temperature):
+    table = api.simulate(300, shifted=0, replicates=3).table
+    is_off = table["condition"].eq("drug") & table["temperature"].eq(temperature)
+    result = api.fit(table.assign(value=table["value"] * (1 + is_off)), null_samples=0)
+    assert is_off.any()
+    assert result.comparisons["delta_tm"].median() == pytest.approx(0, abs=0.15)
+
+
 @pytest.mark.parametrize(("floor", "unit"), [(0.02, 1), (0.02, 1e280), (0, 1)])
 def test_a_background_under_unequal_loading_is_evened_out(floor, unit):
     table = api.simulate(300, shifted=0, noise=0.02, noise_growth=1, jitter=0.1).table
