@@ -17,6 +17,7 @@ from benchmarks.baselines import real_data
 from benchmarks.operations import QUIET, print_table, sizes
 from meltscope.model.simulate import TEMPERATURES, simulate
 
+REPEATS = 4
 WITH_API = "import sys; from meltscope.model import api; files = sys.argv[1:]; "
 
 
@@ -40,9 +41,8 @@ def main():
 def against_release(size):
     if size.baseline:
         file = real_data() / "staurosporine" / "staurosporine.csv"
-        yield ratio(
-            "Staurosporine, against the baseline", fit(file), fit(file, release=size.baseline), 0.7
-        )
+        runs = [(fit(file), fit(file, release=size.baseline)) for _ in range(REPEATS)]
+        yield ratio("Staurosporine, against the baseline", *map(min, zip(*runs, strict=True)), 0.7)
 
 
 def untidy(size):
@@ -91,7 +91,7 @@ def ratio(what, one, other, target):
 def fit_table(table, *flags):
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(Path(folder, "simulated.csv"), index=False)
-        return fit(Path(folder, "simulated.csv"), *flags)
+        return min(fit(Path(folder, "simulated.csv"), *flags) for _ in range(2))
 
 
 def fit(file, *flags, release=None):
@@ -102,7 +102,8 @@ def fit(file, *flags, release=None):
 
 def python(*arguments, release=None):
     path = {"PYTHONPATH": str(Path(release).resolve())} if release else {}
-    environment = os.environ | {"OMP_NUM_THREADS": "1"} | path
+    # Python keeps the compiled modules, as it does for an installed package.
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""} | path
     with subprocess.Popen(
         [sys.executable, *arguments], cwd=release, env=environment, **QUIET
     ) as process:

@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens whole. workspaces/make.py says what is in it."""
+"""What earlier releases stored opens whole. workspaces/make.py says what is in it."""
 
 import io
 import json
@@ -16,13 +16,13 @@ from meltscope.app.jobs import client as jobs
 from meltscope.app.pages import advice as advice_page
 from meltscope.app.store import archive
 from meltscope.app.store.migrations import FORMAT
-from meltscope.app.store.workspace import Workspace
 from meltscope.model import api
 from meltscope.model.core.options import Options
 from tests.app.running import assert_same_tables, wait_until
-from tests.app.store.workspaces.make import make
+from tests.app.store.workspaces.make import RESPONSES, make
 
 FORMAT_1 = Path(__file__).with_name("workspaces") / "format-1-full"
+FORMAT_2 = FORMAT_1.with_name("format-2-full")
 FINISHED = ["moderated", "peptides", "gpmelt"]
 
 
@@ -178,10 +178,22 @@ def test_accessions_in_an_old_result_get_their_genes(analyses):
     assert analyses["moderated"].result.fits["gene"][0] == "GAPDH"
 
 
-def test_today_s_format_can_be_stored_for_the_next_migration(tmp_path):
-    make(tmp_path)
-    workspace = Workspace(tmp_path / "workspace")
+def assert_opens_whole(folder, workspace):
+    shutil.copytree(folder / "workspace", workspace.path, dirs_exist_ok=True)
     analyses = {each.name: each for dataset in workspace.datasets() for each in dataset.analyses()}
-    for name in FINISHED:
-        assert_as_the_release_gave(analyses[name], tmp_path)
+    for name in (*FINISHED, *RESPONSES):
+        assert_as_the_release_gave(analyses[name], folder)
     assert [job.name for job in workspace.unfinished_jobs()] == ["interrupted", "advice"]
+    (biology,) = analyses["moderated"].tasks()
+    assert set(biology.output["enrichment"]["set"]) == {"first"}
+    with (folder / "simulated.meltscope").open("rb") as file:
+        assert_as_the_release_gave(archive.imported(workspace, file).analyses()[1], folder)
+
+
+def test_format_2_opens_whole(workspace):
+    assert_opens_whole(FORMAT_2, workspace)
+
+
+def test_today_s_format_can_be_stored_for_the_next_migration(tmp_path_factory, workspace):
+    make(folder := tmp_path_factory.mktemp("stored"))
+    assert_opens_whole(folder, workspace)

@@ -2,8 +2,9 @@
 
     python -m tests.app.store.workspaces.make FOLDER
 
-Run it at a release. `format-1-full` was made by the same steps with release 0.1.0.
-Beside the workspace it stores an exported data set, and the numbers that today's code gives.
+Run it at a release. `format-2-full` is from 0.2.0, and `format-1-full` from 0.1.0, which had
+only the melting curves. Beside the workspace it stores an exported data set, and the numbers that
+today's code gives.
 """
 
 import io
@@ -17,13 +18,20 @@ from types import SimpleNamespace
 from meltscope.app.jobs.runner import _work
 from meltscope.app.jobs.tasks import TASKS
 from meltscope.app.store import archive
+from meltscope.app.store.set_files import SetFiles
 from meltscope.app.store.workspace import Workspace
-from meltscope.model.api import Options, posterior_curves, simulate
+from meltscope.model.api import Options, posterior_curves, simulate, simulate_doses, simulate_ratios
 from meltscope.model.compute.fingerprint import FINGERPRINT
 from meltscope.model.compute.workers import Compute
 
 IDS_WITH_CURVES = 2
 ROWS_APART = 7
+IN_2D = {"doses": (0, 0.02, 0.2, 1, 5), "replicates": 1, "temperatures": (44, 48, 52, 56, 60)}
+RESPONSES = {
+    "doses": simulate_doses(30, responding=0.2, seed=4),
+    "2d": simulate_doses(30, responding=0.2, cultures=0.1, seed=5, **IN_2D),
+    "ratios": simulate_ratios(100, responding=0.1, pattern=0.3, seed=6),
+}
 
 
 def add_dataset(workspace, name, made, **choices):
@@ -79,9 +87,18 @@ def make(folder):
     finish(proteins.new_task("advice", {"options": asdict(Options())}))
     designed.new_task("advice", {"options": asdict(Options())})
 
+    sets = SetFiles(proteins)
+    sets.add("simulated.gmt", "\t".join(["first", "", *moderated.result.fits["id"][:9]]).encode())
+    finish(moderated.new_task("biology", {"sets": sets.digests()}))
+
+    responses = [
+        finish(add_dataset(workspace, name, made).new_analysis(Options(null_samples=1), name))
+        for name, made in RESPONSES.items()
+    ]
+
     (folder / "simulated.meltscope").write_bytes(b"".join(archive.exported(designed)))
     (folder / "expected").mkdir()
-    for analysis in (moderated, kept, gpmelt):
+    for analysis in (moderated, kept, gpmelt, *responses):
         keep_numbers(analysis, folder / "expected")
 
 
