@@ -19,7 +19,8 @@ _CLEAR_RESPONSE = 5.0  # As a log Bayes factor.
 _ERROR_DEGREES = 6  # Of the Student's t that simulated errors are drawn from.
 _LEAST_KEPT = 0.3  # Caps how far a residual is enlarged to stand for an error.
 _TAIL_DRAWS, _TABLE_ROWS = 60, 200
-_FAR = 700.0
+_FAR = 700.0  # The table ends at a p-value that is smaller by this log, near the least float.
+_ROUNDING = 1e-6  # Statistics that differ by less are tied.
 
 
 def draw_null(
@@ -95,9 +96,11 @@ def _reshuffled(like: Likelihood, responds: np.ndarray, random: np.random.Genera
 
 def _null_table(draws: np.ndarray) -> NullTable:
     """Beyond the highest draws, p falls exponentially as they do, but no faster than one over the
-    Bayes factor."""
+    Bayes factor. Draws tie where the statistic is capped, and where orders of cultures recur."""
     draws = np.sort(draws)[::-1]
     ranks = np.unique(np.geomspace(_TAIL_DRAWS, len(draws), _TABLE_ROWS).round().astype(int))[::-1]
-    values, logs = draws[ranks - 1].tolist(), np.log(ranks / len(draws)).tolist()
+    distinct = np.unique(draws[ranks - 1])
+    as_high = (-draws).searchsorted(_ROUNDING - distinct)
+    values, logs = distinct.tolist(), np.log(as_high / len(draws)).tolist()
     tail_length = max(draws[: _TAIL_DRAWS - 1].mean().item() - values[-1], 1)
     return NullTable([*values, values[-1] + _FAR * tail_length], [*logs, logs[-1] - _FAR])
