@@ -16,7 +16,6 @@ from meltscope.model.response.samples import Design, sample_columns
 from meltscope.model.response.strays import misfits
 
 _BELOW_THE_DOSES = 10  # The curve begins this many times below the lowest dose.
-_AT_ONCE = 500
 
 
 def comparisons_of(
@@ -29,14 +28,9 @@ def comparisons_of(
     observed = as_matrix(points, result.normalisation, present)
     for learned in result.state.hierarchies[HIERARCHY].comparisons:
         design = Design.of(result.normalisation, learned.pair, result.options)
-        for start in range(0, max(len(present), 1), _AT_ONCE):
-            rows = slice(start, start + _AT_ONCE)
-            yield (
-                present[rows],
-                design,
-                ResponseModel.of(learned.model),
-                observed.take(rows, design.columns),
-            )
+        model = ResponseModel.of(learned.model)
+        for rows in design.batches(len(present)):
+            yield present[rows], design, model, observed.take(rows, design.columns)
 
 
 def change_curves(result: Result, ids: Collection[str] | None = None) -> pd.DataFrame:

@@ -39,8 +39,7 @@ def compare(design: Design, observed: Observed, options: Options, work: Work) ->
     pilot = observed.take(slice(None, None, len(observed) // count + 1))
     learn = partial(_learning_batch, design, options.normalise == "auto")
     model = ResponseModel.of(learning.map("Learning from all IDs", learn, [pilot])[0])
-    size = design.batch_size
-    batches = [observed.take(slice(at, at + size)) for at in range(0, len(observed), size)]
+    batches = [observed.take(rows) for rows in design.batches(len(observed))]
     outputs = fitting.map("Fitting", partial(fit_batch, design, model, options), batches)
     found = {name: np.concatenate([each[name] for each in outputs]) for name in outputs[0]}
 

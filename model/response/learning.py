@@ -1,6 +1,6 @@
 """Learn a comparison's model from all IDs: the noise, the nuisance and the excess."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from meltscope.model.response.samples import Design
 from meltscope.model.response.strays import LEAST_KEPT, misfits, robust
 
 _MOST_DEGREES = 30.0
+_FEWEST_DEGREES = 0.5  # That residuals must keep for their variance to be used.
 _IDS_BEHIND_EQUAL_SAMPLES = 100
 _MOST_FACTORS, _IDS_PER_SAMPLE = 3, 10
 _STRONG = 1.2  # A factor's variance, over the largest that noise gives.
@@ -42,25 +43,41 @@ def learn_model(design: Design, observed: Observed, with_factors: bool) -> Respo
     if design.has_range:
         model = _likeliest((replace(model, culture_size=x) for x in _CULTURE_SIZES), design, few)
     model = _with_noise(model, design, observed)
-    return replace(model, excess=_excess(robust(model.likelihood(design, few))))
+    return replace(model, excess=_excess(model, design, few))
+
+
+def _in_batches(
+    measure: Callable[[Likelihood], Iterable[np.ndarray]],
+    model: ResponseModel,
+    design: Design,
+    observed: Observed,
+) -> list[np.ndarray]:
+    """Arrays with a row for each ID. With many cultures, one ID's likelihood takes megabytes."""
+    found = [
+        list(measure(model.likelihood(design, observed.take(rows))))
+        for rows in design.batches(len(observed))
+    ]
+    return [np.concatenate(parts) for parts in zip(*found, strict=True)]
 
 
 def _likeliest(
     models: Iterable[ResponseModel], design: Design, observed: Observed
 ) -> ResponseModel:
-    def log_likelihood(model: ResponseModel) -> float:
-        fit = model.likelihood(design, observed)
-        return _of_all_ids(*(logsumexp(x, axis=0) for x in (fit.log_unchanged, fit.log_responding)))
+    def evidence(fit: Likelihood) -> list[np.ndarray]:
+        return [logsumexp(x, axis=0) for x in (fit.log_unchanged, fit.log_responding)]
 
-    return max(models, key=log_likelihood)
+    return max(models, key=lambda x: _of_all_ids(*_in_batches(evidence, x, design, observed)))
 
 
-def _excess(likelihood: Likelihood) -> float:
+def _excess(model: ResponseModel, design: Design, observed: Observed) -> float:
     """How far IDs change without a response. An excess must be clearly better than none."""
-    heights = Heights(likelihood)
-    return max(
-        _EXCESSES, key=lambda x: _of_all_ids(*heights.log_evidence(x)) - _CLEAR_GAIN * (x > 1)
-    )
+
+    def evidence(fit: Likelihood) -> list[np.ndarray]:
+        heights = Heights(robust(fit))
+        return [np.column_stack(heights.log_evidence(x)) for x in _EXCESSES]
+
+    logs = dict(zip(_EXCESSES, _in_batches(evidence, model, design, observed), strict=True))
+    return max(logs, key=lambda x: _of_all_ids(*logs[x].T) - _CLEAR_GAIN * (x > 1))
 
 
 def _of_all_ids(unchanged: np.ndarray, responding: np.ndarray) -> float:
@@ -71,39 +88,61 @@ def _of_all_ids(unchanged: np.ndarray, responding: np.ndarray) -> float:
 
 
 def _with_noise(model: ResponseModel, design: Design, observed: Observed) -> ResponseModel:
-    """One round: the trend from blocks, then the samples, then the spread between IDs."""
-    fit = model.likelihood(design, observed)
-    squares = fit.residuals**2 * np.exp(model.trend(design, observed))
-    logs = _log_variances(squares @ design.blocks, fit.kept @ design.blocks)
+    """One round of learning it."""
+    for step in (_with_trend, _with_samples, _with_spread):
+        model = step(model, design, observed)
+    return model
+
+
+def _squares_and_kept(fit: Likelihood) -> tuple[np.ndarray, np.ndarray]:
+    return fit.residuals**2, fit.kept
+
+
+def _with_trend(model: ResponseModel, design: Design, observed: Observed) -> ResponseModel:
+    """How the noise of a block goes with the counts and the intensity."""
+    squares, kept = _in_batches(_squares_and_kept, model, design, observed)
+    squares, degrees = squares * np.exp(model.trend(design, observed)), kept @ design.blocks
+    if (degrees > _FEWEST_DEGREES).sum() < FEWEST_IDS:
+        return model
+    logs = _log_variances(squares @ design.blocks, degrees)
     covariates = observed.covariates(design)[:, design.blocks.argmax(axis=0)][np.isfinite(logs)]
     middles = np.median(covariates, axis=0)
     terms = np.c_[np.ones(len(covariates)), covariates - middles]
     slopes = np.linalg.solve(terms.T @ terms + np.eye(3), terms.T @ logs[np.isfinite(logs)])[1:]
     limits = np.quantile(terms[:, 1:] @ slopes, [0.01, 0.99])
-    model = replace(model, slopes=slopes, middles=middles, limits=limits)
+    return replace(model, slopes=slopes, middles=middles, limits=limits)
 
-    fit = model.likelihood(design, observed)
-    misfit = np.where(fit.kept > LEAST_KEPT, misfits(fit), np.nan)
+
+def _with_samples(model: ResponseModel, design: Design, observed: Observed) -> ResponseModel:
+    """How much noisier each sample is than the others."""
+    misfit, kept = _in_batches(lambda fit: (misfits(fit), fit.kept), model, design, observed)
+    misfit[kept <= LEAST_KEPT] = np.nan
     medians, counts = np.log(row_median(misfit.T).clip(1e-6)), np.isfinite(misfit).sum(axis=0)
     own = (
         np.nan_to_num(medians - row_median(medians)) * counts / (counts + _IDS_BEHIND_EQUAL_SAMPLES)
     )
-    model = replace(model, offsets=model.offsets + own)
+    return replace(model, offsets=model.offsets + own)
 
-    fit = robust(model.likelihood(design, observed))
-    degrees, log_scale = _inverse_chi_squared((fit.residuals**2).sum(axis=1), fit.kept.sum(axis=1))
+
+def _with_spread(model: ResponseModel, design: Design, observed: Observed) -> ResponseModel:
+    """The size of the noise, and how far it differs between IDs."""
+    squares, kept = _in_batches(lambda fit: _squares_and_kept(robust(fit)), model, design, observed)
+    if (kept.sum(axis=1) > _FEWEST_DEGREES).sum() < FEWEST_IDS:
+        return model
+    degrees, log_scale = _inverse_chi_squared(squares.sum(axis=1), kept.sum(axis=1))
     return replace(model, offsets=model.offsets + log_scale, degrees=degrees)
 
 
 def _log_variances(squares: np.ndarray, degrees: np.ndarray) -> np.ndarray:
     """Unbiased for the log variance; NaN without degrees of freedom."""
-    half = np.where(degrees > 0.5, degrees / 2, np.nan)
-    return np.log(squares / 2 + 1e-4 * np.median(squares[degrees > 0.5]) + 1e-9) - digamma(half)
+    known = degrees > _FEWEST_DEGREES
+    half = np.where(known, degrees / 2, np.nan)
+    return np.log(squares / 2 + 1e-4 * np.median(squares[known]) + 1e-9) - digamma(half)
 
 
 def _inverse_chi_squared(squares: np.ndarray, degrees: np.ndarray) -> tuple[float, float]:
     """Its degrees of freedom and log scale, from the moments of the log variances, as in limma."""
-    logs, known = _log_variances(squares, degrees), degrees > 0.5
+    logs, known = _log_variances(squares, degrees), degrees > _FEWEST_DEGREES
     spread = logs[known].var() - polygamma(1, degrees[known] / 2).mean()
     spread = np.clip(spread, polygamma(1, _MOST_DEGREES / 2), polygamma(1, 0.5))
     half = brentq(lambda x: polygamma(1, x) - spread, 0.4, _MOST_DEGREES)
@@ -125,6 +164,7 @@ def _factors(likelihood: Likelihood) -> np.ndarray:
     # The noise beside the first component, beside the first two, and so on.
     dimensions = likelihood.kept.sum() / ids - np.arange(1, len(variances) + 1)
     noise = ((residuals**2).sum() / ids - variances.cumsum()) / dimensions.clip(1e-9)
+    noise = noise.clip(1e-9)
     stands_out = variances > _STRONG * noise * (1 + np.sqrt(samples / ids)) ** 2
     if not (count := np.cumprod(stands_out & (dimensions > 1)).sum()):
         return np.zeros((0, samples))

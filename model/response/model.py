@@ -11,6 +11,8 @@ from meltscope.model.response.samples import Design
 
 # Where the IDs are too few to tell: of log2 values, and the SD of a culture's own curve.
 USUAL_VARIANCE, USUAL_DEGREES, USUAL_CULTURE_SIZE = 0.02, 3.0, 0.06
+# No instrument is as precise. Below it, values without noise would be lost in rounding.
+_LEAST_VARIANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,9 @@ class ResponseModel:
         return ((observed.covariates(design) - self.middles) @ self.slopes).clip(*self.limits)
 
     def likelihood(self, design: Design, observed: Observed) -> Likelihood:
-        weights = np.exp(-self.offsets - self.trend(design, observed)) * ~np.isnan(observed.logs)
+        variances = np.exp(self.offsets + self.trend(design, observed)).clip(_LEAST_VARIANCE)
+        weights = ~np.isnan(observed.logs) / variances
         cultures = self.culture_size * design.culture_basis.T
+        cultures = cultures[cultures.any(axis=1)]  # Of size zero, they would only cost.
         prior = Prior(self.factors, cultures, float(self.degrees), float(self.excess))
         return Likelihood(design, prior, np.nan_to_num(observed.logs), weights)

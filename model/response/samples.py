@@ -141,6 +141,11 @@ class Design:
         columns = len(self.samples) + self.shapes.shape[1] * self.height_basis.shape[1]
         return max(1, _BATCH_CELLS // (terms * columns))
 
+    def batches(self, ids: int) -> list[slice]:
+        """The rows of so many IDs. No IDs are one empty batch."""
+        size = self.batch_size
+        return [slice(at, at + size) for at in range(0, max(ids, 1), size)]
+
     @cached_property
     def doses(self) -> np.ndarray:
         """Those above the vehicle's, in µM."""

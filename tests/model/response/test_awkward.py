@@ -34,6 +34,12 @@ ONE_DOSE = without(DOSES, DOSES.index > 0)
 OTHER_COMPOUND = DOSES[DOSES["protein"] != FIRST].assign(
     condition="other", dose=lambda table: 2 * table["dose"], value=lambda table: 1 / table["value"]
 )
+EXACT = RATIOS.assign(
+    value=1 + 99.0 * (RATIOS["protein"].eq(FIRST) & RATIOS["condition"].eq("drug"))
+)
+TWO_PLEXES = HEATED_RATIOS[HEATED_RATIOS["replicate"] != "3"].assign(
+    plex=lambda table: table["replicate"] + table["temperature"].astype(str)
+)
 CASES = {
     "one ID, doses": (DOSES[DOSES["protein"] == FIRST], {}),
     "one ID, ratios": (RATIOS[RATIOS["protein"] == FIRST], {}),
@@ -55,6 +61,8 @@ CASES = {
     "zeros, ratios": (with_value(RATIOS, 0.0), {}),
     "one flat ID": (with_value(DOSES, 5.0), {"normalise": "none"}),
     "all flat": (RATIOS.assign(value=RATIOS.index // 8 + 1.0), {}),
+    "no noise": (EXACT, {}),
+    "two plexes of one against one": (TWO_PLEXES, {"assay": "ratio"}),
     "excluded, doses": (DOSES, {"exclude": (("compound", "1"), ("compound", "2", FIRST))}),
     "excluded, ratios": (RATIOS, {"exclude": (("drug", "1"), ("vehicle", "2", FIRST))}),
     "few peptides": (RATIOS.assign(peptides=1 + RATIOS.index // 8), {"min_peptides": 2}),

@@ -1,0 +1,29 @@
+"""What a comparison learns from all IDs."""
+
+import numpy as np
+
+from meltscope.model import api
+from meltscope.model.core.options import Options
+from meltscope.model.response.learning import learn_model
+from meltscope.model.response.likelihood import Likelihood
+from meltscope.model.response.model import Observed
+from meltscope.model.response.samples import Design, samples_of
+
+
+def test_cultures_are_learned_a_batch_at_a_time_with_the_same_result(monkeypatch):
+    table = api.simulate_ratios(2, replicates=3, temperatures=(46, 50, 54)).table
+    design = Design.of(samples_of(api.read(table, assay="ratio")), ("drug", "vehicle"), Options())
+    random = np.random.default_rng(0)
+    logs = random.normal(0, 0.1, (60, 18)) + random.normal(0, 0.1, (60, 6))[:, design.cultures]
+    observed = Observed(logs, np.zeros_like(logs))
+    at_once = learn_model(design, observed, True).as_lists()
+
+    sizes, columns = [], Likelihood._columns.func
+    counted = property(lambda fit: sizes.append(len(fit.values)) or columns(fit))
+    monkeypatch.setattr(Design, "batch_size", 25)
+    monkeypatch.setattr(Likelihood, "_columns", counted)
+    in_batches = learn_model(design, observed, True).as_lists()
+    assert max(sizes) == 25
+    assert at_once["culture_size"] > 0
+    for name, value in at_once.items():
+        np.testing.assert_allclose(in_batches[name], value, atol=1e-9)
