@@ -14,7 +14,8 @@ def of_doses(result: Result) -> list[str]:
     )
     effects = (
         "The change is the posterior mean at the top dose{}. The pEC50 is the posterior median, "
-        "and is given where it lies within the doses and the change’s interval excludes zero."
+        "and is given where it lies within the doses, the change’s interval excludes zero and the "
+        "Bayes factor favours a response."
     )
     return _steps(result, model, effects)
 
@@ -34,7 +35,7 @@ def _steps(result: Result, model: str, effects: str) -> list[str]:
         where = ", at the temperature where its interval stays furthest from zero"
         over_temperature = [
             "Each temperature had its own level, and the changes had a Gaussian process prior over "
-            "temperature, with a constant and a squared-exponential part. Below them, each culture "
+            "temperature, with a constant and a squared-exponential part. Each culture "
             "departed from the others by a Gaussian process of its own."
         ]
         kinds = [
@@ -88,6 +89,7 @@ def _test(result: Result) -> list[str]:
     return [
         "Each protein was tested by the Bayes factor for a response against the changes that "
         "proteins show without one, which were learned from the experiment. It was capped so that "
-        f"no single point could carry it. P-values came from {draws} (seed {result.options.seed}).",
+        f"no single point could carry it. P-values came from {draws} (seed {result.options.seed}), "
+        "with an exponential tail beyond the highest draws.",
         HITS,
     ]

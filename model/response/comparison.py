@@ -91,7 +91,9 @@ def effect_table(design: Design, found: Arrays) -> pd.DataFrame:
     table["change_of"] = kinds if design.has_range else None
     columns = CHANGE_COLUMNS | (POTENCY_COLUMNS if design.has_doses else {})
     if design.has_doses:
-        table["pec50_note"] = _why_no_pec50(table, design.doses)
+        # Of many temperatures, the peak's interval often excludes zero by chance.
+        responds = _excludes_zero(table, "log2_change") & (found["statistic"] > 0)
+        table["pec50_note"] = _why_no_pec50(table["pec50"], responds, design.doses)
         table.loc[table["pec50_note"].notna(), ["pec50", "pec50_low", "pec50_high"]] = np.nan
     table = table[list(columns)].astype(columns).where(pd.Series(found["is_compared"]), axis=0)
     return table.assign(
@@ -99,13 +101,13 @@ def effect_table(design: Design, found: Arrays) -> pd.DataFrame:
     )
 
 
-def _why_no_pec50(table: pd.DataFrame, doses: np.ndarray) -> pd.Series:
+def _why_no_pec50(pec50s: pd.Series, responds: pd.Series, doses: np.ndarray) -> pd.Series:
     weakest, strongest = MICROMOLAR - np.log10(doses[[-1, 0]])
-    return pd.Series(None, table.index, "str").case_when(
+    return pd.Series(None, pec50s.index, "str").case_when(
         [
-            (~_excludes_zero(table, "log2_change"), "no response"),
-            (table["pec50"] > strongest, "beyond the doses (below the lowest)"),
-            (table["pec50"] < weakest, "beyond the doses (above the top)"),
+            (~responds, "no response"),
+            (pec50s > strongest, "beyond the doses (below the lowest)"),
+            (pec50s < weakest, "beyond the doses (above the top)"),
         ]
     )
 

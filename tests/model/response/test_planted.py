@@ -131,3 +131,9 @@ def test_an_ec50_beyond_the_doses_says_on_which_side():
         "beyond the doses (below the lowest)",
         "beyond the doses (above the top)",
     ]
+
+
+def test_flat_proteins_of_a_2d_experiment_seldom_get_an_ec50():
+    made = api.simulate_doses(300, responding=0, **IN_2D)
+    notes = api.fit(made.table, null_samples=0).comparisons["pec50_note"]
+    assert notes.eq("no response").mean() > 0.9
