@@ -118,7 +118,6 @@ def biology(result: Result, sets: Files = ()) -> Biology:
 
     >>> biology(result).enrichment.query("representative")
     """
-
     from meltscope.model.biology.questions import ask_biology
 
     return ask_biology(result, read_set_files(_paths(sets)))
@@ -130,16 +129,6 @@ def annotation(result: Result, sets: Files = ()) -> Annotation:
     >>> annotation(result).members("GO molecular function", "GO:0004672")
     """
     return annotate(result.fits, read_set_files(_paths(sets)))
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"meltscope.model.explore.{_MODULES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
 
 
 def neighbours(
@@ -154,6 +143,16 @@ def neighbours(
     curves, id = soluble_curves(result), ids_named([protein], result.fits)[0]
     condition = find(condition, list(curves.fractions))
     return nearest_neighbours(curves, annotation(result, sets), id, condition, count)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"meltscope.model.explore.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def _paths(files: Files) -> list[Path]:

@@ -16,6 +16,7 @@ from meltscope.app.ui.biology import biology_of, command_of
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, analysis_url, keep_in_address, result_of
 from meltscope.app.ui.selection import Selection, comparison_name, rows_to_export
+from meltscope.model.core.names import counted
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
@@ -72,7 +73,7 @@ def _scopes(analysis: Analysis, selection: Selection) -> dict[str, str]:
     if any_hits and comparison:
         scopes["hits"] = f"{any_hits:,} with a hit in any comparison"
     if hits:
-        scopes["comparison-hits"] = f"{hits:,} hit{'s' * (hits != 1)}{where}"
+        scopes["comparison-hits"] = counted(hits, "hit") + where
     if selection.is_filtered or selection.sort or comparison:
         scopes["selected"] = f"{selected:,} selected{where}"
     return scopes

@@ -13,6 +13,7 @@ from meltscope.app.ui.navigation import Query, dataset_url, open_dataset
 from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.names import plural
 from meltscope.model.core.profiles import MOST_RUNS
 
 _AXES = {"temperature": "°C", "dose": "µM"}
@@ -46,10 +47,10 @@ def stats(experiment: Experiment) -> html.Div:
     side = "compound" if "dose" in _axes(experiment) else "condition"
     figures = [
         ui.stat(len(experiment.annotations), "IDs"),
-        ui.stat(len(replicates), side + "s" * (len(replicates) > 1)),
+        ui.stat(len(replicates), plural(len(replicates), side)),
         ui.stat(
             most if most == fewest else f"{fewest}–{most}",
-            "replicates each" if most > 1 else "replicate each",
+            f"{plural(most, 'replicate')} each",
         ),
         *(_axis_stat(points[axis], axis) for axis in _axes(experiment)),
         ui.stat(len(points), "measurements"),
@@ -67,7 +68,7 @@ def _axis_stat(values: pd.Series, axis: str) -> html.Div:
     steps = np.sort(values.unique())
     steps = steps[steps > 0] if axis == "dose" else steps
     span = " to ".join(dict.fromkeys(f"{each:g}" for each in steps[[0, -1]]))
-    return ui.stat(len(steps), f"{axis}{'s' * (len(steps) > 1)}, {span} {_AXES[axis]}")
+    return ui.stat(len(steps), f"{plural(len(steps), axis)}, {span} {_AXES[axis]}")
 
 
 def _curves(experiment: Experiment) -> pd.DataFrame:

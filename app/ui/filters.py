@@ -13,6 +13,7 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.id_table import COLUMNS
 from meltscope.app.ui.navigation import Route, open_analysis, result_of
 from meltscope.app.ui.selection import CUTS, FILTERS, Selection
+from meltscope.model.core.names import counted
 from meltscope.model.explore.listing import comparison_names, has, listing
 from meltscope.model.explore.pasted_names import find_pasted
 
@@ -81,7 +82,7 @@ def _active(analysis: Analysis, selection: Selection) -> list[Any]:
     elif selection.names.strip():
         found = find_pasted(selection.names, listing(result_of(analysis), selection.comparison))
         count = len(found.names)
-        parts.insert(0, _chip(f"{count:,} pasted name{'s' * (count != 1)}", "names"))
+        parts.insert(0, _chip(counted(count, "pasted name"), "names"))
         if found.missing:
             text = f"Not in this analysis ({len(found.missing):,}): {', '.join(found.missing)}"
             parts.append(

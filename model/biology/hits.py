@@ -1,16 +1,12 @@
 """Who was tested in each comparison, and which way they moved, whatever the assay."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
+from meltscope.model.annotation.matching import Annotation
 from meltscope.model.biology.protein_numbers import how_well_measured
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.result import Result, is_hit, whole_ids
-
-if TYPE_CHECKING:
-    from meltscope.model.annotation.matching import Annotation
 
 # The effect whose sign is a protein's direction: the first of these that the comparisons have.
 _EFFECTS = ("log2_change", "abc")
@@ -39,7 +35,7 @@ def tests_by_comparison(result: Result) -> dict[Pair, pd.DataFrame]:
     return by_pair
 
 
-def tests_per_gene(result: Result, annotation: "Annotation") -> dict[Pair, pd.DataFrame]:
+def tests_per_gene(result: Result, annotation: Annotation) -> dict[Pair, pd.DataFrame]:
     """A gene counts once, under one ID in all comparisons: a hit, or else the best measured."""
     tests = tests_by_comparison(result)
     if not tests:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from meltscope.model.core.arrays import half_crossing
 from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.result import Result
 
@@ -58,15 +59,9 @@ def _melting_numbers(points: pd.DataFrame) -> list[Number]:
     curves = points.groupby(["id", "temperature"], observed=True)["normalised"].mean().unstack()
     curves = curves.rename(index=str).sort_index(axis=1).interpolate(method="index", axis=1)
     fractions = curves.div(curves.iloc[:, 0].where(curves.iloc[:, 0] > 0), axis=0).dropna()
-    values, temperatures = fractions.to_numpy(), fractions.columns.to_numpy(dtype=float)
-    rows, after = np.arange(len(values)), (values <= 0.5).argmax(axis=1)
-    melts = after > 0
-    above, below = values[rows, after - 1][melts], values[rows, after][melts]
-    melting_point = np.full(len(values), np.inf)  # Above the range, if half is never lost.
-    melting_point[melts] = np.interp(
-        after[melts] - (0.5 - below) / (above - below), np.arange(len(temperatures)), temperatures
-    )
+    temperatures = fractions.columns.to_numpy(dtype=float)
+    melting_points = pd.Series(half_crossing(temperatures, fractions.to_numpy()), fractions.index)
     return [
-        Number("melts {} °C", pd.Series(melting_point, fractions.index)),
+        Number("melts {} °C", melting_points.fillna(np.inf)),  # Above the range, if it never does.
         Number(f"stays {{}}% soluble at {temperatures[-1]:g} °C", 100 * fractions.iloc[:, -1]),
     ]

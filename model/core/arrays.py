@@ -45,6 +45,16 @@ def positive_log(values: np.ndarray) -> np.ndarray:
     return np.log(np.where(values > 0, values, np.nan))
 
 
+def half_crossing(temperatures: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    """Where each curve first falls to one half, on the line between two of its points. NaN if it
+    never does, or starts below."""
+    after = (fractions <= 0.5).argmax(axis=-1)
+    before = (after - 1).clip(0)
+    high, low = (np.take_along_axis(fractions, at[..., None], -1)[..., 0] for at in (before, after))
+    cold, hot = temperatures[before], temperatures[after]
+    return cold + (hot - cold) * ratio(high - 0.5, high - low)
+
+
 def q_values(p_values: pd.Series) -> pd.Series:
     """Benjamini and Hochberg's, among the p-values that there are. SciPy's function takes no NaN,
     and is in a module that takes as long to import as a proteome takes to read."""

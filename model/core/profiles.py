@@ -14,7 +14,7 @@ from meltscope.model.core.arrays import positive_log, ratio, row_mean, row_media
 from meltscope.model.core.curves import Curves
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import Sample as Sample
-from meltscope.model.core.names import listed
+from meltscope.model.core.names import listed, plural
 
 MOST_RUNS = 60
 MANY_CURVES = 30
@@ -88,7 +88,7 @@ class RunProfiles:
     def name(self, *runs: int) -> str:
         """Such as "drug, replicates 1 and 2"."""
         return ", and ".join(
-            f"{condition}, replicate{'s' * (len(own) > 1)} {listed(own)}"
+            f"{condition}, {plural(len(own), 'replicate')} {listed(own)}"
             for condition, own in self.runs.loc[list(runs)].groupby("condition")["replicate"]
         )
 

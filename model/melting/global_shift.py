@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import stdtrit
 
-from meltscope.model.core.arrays import ratio, row_mean, row_median
+from meltscope.model.core.arrays import half_crossing, ratio, row_mean, row_median
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.profiles import MANY_CURVES
 from meltscope.model.quality.evidence import Evidence
@@ -46,15 +46,10 @@ def global_shift(evidence: Evidence) -> Iterator[Finding]:
 def _melting_points(values: np.ndarray, evidence: Evidence) -> np.ndarray:
     """(runs, IDs): where each curve first falls to half, between its measured points."""
     shared = (~np.isnan(values)).any(axis=1).all(axis=0)
-    if shared.sum() > values.shape[2] / 3:  # Interpolating on unlike grids would differ.
-        values, temperatures = values[..., shared], evidence.profiles.temperatures[shared]
-    else:
+    if shared.sum() <= values.shape[2] / 3:
         return np.empty((len(values), 0))
-    fractions = ratio(values, values[..., :1])
-    after = (fractions <= 0.5).argmax(axis=-1)[..., None]
-    high, low = (np.take_along_axis(fractions, at.clip(0), -1)[..., 0] for at in (after - 1, after))
-    cold, hot = temperatures[(after[..., 0] - 1).clip(0)], temperatures[after[..., 0]]
-    return cold + (hot - cold) * ratio(high - 0.5, high - low)
+    values = values[..., shared]  # Interpolating on unlike grids would differ.
+    return half_crossing(evidence.profiles.temperatures[shared], ratio(values, values[..., :1]))
 
 
 def _shift(condition: np.ndarray, control: np.ndarray, is_paired: bool) -> tuple[float, float]:

@@ -13,7 +13,7 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query, analysis_colours, dataset_url, result_of
 from meltscope.app.ui.options_form import in_brief
-from meltscope.model.core.names import listed
+from meltscope.model.core.names import counted, listed
 from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
 
 _MOST_NAMED = 4
@@ -54,7 +54,7 @@ def _summary(result: Result) -> html.Section:
         if result.extra_levels:
             stats.append(ui.stat(len(result.part_hits), f"{result.extra_levels[-1]} hits"))
     unfitted = statuses.drop(FITTED, errors="ignore")
-    notes = [*result.notes, *(f"{n:,} ID{'s' * (n != 1)} {why}." for why, n in unfitted.items())]
+    notes = [*result.notes, *(f"{counted(n, 'ID')} {why}." for why, n in unfitted.items())]
     remarks = html.Ul([html.Li(note) for note in notes], className="hint", id="analysis-notes")
     return ui.card(None, html.Div(stats, className="stats"), remarks, className="analysis-summary")
 

@@ -18,7 +18,7 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, analysis_url, dataset_url, keep_in_address, navigate
 from meltscope.app.ui.selection import Selection
-from meltscope.model.core.names import counted
+from meltscope.model.core.names import counted, plural
 from meltscope.model.explore.changes import LEAST_MOVE, options_beside_the_test
 from meltscope.model.explore.listing import comparison_names
 
@@ -119,7 +119,7 @@ def _counts(
     is_part = table["node"].astype(bool)
     whole, parts = (table.loc[rows, "change"].value_counts() for rows in (~is_part, is_part))
     stats = [
-        ui.stat(count, f"hit{'s' * (count != 1)} {change}")
+        ui.stat(count, f"{plural(count, 'hit')} {change}")
         for change in ("gained", "lost", "kept")
         for count in [int(whole.get(change, 0))]
     ]

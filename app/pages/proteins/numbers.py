@@ -10,6 +10,7 @@ from meltscope.app.pages.proteins.assay_views import VIEWS
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.annotation.links import uniprot_url
+from meltscope.model.core.names import counted
 from meltscope.model.explore.listing import listing, pairs
 from meltscope.model.quality.cautions import MEANINGS, SEPARATOR
 
@@ -20,7 +21,7 @@ def title(on_screen: OpenProtein) -> list[Any]:
     marks = {
         "hit": row["hit"] and "hit",
         "rests on one replicate": row["hit"] and row["fragile"] and "warning",
-        f"{outliers} outlier{'s' * (outliers > 1)}": outliers and "warning",
+        counted(outliers, "outlier"): outliers and "warning",
         "caution": row["hit"] and row["cautions"] and "warning",
         "preview" + ", estimated" * bool(on_screen.protein.estimated): (
             on_screen.previewed and "preview"

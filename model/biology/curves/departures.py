@@ -8,7 +8,6 @@ import pandas as pd
 from meltscope.model.core.arrays import group_mean, group_sum, ratio
 from meltscope.model.core.curves import Curves
 
-DIRECTIONS = ("shift", "plateau", "width")
 _LENGTHSCALE, _NOISE = 1 / 6, 0.01  # Of the smoother: over the range, and over its output-scale.
 _NOISE_FLOOR = 0.5  # A point's variance is taken to grow as this plus its height.
 _TINY = 1e-9
@@ -18,7 +17,7 @@ _TINY = 1e-9
 class Departures:
     """How each curve differs from the mean curve of its group, such as its protein.
 
-    sizes: (curves, DIRECTIONS). The first is in °C, and positive if the curve is the more stable.
+    sizes: (curves, 3): shift, plateau and width. The shift is in °C; positive is more stable.
     precisions: the same shape: the inverse variance of each size, if a point's variance were one.
     roughness: (curves,), that variance as the rest of the curve shows it; NaN with few points.
     """

@@ -18,7 +18,7 @@ from meltscope.model.core.arrays import group_mean, positive_log, row_mean
 from meltscope.model.core.curves import Curves
 
 FEWEST_CONDITIONS = 3
-SHARES = np.array([0.8, 0.1, 0.1])  # Of the error rate, for each of departures.DIRECTIONS.
+SHARES = np.array([0.8, 0.1, 0.1])  # Of the error rate, for the shift, plateau and width.
 _BULK_P_VALUE, _FEWEST_IN_BULK = 0.01, 50
 _MOST_EXCESS = 3  # More is a change of the whole proteome.
 
