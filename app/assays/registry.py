@@ -51,7 +51,7 @@ class Presentation:
 
 _RATIO = Presentation(
     small_curves=response_small.small_curves,
-    small_heading=("Change", "Grey: none."),
+    small_heading=("Change", "Grey line: no change."),
     protein_plot=response_protein.overview,
     narrow_plot=response_protein.narrow,
     phrases=response_words.phrases,

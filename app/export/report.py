@@ -18,6 +18,7 @@ from meltscope.app.figures.style import Figure, number
 from meltscope.model.assay import findings_of
 from meltscope.model.core.assays import ASSAYS
 from meltscope.model.core.conditions import Pair
+from meltscope.model.core.names import counted
 from meltscope.model.core.response_profiles import profiles_of
 from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
 from meltscope.model.explore.listing import has, listing, pairs
@@ -91,17 +92,15 @@ def _design(finished: FinishedAnalysis) -> pd.DataFrame:
 
 def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
     result, profiles = finished.result, profiles_of(finished.experiment)
-    findings = result.findings
+    findings, words = result.findings, presentation_of(result).quality
     if not findings and not result.state.has_priors:  # Release 0.1.0 had neither checks nor priors.
         findings = findings_of(finished.experiment, result.options)
     figures = {
         "Missing values in each replicate.": quality.missing(profiles.samples(), finished.colours),
-        "The typical gap between the curves of two replicates.": quality.agreement(
-            profiles.runs, profiles.distances
-        ),
+        words.agreement_hint: quality.agreement(profiles.runs, profiles.distances),
     }
     if not result.normalisation.empty:
-        caption = "The median curve of each replicate, before and after normalisation."
+        caption = f"{words.medians}, before and after normalisation."
         figures[caption] = checks.normalisation(result.normalisation, finished.colours)
     if result.replicates["outlier"].notna().any():
         caption = "How far replicates stray from their siblings, with the outlier cut."
@@ -118,7 +117,7 @@ def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
             *finished.experiment.notes,
             *(f"Rows left out, {count:,}: {why}" for why, count in reasons.items() if count),
             *result.notes,
-            *(f"IDs {why}: {count:,}" for why, count in statuses.items() if why != FITTED),
+            *(f"{counted(n, 'ID')} {why}." for why, n in statuses.items() if why != FITTED),
         ],
     }
 

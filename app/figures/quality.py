@@ -52,7 +52,7 @@ def agreement(replicates: pd.DataFrame, distances: np.ndarray) -> Figure:
     }
     if len(names) <= _MOST_LABELLED:
         text = [[style.number(each, ".2f", "") for each in row] for row in distances]
-        cells |= {"text": text, "texttemplate": "%{text}"}
+        cells |= {"text": text, "texttemplate": "%{text}", "textfont": {"color": style.INK}}
     plain: dict[str, Any] = {
         "type": "category",
         "showgrid": False,

@@ -48,7 +48,8 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     effects = volcano.effects_of(rows)
     asked = [query.get("effect"), *selection.boxed, *effects]
     first = next((name for name in asked if name in effects), None)
-    effect = ui.unlabelled("Effect", ui.segmented("effect", effects, first), "push")
+    choice = ui.unlabelled("Effect", ui.segmented("effect", effects, first))
+    effect = html.Div(choice, className="push", hidden=len(effects) < 2)
     pager = html.Div(
         [
             ui.button("Previous", "curves-previous", "quiet small"),

@@ -124,7 +124,7 @@ def _summary(dataset: Dataset) -> html.Section:
     experiment = dataset.experiment
     reasons = experiment.left_out["reason"].value_counts()
     notes = [
-        f"Conditions: {', '.join(experiment.conditions)}.",
+        f"Conditions: {', '.join(experiment.conditions)}. "
         f"Levels: {' > '.join(['protein', *experiment.levels])}.",
         *experiment.notes,
         *(f"Left out, {count:,}: {reason}" for reason, count in reasons[reasons > 0].items()),

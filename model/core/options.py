@@ -33,7 +33,7 @@ class Options:
         "per-replicate",
         "Output-scales",
         "One per replicate lets a bad replicate stop pulling on the trend; share them if all are "
-        "equally good. By default they do not carry a shift between conditions.",
+        "equally good.",
         choices=("shared", "per-replicate"),
     )
     scaling: str = option(

@@ -47,7 +47,8 @@ def settle_sources(
     """A design that is given replaces any among the tables."""
     designs = given or [read_design(sheet) for sheet in tables.designs]
     designs = [each.with_files(dict(reading.experiments)) for each in designs]
-    remarks = [] if given else [f"The design was read from {each.name}." for each in designs]
+    sheets = listed(each.name for each in designs)
+    remarks = [f"The design was read from {sheets}."] if sheets and not given else []
     remarks += [f"Set aside: {why}" for why in tables.set_aside.values()]
     if reading.log == "auto":
         reading = replace(reading, log=next((each.log for each in designs if each.log), "auto"))

@@ -10,6 +10,7 @@ from dash import Input, Output, State, callback, ctx, dcc, html, no_update
 from dash.exceptions import PreventUpdate
 
 from meltscope.app.figures import checks as figures
+from meltscope.app.figures.style import RAISED
 from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.storage import NotFound
@@ -43,7 +44,7 @@ def layout(analysis: Analysis) -> html.Section:
     if "outlier_rule" in ASSAYS[result.assay].unused_options:
         rules = {result.options.outlier_rule: "usual cut", "own": _RULES["own"]}
         powers, hint = _POWERS_OF_A_VARIANCE_RATIO, "A replicate that strays loses its weight."
-    marks: Any = {each: format(10.0**each, f".{max(-each, 0)}f") for each in powers}
+    marks: Any = {each: "10" + str(each).translate(RAISED) for each in powers}
     slider = dcc.Slider(
         powers[0], powers[-1], 0.05, marks, power, id="outlier-cut", allow_direct_input=False
     )

@@ -13,7 +13,7 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query, analysis_colours, dataset_url, result_of
 from meltscope.app.ui.options_form import in_brief
-from meltscope.model.core.names import counted, listed
+from meltscope.model.core.names import counted, listed, plural
 from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
 
 _MOST_NAMED = 4
@@ -45,11 +45,14 @@ def _summary(result: Result) -> html.Section:
     stats = [ui.stat(int(statuses.get(FITTED, 0)), f"of {len(result.fits):,} IDs fitted")]
     if tested := int(tests["p_value"].count()):
         hits = result.id_hits
+        fragile = hits["rests_on_one_replicate"].sum()
+        if result.replicates["replicate"].nunique() == 1:
+            fragile = len(hits)  # The column marks none, as it would tell no hit from another.
         stats += [
-            ui.stat(tested, "tests"),
-            ui.stat(len(hits), f"hits at q ≤ {HIT_Q_VALUE}"),
-            ui.stat(int(hits["rests_on_one_replicate"].sum()), "rest on one replicate"),
-            ui.stat(int((hits["cautions"] != "").sum()), "have a caution"),
+            ui.stat(tested, plural(tested, "test")),
+            ui.stat(len(hits), f"{plural(len(hits), 'hit')} at q ≤ {HIT_Q_VALUE}"),
+            ui.stat(int(fragile), "resting on one replicate"),
+            ui.stat(int((hits["cautions"] != "").sum()), "with a caution"),
         ]
         if result.extra_levels:
             stats.append(ui.stat(len(result.part_hits), f"{result.extra_levels[-1]} hits"))

@@ -17,7 +17,7 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.core.result import Result
 
-_POINTS = "Points: each sample against the control’s fitted level; 1 is twice as much protein."
+_POINTS = "Points: each sample against the control’s fitted level; +1 is twice as much protein."
 _LINES = "Lines: posterior means with 95% bands."
 # By whether there are doses, and several temperatures: the first tab's label, and its caption.
 _DESIGNS = {

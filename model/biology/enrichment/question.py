@@ -165,5 +165,5 @@ def _in_words(tables: list[pd.DataFrame]) -> list[str]:
         )
     if ranked:
         where = f" in {listed(ranked)}" * (len(ranked) < len(tables))
-        notes.append(f"With under {FEW_HITS} hits{where}, the ranks of all proteins were tested.")
+        notes.append(f"With under {FEW_HITS} hits{where}, sets were also tested by their ranks.")
     return notes

@@ -11,10 +11,7 @@ from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.core.errors import InputError
 
 Test = Mapping[Any, Any]
-_OTHER_PLEXES = (
-    "No abundance ratio: plexes cannot be compared, and none holds it in both conditions at the "
-    "lowest temperature."
-)
+_OTHER_PLEXES = "No abundance ratio: its conditions are in different plexes, without a bridge."
 
 
 def melting_points(on_screen: OpenProtein) -> pd.DataFrame:
