@@ -91,7 +91,6 @@ def effect_table(design: Design, found: Arrays) -> pd.DataFrame:
     table["change_of"] = kinds if design.has_range else None
     columns = CHANGE_COLUMNS | (POTENCY_COLUMNS if design.has_doses else {})
     if design.has_doses:
-        # Of many temperatures, the peak's interval often excludes zero by chance.
         responds = _excludes_zero(table, "log2_change") & (found["statistic"] > 0)
         table["pec50_note"] = _why_no_pec50(table["pec50"], responds, design.doses)
         table.loc[table["pec50_note"].notna(), ["pec50", "pec50_low", "pec50_high"]] = np.nan

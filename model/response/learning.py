@@ -15,10 +15,11 @@ from meltscope.model.response.model import Observed, ResponseModel
 from meltscope.model.response.samples import Design
 from meltscope.model.response.strays import LEAST_KEPT, misfits, robust
 
-_MOST_DEGREES = 30.0
+# Where values are few, their weights make the IDs' variances look more alike than they are.
+_MOST_DEGREES = 8.0
 _FEWEST_DEGREES = 0.5  # That residuals must keep for their variance to be used.
 _IDS_BEHIND_EQUAL_SAMPLES = 100
-_MOST_FACTORS, _IDS_PER_SAMPLE = 3, 10
+_MOST_FACTORS, _IDS_PER_SAMPLE = 3, 3
 _STRONG = 1.2  # A factor's variance, over the largest that noise gives.
 _VISIBLE = 0.3  # The least share of a factor that no response could explain.
 _LEAST_SIZE = 1 / 3  # Of an ID's changes, in SDs of the noise, where they are made alike in size.

@@ -86,8 +86,8 @@ class ResponsePosterior:
     def effects(self) -> Arrays:
         """Each as (IDs, 3): the estimate and its interval. The change is that at the top dose
         and the peak: the temperature where its interval stays furthest from zero. Abundance is that
-        at the lowest temperature, and stability the largest difference from that, with an interval
-        that allows for the choice."""
+        at the lowest temperature, and stability the largest difference from that. Intervals allow
+        for those choices."""
         mean, covariance = self._heights
         unit, ids = np.eye(mean.shape[1]), np.arange(len(mean))
 
@@ -100,14 +100,16 @@ class ResponsePosterior:
         peak = np.where(self.measured, np.abs(mean) - reaches, -np.inf).argmax(axis=1)
         first = self.measured.argmax(axis=1)
         furthest = np.where(self.measured, np.abs(mean - mean[ids, first, None]), -1).argmax(axis=1)
-        found = {"log2_change": interval(unit[peak]), "peak": peak}
+        design, choices = self.likelihood.design, self.measured.sum(axis=1).clip(1)
+        # The shape goes to whichever doses happen to stand out at the peak.
+        doses = len(design.doses) if design.has_doses and design.has_range else 1
+        found = {"log2_change": interval(unit[peak], doses * choices), "peak": peak}
         # Only the experiment's lower temperatures are too low to melt anything.
-        is_known = ((self.measured.sum(axis=1) > 1) & (first <= len(unit) // 4))[:, None]
+        is_known = ((choices > 1) & (first <= len(unit) // 4))[:, None]
         found["abundance_change"] = np.where(is_known, interval(unit[first]), np.nan)
-        others = (self.measured.sum(axis=1) - 1).clip(1)
-        stability = interval(unit[furthest] - unit[first], others)
+        stability = interval(unit[furthest] - unit[first], doses * (choices - 1).clip(1))
         found["stability_change"] = np.where(is_known, stability, np.nan)
-        if self.likelihood.design.has_doses:
+        if design.has_doses:
             found["pec50"] = self._pec50(mean * self.measured, peak)
         return found
 

@@ -19,7 +19,12 @@ def test_cultures_are_learned_a_batch_at_a_time_with_the_same_result(monkeypatch
     at_once = learn_model(design, observed, True).as_lists()
 
     sizes, columns = [], Likelihood._columns.func
-    counted = property(lambda fit: sizes.append(len(fit.values)) or columns(fit))
+
+    @property
+    def counted(fit):
+        sizes.append(len(fit.values) if len(fit.prior.cultures) else 0)
+        return columns(fit)
+
     monkeypatch.setattr(Design, "batch_size", 25)
     monkeypatch.setattr(Likelihood, "_columns", counted)
     in_batches = learn_model(design, observed, True).as_lists()

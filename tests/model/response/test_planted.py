@@ -112,6 +112,11 @@ def test_p_values_stay_true_when_cultures_are_uneven():
     assert (rows["q_value"][responds] <= 0.05).mean() > 0.7
 
 
+def test_the_interval_at_the_peak_allows_for_its_choice():
+    rows = api.fit(api.simulate_doses(600, responding=0, **IN_2D).table, null_samples=0).comparisons
+    assert ((rows["log2_change_low"] > 0) | (rows["log2_change_high"] < 0)).mean() < 0.1
+
+
 def test_an_ec50_that_rises_with_the_temperature_is_given_at_the_peak():
     table = api.simulate_doses(200, responding=0, noise=0.05, **IN_2D).table
     is_target, past = table["protein"] <= "SIM0010", table["temperature"] - 56
