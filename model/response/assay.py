@@ -11,6 +11,7 @@ from meltscope.model.core.arrays import group_mean, row_median
 from meltscope.model.core.conditions import Pair, compared_pairs, with_control
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import COUNT_COLUMNS, Experiment
+from meltscope.model.core.names import counted
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED, WHOLE_ID, Result, is_fitted, is_hit
 from meltscope.model.core.state import FitState, HierarchyState, LearnedState
@@ -233,5 +234,6 @@ def _notes(compared: list[Compared], options: Options) -> list[str]:
         if options.is_tested and not each.table["p_value"].count():
             notes.append(NO_REPLICATES.format(condition, control))
         if count := len(each.state.model["factors"]):
-            notes.append(f"{condition} against {control}: hidden factors allowed for, {count}.")
+            factors = counted(count, "hidden factor")
+            notes.append(f"The model of {condition} against {control} allows for {factors}.")
     return notes
