@@ -108,7 +108,8 @@ def simulated_rows(size):
         found, covered = [], []
         for seed in seeds(size):
             made = simulate(size.ids, responding=responding, seed=seed, **design, **TROUBLES)
-            comparisons = api.fit(made.table).comparisons
+            assay = "dose" if "dose" in made.table else "ratio"
+            comparisons = api.fit(made.table, assay=assay).comparisons
             found.append(scores(comparisons, made.truth))
             if "pec50" in comparisons:
                 rows = made.truth.merge(comparisons, on="id").dropna(subset="pec50_low")
