@@ -37,7 +37,7 @@ class Prior:
 
 def curve_basis(temperatures: np.ndarray, lengthscale: float) -> np.ndarray:
     """(temperatures, terms): B, such that B B' is the covariance of a curve of size one, but for
-    its faintest directions. The curve is a constant plus a smooth part."""
+    its faintest directions; the strongest is last. The curve is a constant plus a smooth part."""
     smooth = gpytorch.kernels.ScaleKernel(gpytorch.kernels.RBFKernel()).double()
     smooth.outputscale, smooth.base_kernel.lengthscale = 1 - _CONSTANT_SHARE, lengthscale
     constant = gpytorch.kernels.ConstantKernel().double()

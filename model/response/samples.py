@@ -22,6 +22,8 @@ _HILL_SLOPES = (0.7, 1.0, 1.5, 2.2)
 _DRIFTS = (0.0, 0.1, 0.2)
 _EC50S, _EC50S_WITH_TEMPERATURES = 31, 9
 _ORDERS_TRIED = 200
+# Time grows with the cube of their number, so many cultures keep only their strongest terms.
+_CULTURE_TERMS = 64
 _BATCH_CELLS = 800_000
 
 
@@ -132,6 +134,7 @@ class Design:
         curves = curve_basis(self.temperatures, LENGTHSCALE / self.lengthscales)[self.steps]
         # The levels absorb what all cultures share, so their contrasts suffice.
         contrasts = helmert(self.cultures.max() + 1).T[self.cultures]
+        curves = curves[:, -max(_CULTURE_TERMS // max(contrasts.shape[1], 1), 1) :]
         return (contrasts[:, :, None] * curves[:, None]).reshape(len(curves), -1)
 
     @property

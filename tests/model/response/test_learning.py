@@ -32,3 +32,11 @@ def test_cultures_are_learned_a_batch_at_a_time_with_the_same_result(monkeypatch
     assert at_once["culture_size"] > 0
     for name, value in at_once.items():
         np.testing.assert_allclose(in_batches[name], value, atol=1e-9)
+
+
+def test_many_cultures_keep_the_strongest_terms_of_their_curves():
+    table = api.simulate_doses(2, replicates=3, temperatures=range(42, 65, 2)).table
+    design = Design.of(samples_of(api.read(table)), ("compound", "vehicle"), Options())
+    whole = (design.height_basis**2).sum() * design.cultures.max()
+    assert design.culture_basis.shape[1] <= 64
+    assert (design.culture_basis**2).sum() > 2 / 3 * whole
