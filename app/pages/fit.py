@@ -87,7 +87,7 @@ def _form(dataset: Dataset, options: Options, guess: str | None) -> html.Section
 
 
 def _about_control(experiment: Experiment, control: str | None, guess: str | None) -> Any:
-    if "control" in options_form.unused(experiment):
+    if options_form.is_unused("control", experiment):
         return None
     if len(experiment.conditions) == 1:
         return ui.notice("With one condition nothing is compared, so there is no test.")

@@ -39,7 +39,7 @@ COLUMNS = {
     "change_of": Column("Change of", "Stability, if it takes heat to show", width=96),
     "stability_change": Column("Stability", "The change that takes heat to show (log₂)", "+z.2f"),
     "abundance_change": Column("Abundance", "The change before any melting (log₂)", "+z.2f", 98),
-    "peak_temperature": Column("Peak °C", "Where the change is largest", ".3g"),
+    "peak_temperature": Column("Peak °C", "Where the change is surest", ".3g"),
     "cautions": Column("Cautions", "What should give pause, if this is a hit", width=150),
     "tm_note": Column("Why no ΔTm", "The area still gives the direction", width=260),
     "pec50_note": Column("Why no pEC50", "The change is still given", width=140),

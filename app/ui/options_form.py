@@ -10,6 +10,7 @@ from typing import Any
 from dash import dcc, html
 
 from meltscope.app.assays.registry import presentation_of
+from meltscope.app.figures.sample_axis import has_temperatures
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query
@@ -74,14 +75,15 @@ def control(id: str, name: str, value: Any, experiment: Experiment) -> html.Div:
     return ui.field(about["label"], widget, about["help"])
 
 
-def unused(experiment: Experiment) -> tuple[str, ...]:
-    """The options that have no meaning for its assay, or at a single temperature."""
-    has_range = experiment.measurements["temperature"].nunique() > 1
-    return (*ASSAYS[experiment.assay].unused_options, *["lengthscales"] * (not has_range))
+def is_unused(name: str, experiment: Experiment) -> bool:
+    """Whether the option has no meaning for its assay, or at a single temperature."""
+    if name == "lengthscales":
+        return not has_temperatures(experiment.measurements)
+    return name in ASSAYS[experiment.assay].unused_options
 
 
 def applies(name: str, experiment: Experiment) -> bool:
-    if name in unused(experiment):
+    if is_unused(name, experiment):
         return False
     counts = {"min_peptides": "peptides", "min_spectra": "spectra"}
     if name in counts:
@@ -112,8 +114,8 @@ def asked_for(dataset: Dataset, query: Query) -> Options:
         with suppress(InputError, KeyError):  # Left half typed, or from another version.
             options = replace(options, **{name: _parse(OPTIONS[name], value)})
     # They may be left from before the assay was changed, and have no control to undo them.
-    defaults = {name: getattr(Options(), name) for name in unused(dataset.experiment)}
-    return replace(options, **defaults)
+    unused = [name for name in OPTIONS if is_unused(name, dataset.experiment)]
+    return replace(options, **{name: getattr(Options(), name) for name in unused})
 
 
 def changed(options: Options) -> list[str]:

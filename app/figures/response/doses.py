@@ -46,7 +46,7 @@ def dose_curves(changes: Changes, colours: Mapping[str, str]) -> Figure:
 
 
 def heatmap_and_curves(changes: Changes) -> Figure:
-    """Of one compound at several temperatures. That of the largest change has the band, and a dot
+    """Of one compound at several temperatures. The peak temperature has the band, and a dot
     beside each row of the heatmap has the colour of its curve."""
     ((compound, effects),) = changes.effects.items()
     across, up = dose_axis(changes.points["dose"], brief=True), changes.axis(anchor="x2")

@@ -36,10 +36,10 @@ def narrow(
     _node: Mapping[str, str] | None = None,
 ) -> Figure:
     """As `overview`, but a heatmap stands without its curves."""
-    changes = Changes.of(protein, pair)
-    if changes and has_doses(changes.points) and has_temperatures(changes.points):
-        return doses.heatmap(changes.strongest())
-    return overview(protein, colours, pair)
+    if not (changes := Changes.of(protein, pair)):
+        return style.message(NOT_COMPARED)
+    is_2d = has_doses(changes.points) and has_temperatures(changes.points)
+    return doses.heatmap(changes.strongest()) if is_2d else whole(changes, colours)
 
 
 def whole(changes: Changes, colours: Mapping[str, str]) -> Figure:

@@ -31,7 +31,7 @@ def small_curves(
     with_points: bool = True,
 ) -> SmallCurves:
     """Of these conditions with their control, or of all with the first one's. A dose series at
-    several temperatures is drawn at that of its largest change."""
+    several temperatures is drawn at its peak temperature."""
     # Here and not at the top: they import torch.
     from meltscope.model.explore.posteriors import posterior_curves
     from meltscope.model.explore.responses import change_points

@@ -18,7 +18,7 @@ from meltscope.app.ui.navigation import (
     open_analysis,
     result_of,
 )
-from meltscope.app.ui.options_form import TOGGLES, control, unused
+from meltscope.app.ui.options_form import TOGGLES, control, is_unused
 from meltscope.app.ui.selection import Selection, comparison_name
 from meltscope.model.core.errors import InputError
 from meltscope.model.explore.listing import listing
@@ -67,7 +67,7 @@ def _toggles(analysis: Analysis) -> html.Section:
     toggles = [
         html.Div(
             control(f"toggle-{name}", name, getattr(options, name), experiment),
-            hidden=name in unused(experiment),
+            hidden=is_unused(name, experiment),
         )
         for name in TOGGLES
     ]
