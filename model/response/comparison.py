@@ -15,7 +15,7 @@ from meltscope.model.response.learning import learn_model
 from meltscope.model.response.model import Observed, ResponseModel
 from meltscope.model.response.null import draw_null
 from meltscope.model.response.posterior import ResponsePosterior
-from meltscope.model.response.samples import MICROMOLAR, Design
+from meltscope.model.response.samples import Design
 from meltscope.model.response.statistic import statistics, weighted
 from meltscope.model.response.strays import replicate_scales
 
@@ -62,7 +62,8 @@ def posterior_of(
 
 def fit_batch(design: Design, model: ResponseModel, options: Options, observed: Observed) -> Arrays:
     plain = model.likelihood(design, observed)
-    posterior = ResponsePosterior(weighted(plain, options))
+    scales = replicate_scales(plain)
+    posterior = ResponsePosterior(weighted(plain, options, scales))
     is_compared, seen = posterior.measured.any(axis=1), plain.weights > 0
     sides = design.is_treated, ~design.is_treated
     counts = [((seen * side) @ design.in_replicate > 0).sum(axis=1) for side in sides]
@@ -71,7 +72,7 @@ def fit_batch(design: Design, model: ResponseModel, options: Options, observed: 
         "is_compared": is_compared,
         "is_testable": is_compared & plain.is_replicated,
         "noise_variance": np.where(is_compared, posterior.noise_variance, np.nan),
-        "scales": replicate_scales(plain),
+        "scales": scales,
         "counts": np.stack(counts, axis=1),
     }
 
@@ -92,7 +93,7 @@ def effect_table(design: Design, found: Arrays) -> pd.DataFrame:
     columns = CHANGE_COLUMNS | (POTENCY_COLUMNS if design.has_doses else {})
     if design.has_doses:
         responds = _excludes_zero(table, "log2_change") & (found["statistic"] > 0)
-        table["pec50_note"] = _why_no_pec50(table["pec50"], responds, design.doses)
+        table["pec50_note"] = _why_no_pec50(table["pec50"], responds, design)
         table.loc[table["pec50_note"].notna(), ["pec50", "pec50_low", "pec50_high"]] = np.nan
     table = table[list(columns)].astype(columns).where(pd.Series(found["is_compared"]), axis=0)
     return table.assign(
@@ -100,8 +101,8 @@ def effect_table(design: Design, found: Arrays) -> pd.DataFrame:
     )
 
 
-def _why_no_pec50(pec50s: pd.Series, responds: pd.Series, doses: np.ndarray) -> pd.Series:
-    weakest, strongest = MICROMOLAR - np.log10(doses[[-1, 0]])
+def _why_no_pec50(pec50s: pd.Series, responds: pd.Series, design: Design) -> pd.Series:
+    weakest, strongest = design.pec50_range
     return pd.Series(None, pec50s.index, "str").case_when(
         [
             (~responds, "no response"),

@@ -36,8 +36,8 @@ class ResponsePosterior:
         return logs, softmax(logs, axis=1), *self.heights.moments(SIZES[-1])
 
     @property
-    def _heights(self) -> tuple[np.ndarray, np.ndarray]:
-        """Their mean (IDs, T) and covariance (IDs, T, T) over all shapes."""
+    def _mean_and_covariance(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the heights, over all shapes: (IDs, T) and (IDs, T, T)."""
         _, shares, means, roots, _ = self._mixture
         mean = (shares[:, :, None] * means).sum(axis=1)
         roots = np.concatenate([roots, (means - mean[:, None])[..., None]], axis=3)
@@ -88,7 +88,7 @@ class ResponsePosterior:
         and the peak: the temperature where its interval stays furthest from zero. Abundance is that
         at the lowest temperature, and stability the largest difference from that. Intervals allow
         for those choices."""
-        mean, covariance = self._heights
+        mean, covariance = self._mean_and_covariance
         unit, ids = np.eye(mean.shape[1]), np.arange(len(mean))
 
         def interval(weights: np.ndarray, choices: np.ndarray | int = 1) -> np.ndarray:

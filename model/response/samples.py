@@ -154,10 +154,15 @@ class Design:
         """Those above the vehicle's, in µM."""
         return np.setdiff1d(self.samples["dose"], 0)
 
+    @property
+    def pec50_range(self) -> np.ndarray:
+        """The pEC50s of the top dose and of the lowest."""
+        return MICROMOLAR - np.log10(self.doses[[-1, 0]])
+
     @cached_property
     def pec50s(self) -> np.ndarray:
         """The grid that the potency is summed over, rising."""
-        weakest, strongest = MICROMOLAR - np.log10(self.doses[[-1, 0]])
+        weakest, strongest = self.pec50_range
         count = _EC50S_WITH_TEMPERATURES if self.has_range else _EC50S
         return np.linspace(weakest - _BEYOND, strongest + _BEYOND, count)
 

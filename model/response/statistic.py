@@ -12,8 +12,8 @@ from meltscope.model.response.strays import robust
 _ODDS_AGAINST_A_WILD_POINT = 4.0  # As a log.
 
 
-def weighted(plain: Likelihood, options: Options) -> Heights:
-    return Heights(robust(plain) if options.is_per_node("replicate") else plain)
+def weighted(plain: Likelihood, options: Options, scales: np.ndarray | None = None) -> Heights:
+    return Heights(robust(plain, scales) if options.is_per_node("replicate") else plain)
 
 
 def statistics(heights: Heights) -> np.ndarray:

@@ -15,13 +15,15 @@ _USUAL_SCALE = 7.0  # Beyond it, a replicate's weight falls as one over its scal
 _ROUNDS = 3
 
 
-def robust(plain: Likelihood) -> Likelihood:
-    """With Student's t weights, which only ever fall: for each point, block and replicate."""
+def robust(plain: Likelihood, scales: np.ndarray | None = None) -> Likelihood:
+    """With Student's t weights, which only ever fall: for each point, block and replicate.
+    `scales` are its `replicate_scales`, if they are known already."""
+    scales = replicate_scales(plain) if scales is None else scales
     misfit, kept, blocks = misfits(plain), plain.kept, plain.design.blocks
     of_points = ((_POINT_DEGREES + _USUAL_MISFIT) / (_POINT_DEGREES + misfit)).clip(max=1)
     usual, found = _USUAL_BLOCK_MISFIT * kept @ blocks, (kept * misfit * of_points) @ blocks
     of_blocks = ((_BLOCK_DEGREES + usual) / (_BLOCK_DEGREES + found)).clip(max=1)
-    of_replicates = _USUAL_SCALE / replicate_scales(plain).clip(_USUAL_SCALE)
+    of_replicates = _USUAL_SCALE / scales.clip(_USUAL_SCALE)
     shares = np.fmin(of_points * (of_blocks @ blocks.T), of_replicates)
     return replace(plain, weights=plain.weights * shares)
 
