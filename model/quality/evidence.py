@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from meltscope.model.core.conditions import Pair, compared_pairs, find, guess_co
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.options import Options
+from meltscope.model.core.plexes import are_linked, ratio_blocks
 from meltscope.model.core.profiles import RunProfiles
 from meltscope.model.quality.residuals import residuals
 from meltscope.model.quality.responses.profiles import ResponseProfiles
@@ -65,6 +67,19 @@ class Evidence:
         conditions = self.experiment.conditions
         control = self.options.control or guess_control(conditions) or conditions[0]
         return compared_pairs(conditions, replace(self.options, control=control))
+
+    def parted_by_plexes(self, pairs: list[Pair]) -> list[Pair]:
+        """Those that could be compared, if only the plexes of a ratio assay were on one scale."""
+        if self.experiment.assay != "ratio" or self.experiment.common_scale:
+            return []
+        samples = self.experiment.samples
+        runs = pd.MultiIndex.from_frame(samples[["condition", "replicate"]])
+        samples = samples[~runs.isin(_excluded(self.experiment, self.options))]
+        as_measured, on_one_scale = (
+            are_linked(samples.assign(block=ratio_blocks(samples, common_scale)), pairs)
+            for common_scale in (False, True)
+        )
+        return list(compress(pairs, on_one_scale & ~as_measured))
 
 
 Check = Callable[[Evidence], Iterable[Finding]]

@@ -12,7 +12,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from meltscope.model.core.findings import Finding
+from meltscope.model.core.findings import Finding, stopping
 from meltscope.model.quality.batches import REMEDY, in_words, is_declared
 from meltscope.model.quality.evidence import Evidence
 from meltscope.model.quality.separation import Separation, replicate_scatter, separations
@@ -38,6 +38,8 @@ class _Regrouping:
 
 
 def wrong_labels(evidence: Evidence) -> Iterator[Finding]:
+    if any(each.kind == "plexes" for each in stopping(evidence.found)):
+        return  # Nothing shows what the treatment does, so nothing can speak for right labels.
     sides = {str(name): list(own.index) for name, own in evidence.sound_runs.groupby("condition")}
     pairs = [{name: sides[name] for name in pair} for pair in combinations(sides, 2)]
     tried = sum(len(_changes(*pair.values())) for pair in pairs)

@@ -10,7 +10,9 @@ from meltscope.model.core.arrays import positive_log, row_mean, row_median
 from meltscope.model.core.curves import steps_of
 from meltscope.model.core.experiment import NO_TEMPERATURE, Experiment
 from meltscope.model.core.findings import Sample
+from meltscope.model.core.plexes import ratio_blocks
 from meltscope.model.core.profiles import RunProfiles
+from meltscope.model.core.vehicles import SERIES
 
 
 class ResponseProfiles(RunProfiles):
@@ -25,8 +27,11 @@ class ResponseProfiles(RunProfiles):
         _, self.axes = steps_of(experiment.measurements, experiment.axes)
         grid = self.runs.merge(self.axes, how="cross")
         grid = grid.merge(experiment.plexes.drop_duplicates(list(grid)), how="left")
-        together = ["condition", "replicate"] if experiment.has_doses else ["plex"]
-        blocks = grid.groupby([*together, "temperature"], dropna=False).ngroup()
+        if experiment.has_doses:
+            blocks = grid.groupby(SERIES, dropna=False).ngroup()
+        else:  # A bridge leaves its own noise in its plex, so plexes are always kept apart.
+            is_label_free = experiment.plexes["plex"].is_unique
+            blocks = ratio_blocks(grid, common_scale=is_label_free)
         self.blocks = blocks.to_numpy().reshape(self.counts.shape)
 
     @cached_property

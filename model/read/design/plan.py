@@ -23,7 +23,8 @@ from meltscope.model.read.questions import Question
 
 @dataclass(frozen=True)
 class Plan:
-    """samples: see `samples_of` and `with_plexes`; `sheet` numbers their sheet.
+    """samples: see `samples_of` and `with_plexes`; `sheet` numbers their sheet, and `is_ratio`
+        says whether the assay is one of ratios.
     guessed: true where a field is.
     unmatched: a message, if rows of a design fit no sample. Its other rows have been applied.
     untied: as in `Matched`.
@@ -74,6 +75,7 @@ def make_plan(
     assay, questions = completed.assay, completed.questions
     if reading.assay == "auto" and assay == "melting":
         assay = "ratio" if has_a_plex_for_each_temperature(samples, sheets) else assay
+    samples["is_ratio"] = every["is_ratio"] = assay == "ratio"
     notes += [*completed.notes, *_on_unused(samples, assay)]
     if doubt := completed.doubt:
         questions = [

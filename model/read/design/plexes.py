@@ -71,12 +71,23 @@ def curves_span_plexes(samples: pd.DataFrame) -> bool:
     return bool(((own.transform("nunique") > 1) & (parts.transform("nunique") < curves)).any())
 
 
+def _ratios_span_plexes(samples: pd.DataFrame) -> bool:
+    """Whether a plex of a ratio assay lacks a condition that another has at that temperature."""
+    points = samples[is_point(samples) & samples["is_ratio"]]
+    everywhere, in_plex = (
+        points.groupby(keys)["condition"].transform("nunique")
+        for keys in (["temperature"], ["temperature", "plex_number"])
+    )
+    return bool((in_plex < everywhere).any())
+
+
 def is_bridge(samples: pd.DataFrame) -> pd.Series:
-    """The bridge channels that are used: all or none, and only if a curve spans plexes."""
+    """The bridge channels that are used: all or none, and only if a curve or ratio spans plexes."""
     named = (samples["temperature"] == BRIDGE) & (samples["left_out"] == "")
     plexes = set(samples.loc[is_point(samples), "plex_number"])
     joins_all = NO_PLEX not in plexes and plexes <= set(samples.loc[named, "plex_number"])
-    return named & samples["plex_number"].isin(plexes) & (joins_all and curves_span_plexes(samples))
+    is_used = joins_all and (curves_span_plexes(samples) or _ratios_span_plexes(samples))
+    return named & samples["plex_number"].isin(plexes) & is_used
 
 
 def share_a_scale(samples: pd.DataFrame) -> bool:

@@ -97,7 +97,7 @@ def test_conditions_that_share_no_plex_are_not_stopped():
     table = pisa(dict.fromkeys(["DMSO", "a", "b", "c", "d", "e"], 3), changes=[(late, np.ones(60))])
     assert kinds(table) == [("swapped", "stop")]
     apart = table.assign(plex=table["condition"].isin(["DMSO", "a", "b"]).astype(int))
-    assert kinds(apart) == [("batch", "warning")]
+    assert kinds(apart) == [("plexes", "warning"), ("batch", "warning")]
 
 
 def test_batches_that_are_the_conditions():

@@ -1,0 +1,30 @@
+"""Comparisons whose two conditions were measured in plexes that nothing links."""
+
+from collections.abc import Iterator
+
+from meltscope.model.core.findings import Finding
+from meltscope.model.core.names import listed
+from meltscope.model.quality.evidence import Evidence
+
+_WHY = (
+    "Each plex puts a protein on a scale of its own, so a change by the treatment cannot be told "
+    "from the difference between the plexes."
+)
+_REMEDY = (
+    "If every plex has a channel of one pooled sample, give it the temperature “bridge” in the "
+    "design. If the values are ratios to such a sample already, give all samples the same plex. "
+    "Otherwise measure again, with the control in every plex."
+)
+
+
+def confounded_plexes(evidence: Evidence) -> Iterator[Finding]:
+    pairs = evidence.pairs
+    if not (apart := evidence.parted_by_plexes(pairs)):
+        return
+    names = listed(f"{condition} against {control}" for condition, control in apart)
+    cause = f"{names} cannot be tested: the two sides share no plex, and no bridge links them."
+    if len(apart) == len(pairs):
+        yield Finding("plexes", "stop", f"{cause} {_WHY}", _REMEDY)
+    else:
+        cause += f" {_WHY} The other comparisons are not affected."
+        yield Finding("plexes", "warning", cause, _REMEDY)
