@@ -91,9 +91,11 @@ def _content(analysis: Analysis, name: str, scope: str, selection: Any) -> bytes
 
 
 def _of_one_comparison(result: Result, pair: Pair) -> Result:
-    tests = result.comparisons
-    own = (tests["condition"] == pair[0]) & (tests["control"] == pair[1])
-    return replace(result, comparisons=tests[own])
+    tests, detections = (
+        table[(table["condition"] == pair[0]) & (table["control"] == pair[1])]
+        for table in (result.comparisons, result.detections)
+    )
+    return replace(result, comparisons=tests, detections=detections)
 
 
 def _finished(analysis: Analysis) -> FinishedAnalysis:

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from meltscope.model.core.columns import DETECTION_COLUMNS
 from meltscope.model.core.curves import PLAIN_LEVELS
 from meltscope.model.core.experiment import DESIGN_COLUMNS
 
@@ -20,6 +21,8 @@ def result(values: Values) -> None:
         _response_result(values)
     values.setdefault("release", "0.2.0")
     values["was_checked"] = values["release"] != "0.1.0"
+    if "detections" in values:  # They had no doses.
+        values["detections"] = values["detections"].reindex(columns=list(DETECTION_COLUMNS))
 
 
 def _melting_result(values: Values) -> None:

@@ -42,7 +42,7 @@ POTENCY_COLUMNS = {
 }
 DETECTION_COLUMNS = {
     **dict.fromkeys(("id", "condition", "control", "seen_in"), "str"),
-    "temperature": "float",
+    **dict.fromkeys(("temperature", "dose"), "float"),
     **dict.fromkeys(("replicates_seen", "replicates_missed", "temperatures"), "int"),
     "chance": "float",
 }

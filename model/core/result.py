@@ -47,7 +47,8 @@ class Result(Generic[State]):
         `cautions` names what should give pause, in the words of quality/cautions.py.
     detections: per comparison, each ID that one side sees and the other misses in all replicates,
         in DETECTION_COLUMNS. `temperature` is that of the least likely miss, or empty if the other
-        side never sees it; `chance` is how often IDs like it are missed there.
+        side never sees it; `chance` is how often IDs like it are missed there. In a dose series,
+        it is seen from `dose` up, or only up to `dose` if `seen_in` is the vehicle.
     melting_points: per ID and condition: id, condition, tm, its 95% interval from tm_low to
         tm_high, and tm_note, which says why there is none.
     measurements: per point: id, the levels, temperature, uploaded, normalised (in the same units)

@@ -180,13 +180,32 @@ def _tm_ends(result: Result, pair: Pair) -> pd.DataFrame:
     return pd.DataFrame(ends)
 
 
+def where_seen(result: Result, detections: pd.DataFrame) -> list[str]:
+    """The doses and the temperature of each of these, in words. Empty if the design has neither."""
+    has_range = result.samples["temperature"].nunique() > 1
+    phrases = []
+    is_treated = detections["seen_in"] == detections["condition"]
+    places = zip(is_treated, detections["dose"], detections["temperature"], strict=True)
+    for rises, dose, temperature in places:
+        parts = []
+        if dose > 0:
+            parts.append(f"from {dose:g} µM up" if rises else f"up to {dose:g} µM")
+        if has_range:
+            parts.append(
+                "at any temperature" if np.isnan(temperature) else f"at {temperature:g} °C"
+            )
+        phrases.append(", ".join(parts))
+    return phrases
+
+
 def _one_sided(result: Result, pair: Pair) -> pd.DataFrame:
     """Where an ID is seen in one condition only, in words, and the chance of that."""
     rows = result.detections
     rows = _by_id(rows[(rows["condition"] == pair[0]) & (rows["control"] == pair[1])])
+    sides = rows["seen_in"].mask(rows["dose"] > 0, pair[0])
     where = [
-        f"{name}, " + ("at any temperature" if np.isnan(temperature) else f"at {temperature:g} °C")
-        for name, temperature in zip(rows["seen_in"], rows["temperature"], strict=True)
+        ", ".join(filter(None, parts))
+        for parts in zip(sides, where_seen(result, rows), strict=True)
     ]
     return pd.DataFrame(
         {

@@ -7,7 +7,7 @@ on how many replicates see it, and on its abundance on the two sides at another 
 The chance ranks the IDs. It is no test: real changes are among those that it is learned from.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -40,21 +40,30 @@ def one_sided_detections(
     curves, is_excluded = curves.take(is_in_use), is_excluded[is_in_use]
     kept = np.where(is_excluded[:, None], np.nan, curves.values)
     tables = []
-    for condition, control in pairs:
-        trials = [
+    for pair in pairs:
+        found = [
             each.assign(seen_in=seen)
-            for seen, other in ((condition, control), (control, condition))
-            for each in _trials(
+            for seen, other in (pair, pair[::-1])
+            for each in misses(
                 _log_intensities(curves, kept, seen),
                 _log_intensities(curves, curves.values, other),
                 curves.temperatures,
             )
         ]
-        if trials:
-            misses = pd.concat(trials, ignore_index=True).query("missed")
-            table = misses.sort_values("chance", kind="stable").drop_duplicates("id")
-            ids = curves.ids.to_numpy()[table["id"]]
-            tables.append(table.assign(id=ids, condition=condition, control=control))
+        tables.append(least_likely(found, curves.ids.to_numpy(), pair))
+    return detections_table(tables)
+
+
+def least_likely(found: list[pd.DataFrame], ids: np.ndarray, pair: Pair) -> pd.DataFrame:
+    """Of one comparison's `misses`, each ID's least likely one, in that order."""
+    if not found:
+        return pd.DataFrame()
+    table = pd.concat(found).sort_values("chance", kind="stable").drop_duplicates("id")
+    return table.assign(id=ids[table["id"]], condition=pair[0], control=pair[1])
+
+
+def detections_table(comparisons: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    tables = [table for table in comparisons if len(table)]
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
     return table.reindex(columns=list(DETECTION_COLUMNS)).astype(DETECTION_COLUMNS)
 
@@ -70,54 +79,65 @@ def _log_intensities(curves: Curves, values: np.ndarray, condition: str) -> np.n
     return positive_log(totals).transpose(0, 2, 1)
 
 
-def _trials(
-    seen: np.ndarray, other: np.ndarray, temperatures: np.ndarray
+def misses(
+    seen: np.ndarray, other: np.ndarray, temperatures: np.ndarray, tries: np.ndarray | None = None
 ) -> Iterator[pd.DataFrame]:
-    """First for IDs that the other side never sees, then at each temperature for the rest."""
-    counts, levels, other_levels = (
-        (~np.isnan(seen)).sum(axis=2),
-        row_median(seen),
-        row_median(other),
-    )
-    samples, other_samples = ((~np.isnan(side)).any(axis=0).sum(axis=1) for side in (seen, other))
-    steps = np.flatnonzero((samples > 0) & (other_samples > 0))
-    is_seen = counts >= min(_FEWEST_REPLICATES, seen.shape[2])
-    if not (ids := np.flatnonzero(is_seen[:, steps].any(axis=1))).size:
+    """First the IDs that the other side never sees, then at each temperature those of the rest
+    that it misses. `id` is a position, and no table is empty.
+
+    seen, other: log intensities, (IDs, temperatures, replicates).
+    tries: (IDs, temperatures), how many samples of the other side could have seen the ID. By
+        default, all that were measured.
+    """
+    counts, is_missed = (~np.isnan(seen)).sum(axis=2), np.isnan(other).all(axis=2)
+    if tries is None:
+        tries = np.broadcast_to((~np.isnan(other)).any(axis=0).sum(axis=1), counts.shape)
+    is_trial = (counts >= min(_FEWEST_REPLICATES, seen.shape[2])) & (tries > 0)
+    one_sided = (is_trial & is_missed).sum(axis=1)
+    if not one_sided.any():
         return
-    is_absent = np.isnan(other_levels).all(axis=1)
-    predictors = np.c_[np.nanmax(levels[ids], axis=1), np.log(counts[ids].sum(axis=1))]
-    yield _with_chances(ids, is_absent[ids], predictors).assign(
-        temperature=np.nan,
-        replicates_seen=counts[ids].max(axis=1),
-        replicates_missed=other.shape[2],
-        temperatures=is_seen[ids][:, steps].sum(axis=1),
-    )
-    one_sided = (is_seen & np.isnan(other_levels))[:, steps].sum(axis=1)
-    for step in steps:
-        gaps = other_levels - levels
+    levels, is_absent = row_median(seen), is_missed.all(axis=1)
+
+    trials = np.flatnonzero(is_trial.any(axis=1))
+    if len(ids := trials[is_absent[trials]]):
+        predictors = np.c_[np.nanmax(levels[trials], axis=1), np.log(counts[trials].sum(axis=1))]
+        yield pd.DataFrame(
+            {
+                "id": ids,
+                "temperature": np.nan,
+                "replicates_seen": counts[ids].max(axis=1),
+                "replicates_missed": tries[ids].max(axis=1),
+                "temperatures": one_sided[ids],
+                "chance": _chances(is_absent[trials], predictors),
+            }
+        )
+
+    is_trial &= ~is_absent[:, None]
+    for step in np.flatnonzero((is_trial & is_missed).any(axis=0)):
+        gaps = row_median(other) - levels
         gaps[:, step] = np.nan
         coldest_gaps = gaps[np.arange(len(gaps)), np.isnan(gaps).argmin(axis=1)]
         coldest_gaps[np.isnan(coldest_gaps)] = np.nan_to_num(row_median(coldest_gaps))
-        ids = np.flatnonzero(is_seen[:, step] & ~is_absent)
-        predictors = np.c_[levels[ids, step], counts[ids, step], coldest_gaps[ids]]
-        yield _with_chances(ids, np.isnan(other_levels[ids, step]), predictors).assign(
-            temperature=temperatures[step],
-            replicates_seen=counts[ids, step],
-            replicates_missed=other_samples[step],
-            temperatures=one_sided[ids],
+        trials = np.flatnonzero(is_trial[:, step])
+        ids = trials[is_missed[trials, step]]
+        predictors = np.c_[levels[trials, step], counts[trials, step], coldest_gaps[trials]]
+        yield pd.DataFrame(
+            {
+                "id": ids,
+                "temperature": temperatures[step],
+                "replicates_seen": counts[ids, step],
+                "replicates_missed": tries[ids, step],
+                "temperatures": one_sided[ids],
+                "chance": _chances(is_missed[trials, step], predictors),
+            }
         )
 
 
-def _with_chances(ids: np.ndarray, missed: np.ndarray, predictors: np.ndarray) -> pd.DataFrame:
-    if len(ids) < MANY_CURVES:
-        chances = np.full(len(ids), np.nan)
-    else:
-        chances = _chances(missed, predictors) if missed.any() else np.zeros(len(ids))
-    return pd.DataFrame({"id": ids, "missed": missed, "chance": chances})
-
-
 def _chances(missed: np.ndarray, predictors: np.ndarray) -> np.ndarray:
-    """A logistic regression over a floor: among n IDs, nothing is known to be rarer than 1 / n."""
+    """Of the trials that were missed, by a logistic regression over a floor: among n IDs, nothing
+    is known to be rarer than 1 / n."""
+    if len(missed) < MANY_CURVES:
+        return np.full(missed.sum(), np.nan)
     floor, spread = 1 / len(missed), predictors.std(axis=0)
     scaled = (predictors - predictors.mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
     design = np.c_[np.ones(len(scaled)), scaled]
@@ -140,4 +160,4 @@ def _chances(missed: np.ndarray, predictors: np.ndarray) -> np.ndarray:
     starts = np.zeros((2, len(bounds)))
     starts[1, :2] = -_PRIOR_SD
     fits = [minimize(cost, start, jac=True, bounds=bounds) for start in starts]
-    return floor + (1 - 2 * floor) * expit(design @ min(fits, key=lambda fit: fit.fun).x)
+    return floor + (1 - 2 * floor) * expit(design[missed] @ min(fits, key=lambda fit: fit.fun).x)

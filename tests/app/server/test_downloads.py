@@ -11,6 +11,7 @@ import pytest
 
 from meltscope.app.cli.main import main
 from meltscope.app.server import downloads
+from meltscope.model import api
 from meltscope.model.core.options import Options
 from meltscope.model.simulate import simulate
 from tests.app.export.documents import millimetres
@@ -81,3 +82,23 @@ def test_a_script_gets_a_figure_of_the_proteins_and_size_that_it_names(client, a
     assert answer.headers["Content-Disposition"].endswith("''SEPT2_drug_against_vehicle.pdf")
     assert millimetres(answer.data) == pytest.approx([100, 80])
     assert "must be numbers" in client.get(f"{url}&width=wide").json["error"]
+
+
+def test_the_detections_of_one_comparison_have_no_rows_of_another(client, workspace):
+    table = simulate(40).table
+    other = table[table["condition"] == "drug"].assign(condition="other")
+    table = pd.concat([table, other])
+    lost = table["protein"] == table["protein"].iloc[0]
+    dataset = add_dataset(workspace, table[~(lost & (table["condition"] == "vehicle"))])
+    result = api.fit(dataset.experiment, null_samples=0, ignore_findings=True, workers=1)
+    analysis = dataset.new_analysis(result.options)
+    analysis.save_result(result)
+    analysis.update(state="done")
+
+    def conditions(**asked):
+        response = client.post(f"/export/{dataset.id}/{analysis.id}/detections.csv", json=asked)
+        return list(pd.read_csv(io.BytesIO(response.data))["condition"])
+
+    assert conditions(ids="all") == ["drug", "other"]
+    selection = {"analysis": analysis.id, "comparison": "other against vehicle"}
+    assert conditions(ids="selected", selection=selection) == ["other"]
