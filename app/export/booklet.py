@@ -2,8 +2,10 @@
 
 import io
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.transforms import Bbox
@@ -16,8 +18,10 @@ from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.paper_figures import full_plot
 from meltscope.app.figures import gallery, style
 from meltscope.app.figures.style import number
+from meltscope.model.assays.registry import assay_of
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.result import FITTED, Result
-from meltscope.model.explore.listing import comparison_names, listing
+from meltscope.model.explore.listing import listing, pairs
 
 _A4, _FONT_SIZE = (297, 210), 11
 _MOST_VERDICTS = 4
@@ -28,14 +32,17 @@ def booklet(finished: FinishedAnalysis, ids: Sequence[str]) -> bytes:
     """The pages are in the order given."""
     file = io.BytesIO()
     document = PdfPages(file, metadata={"Title": finished.caption})
-    plot_of = _plotter(finished, ids)
+    tests = {id: _tests(finished.result, id) for id in ids}
+    drawn = {id: _drawn(finished.result, list(tests[id])) for id in ids}
+    plot_of = _plotter(finished, drawn)
     for page, id in enumerate([*ids] or [None], start=1):
         with house_style(_FONT_SIZE):  # Page by page, so that other downloads get their turn.
             sheet = Sheet(*_A4, _FONT_SIZE)
             if id is None:
                 _write(sheet, "There are no proteins to show.", 555)
             else:
-                _page(sheet, finished.result, id, plot_of(id))
+                verdicts = _verdicts(finished.result, id, tests[id], drawn[id])
+                _page(sheet, listing(finished.result).loc[id].to_dict(), verdicts, plot_of(id))
                 footer = f"{finished.caption[-110:]} · page {page} of {len(ids)}"
                 _write(sheet, footer, 22, size=9)
             document.savefig(sheet)
@@ -44,8 +51,8 @@ def booklet(finished: FinishedAnalysis, ids: Sequence[str]) -> bytes:
     return file.getvalue()
 
 
-def _page(sheet: Sheet, result: Result, id: str, plot: style.Figure) -> None:
-    row, verdicts = listing(result).loc[id], _verdicts(result, id)
+def _page(sheet: Sheet, row: effects.Row, verdicts: list[str], plot: style.Figure) -> None:
+    id = row["id"]
     _write(sheet, row["name"][:70], 555, size=17, weight="bold", color=style.INK)
     _write(sheet, f"{id * (id != row['name'])} {row['description']}".strip(), 538)
     for line, verdict in enumerate(verdicts):
@@ -54,13 +61,51 @@ def _page(sheet: Sheet, result: Result, id: str, plot: style.Figure) -> None:
     draw(plot, sheet, box)
 
 
-def _plotter(finished: FinishedAnalysis, ids: Sequence[str]) -> Callable[[str], style.Figure]:
-    """The curves of many IDs take hardly longer than those of one, so all are computed at once."""
-    presentation = presentation_of(finished.result)
-    if not (presentation.small_holds_all and ids):
-        return lambda id: full_plot(finished.result, id, finished.colours)
-    small = presentation.small_curves(finished.result, ids)
-    return lambda id: _enlarged(small.of_id(id), id, finished.colours)
+def _tests(result: Result, id: str) -> dict[Pair, effects.Row]:
+    """An ID's row in each comparison that it is in: by p-value, and without one by its effect."""
+    rows = {pair: listing(result, at).loc[id].to_dict() for at, pair in enumerate(pairs(result))}
+    effect = presentation_of(result).signed_effect
+
+    def weakness(pair: Pair) -> tuple[float, float]:
+        return np.nan_to_num(rows[pair]["p_value"], nan=np.inf), -abs(rows[pair][effect])
+
+    compared = [pair for pair, row in rows.items() if row["compared"]]
+    return {pair: rows[pair] for pair in sorted(compared, key=weakness)}
+
+
+def _drawn(result: Result, compared: list[Pair]) -> list[Pair]:
+    """Those that its plot shows: the strongest, and such captioned ones as can stand beside it."""
+    if assay_of(result).has_melting_curves:
+        return compared
+    if not presentation_of(result).small_holds_all:
+        return compared[:1]
+    # A plot of changes has one zero, which is one control.
+    return [pair for pair in compared[:_MOST_VERDICTS] if pair[1] == compared[0][1]]
+
+
+def _plotter(
+    finished: FinishedAnalysis, drawn: Mapping[str, list[Pair]]
+) -> Callable[[str], style.Figure]:
+    """The curves of many IDs take hardly longer than those of one, so IDs whose plots have the same
+    conditions are computed at once."""
+    result, presentation = finished.result, presentation_of(finished.result)
+    if not presentation.small_holds_all:
+        return lambda id: full_plot(result, id, finished.colours, next(iter(drawn[id]), None))
+    shown = {id: _conditions(result, own) for id, own in drawn.items()}
+
+    @cache
+    def small(conditions: tuple[str, ...]) -> gallery.SmallCurves:
+        ids = [id for id in shown if shown[id] == conditions]
+        return presentation.small_curves(result, ids, conditions or None)
+
+    return lambda id: _enlarged(small(shown[id]).of_id(id), id, finished.colours)
+
+
+def _conditions(result: Result, drawn: list[Pair]) -> tuple[str, ...]:
+    """With their control last. Empty for all, as melting curves need no control to be drawn."""
+    if assay_of(result).has_melting_curves or not drawn:
+        return ()
+    return *sorted(condition for condition, _ in drawn), drawn[0][1]
 
 
 def _enlarged(small: gallery.SmallCurves, id: str, colours: Mapping[str, str]) -> style.Figure:
@@ -77,18 +122,19 @@ def _write(sheet: Sheet, text: str, height: float, **look: Any) -> None:
     sheet.text(_LEFT / sheet.bbox.width, height / sheet.bbox.height, text, **settings)
 
 
-def _verdicts(result: Result, id: str) -> list[str]:
-    """A line for each comparison, the strongest first."""
+def _verdicts(
+    result: Result, id: str, tests: Mapping[Pair, effects.Row], drawn: list[Pair]
+) -> list[str]:
+    """A line for each of the strongest comparisons. Those of the plot come first."""
     if (status := listing(result).loc[id, "status"]) != FITTED:
         return [f"{str(status).capitalize()}."]
-    rows = {
-        name: listing(result, at).loc[id].to_dict()
-        for at, name in enumerate(comparison_names(result))
-    }
-    p_values = pd.Series({name: row["p_value"] for name, row in rows.items() if row["compared"]})
-    tests = p_values.sort_values(kind="stable").index
-    lines = [f"{name}: {_effects(result, rows[name])}." for name in tests[:_MOST_VERDICTS]]
-    return lines + [f"Other comparisons: {len(tests) - len(lines)}."] * (len(tests) > len(lines))
+    lines = []
+    for pair in sorted(list(tests)[:_MOST_VERDICTS], key=lambda pair: pair not in drawn):
+        name = style.against(pair) if pair in drawn else f"{style.against(pair)} (not drawn)"
+        lines.append(f"{name}: {_effects(result, tests[pair])}.")
+    if others := len(tests) - len(lines):
+        lines.append(f"Other comparisons: {others}.")
+    return lines
 
 
 def _effects(result: Result, row: effects.Row) -> str:

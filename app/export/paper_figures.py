@@ -70,7 +70,10 @@ class PaperFigures:
             )
         rows, pair = self._rows.loc[list(ids)], pair_at(self.result, self.comparison)
         small = presentation_of(self.result).small_curves(self.result, ids, conditions or pair)
-        captions = {row["id"]: self._caption(row, small.remarks) for row in rows.to_dict("records")}
+        remarks = small.remarks
+        if small.heatmap:  # It shows every temperature, so the remark is only about the change.
+            remarks = {id: f"peak {remark}" for id, remark in remarks.items()}
+        captions = {row["id"]: self._caption(row, remarks) for row in rows.to_dict("records")}
         figure = panel.panel(small, captions, self._colours, *self.paper.pixels)
         names = " ".join(rows["name"]) if len(ids) <= _MOST_NAMES else f"{len(ids)} proteins"
         return self._sheet(figure, f"panel {names}" if len(ids) > 1 else names)
@@ -107,7 +110,6 @@ class PaperFigures:
 def full_plot(
     result: Result, id: str, colours: Mapping[str, str], pair: Pair | None = None
 ) -> style.Figure:
-
     return presentation_of(result).protein_plot(Protein.from_result(result, id), colours, pair)
 
 

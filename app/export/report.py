@@ -1,5 +1,6 @@
 """One HTML file that opens offline. It carries Plotly's script, so the browser does the drawing."""
 
+from dataclasses import replace
 from datetime import date
 from importlib.resources import files
 from typing import Any
@@ -15,7 +16,7 @@ from meltscope.app.export.finished import FinishedAnalysis, versions
 from meltscope.app.figures import checks, gallery, quality, style, volcano
 from meltscope.app.figures.sample_axis import plain_number
 from meltscope.app.figures.style import Figure, number
-from meltscope.model.assays.registry import assay_of, findings_of
+from meltscope.model.assays.registry import assay_of, findings_of, title_of
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import counted
 from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
@@ -50,6 +51,7 @@ def report(finished: FinishedAnalysis) -> str:
     return environment.get_template("report.html").render(
         finished=finished,
         assay=assay_of(result),
+        assay_title=title_of(result),
         signs=presentation_of(result).signs,
         effects={each.column: effects.heading(each) for each in effects.reported(result)},
         today=date.today().isoformat(),
@@ -137,18 +139,35 @@ def _comparison(result: Result, position: int, pair: Pair) -> dict[str, Any]:
 
 def _curves(finished: FinishedAnalysis, comparisons: list[dict[str, Any]]) -> dict[str, Any]:
     """The curves of the IDs that are listed, the strongest of each comparison first."""
+    result, colours = finished.result, finished.colours
     lists = [each["rows"] for each in comparisons]
-    lists = lists or [listing(finished.result).head(_RANKED).to_dict("records")]
+    lists = lists or [listing(result).head(_RANKED).to_dict("records")]
+    controls = [control for _, control in pairs(result)] or [""]
     ranked = sorted(
-        (rank, row["id"], row["name"]) for rows in lists for rank, row in enumerate(rows)
+        (rank, row["id"], row["name"], control)
+        for rows, control in zip(lists, controls, strict=True)
+        for rank, row in enumerate(rows)
     )
-    names = {id: name for _, id, name in ranked}
-    ids = list(names)[:MOST_CURVES]
-    small = presentation_of(finished.result).small_curves(finished.result, ids)
-    drawn = gallery.gallery(small, finished.colours)
+    # A plot of changes has one zero, so an ID has a plot for each control that it is listed with.
+    is_by_control = len(set(controls)) > 1 and not assay_of(result).has_melting_curves
+    if is_by_control:
+        names = {(id, control): f"{name}, against {control}" for _, id, name, control in ranked}
+    else:
+        names = {(id, ""): name for _, id, name, _ in ranked}
+    shown = list(names)[:MOST_CURVES]
+    drawn, smalls = {}, []
+    for control in dict.fromkeys(control for _, control in shown) or [""]:
+        conditions = [one for one, other in pairs(result) if other == control]
+        ids = [id for id, other in shown if other == control]
+        small = presentation_of(result).small_curves(
+            result, ids, [*conditions, control] if conditions else None
+        )
+        drawn |= {(id, control): each for id, each in gallery.gallery(small, colours).items()}
+        smalls.append(small)
+    every = replace(small, points=pd.concat(each.points for each in smalls))
     return {
-        "figures": [(names[id], drawn[id]) for id in ids if id in drawn],
-        "more": len(names) - len(ids),
-        "legend": gallery.legend(small, finished.colours),
+        "figures": [(names[key], drawn[key]) for key in shown if key in drawn],
+        "more": len(names) - len(shown),
+        "legend": gallery.legend(every, colours),
         "unit": small.y_title,
     }

@@ -4,7 +4,7 @@ The report, Explore and the panel of proteins arrange them. Nothing here knows t
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -32,6 +32,7 @@ class SmallCurves:
     remarks: by ID, a few words on a plot that is not what its axis says.
     usual_range: the heights that every plot shows.
     baseline: the height that means no change, if there is one.
+    heatmap(id): where a curve is one row of a heatmap, all of that; None without points.
     """
 
     points: pd.DataFrame
@@ -43,6 +44,7 @@ class SmallCurves:
     midpoint_name: str
     usual_range: tuple[float, float]
     baseline: float | None = None
+    heatmap: Callable[[str], Figure | None] | None = None
 
     def of_id(self, id: str) -> "SmallCurves":
         tables = (self.points, self.curves, self.midpoints)

@@ -1,5 +1,6 @@
 """The horizontal axis along which samples stand: their dose, their temperature or their side."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,24 +15,43 @@ DOSE = "Dose (µM)"
 MICROMOLAR = 6  # The pEC50 of 1 µM.
 _VEHICLE_GAP, _LEAST_VEHICLE_GAP = 0.2, 0.25  # As a share of the doses' span, and in decades.
 _MOST_TICKS, _MOST_BRIEF_TICKS = 6, 3
-_LONGEST_NAME, _LONGEST_BRIEF_NAME = 22, 9
+_LONGEST_NAME, _LONGEST_BRIEF_NAME, _MOST_LINES = 22, 12, 4
 _UNITS = {"pM": 1e-6, "nM": 1e-3, "µM": 1, "mM": 1e3}
 
 
 @dataclass(frozen=True)
 class SampleAxis:
-    """place: where the rows of a table stand. ticks: names by place, if places are not numbers."""
+    """place: where the rows of a table stand. ticks: names by place, if places are not numbers.
+    letters: how many a line of a name may have, if names are broken into lines.
+    """
 
     title: str
     place: Callable[[pd.DataFrame], np.ndarray]
     ends: tuple[float, float]
     ticks: Mapping[float, str] = field(default_factory=dict)
+    letters: int | None = None
+
+    @property
+    def tick_lines(self) -> list[list[str]]:
+        return [_lines(name, self.letters or len(name)) for name in self.ticks.values()]
 
     def settings(self, **more: Any) -> dict[str, Any]:
         """For a figure's layout."""
-        names = [style.escape(name) for name in self.ticks.values()]
+        names = ["<br>".join(map(style.escape, lines)) for lines in self.tick_lines]
         ticks = {"tickvals": list(self.ticks), "ticktext": names} if self.ticks else {}
         return style.axis(self.title, range=style.padded(*self.ends), **ticks) | more
+
+
+def _lines(name: str, letters: int) -> list[str]:
+    """Broken between words. A word may be longer than a line, up to a limit."""
+    lines = [""]
+    for word in re.findall(rf"[^ _-]{{1,{_LONGEST_NAME}}}[ _-]*|[ _-]+", name):
+        if lines[-1] and len(lines[-1] + word.rstrip()) > letters:
+            lines.append("")
+        lines[-1] += word
+    if lines[_MOST_LINES:]:
+        lines = [*lines[: _MOST_LINES - 1], lines[_MOST_LINES - 1].rstrip() + "…"]
+    return [line.strip() for line in lines]
 
 
 def has_doses(samples: pd.DataFrame) -> bool:
@@ -58,12 +78,12 @@ def temperature_axis(temperatures: pd.Series) -> SampleAxis:
 
 
 def condition_axis(conditions: Sequence[str], *, brief: bool = False) -> SampleAxis:
-    most = _LONGEST_BRIEF_NAME if brief else _LONGEST_NAME
     return SampleAxis(
         "",
         lambda rows: pd.Index(conditions).get_indexer(rows["condition"].astype("str")) * 1.0,
         (-0.5, len(conditions) - 0.5),
-        {float(at): style.shortened(name, most) for at, name in enumerate(conditions)},
+        {float(at): name for at, name in enumerate(conditions)},
+        _LONGEST_BRIEF_NAME if brief else _LONGEST_NAME,
     )
 
 

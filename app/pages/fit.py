@@ -16,7 +16,7 @@ from meltscope.app.ui.biology import gene_names
 from meltscope.app.ui.navigation import Query, Route, dataset_url, launch_fit, open_dataset
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import OPTIONS
-from meltscope.model.assays.registry import assay_of
+from meltscope.model.assays.registry import assay_of, title_of
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
@@ -129,7 +129,7 @@ def _summary(dataset: Dataset) -> html.Section:
         *experiment.notes,
         *(f"Left out, {count:,}: {reason}" for reason, count in reasons[reasons > 0].items()),
     ]
-    assay = html.Span(assay_of(experiment).title, className="badge")
+    assay = html.Span(title_of(experiment), className="badge")
     quality = ui.link_button(
         "Check quality first", dataset_url(dataset.id, "quality"), "quiet small push"
     )

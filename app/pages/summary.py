@@ -10,7 +10,7 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, dataset_url, open_dataset
-from meltscope.model.assays.registry import assay_of
+from meltscope.model.assays.registry import title_of
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.names import plural
@@ -25,7 +25,7 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
     experiment = dataset.experiment
     return ui.page(
         "Summary",
-        ui.card(assay_of(experiment).title, stats(experiment), notes(experiment)),
+        ui.card(title_of(experiment), stats(experiment), notes(experiment)),
         ui.columns(_replicates(experiment), left_out(dataset)),
         lead="What was read from the files.",
         actions=[

@@ -21,6 +21,12 @@ def assay_of(data: Experiment | Result) -> Assay:
     return ASSAYS[data.assay]
 
 
+def title_of(data: Experiment | Result) -> str:
+    """What the field calls such an experiment."""
+    is_2d = data.assay == "dose" and data.samples["temperature"].nunique() > 1
+    return "2D-TPP" if is_2d else assay_of(data).title
+
+
 def findings_of(experiment: Experiment, options: Options) -> tuple[Finding, ...]:
     return assay_of(experiment).findings(experiment, options)
 

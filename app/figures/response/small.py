@@ -1,14 +1,14 @@
 """What the small plots of a dose series or a ratio assay show."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from meltscope.app.figures.gallery import NO_POINTS, SmallCurves
-from meltscope.app.figures.response import marks
-from meltscope.app.figures.response.changes import USUAL_RANGE, once_each
-from meltscope.app.figures.response.doses import within_doses
+from meltscope.app.figures.response import doses, marks
+from meltscope.app.figures.response.changes import USUAL_RANGE, Changes, once_each
 from meltscope.app.figures.sample_axis import (
     MICROMOLAR,
     condition_axis,
@@ -16,6 +16,7 @@ from meltscope.app.figures.sample_axis import (
     has_temperatures,
     sample_axis,
 )
+from meltscope.app.figures.style import Figure
 from meltscope.model.assays.registry import posterior_curves
 from meltscope.model.core.names import listed
 from meltscope.model.core.result import Result
@@ -27,7 +28,7 @@ _REACH = np.array([-0.35, 0.35])  # Of the line that stands for a condition's ch
 def small_curves(
     result: Result,
     ids: Collection[str],
-    conditions: Collection[str] | None = None,
+    conditions: Sequence[str] | None = None,
     *,
     with_points: bool = True,
 ) -> SmallCurves:
@@ -38,22 +39,25 @@ def small_curves(
     tests = _tests(result, conditions)
     names = [*tests["control"].unique(), *tests["condition"].unique()]
     tests = tests[tests["id"].isin(ids)].astype(dict.fromkeys(_CURVE, "str"))
-    samples = result.samples
+    samples = result.samples  # Other compounds may have other doses and temperatures.
+    samples = samples[samples["condition"].isin(names)] if names else samples
     is_2d = has_doses(samples) and has_temperatures(samples)
     is_by_side = not (has_doses(samples) or has_temperatures(samples))
     across = condition_axis(names, brief=True) if is_by_side else sample_axis(samples, brief=True)
 
     def own(table: pd.DataFrame) -> pd.DataFrame:
-        table = _of_tests(table, tests)
         return table[table["temperature"] == table["peak_temperature"]] if is_2d else table
 
-    curves = own(posterior_curves(result, ids))
-    curves = within_doses(curves, samples["dose"]) if has_doses(samples) else curves
+    curves = own(_of_tests(posterior_curves(result, ids), tests))
+    curves = doses.within_doses(curves, samples["dose"]) if has_doses(samples) else curves
     places = np.add.outer(across.place(curves), _REACH if is_by_side else [0])
     curves = curves.loc[curves.index.repeat(places.shape[1])].assign(x=places.ravel())
-    points = NO_POINTS
+    points, heatmap = NO_POINTS, None
     if with_points:
-        points = once_each(own(change_points(result, ids)))
+        measured = once_each(_of_tests(change_points(result, ids), tests))
+        if is_2d and tests["condition"].nunique() == 1:
+            heatmap = partial(_heatmap, measured)
+        points = own(measured)
         x = marks.side_by_side(points, across) if is_by_side else across.place(points)
         points = points.assign(x=x, y=points["change"], outlier=marks.is_stray(points))
     return SmallCurves(
@@ -66,16 +70,24 @@ def small_curves(
         midpoint_name="EC50",
         usual_range=USUAL_RANGE,
         baseline=0,
+        heatmap=heatmap,
     )
 
 
-def _tests(result: Result, conditions: Collection[str] | None) -> pd.DataFrame:
-    """One plot has one zero, so they share a control."""
+def _heatmap(points: pd.DataFrame, id: str) -> Figure | None:
+    if (own := points[points["id"] == id]).empty:
+        return None
+    compound, control = own.iloc[0][["comparison", "control"]]
+    return doses.heatmap(Changes(own, own[:0], {compound: {}}, control))
+
+
+def _tests(result: Result, conditions: Sequence[str] | None) -> pd.DataFrame:
+    """One plot has one zero, so they share a control: the last of `conditions` that is one."""
     tests = result.comparisons
     if conditions:
         tests = tests[tests["condition"].isin(conditions)]
-        is_named = tests["control"].isin(conditions)
-        tests = tests[is_named] if is_named.any() else tests
+        if named := [name for name in conditions if name in tests["control"].unique()]:
+            tests = tests[tests["control"] == named[-1]]
     return tests[tests["control"].isin(tests["control"].iloc[:1])]
 
 

@@ -15,7 +15,7 @@ from meltscope.app.ui.navigation import analysis_colours, analysis_url
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import in_brief
 from meltscope.app.ui.selection import comparison_name
-from meltscope.model.assays.registry import assay_of
+from meltscope.model.assays.registry import title_of
 from meltscope.model.core.result import HIT_Q_VALUE
 
 _SUFFIXES = {"before": "first", "after": "second"}
@@ -42,7 +42,7 @@ def layout(before: ComparedAnalysis, after: ComparedAnalysis, other_name: str) -
 
 def _about(compared: ComparedAnalysis) -> str:
     pair = [" against ".join(compared.pair)] if compared.pair else []
-    return "; ".join([assay_of(compared.result).title, *pair, in_brief(compared.result.options)])
+    return "; ".join([title_of(compared.result), *pair, in_brief(compared.result.options)])
 
 
 @callback(

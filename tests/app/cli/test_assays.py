@@ -45,6 +45,7 @@ def test_every_file_is_written(demo, opening, effects, tmp_path, capsys):
     assert [name for name in effects if not any(f"volcano_{name}" in x for x in figures)] == []
     assert best["id"] in pages(out / "figures" / figures[0])[0]
     report = (out / "report.html").read_text().partition("<script>")[0]
+    assert f"<p>{'2D-TPP' if demo == '2d' else opening}. Levels" in report
     assert f"{opening} were analysed with Meltscope" in report
     assert [
         word for word in ("ΔTm", "melting point", "stabilised", ">nan<") if word in report
