@@ -155,7 +155,7 @@ def _curves(finished: FinishedAnalysis, comparisons: list[dict[str, Any]]) -> di
     else:
         names = {(id, ""): name for _, id, name, _ in ranked}
     shown = list(names)[:MOST_CURVES]
-    drawn, smalls = {}, []
+    drawn, smalls = dict[tuple[str, str], Figure](), []
     for control in dict.fromkeys(control for _, control in shown) or [""]:
         conditions = [one for one, other in pairs(result) if other == control]
         ids = [id for id, other in shown if other == control]
