@@ -36,7 +36,7 @@ def analyse(
 
     named = replace(experiment, annotations=with_gene_names(experiment.annotations))
     result = assay.analyse(named, options, pairs, Work(map_batches, device), show_fits)
-    return replace(result, findings=findings)
+    return replace(result, findings=(*findings, *result.findings))
 
 
 def analyse_with_bar(

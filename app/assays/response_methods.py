@@ -71,7 +71,7 @@ def _preparation(result: Result) -> list[str]:
             "Values were log2-transformed, and each sample was normalised by its median over the "
             "proteins that change least."
         ]
-    if factors := max((len(each.model.factors) for each in result.state.comparisons), default=0):
+    if factors := result.factors["factor"].nunique():
         steps.append(
             f"Patterns over the samples that many proteins share (up to {factors} per comparison) "
             "were random effects, with a loading for each protein."

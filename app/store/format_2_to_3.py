@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from meltscope.model.core.columns import DETECTION_COLUMNS
+from meltscope.model.core.columns import DETECTION_COLUMNS, POTENCY_COLUMNS
 from meltscope.model.core.curves import PLAIN_LEVELS
 from meltscope.model.core.experiment import DESIGN_COLUMNS
 
@@ -47,10 +47,17 @@ def _melting_result(values: Values) -> None:
 
 def _response_result(values: Values) -> None:
     values["model"] = "response-1"
-    values["state"]["comparisons"] = values["state"]["hierarchies"]["designed"]["comparisons"]
+    values["state"]["earlier"] = values["state"]["hierarchies"]["designed"]["comparisons"]
     medians = values["normalisation"]
     axes = medians.columns.intersection(["temperature", "dose"])
     values["samples"] = _samples(medians, *axes).assign(block=medians.pop("block"))
+    if "dose" in axes:  # It had only Hill curves, and read their potency at the peak.
+        tests = values["comparisons"].reindex(
+            columns=values["comparisons"].columns.union(list(POTENCY_COLUMNS), sort=False)
+        )
+        has_potency = tests[["pec50_low", "pec50_high"]].notna().any(axis=1)
+        tests["pec50_temperature"] = tests["peak_temperature"].where(has_potency)
+        values["comparisons"] = tests.astype(POTENCY_COLUMNS)
 
 
 def _samples(medians: pd.DataFrame, *axes: str) -> pd.DataFrame:

@@ -108,6 +108,9 @@ def effect_figures(tests: pd.DataFrame, effects: pd.DataFrame) -> Row:
         "coverage": _coverage(found, name),
     }
     if "pec50" in effects:
+        if "pec50_temperature" in tests:  # Earlier releases read it at the peak.
+            tests["temperature"] = tests["pec50_temperature"].astype(float).round(1)
+        found = effects.merge(tests, on=[*PAIR, "temperature"], suffixes=("_true", ""))
         errors = (found["pec50"] - found["pec50_true"]).dropna()
         row["pec50_bias"] = _share(errors.sum(), len(errors))
         row["pec50_coverage"] = _coverage(found, "pec50")

@@ -39,6 +39,10 @@ CHANGE_COLUMNS = {
 POTENCY_COLUMNS = {
     **dict.fromkeys(("pec50", "pec50_low", "pec50_high"), "float"),
     "pec50_note": "str",
+    "pec50_temperature": "float",
+    "dose_response": "str",
+    **dict.fromkeys(("largest_change", "largest_change_low", "largest_change_high"), "float"),
+    "largest_change_dose": "float",
 }
 DETECTION_COLUMNS = {
     **dict.fromkeys(("id", "condition", "control", "seen_in"), "str"),

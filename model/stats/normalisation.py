@@ -7,6 +7,7 @@ is dragged: give it only the proteins that are `in_densest_mode`.
 """
 
 import numpy as np
+from scipy.special import softmax
 
 from meltscope.model.core.arrays import group_mean, row_mean, row_median
 
@@ -16,6 +17,12 @@ _CORE = 0.2  # The share of the proteins whose shortest interval finds the mode.
 _LEANING = 0.1  # The share of that interval's distance from zero that is added to its length.
 _PEAK, _SD_PER_MAD = 2, 1.48  # The peak's half-width in SDs.
 _LEAST_IMBALANCE, _ERRORS = 0.1, 3
+_QUANTILES, _ROUNDS_OF_CLUSTERS, _T_DF, _LEAST_WIDTH = 200, 60, 6, 1e-3
+_APART, _WIDER = 2.2, 1.1  # The gap between two clusters, and the wider one, over the narrower.
+_FEW, _MANY = (
+    0.1,
+    0.3,
+)  # Shares of the proteins: too few to drag a median; enough to anchor on.
 _FEWEST_VALUES = 10  # For a run's median.
 _MEDIAN_ERROR = 2  # A median's standard error, in median absolute deviations over √n.
 
@@ -118,3 +125,36 @@ def _decomposed(
     levels = row_median(logs - group_mean(logs, proteins)[proteins])[:, None]
     shapes = group_mean(logs - levels, proteins)[proteins]
     return levels, shapes, logs - levels - shapes
+
+
+def steady_cluster(changes: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Which proteins to anchor on, from their changes; and whether that is beyond doubt.
+
+    A mixture of two t distributions is fitted. If its clusters lie apart, the anchors are those of
+    the narrower: unmoved proteins differ by their noise alone, and moved ones by their effects as
+    well. Of two that are alike in width, or if the narrower is small, the larger is taken.
+    """
+    everyone, known = np.ones(len(changes), bool), changes[np.isfinite(changes)]
+    if len(known) < _QUANTILES or np.ptp(known) == 0:
+        return everyone, True
+    values = np.quantile(known, (np.arange(_QUANTILES) + 0.5) / _QUANTILES)[:, None]
+    centres, shares = np.quantile(known, [0.25, 0.75]), np.full(2, 0.5)
+    least = _LEAST_WIDTH * known.std()
+    widths = np.full(2, max(np.ptp(centres) / 2, least))
+
+    def memberships(points: np.ndarray) -> np.ndarray:
+        z = (points - centres) / widths
+        return softmax(np.log(shares / widths) - (_T_DF + 1) / 2 * np.log1p(z**2 / _T_DF), axis=1)
+
+    for _ in range(_ROUNDS_OF_CLUSTERS):
+        members = memberships(values)
+        weights = members * (_T_DF + 1) / (_T_DF + ((values - centres) / widths) ** 2)
+        shares, centres = members.mean(axis=0), (weights * values).sum(0) / weights.sum(0)
+        widths = np.sqrt((weights * (values - centres) ** 2).sum(0) / members.sum(0)).clip(least)
+    if np.ptp(centres) < _APART * widths.min() or shares.min() < _FEW:
+        return everyone, True
+    is_contest = shares.min() > _MANY
+    is_narrower = widths.max() > _WIDER * widths.min()
+    steady = widths.argmin() if is_contest and is_narrower else shares.argmax()
+    is_steady = memberships(np.nan_to_num(changes)[:, None])[:, steady] > 0.5
+    return is_steady | np.isnan(changes), bool(is_narrower or not is_contest)

@@ -27,7 +27,6 @@ _MELTING_OPTIONS = (
     "per_node_levels",
     "null_pool",
     "outlier_rule",
-    "min_effect",
 )
 
 
@@ -61,7 +60,7 @@ class ResponseAssay(Assay):
         return ResponseState
 
     def with_outlier_rule(self, result: Result, rule: str, cut: float | None) -> Result:
-        from meltscope.model.assays.response.analysis import with_outlier_cut
+        from meltscope.model.assays.response.outliers import with_outlier_cut
 
         return with_outlier_cut(result, cut)
 

@@ -1,128 +1,165 @@
-"""Fit, test and measure one comparison of all IDs."""
+"""Fit all IDs, and test each comparison."""
 
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
-from meltscope.model.assays.response.learning import learn_model
-from meltscope.model.assays.response.model import Observed, likelihood_of
-from meltscope.model.assays.response.null import draw_null
-from meltscope.model.assays.response.posterior import ResponsePosterior
-from meltscope.model.assays.response.samples import Design
-from meltscope.model.assays.response.state import ComparisonState, ResponseModel
-from meltscope.model.assays.response.statistic import statistics, weighted
-from meltscope.model.assays.response.strays import replicate_scales
+from meltscope.model.assays.response.effects.changes import changes_of
+from meltscope.model.assays.response.effects.posterior import fit_designs
+from meltscope.model.assays.response.effects.potency import potencies_of
+from meltscope.model.assays.response.effects.table import effect_table
+from meltscope.model.assays.response.fitting import kinds
+from meltscope.model.assays.response.fitting.linear import Groups
+from meltscope.model.assays.response.fitting.model import Model, batches
+from meltscope.model.assays.response.fitting.null import null_batch
+from meltscope.model.assays.response.points import Observed
+from meltscope.model.assays.response.state import ComparisonState
 from meltscope.model.compute.batches import Arrays, Work
-from meltscope.model.core.columns import CHANGE_COLUMNS, POTENCY_COLUMNS
-from meltscope.model.core.options import Options
 from meltscope.model.core.state import NullTable
+from meltscope.model.stats.mixtures import mixture_counts, without_own
 from meltscope.model.stats.multiple_testing import q_values
+from meltscope.model.stats.nulls import table_of_null_draws
+from meltscope.model.stats.variances import VariancePrior
 
-_LEARNING_CELLS, _LEARNING_IDS = 12_000, (1200, 4000)  # The cells are IDs times temperatures.
-_LEAST_CHANGE = 0.2  # Of either kind, in log2, for it to be named.
-_REACH = 0.3  # Decades beyond the top dose that an EC50's interval may reach: twice that dose.
+_FEWEST_DF = 0.5  # That an ID's own residuals must have for it to be tested.
+# For each null sample: about so many values are simulated, within these numbers of statistics.
+_VALUES_DRAWN, _DRAWS = 200_000, (3500, 30_000)
+_FEWEST_IDS_DRAWN = 500
 
 
 @dataclass(frozen=True)
 class Compared:
-    """table: a row for each ID. scales: see `replicate_scales`."""
+    """Of one design. tables: for each pair, a row for each ID.
+    noise_variances, df: (IDs,), the latter of the residuals. misfits: see `RobustFit`."""
 
-    table: pd.DataFrame
+    tables: list[pd.DataFrame]
+    states: list[ComparisonState]
     noise_variances: np.ndarray
-    scales: np.ndarray
-    state: ComparisonState
+    df: np.ndarray
+    misfits: np.ndarray
 
 
-def compare(design: Design, observed: Observed, options: Options, work: Work) -> Compared:
-    learning, fitting, drawing = work.split(1, 2, options.is_tested)
-    count = np.clip(_LEARNING_CELLS // len(design.temperatures), *_LEARNING_IDS)
-    pilot = observed.take(slice(None, None, len(observed) // count + 1))
-    learn = partial(learn_model, design, with_factors=options.normalise == "auto")
-    (model,) = learning.map_records("Learning from all IDs", learn, [pilot], ResponseModel)
-    batches = [observed.take(rows) for rows in design.batches(len(observed))]
-    outputs = fitting.map("Fitting", partial(fit_batch, design, model, options), batches)
-    found = {name: np.concatenate([each[name] for each in outputs]) for name in outputs[0]}
-
-    table, null = effect_table(design, found), NullTable([], [])
-    table["statistic"] = table["p_value"] = table["q_value"] = np.nan
-    if options.is_tested and (tested := found["is_testable"]).any():
-        own = found["statistic"][tested]
-        null = draw_null(design, model, observed.take(tested), own, options, drawing)
-        table.loc[tested, "statistic"], table.loc[tested, "p_value"] = own, null.p_values(own)
-        table["q_value"] = q_values(table["p_value"])
-    state = ComparisonState(design.pair, model, null)
-    return Compared(table, found["noise_variance"], found["scales"], state)
-
-
-def posterior_of(
-    design: Design, model: ResponseModel, options: Options, observed: Observed
-) -> ResponsePosterior:
-    return ResponsePosterior(weighted(likelihood_of(model, design, observed), options))
+def compare(
+    models: list[Model],
+    observed: Observed,
+    work: Work,
+    known: tuple[ComparisonState, ...] = (),
+) -> list[Compared]:
+    """`known` holds what an analysis of all IDs learned of the pairs, for a preview."""
+    fitting, *drawing = work.split(len(models), *[models[0].options.is_tested] * len(models))
+    size = min(model.batch_size for model in models)
+    parts = [observed.take(rows) for rows in batches(len(observed), size)]
+    outputs = fitting.map("Fitting", partial(_fit_batch, models), parts)
+    found: list[Arrays] = [{} for _ in models]
+    for key in outputs[0]:
+        at, name = key.split()
+        found[int(at)][name] = np.concatenate([each[key] for each in outputs])
+    counts = {each.pair: each.counts for each in known}
+    return [
+        _compared(model, own, observed.take(slice(None), model.design.columns), counts, part)
+        for model, own, part in zip(models, found, drawing, strict=True)
+    ]
 
 
-def fit_batch(design: Design, model: ResponseModel, options: Options, observed: Observed) -> Arrays:
-    plain = likelihood_of(model, design, observed)
-    scales = replicate_scales(plain)
-    posterior = ResponsePosterior(weighted(plain, options, scales))
-    is_compared, seen = posterior.measured.any(axis=1), plain.weights > 0
-    sides = design.is_treated, ~design.is_treated
-    counts = [((seen * side) @ design.in_replicate > 0).sum(axis=1) for side in sides]
-    return posterior.effects() | {
-        "statistic": statistics(posterior.heights),
-        "is_compared": is_compared,
-        "is_testable": is_compared & plain.is_replicated,
-        "noise_variance": np.where(is_compared, posterior.noise_variance, np.nan),
-        "scales": scales,
-        "counts": np.stack(counts, axis=1),
-    }
+def _fit_batch(models: list[Model], observed: Observed) -> Arrays:
+    """Each design's arrays, under its number and their name. Those of pairs have a row for each ID
+    and, within that, each pair."""
+    arrays: Arrays = {}
+    for at, fit in enumerate(fit_designs(models, observed)):
+        model, errors, posterior = fit.posterior.model, fit.robust.errors, fit.posterior
+        gains = errors.log_gain_of_other_scales.repeat(len(model.design.pairs))
+        weights = errors.data.weights
+        usual_variance = (weights > 0).sum(axis=1) / weights.sum(axis=1).clip(1e-12)
+        changes = changes_of(posterior)
+        found: Arrays = changes | {
+            "logs": kinds.log_likelihoods(model, posterior.responses, gains),
+            "is_compared": posterior.contrasts.is_compared,
+            "replicates": _replicates_seen(model, weights),
+            "noise_variance": errors.variance * usual_variance,
+            "df": errors.squares.df,
+            "prior": np.c_[fit.prior.variance, fit.prior.df],
+            "misfits": fit.robust.misfits.astype(np.float32),
+        }
+        if model.design.has_doses:
+            found |= potencies_of(fit, changes["peak"])
+        arrays |= {f"{at} {name}": values for name, values in found.items()}
+    return arrays
 
 
-def effect_table(design: Design, found: Arrays) -> pd.DataFrame:
-    table = pd.DataFrame({"peak_temperature": design.temperatures[found["peak"]]})
-    for name in found.keys() & {"log2_change", "abundance_change", "stability_change", "pec50"}:
-        table[[name, f"{name}_low", f"{name}_high"]] = found[name]
-    table["direction"] = np.where(table["log2_change"] > 0, "up", "down")
-    abundance, stability = (
-        _excludes_zero(table, name) & (table[name].abs() > _LEAST_CHANGE)
-        for name in ("abundance_change", "stability_change")
+def _replicates_seen(model: Model, weights: np.ndarray) -> np.ndarray:
+    """(IDs * pairs, 2): of the condition, and of the control."""
+    design = model.design
+    is_treated = design.treatments > 0 if design.has_doses else np.zeros(len(design.samples), int)
+    units = 2 * design.replicates + is_treated
+    seen = Groups.of(units).sums(weights) > 0
+    sides = np.zeros(seen.shape[1], int)
+    sides[units] = is_treated if design.has_doses else design.treatments
+    counts = Groups(sides, max(sides.max() + 1, 2)).sums(seen)
+    cells = np.c_[[side[:, 0] for side in design.contrasts]].T
+    return counts[:, cells // len(design.temperatures)].reshape(-1, 2)
+
+
+def _compared(model: Model, found: Arrays, observed: Observed, known: dict, work: Work) -> Compared:
+    design, pairs = model.design, len(model.design.pairs)
+    of_ids = {name: found.pop(name) for name in ("noise_variance", "df", "prior", "misfits")}
+    of_pairs = [{name: x[at::pairs] for name, x in found.items()} for at in range(pairs)]
+    pseudo_counts, is_response = kinds.pseudo_counts(design), kinds.are_responses(design)
+    is_replicated = of_ids["df"] > _FEWEST_DF
+    counts = [
+        known[pair] if pair in known else mixture_counts(x["logs"][x["is_compared"]], pseudo_counts)
+        for pair, x in zip(design.pairs, of_pairs, strict=True)
+    ]
+    is_tested = is_replicated & found["is_compared"].reshape(-1, pairs).any(axis=1)
+    nulls = [NullTable([], [])] * pairs
+    if model.options.is_tested and is_tested.any():
+        priors = of_ids["prior"][is_tested]
+        nulls = _nulls(model, np.array(counts), observed.take(is_tested), priors, work)
+
+    tables = []
+    for own, all_counts, null in zip(of_pairs, counts, nulls, strict=True):
+        others = without_own(own["logs"], all_counts, pseudo_counts)
+        test = pd.DataFrame(np.nan, range(len(observed)), ["statistic", "p_value", "q_value"])
+        if null.statistic:
+            tested = own["is_compared"] & is_replicated
+            statistics = kinds.statistics(own["logs"][tested], others[tested], is_response)
+            p_of_size = own["p_of_size"][tested] if "p_of_size" in own else 0
+            test.loc[tested, "statistic"] = statistics
+            test.loc[tested, "p_value"] = np.maximum(null.p_values(statistics), p_of_size)
+            test["q_value"] = q_values(test["p_value"])
+        probabilities = softmax(own["logs"] + np.log(others), axis=1)
+        tables.append(test.join(effect_table(design, own, probabilities, test)))
+    states = [ComparisonState(*each) for each in zip(design.pairs, counts, nulls, strict=True)]
+    is_compared = found["is_compared"].reshape(-1, pairs).any(axis=1)
+    noise = np.where(is_compared, of_ids["noise_variance"], np.nan)
+    return Compared(tables, states, noise, of_ids["df"], of_ids["misfits"])
+
+
+def _nulls(
+    model: Model, counts: np.ndarray, tested: Observed, priors: np.ndarray, work: Work
+) -> list[NullTable]:
+    """Pairs with the same numbers of samples pool their draws. Each has its own counts."""
+    design, options = model.design, model.options
+    sizes = np.bincount(design.cells, minlength=design.cell_count)
+    _, pools = np.unique(
+        [sizes[x].sum(axis=1) for x in design.contrasts], axis=1, return_inverse=True
     )
-    kinds = np.select(
-        [abundance & stability, abundance, stability], ["both", "abundance", "stability"], "unclear"
+    wanted = options.usual_null_samples * int(
+        np.clip(_VALUES_DRAWN * len(pools) // len(design.samples), *_DRAWS)
     )
-    table["change_of"] = kinds if design.has_range else None
-    columns = CHANGE_COLUMNS | (POTENCY_COLUMNS if design.has_doses else {})
-    if design.has_doses:
-        responds = _excludes_zero(table, "log2_change") & (found["statistic"] > 0)
-        table = _with_potency_bounds(table, responds, design)
-    table = table[list(columns)].astype(columns).where(pd.Series(found["is_compared"]), axis=0)
-    return table.assign(
-        curves_condition=found["counts"][:, 0], curves_control=found["counts"][:, 1]
-    )
-
-
-def _with_potency_bounds(table: pd.DataFrame, responds: pd.Series, design: Design) -> pd.DataFrame:
-    """Beyond the doses, a pEC50 keeps only the end of its interval that the data give. A curve
-    that may still be rising at the top dose has no known plateau, and so no halfway point."""
-    weakest, strongest = design.pec50_range
-    is_strong = table["pec50"] > strongest
-    is_weak = ~is_strong & ((table["pec50"] < weakest) | (table["pec50_low"] < weakest - _REACH))
-    notes = pd.Series(None, table.index, "str").case_when(
-        [
-            (~responds, "no response"),
-            (is_strong, "beyond the doses (below the lowest)"),
-            (table["pec50"] < weakest, "beyond the doses (above the top)"),
-            (is_weak, "possibly above the top dose"),
-        ]
-    )
-    return table.assign(
-        pec50=table["pec50"].where(notes.isna()),
-        pec50_low=table["pec50_low"].where(responds & ~is_weak),
-        pec50_high=table["pec50_high"].where(responds & ~is_strong),
-        pec50_note=notes,
-    )
-
-
-def _excludes_zero(table: pd.DataFrame, name: str) -> pd.Series:
-    return (table[f"{name}_low"] > 0) | (table[f"{name}_high"] < 0)
+    count = max(wanted // int(np.median(np.bincount(pools)[pools])), _FEWEST_IDS_DRAWN)
+    rows = np.resize(np.random.default_rng(options.seed).permutation(len(tested)), count)
+    parts = [
+        (tested.take(rows[part]), VariancePrior(*priors[rows[part]].T), number)
+        for number, part in enumerate(batches(count, model.batch_size))
+    ]
+    outputs = work.map("Drawing the null", partial(null_batch, model, counts), parts)
+    logs, is_response = np.concatenate([x["logs"] for x in outputs]), kinds.are_responses(design)
+    tables = []
+    for pool, own in zip(pools, counts, strict=True):
+        draws = logs[:, pools == pool].reshape(-1, logs.shape[2])
+        draws = draws[np.isfinite(draws[:, 0])]
+        tables.append(table_of_null_draws(kinds.statistics(draws, own, is_response)))
+    return tables

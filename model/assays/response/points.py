@@ -1,9 +1,10 @@
 """From an experiment's measurements to the log2 values that are fitted, and on to a matrix."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
-from meltscope.model.assays.response.model import Observed
 from meltscope.model.assays.response.samples import positions
 from meltscope.model.core.arrays import positive_log
 from meltscope.model.core.curves import PLAIN_LEVELS
@@ -14,6 +15,26 @@ from meltscope.model.prepare.preparation import select
 from meltscope.model.prepare.selection import statuses
 
 REPLICATE = ["id", *PLAIN_LEVELS]
+
+
+@dataclass(frozen=True)
+class Observed:
+    """(IDs, samples): log2 values, NaN where missing, and the logs of peptides or spectra."""
+
+    logs: np.ndarray
+    counts: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.logs)
+
+    def take(
+        self, rows: np.ndarray | slice, columns: np.ndarray | slice = slice(None)
+    ) -> "Observed":
+        return Observed(self.logs[rows][:, columns], self.counts[rows][:, columns])
+
+    def at_most(self, count: int) -> "Observed":
+        """An even sample of the IDs."""
+        return self.take(slice(None, None, len(self) // (count + 1) + 1))
 
 
 def selected(experiment: Experiment, options: Options) -> tuple[pd.DataFrame, pd.DataFrame]:

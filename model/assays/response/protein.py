@@ -1,4 +1,4 @@
-"""One ID of a dose series or a ratio assay: its points, its curves and its effects."""
+"""One ID of a dose series or a ratio assay: its points, its levels and its effects."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -7,16 +7,31 @@ from typing import Self
 import pandas as pd
 
 from meltscope.model.assays.protein import Estimated, Protein
-from meltscope.model.assays.response.analysis import comparisons, fit_responses
-from meltscope.model.assays.response.comparison import effect_table, fit_batch
-from meltscope.model.assays.response.curves import change_curves, change_points, comparisons_of
+from meltscope.model.assays.response.analysis import MODEL, comparisons, fit_responses
+from meltscope.model.assays.response.curves import (
+    change_curves,
+    change_points,
+    models_of,
+    observed_of,
+)
+from meltscope.model.assays.response.effects import levels
+from meltscope.model.assays.response.effects.posterior import DesignFit, fit_designs
+from meltscope.model.assays.response.effects.potency import potency_by_temperature
 from meltscope.model.assays.response.samples import sample_columns, samples_of
 from meltscope.model.assays.response.state import ResponseResult, ResponseState
 from meltscope.model.compute.batches import Work
+from meltscope.model.core.columns import CHANGE_COLUMNS, POTENCY_COLUMNS
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import rows_of
+
+# What the learned errors depend on.
+_BEFORE_LEARNING = (
+    *("normalise", "swap", "exclude", "control", "pairs"),
+    *("min_points", "min_peptides", "min_spectra"),
+)
+_EFFECTS = (*CHANGE_COLUMNS, *POTENCY_COLUMNS, "curves_condition", "curves_control")
 
 
 class ResponseProtein(Protein[ResponseState]):
@@ -24,26 +39,29 @@ class ResponseProtein(Protein[ResponseState]):
     def fitted_alone(
         cls, experiment: Experiment, options: Options, id: str, earlier: ResponseResult | None
     ) -> Self:
-        """An estimate from this ID alone, under broad priors and with an earlier normalisation."""
-        points = rows_of(experiment.measurements, [id])
+        """With what an earlier analysis learned, as far as it holds, or else broad priors."""
+        # The comparisons and the doses are the experiment's, whichever of them this ID lacks.
+        used, pairs = comparisons(experiment, options)
+        samples, points = samples_of(experiment, pairs), rows_of(experiment.measurements, [id])
+        factors, known = pd.Series(1.0, points.index), None
         if earlier and earlier.options.normalise == options.normalise:
-            known = points.merge(
-                rows_of(earlier.measurements, [id]),
-                "left",
-                sample_columns(points),
-                suffixes=("", "_"),
-            )
-            factors = (known["normalised"] / known["uploaded"]).fillna(1).to_numpy()
-            points = points.assign(value=points["value"] * factors)
+            stored = rows_of(earlier.measurements, [id])
+            stored = points.merge(stored, "left", sample_columns(points), suffixes=("", "_"))
+            factors = (stored["normalised"] / stored["uploaded"]).fillna(1)
+            agree = all(getattr(used, x) == getattr(earlier.options, x) for x in _BEFORE_LEARNING)
+            if agree and earlier.model == MODEL and earlier.samples.equals(samples):
+                known = earlier.state
         alone = replace(
-            experiment, measurements=points, annotations=experiment.annotations.loc[[id]]
+            experiment,
+            measurements=points.assign(value=points["value"] * factors),
+            annotations=experiment.annotations.loc[[id]],
         )
         exclude = tuple(labels for labels in options.exclude if labels[2:] in ((), (id,)))
-        untested = replace(options, null_samples=0, exclude=exclude)
-        # The comparisons and the doses are the experiment's, whichever of them this ID lacks.
-        untested, pairs = comparisons(experiment, untested)
-        result = fit_responses(alone, samples_of(experiment), untested, pairs, Work())
-        return cls(replace(result, options=options), Estimated.EVERYTHING)
+        untested = replace(used, null_samples=0, exclude=exclude)
+        result = fit_responses(alone, samples, untested, pairs, Work(), known)
+        measurements = result.measurements.assign(uploaded=points["value"])
+        result = replace(result, options=options, measurements=measurements)
+        return cls(result, Estimated.NOTHING if known else Estimated.EVERYTHING)
 
     @property
     def outlier_cut(self) -> float | None:
@@ -63,8 +81,42 @@ class ResponseProtein(Protein[ResponseState]):
         return self._curves
 
     def effects(self, condition: str, control: str) -> pd.Series:
-        for _, design, model, observed in comparisons_of(self._result, [self.id]):
-            if design.pair == (condition, control) and len(observed):
-                found = fit_batch(design, model, self.options, observed)
-                return effect_table(design, found).iloc[0]
-        raise InputError(f"{self.id} was not fitted in both {condition} and {control}.")
+        tests = self._result.comparisons
+        rows = tests[(tests["condition"] == condition) & (tests["control"] == control)]
+        if rows.empty:
+            raise InputError(f"{self.id} was not fitted in both {condition} and {control}.")
+        return rows.filter(_EFFECTS).iloc[0]
+
+    @property
+    def has_levels(self) -> bool:
+        """A result of release 0.2.0 kept only what its conditions' curves need."""
+        return self._result.model == MODEL
+
+    def replicate_curves(self, condition: str, control: str) -> pd.DataFrame:
+        """See `levels.replicate_curves`."""
+        return levels.replicate_curves(*self._fit_of(condition, control))
+
+    def variation(self, condition: str, control: str) -> pd.DataFrame:
+        """See `levels.variation`."""
+        return levels.variation(*self._fit_of(condition, control))
+
+    def lengthscales(self, condition: str, control: str) -> tuple[float, float]:
+        """The response's and the replicates': in °C, or at one temperature in decades of dose."""
+        model = self._fit_of(condition, control)[0].posterior.model
+        return model.lengthscale_of_response, model.lengthscale_of_errors
+
+    def potencies(self, condition: str, control: str) -> pd.DataFrame:
+        """A dose series' pEC50 at each temperature where it clearly responds."""
+        return potency_by_temperature(self._fit_of(condition, control)[0])
+
+    @cached_property
+    def _fits(self) -> list[DesignFit]:
+        *_, observed = observed_of(self._result, [self.id])
+        is_known = self.has_levels and len(observed)
+        return list(fit_designs(models_of(self._result), observed)) if is_known else []
+
+    def _fit_of(self, *pair: str) -> tuple[DesignFit, int]:
+        for fit in self._fits:
+            if pair in (pairs := fit.posterior.model.design.pairs):
+                return fit, pairs.index(pair)
+        raise InputError("{} has no levels for {} against {}.".format(self.id, *pair))

@@ -9,14 +9,65 @@ from meltscope.model.core.conditions import Pair
 from meltscope.model.core.result import Result
 from meltscope.model.core.state import LearnedState, NullTable
 
+LEAST_OUTLIER_CUT = 12.0  # A replicate's noise variance, over what its ID's others expect.
+
 
 @dataclass(frozen=True)
-class ResponseModel:
-    """log noise variance = offsets[sample] + slopes . (covariates - middles), within `limits`.
+class NoiseModel:
+    """log variance = offsets[sample] + slopes . (covariates - middles), the latter within `limits`.
 
-    culture_size: the SD, in log2, of the curve by which each culture departs from the others.
-    factors, degrees, excess: see Prior.
+    df: of the prior of each ID's own multiple of that variance.
+    point_shares, run_shares: how common each of `tails.INFLATIONS` is.
     """
+
+    offsets: np.ndarray
+    slopes: np.ndarray
+    middles: np.ndarray
+    limits: np.ndarray
+    df: float
+    point_shares: np.ndarray
+    run_shares: np.ndarray
+
+
+@dataclass(frozen=True)
+class Lengthscales:
+    """The likeliest for the errors alone, for the responses alone, and for both."""
+
+    of_errors: float
+    of_response: float
+    shared: float
+
+
+@dataclass(frozen=True)
+class ErrorModel:
+    """The errors of one design. Sizes are SDs in log2.
+
+    sizes: by the key of a random term, those of its members.
+    factors: (factors, samples), hidden patterns of which each ID has a standard normal amount.
+    scale_shares: how common each of `model.SCALES` is.
+    wobbles: for each pair, how far IDs differ without a response, alike in all replicates.
+    """
+
+    noise: NoiseModel
+    sizes: dict[str, np.ndarray]
+    factors: np.ndarray
+    scale_shares: np.ndarray
+    lengthscales: Lengthscales
+    wobbles: np.ndarray
+
+
+@dataclass(frozen=True)
+class ComparisonState:
+    """counts: how many IDs are of each of `kinds.kinds_of` its design."""
+
+    pair: Pair
+    counts: np.ndarray
+    null: NullTable
+
+
+@dataclass(frozen=True)
+class EarlierModel:
+    """What release 0.2.0 learned of a comparison. See `earlier`."""
 
     offsets: np.ndarray
     slopes: np.ndarray
@@ -29,15 +80,20 @@ class ResponseModel:
 
 
 @dataclass(frozen=True)
-class ComparisonState:
+class EarlierComparison:
     pair: Pair
-    model: ResponseModel
-    null: NullTable
+    model: EarlierModel
 
 
 @dataclass(frozen=True, kw_only=True)
 class ResponseState(LearnedState):
-    comparisons: tuple[ComparisonState, ...]
+    """errors: for each of `designs_of` the samples. A result of 0.2.0 has `earlier` instead.
+    usual_outlier_cut: the one that holds unless the options set another."""
+
+    usual_outlier_cut: float = LEAST_OUTLIER_CUT
+    errors: tuple[ErrorModel, ...] = ()
+    comparisons: tuple[ComparisonState, ...] = ()
+    earlier: tuple[EarlierComparison, ...] = ()
 
 
 ResponseResult: TypeAlias = Result[ResponseState]

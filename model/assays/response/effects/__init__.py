@@ -1,0 +1,1 @@
+"""What is reported of a response: its posterior curves, its size and its potency."""

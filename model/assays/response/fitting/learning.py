@@ -1,0 +1,179 @@
+"""Learn a design's errors from many IDs: the noise, its tails, the random terms and the factors."""
+
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+from scipy.special import logsumexp
+
+from meltscope.model.assays.response.fitting import kinds, tails
+from meltscope.model.assays.response.fitting.design import Design
+from meltscope.model.assays.response.fitting.errors import ErrorFit
+from meltscope.model.assays.response.fitting.factors import hidden_factors
+from meltscope.model.assays.response.fitting.model import (
+    USUAL_SCALE_SHARES,
+    USUAL_TAIL_SHARES,
+    Model,
+    batches,
+    broad_errors,
+)
+from meltscope.model.assays.response.fitting.moments import Moments
+from meltscope.model.assays.response.fitting.wobbles import learn_wobbles
+from meltscope.model.assays.response.points import Observed
+from meltscope.model.assays.response.state import ErrorModel, Lengthscales, NoiseModel
+from meltscope.model.core.options import Options
+from meltscope.model.prepare.normalisation import FEWEST_IDS
+from meltscope.model.stats.linear_models import SumOfSquares
+from meltscope.model.stats.mixtures import mixture_counts
+from meltscope.model.stats.variances import VariancePrior, floored, log_variances
+
+_ROUNDS_BEFORE_FACTORS, _ROUNDS_AFTER = 3, 3
+_LEAST_PRIOR_DF, _MOST_PRIOR_DF = 1.0, 12.0
+_FEWEST_DF = 0.5  # That residuals must keep for their variance to be used.
+_PRIOR_UNITS = 50  # So many are imagined that are as the usual ones, or as the term's others.
+_MOST_UNITS = 20_000  # For the shares of the tails.
+_LENGTHSCALES = (0.7, 1.0, 1.4)  # Times the usual one.
+
+
+def learn_errors(pilot: tuple[Design, Observed], with_factors: bool) -> ErrorModel:
+    """It does not depend on the options, so that a preview can use it with others."""
+    design, observed = pilot
+    model = Model(design, broad_errors(design), Options())
+    if sum((fit.squares.df > _FEWEST_DF).sum() for fit in _fits(model, observed)) < FEWEST_IDS:
+        return model.errors
+    for _ in range(_ROUNDS_BEFORE_FACTORS):
+        model = _updated(model, observed)
+    if with_factors:
+        model = _with(model, factors=hidden_factors(_robust(_fits(model, observed))))
+    for _ in range(_ROUNDS_AFTER):
+        model = _updated(model, observed)
+    if any(term.positions is not None for term in design.terms):
+        model = _with(
+            model, lengthscales=_lengthscales(model, observed.at_most(len(observed) // 2))
+        )
+    return replace(model.errors, wobbles=learn_wobbles(_robust(_fits(model, observed))))
+
+
+def _with(model: Model, **learned: object) -> Model:
+    return replace(model, errors=replace(model.errors, **learned))  # type: ignore[arg-type]
+
+
+def _fits(model: Model, observed: Observed) -> list[ErrorFit]:
+    parts = (observed.take(rows) for rows in batches(len(observed), model.batch_size))
+    return [ErrorFit(model, model.weighted(part), is_sceptical=True) for part in parts]
+
+
+def _robust(plain: list[ErrorFit]) -> list[ErrorFit]:
+    fits = []
+    for fit in plain:
+        whole = np.ones_like(fit.data.weights)
+        of_points, of_runs = tails.weight_shares(fit, whole, tails.misfits_of(fit, whole))
+        weights = fit.data.weights * of_points * of_runs
+        fits.append(replace(fit, data=replace(fit.data, weights=weights)))
+    return fits
+
+
+def _updated(model: Model, observed: Observed) -> Model:
+    """One round. Sizes move by MacKay's rule against each other, and together by the moments of
+    the IDs' variances."""
+    plain = _fits(model, observed)
+    fits, errors = _robust(plain), model.errors
+    squares = SumOfSquares(*np.hstack([(fit.squares.squares, fit.squares.df) for fit in fits]))
+    if (squares.df > _FEWEST_DF).sum() < FEWEST_IDS:
+        return model
+    prior = VariancePrior.from_moments(
+        floored(squares, _FEWEST_DF), _LEAST_PRIOR_DF, _MOST_PRIOR_DF
+    )
+
+    variances = np.concatenate([fit.variance for fit in fits])
+    residuals = np.vstack([fit.fit.residuals for fit in fits]) ** 2
+    df = np.vstack([fit.fit.one_minus_leverage for fit in fits])
+    observed_squares = (residuals / variances[:, None]).sum(axis=0)
+    overall = max((squares.squares / variances).sum() / squares.df.sum(), 1e-12)
+    of_noise = max(observed_squares.sum() / df.sum(), 1e-12)
+
+    def growth(found: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """Of each member's variance. What the residuals cannot show grows as the noise does."""
+        pooled = (found.sum() + of_noise) / (expected.sum() + 1)
+        own = (found + _PRIOR_UNITS * pooled) / (expected + _PRIOR_UNITS)
+        return own / overall * prior.variance
+
+    moments = reduce(add, (Moments.of(fit, fit.scales**2) for fit in fits))
+    sizes = {
+        term.key: errors.sizes[term.key] * np.sqrt(growth(*moments.along(model.columns_of(term))))
+        for term in model.design.terms
+    }
+    of_factors = growth(*moments.along(model.factors.T[..., None]))
+    noise = replace(
+        _with_tails(_with_trend(model, observed, residuals, df), plain),
+        offsets=errors.noise.offsets + np.log(growth(observed_squares, df.sum(axis=0))),
+        df=float(prior.df),
+    )
+    return _with(
+        model,
+        noise=noise,
+        sizes=sizes,
+        factors=model.factors * np.sqrt(of_factors)[:, None],
+        scale_shares=_shares([fit.log_evidence for fit in fits], USUAL_SCALE_SHARES),
+    )
+
+
+def _with_trend(
+    model: Model, observed: Observed, squares: np.ndarray, df: np.ndarray
+) -> NoiseModel:
+    """Regresses the log variances that are left in the blocks on the covariates."""
+    noise, by_block = model.errors.noise, SumOfSquares(*map(model.blocks.sums, (squares, df)))
+    if (by_block.df > _FEWEST_DF).sum() < FEWEST_IDS:
+        return noise
+    logs = log_variances(floored(by_block, _FEWEST_DF))
+    covariates, logs = model.covariates(observed)[np.isfinite(logs)], logs[np.isfinite(logs)]
+    middles = covariates.mean(axis=0)
+    terms = covariates - middles
+    slopes = noise.slopes + np.linalg.solve(terms.T @ terms + np.eye(len(middles)), terms.T @ logs)
+    limits = np.quantile(terms @ slopes, [0.01, 0.99])
+    return replace(noise, slopes=slopes, middles=middles, limits=limits)
+
+
+def _with_tails(noise: NoiseModel, plain: list[ErrorFit]) -> NoiseModel:
+    points, runs = [], []
+    for fit in plain:
+        whole = np.ones_like(fit.data.weights)
+        misfits = tails.misfits_of(fit, whole)
+        points.append(tails.point_logs(fit, whole, misfits, np.isfinite(misfits)))
+        if fit.model.design.runs is not None:
+            of_points, _ = tails.weight_shares(fit, whole, misfits)
+            runs.append(tails.run_logs(fit, whole, of_points).reshape(-1, len(tails.INFLATIONS)))
+    of_runs = _shares(runs, USUAL_TAIL_SHARES) if runs else noise.run_shares
+    return replace(noise, point_shares=_shares(points, USUAL_TAIL_SHARES), run_shares=of_runs)
+
+
+def _shares(logs: list[np.ndarray], usual: np.ndarray) -> np.ndarray:
+    counts = mixture_counts(np.vstack(logs)[:_MOST_UNITS], _PRIOR_UNITS * usual)
+    return counts / counts.sum()
+
+
+def _lengthscales(model: Model, observed: Observed) -> Lengthscales:
+    """By the marginal likelihood, on a grid."""
+    usual, shares = model.errors.lengthscales.shared, model.errors.scale_shares
+    tried, of_errors, of_response = [usual * each for each in _LENGTHSCALES], [], []
+    fits = _robust(_fits(model, observed))
+    contrasts = [replace(fit, is_sceptical=False).contrasts(fit.data.prior) for fit in fits]
+    for lengthscale in tried:
+        other = replace(
+            _with(model, lengthscales=Lengthscales(lengthscale, usual, usual)),
+            options=Options(lengthscales=2),
+        )
+        logs = np.vstack([replace(fit, model=other).log_evidence for fit in fits])
+        of_errors.append(logsumexp(logs, axis=1, b=shares).sum())
+        other = _with(model, lengthscales=Lengthscales(usual, lengthscale, lengthscale))
+        logs = np.vstack(
+            [
+                kinds.log_likelihoods(other, x.responses(other.response_columns), np.zeros(len(x)))
+                for x in contrasts
+            ]
+        )
+        counts = mixture_counts(logs, kinds.pseudo_counts(model.design))
+        of_response.append(logsumexp(logs, axis=1, b=counts / counts.sum()).sum())
+    both = np.add(of_errors, of_response)
+    return Lengthscales(*(tried[np.argmax(logs)] for logs in (of_errors, of_response, both)))

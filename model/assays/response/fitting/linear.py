@@ -1,0 +1,181 @@
+"""A linear mixed model for each of many IDs, by Henderson's equations.
+
+    value = level[group] + Σ amount[j] column[j] + noise
+    amount[j] ~ N(0, v sd[j]²),    Var(noise) = v / weight
+
+The levels are free, and are absorbed by centring. With X the centred columns, W the weights and
+M = X'WX + diag(sd⁻²), the Cholesky factor of [[M, X'Wy], [y'WX, y'Wy]] holds all the rest.
+A weight of zero is a missing value. Arrays of samples are (IDs, samples).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+
+from meltscope.model.stats.linear_models import SumOfSquares
+from meltscope.model.stats.variances import VariancePrior
+
+VAGUE_SD = 100.0  # In log2: of a column that is as good as free, and of an empty group's level.
+
+
+@dataclass(frozen=True)
+class Groups:
+    """numbers: (samples,), each below `count`."""
+
+    numbers: np.ndarray
+    count: int
+
+    @classmethod
+    def of(cls, numbers: np.ndarray) -> "Groups":
+        return cls(numbers, int(numbers.max()) + 1)
+
+    @cached_property
+    def _members(self) -> csr_array:
+        samples = len(self.numbers)
+        return csr_array((np.ones(samples), (self.numbers, range(samples))), (self.count, samples))
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """From (IDs, samples, ...) to (IDs, groups, ...)."""
+        by_sample = values.swapaxes(0, 1)
+        sums = self._members @ by_sample.reshape(len(by_sample), -1)
+        return sums.reshape(self.count, *by_sample.shape[1:]).swapaxes(0, 1)
+
+    def largest(self, values: np.ndarray) -> np.ndarray:
+        """(IDs, samples): the largest value in each sample's group."""
+        order = self.numbers.argsort(kind="stable")
+        present, starts = np.unique(self.numbers[order], return_index=True)
+        largest = np.maximum.reduceat(values[:, order], starts, axis=1)
+        return largest[:, present.searchsorted(self.numbers)]
+
+
+@dataclass(frozen=True)
+class MixedModel:
+    """columns: parts of shape (samples, any), or (samples, IDs, any) where they differ by ID."""
+
+    values: np.ndarray
+    weights: np.ndarray
+    groups: Groups
+    columns: tuple[np.ndarray, ...]
+
+    @cached_property
+    def group_weights(self) -> np.ndarray:
+        return self.groups.sums(self.weights).clip(VAGUE_SD**-2)
+
+    @cached_property
+    def group_counts(self) -> np.ndarray:
+        return self.groups.sums(self.weights > 0)
+
+    @cached_property
+    def _centred(self) -> tuple[np.ndarray, np.ndarray]:
+        # Samples come first in memory, as sums over groups are then one sparse product.
+        weights = np.ascontiguousarray(self.weights.T)[:, :, None]
+        parts = [
+            x if x.ndim == 3 else x[:, None] for x in (*self.columns, self.values.T[..., None])
+        ]
+        whole = [np.broadcast_to(x, (*weights.shape[:2], x.shape[2])) for x in parts]
+        columns = np.empty((*weights.shape[:2], sum(x.shape[2] for x in parts)))
+        np.concatenate(whole, axis=2, out=columns)
+        means = self.groups.sums((weights * columns).swapaxes(0, 1)) / self.group_weights[..., None]
+        columns -= means.swapaxes(0, 1)[self.groups.numbers]
+        columns *= np.sqrt(weights)
+        return columns.swapaxes(0, 1), means
+
+    @property
+    def scaled(self) -> np.ndarray:
+        """(IDs, samples, columns + 1): the columns and the values, centred and times √weight."""
+        return self._centred[0]
+
+    @property
+    def group_means(self) -> np.ndarray:
+        """(IDs, groups, columns + 1)"""
+        return self._centred[1]
+
+    @cached_property
+    def products(self) -> np.ndarray:
+        return self.scaled.mT @ self.scaled
+
+    def fit(self, sds: np.ndarray) -> "MixedFit":
+        """sds: (columns,) or (IDs, columns)."""
+        return MixedFit(self, np.broadcast_to(sds, (len(self.values), sds.shape[-1])))
+
+
+@dataclass(frozen=True)
+class MixedFit:
+    model: MixedModel
+    sds: np.ndarray
+
+    @cached_property
+    def _root(self) -> np.ndarray:
+        """Its last row is what each column explains of the values, in turn. One is added to the
+        squares, so that a perfect fit has a root too."""
+        products, diagonal = self.model.products.copy(), np.arange(self.sds.shape[1] + 1)
+        products[:, diagonal, diagonal] += np.c_[self.sds**-2, np.ones(len(products))]
+        return np.linalg.cholesky(products)
+
+    @cached_property
+    def _log_gains(self) -> np.ndarray:
+        """(IDs, columns): the log of each amount's prior SD over its SD given the earlier ones."""
+        return np.log(self._root.diagonal(axis1=1, axis2=2)[:, :-1] * self.sds)
+
+    @cached_property
+    def _df(self) -> np.ndarray:
+        return (self.model.group_counts - 1).clip(0).sum(axis=1)
+
+    def _squares(self, columns: int) -> np.ndarray:
+        return ((self._root[:, -1, columns:] ** 2).sum(axis=1) - 1).clip(0)
+
+    def errors(self, random: int) -> SumOfSquares:
+        """What tells about v. The columns after the first `random` ones are taken to be fixed."""
+        rank = -np.expm1(-2 * self._log_gains[:, random:]).sum(axis=1)
+        return SumOfSquares(self._squares(self.sds.shape[1]), (self._df - rank).clip(0))
+
+    def log_evidence(self, prior: VariancePrior, columns: int) -> np.ndarray:
+        """(IDs,): with the first so many columns, and v integrated out, up to a constant."""
+        total = prior.posterior(SumOfSquares(self._squares(columns), self._df))
+        return -self._log_gains[:, :columns].sum(axis=1) - total.df / 2 * np.log(total.squares)
+
+    @cached_property
+    def _inverse_root(self) -> np.ndarray:
+        return inverse_of_lower(self._root[:, :-1, :-1])
+
+    @cached_property
+    def amounts(self) -> np.ndarray:
+        """(IDs, columns): their posterior means."""
+        return (self._root[:, -1:, :-1] @ self._inverse_root)[:, 0]
+
+    @cached_property
+    def projections(self) -> np.ndarray:
+        """(IDs, samples, columns): P, with P P' the columns' part of the hat matrix."""
+        return self.model.scaled[..., :-1] @ self._inverse_root.mT
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """Times √weight."""
+        scaled = self.model.scaled
+        return scaled[..., -1] - (scaled[..., :-1] @ self.amounts[..., None])[..., 0]
+
+    @cached_property
+    def one_minus_leverage(self) -> np.ndarray:
+        """The share of each value's noise variance that stays in its residual."""
+        model = self.model
+        of_level = model.weights / model.group_weights[:, model.groups.numbers]
+        of_columns = np.einsum("isc,isc->is", self.projections, self.projections)
+        return (1 - of_level - of_columns).clip(0) * (model.weights > 0)
+
+    @cached_property
+    def levels(self) -> tuple[np.ndarray, np.ndarray]:
+        """Their means (IDs, groups), and R (IDs, groups, columns), where their covariance is
+        v (R R' + diag(1 / group weights))."""
+        columns, values = self.model.group_means[..., :-1], self.model.group_means[..., -1]
+        means = values - (columns @ self.amounts[..., None])[..., 0]
+        return means, columns @ self._inverse_root.mT
+
+
+def inverse_of_lower(matrices: np.ndarray) -> np.ndarray:
+    """NumPy has no triangular solver, and SciPy's loops over a batch in Python."""
+    lower = torch.from_numpy(matrices)
+    unit = torch.eye(lower.shape[-1], dtype=lower.dtype)
+    return torch.linalg.solve_triangular(lower, unit, upper=False).numpy()

@@ -1,0 +1,109 @@
+"""Heavy tails: a point's noise variance, and a whole run's, is now and then many times the usual.
+
+Given what an ID's other values say, a unit with squares S on d degrees of freedom has
+
+    log p(S | inflation c) = -d / 2 log c - (d + d') / 2 log(1 + S / (c S'))
+
+where S' and d' are the others', with the prior. Its weight is the posterior mean of 1 / c.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import softmax
+
+from meltscope.model.assays.response.fitting.errors import ErrorFit
+from meltscope.model.assays.response.fitting.linear import Groups
+from meltscope.model.assays.response.fitting.model import Model, Weighted
+from meltscope.model.stats.linear_models import SumOfSquares
+
+INFLATIONS = np.array([1.0, 6.0, 30.0, 200.0])
+LEAST_DF = 0.05  # Residuals with fewer degrees of freedom say nothing about the noise.
+_ROUNDS = 2
+_WHOLE_WEIGHT = 0.6  # A unit keeps its weight while it is likely to be an ordinary one.
+_TIE = 0.9  # Of two replicates that disagree, either may be wrong.
+
+
+@dataclass(frozen=True)
+class RobustFit:
+    """kept: each value's share of its weight. misfits: each squared error over what the ID's other
+    values and the prior expect, or NaN if they expect nothing."""
+
+    errors: ErrorFit
+    kept: np.ndarray
+    misfits: np.ndarray
+
+
+def robust_fit(model: Model, data: Weighted) -> RobustFit:
+    """With shared output-scales, nothing loses weight."""
+    fit, kept = ErrorFit(model, data), np.ones_like(data.weights)
+    when_dropped = np.full_like(kept, np.nan)
+    for _ in range(_ROUNDS if model.options.is_per_node("replicate") else 0):
+        misfits = misfits_of(fit, kept)
+        of_points, of_runs = weight_shares(fit, kept, misfits)
+        when_dropped = np.where(of_points < kept, misfits, when_dropped)
+        kept = np.minimum(kept, of_points * of_runs)
+        fit = ErrorFit(model, replace(data, weights=data.weights * kept))
+    return RobustFit(fit, kept, np.fmax(when_dropped, misfits_of(fit, kept)))
+
+
+def misfits_of(fit: ErrorFit, kept: np.ndarray | float) -> np.ndarray:
+    """From each value's prediction by the others, and as if it had its whole weight."""
+    df = np.where(fit.fit.one_minus_leverage > LEAST_DF, fit.fit.one_minus_leverage, np.nan)
+    own = fit.fit.residuals**2 / df
+    return own / (1 - df * (1 - kept)) / _others(fit, SumOfSquares(own, np.ones(1))).mean_square
+
+
+def weight_shares(
+    fit: ErrorFit, kept: np.ndarray, misfits: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of points and of their runs. A wild point makes its neighbours look wild too, so only the
+    worst of each group loses weight at a time."""
+    noise, known = fit.model.errors.noise, np.nan_to_num(misfits)
+    is_worst = (known > 1) & (known >= _TIE * fit.fit.model.groups.largest(known))
+    of_points = np.ones_like(kept)
+    of_points[is_worst] = _shares(point_logs(fit, kept, misfits, is_worst), noise.point_shares)
+    if (runs := fit.model.design.runs) is None:
+        return of_points, np.ones_like(kept)
+    return of_points, _shares(run_logs(fit, kept, of_points), noise.run_shares)[:, runs]
+
+
+def point_logs(
+    fit: ErrorFit, kept: np.ndarray, misfits: np.ndarray, chosen: np.ndarray
+) -> np.ndarray:
+    """(chosen points, INFLATIONS). Only a share of a prediction's error is the point's own."""
+    df, weight = fit.fit.one_minus_leverage[chosen], kept[chosen]
+    own_share = df * weight / (1 - df * (1 - weight))
+    other_df = (fit.data.prior.df + (fit.squares.df - 1).clip(0))[chosen.nonzero()[0]]
+    inflations = 1 + (INFLATIONS - 1) * own_share[:, None]
+    return _log_likelihoods(misfits[chosen] / other_df, np.ones(1), other_df, inflations)
+
+
+def run_logs(fit: ErrorFit, kept: np.ndarray, of_points: np.ndarray) -> np.ndarray:
+    """(IDs, runs, INFLATIONS), once their wild points have lost their weight."""
+    assert fit.model.design.runs is not None
+    runs, squares = Groups.of(fit.model.design.runs), fit.fit.residuals**2
+    df = runs.sums(fit.fit.one_minus_leverage)
+    others = _others(fit, SumOfSquares(runs.sums(squares), df))
+    own = runs.sums(squares * of_points / kept)
+    return _log_likelihoods(own / others.squares, df, others.df, INFLATIONS)
+
+
+def _others(fit: ErrorFit, own: SumOfSquares) -> SumOfSquares:
+    """(IDs, units): the prior, and what the ID's other values say."""
+    prior, total = fit.data.prior, fit.squares
+    squares = (total.squares[:, None] - own.squares).clip(0)
+    df = (total.df[:, None] - own.df).clip(0)
+    return SumOfSquares(squares + np.c_[prior.df * prior.variance], df + np.c_[prior.df])
+
+
+def _log_likelihoods(
+    ratios: np.ndarray, df: np.ndarray, other_df: np.ndarray, inflations: np.ndarray
+) -> np.ndarray:
+    ratios, df, other_df = (each[..., None] for each in (ratios, df, other_df))
+    return -df / 2 * np.log(inflations) - (df + other_df) / 2 * np.log1p(ratios / inflations)
+
+
+def _shares(logs: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    precisions = softmax(logs + np.log(prior), axis=-1) @ (1 / INFLATIONS)
+    return (precisions / _WHOLE_WEIGHT).clip(max=1)
