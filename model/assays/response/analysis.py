@@ -70,8 +70,9 @@ def fit_responses(
     observed = replace(uploaded, logs=uploaded.logs - loading.offsets)
 
     designs = designs_of(samples, pairs, options.swap)
-    steady = replace(observed, logs=np.where(loading.is_moved, np.nan, observed.logs))
-    errors = known.errors if known else _learned(designs, steady, options, learning)
+    errors = (
+        known.errors if known else _learned(designs, observed, loading.is_moved, options, learning)
+    )
     models = [Model(design, own, options) for design, own in zip(designs, errors, strict=True)]
     compared = compare(models, observed, comparing, known.comparisons if known else ())
 
@@ -120,13 +121,17 @@ def _loading(
 
 
 def _learned(
-    designs: list[Design], observed: Observed, options: Options, work: Work
+    designs: list[Design], observed: Observed, is_moved: np.ndarray, options: Options, work: Work
 ) -> tuple[ErrorModel, ...]:
+    """Each from an even sample of the IDs that it has values of."""
     pilots = []
     for design in designs:
-        own = observed.take(slice(None), design.columns)
-        own = own.take(np.isfinite(own.logs).sum(axis=1) > len(design.temperatures))
-        count = np.clip(_LEARNING_VALUES // len(design.samples), *_LEARNING_IDS)
-        pilots.append((design, own.at_most(count)))
+        values = np.isfinite(observed.logs[:, design.columns]).sum(axis=1)
+        rows = np.flatnonzero(values > len(design.temperatures))
+        count = int(np.clip(_LEARNING_VALUES // len(design.samples), *_LEARNING_IDS))
+        rows = rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
+        pilots.append(
+            (design, observed.take(rows, design.columns), is_moved[rows][:, design.columns])
+        )
     learn = partial(learn_errors, with_factors=options.normalise == "auto")
     return tuple(work.map_records("Learning from all IDs", learn, pilots, ErrorModel))

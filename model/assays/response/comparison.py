@@ -15,9 +15,12 @@ from meltscope.model.assays.response.fitting import kinds
 from meltscope.model.assays.response.fitting.linear import Groups
 from meltscope.model.assays.response.fitting.model import Model, batches
 from meltscope.model.assays.response.fitting.null import null_batch
+from meltscope.model.assays.response.fitting.tails import replicate_misfits
 from meltscope.model.assays.response.points import Observed
 from meltscope.model.assays.response.state import ComparisonState
 from meltscope.model.compute.batches import Arrays, Work
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.result import is_hit
 from meltscope.model.core.state import NullTable
 from meltscope.model.stats.mixtures import mixture_counts, without_own
 from meltscope.model.stats.multiple_testing import q_values
@@ -28,12 +31,13 @@ _FEWEST_DF = 0.5  # That an ID's own residuals must have for it to be tested.
 # For each null sample: about so many values are simulated, within these numbers of statistics.
 _VALUES_DRAWN, _DRAWS = 200_000, (3500, 30_000)
 _FEWEST_IDS_DRAWN = 500
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
 class Compared:
     """Of one design. tables: for each pair, a row for each ID.
-    noise_variances, df: (IDs,), the latter of the residuals. misfits: see `RobustFit`."""
+    noise_variances, df: (IDs,), the latter of the residuals. misfits: see `replicate_misfits`."""
 
     tables: list[pd.DataFrame]
     states: list[ComparisonState]
@@ -57,9 +61,9 @@ def compare(
     for key in outputs[0]:
         at, name = key.split()
         found[int(at)][name] = np.concatenate([each[key] for each in outputs])
-    counts = {each.pair: each.counts for each in known}
+    by_pair = {each.pair: each for each in known}
     return [
-        _compared(model, own, observed.take(slice(None), model.design.columns), counts, part)
+        _compared(model, own, observed.take(slice(None), model.design.columns), by_pair, part)
         for model, own, part in zip(models, found, drawing, strict=True)
     ]
 
@@ -81,7 +85,7 @@ def _fit_batch(models: list[Model], observed: Observed) -> Arrays:
             "noise_variance": errors.variance * usual_variance,
             "df": errors.squares.df,
             "prior": np.c_[fit.prior.variance, fit.prior.df],
-            "misfits": fit.robust.misfits.astype(np.float32),
+            "misfits": replicate_misfits(fit.robust).astype(np.float32),
         }
         if model.design.has_doses:
             found |= potencies_of(fit, changes["peak"])
@@ -102,39 +106,52 @@ def _replicates_seen(model: Model, weights: np.ndarray) -> np.ndarray:
     return counts[:, cells // len(design.temperatures)].reshape(-1, 2)
 
 
-def _compared(model: Model, found: Arrays, observed: Observed, known: dict, work: Work) -> Compared:
+def _compared(
+    model: Model, found: Arrays, observed: Observed, known: dict[Pair, ComparisonState], work: Work
+) -> Compared:
     design, pairs = model.design, len(model.design.pairs)
-    of_ids = {name: found.pop(name) for name in ("noise_variance", "df", "prior", "misfits")}
+    noise, df, priors, misfits = (
+        found.pop(x) for x in ("noise_variance", "df", "prior", "misfits")
+    )
     of_pairs = [{name: x[at::pairs] for name, x in found.items()} for at in range(pairs)]
-    pseudo_counts, is_response = kinds.pseudo_counts(design), kinds.are_responses(design)
-    is_replicated = of_ids["df"] > _FEWEST_DF
     counts = [
-        known[pair] if pair in known else mixture_counts(x["logs"][x["is_compared"]], pseudo_counts)
-        for pair, x in zip(design.pairs, of_pairs, strict=True)
+        known[pair].counts
+        if pair in known
+        else mixture_counts(own["logs"][own["is_compared"]], kinds.pseudo_counts(design))
+        for pair, own in zip(design.pairs, of_pairs, strict=True)
     ]
-    is_tested = is_replicated & found["is_compared"].reshape(-1, pairs).any(axis=1)
+    is_compared, is_replicated = (
+        found["is_compared"].reshape(-1, pairs).any(axis=1),
+        df > _FEWEST_DF,
+    )
     nulls = [NullTable([], [])] * pairs
-    if model.options.is_tested and is_tested.any():
-        priors = of_ids["prior"][is_tested]
-        nulls = _nulls(model, np.array(counts), observed.take(is_tested), priors, work)
+    if model.options.is_tested and (tested := is_compared & is_replicated).any():
+        nulls = _nulls(model, np.array(counts), observed.take(tested), priors[tested], work)
 
-    tables = []
-    for own, all_counts, null in zip(of_pairs, counts, nulls, strict=True):
-        others = without_own(own["logs"], all_counts, pseudo_counts)
-        test = pd.DataFrame(np.nan, range(len(observed)), ["statistic", "p_value", "q_value"])
-        if null.statistic:
-            tested = own["is_compared"] & is_replicated
-            statistics = kinds.statistics(own["logs"][tested], others[tested], is_response)
-            p_of_size = own["p_of_size"][tested] if "p_of_size" in own else 0
-            test.loc[tested, "statistic"] = statistics
-            test.loc[tested, "p_value"] = np.maximum(null.p_values(statistics), p_of_size)
-            test["q_value"] = q_values(test["p_value"])
+    tables, states = [], []
+    for pair, own, own_counts, null in zip(design.pairs, of_pairs, counts, nulls, strict=True):
+        others = without_own(own["logs"], own_counts, kinds.pseudo_counts(design))
+        statistics = kinds.statistics(own["logs"], others, kinds.are_responses(design))
+        test = _test(statistics, own, own["is_compared"] & is_replicated, null)
+        hits = is_hit(test)
+        weakest = float(statistics[hits].min()) if hits.any() else None
+        if pair in known and (weakest := known[pair].weakest_hit) is not None:
+            hits = statistics >= weakest - _ROUNDING
         probabilities = softmax(own["logs"] + np.log(others), axis=1)
-        tables.append(test.join(effect_table(design, own, probabilities, test)))
-    states = [ComparisonState(*each) for each in zip(design.pairs, counts, nulls, strict=True)]
-    is_compared = found["is_compared"].reshape(-1, pairs).any(axis=1)
-    noise = np.where(is_compared, of_ids["noise_variance"], np.nan)
-    return Compared(tables, states, noise, of_ids["df"], of_ids["misfits"])
+        tables.append(test.join(effect_table(design, own, probabilities, hits)))
+        states.append(ComparisonState(pair, own_counts, null, weakest))
+    return Compared(tables, states, np.where(is_compared, noise, np.nan), df, misfits)
+
+
+def _test(
+    statistics: np.ndarray, found: Arrays, is_tested: np.ndarray, null: NullTable
+) -> pd.DataFrame:
+    statistics = np.where(is_tested & bool(null.statistic), statistics, np.nan)
+    p_values = null.p_values(statistics) if null.statistic else statistics
+    table = pd.DataFrame(
+        {"statistic": statistics, "p_value": np.maximum(p_values, found.get("p_of_size", 0))}
+    )
+    return table.assign(q_value=q_values(table["p_value"]))
 
 
 def _nulls(

@@ -32,10 +32,6 @@ class Observed:
     ) -> "Observed":
         return Observed(self.logs[rows][:, columns], self.counts[rows][:, columns])
 
-    def at_most(self, count: int) -> "Observed":
-        """An even sample of the IDs."""
-        return self.take(slice(None, None, len(self) // (count + 1) + 1))
-
 
 def selected(experiment: Experiment, options: Options) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each ID's replicates with their `status` and counts, and the points with their log2 `value`,

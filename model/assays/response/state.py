@@ -44,8 +44,9 @@ class ErrorModel:
 
     sizes: by the key of a random term, those of its members.
     factors: (factors, samples), hidden patterns of which each ID has a standard normal amount.
-    scale_shares: how common each of `model.SCALES` is.
-    wobbles: for each pair, how far IDs differ without a response, alike in all replicates.
+    scale_shares: how common each of `model.scales_of` the design is.
+    wobbles: (pairs, 2), how far IDs differ without a response, alike in all replicates.
+    envelope: (temperatures,), a factor on the terms' curves. They are larger where proteins melt.
     """
 
     noise: NoiseModel
@@ -54,15 +55,18 @@ class ErrorModel:
     scale_shares: np.ndarray
     lengthscales: Lengthscales
     wobbles: np.ndarray
+    envelope: np.ndarray
 
 
 @dataclass(frozen=True)
 class ComparisonState:
-    """counts: how many IDs are of each of `kinds.kinds_of` its design."""
+    """counts: how many IDs are of each of `kinds.kinds_of` its design.
+    weakest_hit: its statistic, if there is one."""
 
     pair: Pair
     counts: np.ndarray
     null: NullTable
+    weakest_hit: float | None
 
 
 @dataclass(frozen=True)

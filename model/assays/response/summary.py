@@ -78,7 +78,7 @@ def factors(models: list[Model], medians: pd.DataFrame) -> pd.DataFrame:
     for model in models:
         samples = model.design.samples
         total = (model.factors**2).sum() + np.exp(model.errors.noise.offsets).sum()
-        for scores in model.factors:
+        for scores in sorted(model.factors, key=lambda each: -(each**2).sum()):
             table = samples[sample_columns(samples)].assign(
                 score=scores / scores[np.abs(scores).argmax()],
                 variance_share=(scores**2).sum() / total,

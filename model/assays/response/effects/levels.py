@@ -11,7 +11,7 @@ import pandas as pd
 
 from meltscope.model.assays.response.effects.posterior import DesignFit
 from meltscope.model.assays.response.fitting.linear import VAGUE_SD
-from meltscope.model.assays.response.fitting.statement import term_covariance
+from meltscope.model.assays.response.fitting.model import Model
 from meltscope.model.assays.response.samples import sample_columns
 
 _NOT_OF_A_REPLICATE = ("plex", "dose")
@@ -54,21 +54,32 @@ def variation(fit: DesignFit, pair: int) -> pd.DataFrame:
     shown, v = model.design.shown(pair), posterior.variance[pair]
     change = posterior.of_contrasts()[0][pair][posterior.contrasts.is_measured[pair].ravel()]
     rows = [("response", np.sqrt((change**2).sum() / max(len(change), 1)), np.nan)]
+    usual_covariances = _usual_covariances(model)
     for name, covariance in _covariances(fit).items():
-        sd = np.sqrt(covariance.diagonal()[shown].mean())
-        rows.append((name, sd * np.sqrt(v), sd / errors.scales[0]))
+        own, usual = (x.diagonal()[shown].mean() for x in (covariance, usual_covariances[name]))
+        rows.append((name, np.sqrt(v * own), np.sqrt(usual)))
     weights = (errors.data.weights / fit.robust.kept)[0, shown]
     usual = np.exp(model.errors.noise.offsets[shown].mean() / 2)
     noise = np.sqrt(v * (weights > 0).sum() / weights.sum()) if weights.any() else np.nan
     return pd.DataFrame([*rows, ("noise", noise, usual)], columns=["source", "sd", "usual_sd"])
 
 
-def _covariances(fit: DesignFit) -> dict[str, np.ndarray]:
-    """Of the first ID's errors over v, by their source."""
-    model, found = fit.posterior.model, dict[str, np.ndarray]()
+def _usual_covariances(model: Model) -> dict[str, np.ndarray]:
+    found: dict[str, np.ndarray] = {}
     for term in model.design.terms:
-        own = term_covariance(term, model.errors.sizes[term.key], model.lengthscale_of_errors)
-        found[term.name] = found.get(term.name, 0) + own
+        found[term.name] = found.get(term.name, 0) + model.covariance_of(term)
     if len(model.factors):
         found["factors"] = model.factors.T @ model.factors
-    return {name: fit.robust.errors.scales[0] ** 2 * each for name, each in found.items()}
+    return found
+
+
+def _covariances(fit: DesignFit) -> dict[str, np.ndarray]:
+    """Of the first ID's errors over v, by their source."""
+    errors = fit.robust.errors
+    found = {
+        name: errors.scales[0] ** 2 * x for name, x in _usual_covariances(errors.model).items()
+    }
+    if errors.sensitive_sds[0]:
+        columns = errors.sensitive_sds[0] * errors.sensitive_columns[:, 0]
+        found["culture"] += columns @ columns.T
+    return found

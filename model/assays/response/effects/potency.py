@@ -12,7 +12,7 @@ from meltscope.model.assays.response.effects.posterior import (
     ResponsePosterior,
 )
 from meltscope.model.assays.response.fitting.contrasts import Contrasts
-from meltscope.model.assays.response.fitting.errors import fit_cells
+from meltscope.model.assays.response.fitting.errors import ErrorFit
 from meltscope.model.assays.response.fitting.shapes import MICROMOLAR, hill_shapes
 from meltscope.model.compute.batches import Arrays
 
@@ -50,10 +50,10 @@ def potency_by_temperature(fit: DesignFit) -> pd.DataFrame:
 def _by_temperature(fit: DesignFit, rows: np.ndarray) -> Contrasts:
     """With errors of the usual size. A large response fits no one shape at all temperatures, which
     the fit takes for large errors and for noisy series. It is neither, at any one temperature."""
-    model, data, usual = fit.posterior.model, fit.robust.errors.data.take(rows), np.ones(len(rows))
+    model, data = fit.posterior.model, fit.robust.errors.data.take(rows)
     if model.design.has_range:
         data = replace(data, weights=data.weights / model.blocks.largest(fit.robust.kept[rows]))
-    return Contrasts.of(model, fit_cells(model, data, usual), data.prior, usual)
+    return ErrorFit(model, data).usual_contrasts()
 
 
 def _fitted_sizes(posterior: ResponsePosterior) -> np.ndarray:

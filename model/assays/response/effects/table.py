@@ -5,11 +5,10 @@ import pandas as pd
 
 from meltscope.model.assays.response.effects.potency import with_bounds
 from meltscope.model.assays.response.fitting.design import Design
-from meltscope.model.assays.response.fitting.kinds import NO_CHANGE, kinds_of
+from meltscope.model.assays.response.fitting.kinds import NO_CHANGE, STRAY, kinds_of
 from meltscope.model.assays.response.fitting.shapes import BIPHASIC, MONOTONIC, TOP_DOSE
 from meltscope.model.compute.batches import Arrays
 from meltscope.model.core.columns import CHANGE_COLUMNS, POTENCY_COLUMNS
-from meltscope.model.core.result import is_hit
 
 _LEAST_CHANGE = 0.2  # Of abundance or of stability, in log2, for it to be named.
 _INTERVALS = ("log2_change", "abundance_change", "stability_change", "largest_change")
@@ -21,7 +20,7 @@ _NO_POTENCY = {
 
 
 def effect_table(
-    design: Design, found: Arrays, probabilities: np.ndarray, test: pd.DataFrame
+    design: Design, found: Arrays, probabilities: np.ndarray, is_hit: np.ndarray
 ) -> pd.DataFrame:
     """probabilities: (IDs, kinds)."""
     columns = {"peak_temperature": design.temperatures[found["peak"]]}
@@ -33,7 +32,7 @@ def effect_table(
     )
     table["change_of"] = _change_of(table) if design.has_range else None
     if design.has_doses:
-        table = table.join(_dose_responses(design, found, probabilities, is_hit(test)))
+        table = table.join(_dose_responses(design, found, probabilities, is_hit))
     types = CHANGE_COLUMNS | (POTENCY_COLUMNS if design.has_doses else {})
     table = table[list(types)].astype(types)
     if not found["is_compared"].all():
@@ -57,7 +56,8 @@ def _dose_responses(
 ) -> pd.DataFrame:
     """Each ID's likeliest form of response. A hit has one, and only a monotonic one has an EC50."""
     names = np.array([NO_CHANGE, TOP_DOSE, MONOTONIC, BIPHASIC])
-    of_forms = probabilities @ (np.c_[[kind.form for kind in kinds_of(design)]] == names)
+    of_kinds = [NO_CHANGE if kind.form == STRAY else kind.form for kind in kinds_of(design)]
+    of_forms = probabilities @ (np.c_[of_kinds] == names)
     of_forms[is_hit, :2] = -1
     forms = pd.Series(names[of_forms.argmax(axis=1)], dtype="str")
     has_potency = (forms == MONOTONIC) & np.isfinite(found["pec50"][:, 0])

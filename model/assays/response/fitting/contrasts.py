@@ -49,9 +49,9 @@ class Contrasts:
         covariance = roots @ roots.mT + variances[:, treated, None] * np.eye(size)
         covariance += variances[:, controls, None] * (controls[:, :, None] == controls[:, None])
         if model.errors.wobbles.any():
-            wobbles = wobble_variances(model.errors.wobbles, variance) / variance[:, None]
-            covariance += wobbles[..., None, None] * model.wobble_covariance
-        known = prior.posterior(fit.errors(model.nuisance.shape[1]))
+            shared = np.tensordot(model.errors.wobbles**2, model.wobble_covariances, 1)
+            covariance += np.multiply.outer(wobble_factors(variance) / variance, shared)
+        known = prior.posterior(fit.errors)
         treated_cells, control_cells = (x.reshape(pairs, steps, -1) for x in (treated, controls))
         cells = np.dstack([control_cells[..., :1], treated_cells])
         return cls(
@@ -117,10 +117,10 @@ class Contrasts:
     def responses(self, columns: np.ndarray) -> "Responses":
         """columns: B for each shape (shapes, contrasts, terms)."""
         shapes, size, terms = columns.shape
-        products = np.einsum("sit,sju->tusij", columns, columns).reshape(-1, size * size)
-        information = products @ self.precision.reshape(-1, size * size).T
-        scores = columns.transpose(2, 0, 1) @ self.scores.T
-        return Responses(self, information.reshape(terms, terms, shapes, len(self)), scores)
+        weighted = columns.mT.reshape(-1, size) @ self.precision.reshape(-1, size).T
+        information = weighted.reshape(shapes, terms * len(self), size) @ columns
+        information = information.reshape(shapes, terms, len(self), terms).transpose(1, 3, 0, 2)
+        return Responses(self, information, columns.transpose(2, 0, 1) @ self.scores.T)
 
 
 @dataclass(frozen=True)
@@ -171,6 +171,6 @@ class Responses:
         return Heights(logs, SumOfSquares(squares, contrasts.df - used), rest[0, 1:], rest[1:, 1:])
 
 
-def wobble_variances(wobbles: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    """(IDs, pairs), given each ID's v. Half of a wobble grows with the noise."""
-    return wobbles**2 * (1 + variances[:, None]) / 2
+def wobble_factors(variances: np.ndarray) -> np.ndarray:
+    """Each ID's multiple of a wobble's variance, given its v. Half of it grows with the noise."""
+    return (1 + variances) / 2

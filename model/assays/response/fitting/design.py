@@ -6,7 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from meltscope.model.assays.response.fitting.shapes import Shapes, dose_shapes, one_shape
+from meltscope.model.assays.response.fitting.shapes import (
+    Shapes,
+    dose_shapes,
+    one_shape,
+    stray_shapes,
+)
 from meltscope.model.assays.response.relabelling import shuffled_doses, swapped
 from meltscope.model.assays.response.samples import numbered, sample_columns
 from meltscope.model.core.conditions import Pair
@@ -75,6 +80,12 @@ class Design:
         return numbered(self.samples, *PLAIN_LEVELS)
 
     @cached_property
+    def cultures(self) -> np.ndarray:
+        """A number shared by the samples that differ only in their temperature."""
+        labels = [name for name in sample_columns(self.samples) if name != "temperature"]
+        return numbered(self.samples, *labels)
+
+    @cached_property
     def runs(self) -> np.ndarray | None:
         """Samples that may be noisy together: a series at one temperature, or a ratio's curve."""
         runs = self.blocks if self.has_doses else self.replicates
@@ -132,6 +143,12 @@ class Design:
         return self.shapes.at(self._treatments.to_numpy(float))[:, self.steps, self.treatments]
 
     @cached_property
+    def strays(self) -> np.ndarray:
+        """See `stray_shapes`. There are none where replicates would show such accidents."""
+        doses, is_alone = len(self.shapes.doses), self.replicates.max() == 0
+        return stray_shapes(doses, self.has_range) if is_alone else np.zeros((0, doses + 1))
+
+    @cached_property
     def free_columns(self) -> np.ndarray:
         """(samples, columns): the blocks, but for the first of each temperature."""
         step_of_block = pd.Series(self.steps).groupby(self.blocks).first()
@@ -143,13 +160,12 @@ class Design:
         anything in common, as a donor's do, is left to the size that is learned for them."""
         samples = self.samples
         groupings = {name: numbered(samples, name) for name in ("batch", "replicate", "plex")}
-        culture = [name for name in sample_columns(samples) if name != "temperature"]
-        cultures = numbered(samples, *culture)
         if self.has_doses:
             groupings["dose"] = self.treatments
-        shared = {name: x for name, x in groupings.items() if _unites(x, cultures)}
+        shared = {name: x for name, x in groupings.items() if _unites(x, self.cultures)}
         if self.has_range:
-            shared["culture"] = cultures  # At one temperature it is a sample, and its error noise.
+            # At one temperature a culture is a sample, and its departure is the noise.
+            shared["culture"] = self.cultures
         terms = [Term(name, x) for name, x in shared.items() if _unites(self.blocks, x)]
         if self.has_range:
             heat = self.temperatures[self.steps]

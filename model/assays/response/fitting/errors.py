@@ -8,43 +8,68 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import helmert
 from scipy.special import logsumexp
 
 from meltscope.model.assays.response.fitting.contrasts import Contrasts
-from meltscope.model.assays.response.fitting.linear import VAGUE_SD, MixedFit, MixedModel
-from meltscope.model.assays.response.fitting.model import SCALES, Model, Weighted
+from meltscope.model.assays.response.fitting.linear import VAGUE_SD, Groups, MixedFit, MixedModel
+from meltscope.model.assays.response.fitting.model import Model, Weighted, scales_of
 from meltscope.model.stats.linear_models import SumOfSquares
 from meltscope.model.stats.variances import VariancePrior
 
-_RESPONSE_SD, _NO_RESPONSE_SD = 1.5, 1e-6
-_CLEAR_RESPONSE = 2.0  # As a log Bayes factor.
+_RESPONSE_SD, _NO_SD = 1.5, 1e-6
 
 
 @dataclass(frozen=True)
 class ErrorFit:
-    """is_sceptical: whether a dose series gets a response only on clear evidence. The shape that
-    fits best takes the largest errors with it, so the errors' own size is learned without."""
+    """least_evidence: the log Bayes factor from which a dose series gets a response. The shape
+    that fits best takes the largest errors with it, so their size is learned mostly without."""
 
     model: Model
     data: Weighted
-    is_sceptical: bool = False
+    least_evidence: float = -np.inf
+
+    @cached_property
+    def sensitive_columns(self) -> np.ndarray:
+        """(samples, IDs, cultures - 1): the cultures' contrasts, each along the ID's own profile.
+
+        A protein feels any disturbance where it melts, and a compound's effect too. So all its
+        cultures depart along one curve, and their scatter along it is what a response must exceed.
+        """
+        design = self.model.design
+        if not design.has_range:
+            return np.zeros((*self.data.values.T.shape, 0))
+        contrasts = helmert(design.cultures.max() + 1).T[design.cultures]
+        return contrasts[:, None] * _profiles(self.model, self.data).T[design.steps, :, None]
 
     @property
     def _random(self) -> int:
-        return self.model.nuisance.shape[1]
+        return self.model.nuisance.shape[1] + self.sensitive_columns.shape[2]
+
+    @cached_property
+    def _of_cells(self) -> MixedModel:
+        model, data = self.model, self.data
+        columns = model.nuisance, self.sensitive_columns, model.design.free_columns
+        return MixedModel(data.values, data.weights, model.cells, columns)
 
     @cached_property
     def _linear(self) -> MixedModel:
         model, data = self.model, self.data
         if not model.design.has_doses:
-            return _cell_model(model, data)
-        shapes = model.design.sample_shapes[_best_shapes(model, data)]
+            return self._of_cells
+        best = explained_by_shapes(model, data.values, data.weights).argmax(axis=1)
+        shapes = model.design.sample_shapes[best]
         response = shapes.T[:, :, None] * model.height_columns[model.design.steps][:, None]
-        return MixedModel(data.values, data.weights, model.blocks, (model.nuisance, response))
+        columns = model.nuisance, self.sensitive_columns, response
+        return MixedModel(data.values, data.weights, model.blocks, columns)
 
-    def _at(self, scales: np.ndarray, others: np.ndarray | float) -> MixedFit:
-        is_random = np.arange(self._linear.scaled.shape[2] - 1) < self._random
-        return self._linear.fit(np.where(is_random, scales[:, None], np.c_[others]))
+    def _fit(self, linear: MixedModel, scales: np.ndarray, others: np.ndarray | float) -> MixedFit:
+        """scales: (IDs or 1, 2), as in `scales_of`. others: the SD of the remaining columns."""
+        sds = np.empty((len(self.data.values), linear.scaled.shape[2] - 1))
+        shared = self.model.nuisance.shape[1]
+        sds[:, :shared], sds[:, shared : self._random] = scales[:, :1], scales[:, 1:]
+        sds[:, self._random :] = np.reshape(others, (-1, 1))
+        return MixedFit(linear, sds.clip(_NO_SD), self._random)
 
     @property
     def _wide(self) -> float:
@@ -52,14 +77,17 @@ class ErrorFit:
 
     @cached_property
     def _log_evidence(self) -> np.ndarray:
-        """(2, IDs, SCALES): with the nuisance alone, and with all the columns."""
-        scales = SCALES if self._random else SCALES[:1]
-        fits = [self._at(np.array([scale]), self._wide) for scale in scales]
-        logs = [
-            [fit.log_evidence(self.data.prior, count) for fit in fits]
-            for count in (self._random, fits[0].sds.shape[1])
-        ]
-        return np.array(logs).mT + np.zeros(len(SCALES))
+        """(2, IDs, scales): without a response, and with one."""
+        model, prior, scales = self.model, self.data.prior, scales_of(self.model.design)
+        shared, logs = model.nuisance.shape[1], []
+        for each in scales[: None if self._random else 1]:
+            fit = self._fit(self._linear, each[None], self._wide)
+            within = fit.log_evidence(prior, fit.sds.shape[1])
+            without = fit.log_evidence(prior, self._random) if model.design.has_doses else within
+            # Unless a response shows the profile, choosing it costs as much as one more amount.
+            gains = fit.log_gains[:, shared : self._random]
+            logs.append([without - gains.sum(axis=1) / max(gains.shape[1], 1), within])
+        return np.array(logs).transpose(1, 2, 0) + np.zeros(len(scales))
 
     @cached_property
     def _log_joint(self) -> np.ndarray:
@@ -67,14 +95,14 @@ class ErrorFit:
 
     @cached_property
     def _responds(self) -> np.ndarray:
-        if not (self.is_sceptical and self.model.design.has_doses):
-            return np.ones(len(self.data.values), bool)
+        if np.isinf(self.least_evidence) or not self.model.design.has_doses:
+            return np.full(len(self.data.values), self.least_evidence < 0)
         without, within = logsumexp(self._log_joint, axis=2)
-        return within - without > _CLEAR_RESPONSE
+        return within - without > self.least_evidence
 
     @property
     def log_evidence(self) -> np.ndarray:
-        """(IDs, SCALES)"""
+        """(IDs, scales)"""
         return np.where(self._responds[:, None], *self._log_evidence[::-1])
 
     @cached_property
@@ -82,9 +110,17 @@ class ErrorFit:
         return (self.log_evidence + np.log(self.model.errors.scale_shares)).argmax(axis=1)
 
     @property
+    def _scales(self) -> np.ndarray:
+        return scales_of(self.model.design)[self._likeliest]
+
+    @property
     def scales(self) -> np.ndarray:
-        """(IDs,): the likeliest."""
-        return SCALES[self._likeliest]
+        """(IDs,): the likeliest multiple of the nuisance."""
+        return self._scales[:, 0]
+
+    @property
+    def sensitive_sds(self) -> np.ndarray:
+        return self._scales[:, 1]
 
     @property
     def log_gain_of_other_scales(self) -> np.ndarray:
@@ -98,11 +134,12 @@ class ErrorFit:
 
     @cached_property
     def fit(self) -> MixedFit:
-        return self._at(self.scales, np.where(self._responds, self._wide, _NO_RESPONSE_SD))
+        is_free = self._responds | (not self.model.design.has_doses)
+        return self._fit(self._linear, self._scales, self._wide * is_free)
 
-    @cached_property
+    @property
     def squares(self) -> SumOfSquares:
-        return self.fit.errors(self._random)
+        return self.fit.errors
 
     @property
     def variance(self) -> np.ndarray:
@@ -118,24 +155,34 @@ class ErrorFit:
     def contrasts(self, prior: VariancePrior) -> Contrasts:
         """At the same scales. `prior` may hold what other designs say of the IDs' variances."""
         model, variance = self.model, prior.posterior(self.squares).mean_square
-        fit = fit_cells(model, self.data, self.scales) if model.design.has_doses else self.fit
+        fit = (
+            self._fit(self._of_cells, self._scales, VAGUE_SD)
+            if model.design.has_doses
+            else self.fit
+        )
         return Contrasts.of(model, fit, prior, variance)
 
-
-def fit_cells(model: Model, data: Weighted, scales: np.ndarray) -> MixedFit:
-    """With every cell free. scales: (IDs,), of the nuisance."""
-    random, free = model.nuisance.shape[1], model.design.free_columns.shape[1]
-    sds = np.where(np.arange(random + free) < random, scales[:, None], VAGUE_SD)
-    return _cell_model(model, data).fit(sds)
+    def usual_contrasts(self) -> Contrasts:
+        """As if each ID's errors were of the usual size."""
+        fit = self._fit(self._of_cells, np.array([[1.0, 0.0]]), VAGUE_SD)
+        return Contrasts.of(self.model, fit, self.data.prior, np.ones(len(fit.sds)))
 
 
-def _cell_model(model: Model, data: Weighted) -> MixedModel:
-    columns = model.nuisance, model.design.free_columns
-    return MixedModel(data.values, data.weights, model.cells, columns)
+def _profiles(model: Model, data: Weighted) -> np.ndarray:
+    """(IDs, temperatures): the smooth curve along which an ID's cultures differ most, with a
+    largest size of one."""
+    design, basis = model.design, model.height_columns
+    weights = data.weights / data.weights.max(axis=1, keepdims=True).clip(_NO_SD)
+    changes = _within_blocks(model, data.values, data.weights) * weights
+    terms = Groups.of(design.cultures).sums(changes[:, :, None] * basis[design.steps])
+    profiles = np.linalg.eigh(terms.mT @ terms)[1][..., -1] @ basis.T
+    return profiles / np.abs(profiles).max(axis=1, keepdims=True)
 
 
-def _best_shapes(model: Model, data: Weighted) -> np.ndarray:
-    return explained_by_shapes(model, data.values, data.weights).argmax(axis=1)
+def _within_blocks(model: Model, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    blocks = model.blocks
+    means = blocks.sums(weights * values) / blocks.sums(weights).clip(VAGUE_SD**-2)
+    return values - means[:, blocks.numbers]
 
 
 def explained_by_shapes(model: Model, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -143,7 +190,7 @@ def explained_by_shapes(model: Model, values: np.ndarray, weights: np.ndarray) -
     with a free height at each temperature."""
     design, blocks = model.design, model.blocks
     block_weights = blocks.sums(weights).clip(VAGUE_SD**-2)
-    changes = values - (blocks.sums(weights * values) / block_weights)[:, blocks.numbers]
+    changes = _within_blocks(model, values, weights)
     explained = np.zeros((len(values), len(design.sample_shapes)))
     for step in range(len(design.temperatures)):
         at = design.steps == step

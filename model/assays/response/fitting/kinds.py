@@ -15,14 +15,15 @@ from meltscope.model.assays.response.fitting.model import Model
 from meltscope.model.assays.response.fitting.shapes import BIPHASIC, MONOTONIC, TOP_DOSE
 from meltscope.model.assays.response.fitting.tails import INFLATIONS
 
-NO_CHANGE = "none"
+NO_CHANGE, STRAY = "none", "stray"
 _SIZES = (0.15, 0.45, 1.4)
 _TINY = 1e-300
 
 
 @dataclass(frozen=True)
 class Kind:
-    """form: of its shapes. size: the SD of its height in log2. sign: that of the mean height.
+    """form: of its shapes. size: the SD of its height in log2. sign: that of the mean height,
+        or zero for either.
     count: how many IDs of this kind are imagined before any is seen."""
 
     form: str
@@ -41,11 +42,13 @@ _KINDS = (
     *(Kind(MONOTONIC, size, sign, 0.3) for size in _SIZES for sign in (-1, 1)),
     *(Kind(BIPHASIC, size, sign, 0.02) for size in _SIZES[1:] for sign in (-1, 1)),
     *(Kind(TOP_DOSE, size, -1, 0.05) for size in _SIZES),
+    *(Kind(STRAY, size, 0, 0.1) for size in _SIZES[1:]),
 )
 
 
 def kinds_of(design: Design) -> list[Kind]:
-    return [kind for kind in _KINDS if kind.form in (NO_CHANGE, *design.shapes.forms)]
+    forms = {NO_CHANGE, *design.shapes.forms, *([STRAY] if len(design.strays) else [])}
+    return [kind for kind in _KINDS if kind.form in forms]
 
 
 def pseudo_counts(design: Design) -> np.ndarray:
@@ -68,10 +71,15 @@ def log_likelihoods(model: Model, responses: Responses, gain_of_scales: np.ndarr
         rising, best = ndtr(z), heights.log_bayes_factors.max(axis=0)
         factors = 2 * np.exp(heights.log_bayes_factors - best)
         for at, kind in enumerate(kinds):
-            if kind.size == size:
+            if kind.size == size and kind.sign:
                 own = forms == kind.form
                 signed = factors[own] * (rising[own] if kind.sign > 0 else 1 - rising[own])
                 logs[at] = best + np.log(signed.mean(axis=0) + _TINY)
+    if len(model.design.strays):
+        strays, none = responses.contrasts.responses(model.stray_columns), model.height_columns[:0]
+        for at in np.flatnonzero([kind.form == STRAY for kind in kinds]):
+            factors = strays.heights(kinds[at].size, none).log_bayes_factors
+            logs[at] = logsumexp(factors, axis=0, b=1 / len(factors))
     return logs.T
 
 

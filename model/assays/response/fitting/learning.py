@@ -10,13 +10,13 @@ from scipy.special import logsumexp
 from meltscope.model.assays.response.fitting import kinds, tails
 from meltscope.model.assays.response.fitting.design import Design
 from meltscope.model.assays.response.fitting.errors import ErrorFit
-from meltscope.model.assays.response.fitting.factors import hidden_factors
+from meltscope.model.assays.response.fitting.factors import factor_units, hidden_factors
 from meltscope.model.assays.response.fitting.model import (
-    USUAL_SCALE_SHARES,
     USUAL_TAIL_SHARES,
     Model,
     batches,
     broad_errors,
+    usual_scale_shares,
 )
 from meltscope.model.assays.response.fitting.moments import Moments
 from meltscope.model.assays.response.fitting.wobbles import learn_wobbles
@@ -33,35 +33,43 @@ _LEAST_PRIOR_DF, _MOST_PRIOR_DF = 1.0, 12.0
 _FEWEST_DF = 0.5  # That residuals must keep for their variance to be used.
 _PRIOR_UNITS = 50  # So many are imagined that are as the usual ones, or as the term's others.
 _MOST_UNITS = 20_000  # For the shares of the tails.
+_CLEAR_RESPONSE = 2.0  # As a log Bayes factor.
 _LENGTHSCALES = (0.7, 1.0, 1.4)  # Times the usual one.
 
 
-def learn_errors(pilot: tuple[Design, Observed], with_factors: bool) -> ErrorModel:
-    """It does not depend on the options, so that a preview can use it with others."""
-    design, observed = pilot
+def learn_errors(pilot: tuple[Design, Observed, np.ndarray], with_factors: bool) -> ErrorModel:
+    """It does not depend on the options, so that a preview can use it with others.
+
+    The pilot's array marks values that are known to have moved, which would pass for errors
+    wherever no replicate shows the difference.
+    """
+    design, observed, is_moved = pilot
+    steady = replace(observed, logs=np.where(is_moved, np.nan, observed.logs))
+    if design.has_doses:
+        observed = steady
     model = Model(design, broad_errors(design), Options())
     if sum((fit.squares.df > _FEWEST_DF).sum() for fit in _fits(model, observed)) < FEWEST_IDS:
         return model.errors
     for _ in range(_ROUNDS_BEFORE_FACTORS):
         model = _updated(model, observed)
-    if with_factors:
-        model = _with(model, factors=hidden_factors(_robust(_fits(model, observed))))
+    for units in factor_units(model) if with_factors else ():
+        model = _with_factors(model, observed, units)
     for _ in range(_ROUNDS_AFTER):
         model = _updated(model, observed)
     if any(term.positions is not None for term in design.terms):
-        model = _with(
-            model, lengthscales=_lengthscales(model, observed.at_most(len(observed) // 2))
-        )
-    return replace(model.errors, wobbles=learn_wobbles(_robust(_fits(model, observed))))
+        model = _with(model, lengthscales=_lengthscales(model, observed.take(slice(None, None, 2))))
+    return replace(model.errors, wobbles=learn_wobbles(_robust(_fits(model, steady))))
 
 
 def _with(model: Model, **learned: object) -> Model:
     return replace(model, errors=replace(model.errors, **learned))  # type: ignore[arg-type]
 
 
-def _fits(model: Model, observed: Observed) -> list[ErrorFit]:
+def _fits(
+    model: Model, observed: Observed, least_evidence: float = _CLEAR_RESPONSE
+) -> list[ErrorFit]:
     parts = (observed.take(rows) for rows in batches(len(observed), model.batch_size))
-    return [ErrorFit(model, model.weighted(part), is_sceptical=True) for part in parts]
+    return [ErrorFit(model, model.weighted(part), least_evidence) for part in parts]
 
 
 def _robust(plain: list[ErrorFit]) -> list[ErrorFit]:
@@ -72,6 +80,12 @@ def _robust(plain: list[ErrorFit]) -> list[ErrorFit]:
         weights = fit.data.weights * of_points * of_runs
         fits.append(replace(fit, data=replace(fit.data, weights=weights)))
     return fits
+
+
+def _with_factors(model: Model, observed: Observed, units: np.ndarray) -> Model:
+    """They are sought at the usual scale and without a response, or those would hide them."""
+    found = hidden_factors(_robust(_fits(model.unscaled, observed, np.inf)), units)
+    return _with(model, factors=np.vstack([model.factors, found]))
 
 
 def _updated(model: Model, observed: Observed) -> Model:
@@ -114,9 +128,28 @@ def _updated(model: Model, observed: Observed) -> Model:
         model,
         noise=noise,
         sizes=sizes,
+        envelope=_envelope(model, moments),
         factors=model.factors * np.sqrt(of_factors)[:, None],
-        scale_shares=_shares([fit.log_evidence for fit in fits], USUAL_SCALE_SHARES),
+        scale_shares=_shares([fit.log_evidence for fit in fits], usual_scale_shares(model.design)),
     )
+
+
+def _envelope(model: Model, moments: Moments) -> np.ndarray:
+    """MacKay's rule for each temperature's rows of the curves. Its mean square stays one."""
+    design = model.design
+    if not design.has_range or not design.terms:
+        return model.errors.envelope
+    curves = [model.columns_of(term) for term in design.terms if term.positions is not None]
+    columns = np.hstack([each.reshape(len(each), -1) for each in curves])
+    found, expected = (
+        np.bincount(design.steps, (matrix @ columns * columns).sum(axis=1).clip(0))
+        for matrix in (moments.observed, moments.expected)
+    )
+    pooled = (found.sum() + 1) / (expected.sum() + 1)
+    envelope = model.errors.envelope * np.sqrt(
+        (found + _PRIOR_UNITS * pooled) / (expected + _PRIOR_UNITS)
+    )
+    return envelope / np.sqrt(np.mean(envelope**2))
 
 
 def _with_trend(
@@ -158,7 +191,7 @@ def _lengthscales(model: Model, observed: Observed) -> Lengthscales:
     usual, shares = model.errors.lengthscales.shared, model.errors.scale_shares
     tried, of_errors, of_response = [usual * each for each in _LENGTHSCALES], [], []
     fits = _robust(_fits(model, observed))
-    contrasts = [replace(fit, is_sceptical=False).contrasts(fit.data.prior) for fit in fits]
+    contrasts = [replace(fit, least_evidence=-np.inf).contrasts(fit.data.prior) for fit in fits]
     for lengthscale in tried:
         other = replace(
             _with(model, lengthscales=Lengthscales(lengthscale, usual, usual)),

@@ -97,26 +97,26 @@ class MixedModel:
     def products(self) -> np.ndarray:
         return self.scaled.mT @ self.scaled
 
-    def fit(self, sds: np.ndarray) -> "MixedFit":
-        """sds: (columns,) or (IDs, columns)."""
-        return MixedFit(self, np.broadcast_to(sds, (len(self.values), sds.shape[-1])))
-
 
 @dataclass(frozen=True)
 class MixedFit:
+    """sds: (IDs, columns). The columns after the first `random` ones count as fixed effects."""
+
     model: MixedModel
     sds: np.ndarray
+    random: int
 
     @cached_property
     def _root(self) -> np.ndarray:
         """Its last row is what each column explains of the values, in turn. One is added to the
         squares, so that a perfect fit has a root too."""
-        products, diagonal = self.model.products.copy(), np.arange(self.sds.shape[1] + 1)
-        products[:, diagonal, diagonal] += np.c_[self.sds**-2, np.ones(len(products))]
+        products, diagonal = self.model.products.copy(), np.arange(self.sds.shape[1])
+        products[:, diagonal, diagonal] += self.sds**-2
+        products[:, -1, -1] += 1
         return np.linalg.cholesky(products)
 
     @cached_property
-    def _log_gains(self) -> np.ndarray:
+    def log_gains(self) -> np.ndarray:
         """(IDs, columns): the log of each amount's prior SD over its SD given the earlier ones."""
         return np.log(self._root.diagonal(axis1=1, axis2=2)[:, :-1] * self.sds)
 
@@ -127,15 +127,16 @@ class MixedFit:
     def _squares(self, columns: int) -> np.ndarray:
         return ((self._root[:, -1, columns:] ** 2).sum(axis=1) - 1).clip(0)
 
-    def errors(self, random: int) -> SumOfSquares:
-        """What tells about v. The columns after the first `random` ones are taken to be fixed."""
-        rank = -np.expm1(-2 * self._log_gains[:, random:]).sum(axis=1)
+    @cached_property
+    def errors(self) -> SumOfSquares:
+        """What tells about v."""
+        rank = -np.expm1(-2 * self.log_gains[:, self.random :]).sum(axis=1)
         return SumOfSquares(self._squares(self.sds.shape[1]), (self._df - rank).clip(0))
 
     def log_evidence(self, prior: VariancePrior, columns: int) -> np.ndarray:
         """(IDs,): with the first so many columns, and v integrated out, up to a constant."""
         total = prior.posterior(SumOfSquares(self._squares(columns), self._df))
-        return -self._log_gains[:, :columns].sum(axis=1) - total.df / 2 * np.log(total.squares)
+        return -self.log_gains[:, :columns].sum(axis=1) - total.df / 2 * np.log(total.squares)
 
     @cached_property
     def _inverse_root(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A design with what was learned of its errors, and how that weighs any one ID's values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,23 +8,40 @@ import numpy as np
 from meltscope.model.assays.response.fitting.design import Design, Term
 from meltscope.model.assays.response.fitting.linear import Groups
 from meltscope.model.assays.response.fitting.shapes import MONOTONIC
-from meltscope.model.assays.response.fitting.statement import height_columns, term_columns
+from meltscope.model.assays.response.fitting.statement import (
+    height_columns,
+    term_columns,
+    term_covariance,
+)
 from meltscope.model.assays.response.points import Observed
 from meltscope.model.assays.response.state import ErrorModel, Lengthscales, NoiseModel
 from meltscope.model.core.arrays import group_mean, row_mean
 from meltscope.model.core.options import Options
 from meltscope.model.stats.variances import VariancePrior
 
-# An ID's random terms and factors are so many times the usual size.
-SCALES = np.array([0.5, 1.0, 2.0, 4.0, 8.0])
-# The rest hold where IDs are too few to learn from, and are where learning starts.
-USUAL_SCALE_SHARES = np.array([0.2, 0.5, 0.2, 0.08, 0.02])
+# An ID's random terms and factors are so many times the usual size. With several temperatures it
+# may instead have a sensitive range, in which each culture departs by an amount of this SD in log2.
+# The last column is how common each is taken to be, where IDs are too few to learn from.
+_SCALES = np.array(
+    [
+        [0.5, 0, 0.2],
+        [1, 0, 0.5],
+        [2, 0, 0.2],
+        [4, 0, 0.08],
+        [8, 0, 0.02],
+        [1, 0.1, 0.1],
+        [1, 0.25, 0.03],
+        [1, 0.6, 0.01],
+    ]
+)
+# These too hold where IDs are few, and are where learning starts.
 USUAL_TAIL_SHARES = np.array([0.95, 0.04, 0.008, 0.002])
 _USUAL_VARIANCE, _USUAL_DF, _USUAL_SIZE = 0.02, 3.0, 0.05
 _USUAL_DEGREES, _USUAL_DECADES = 3.5, 1.0  # Lengthscales.
 _LEAST_VARIANCE = 1e-6  # No instrument is as precise. Below it, values would be lost in rounding.
 # Fainter directions of the random terms, in units of the noise's variance, are left to the noise.
 _FAINTEST, _MOST_COLUMNS = 0.05, 48
+_NEVER = 1e-300
 _BATCH_CELLS = 600_000
 
 
@@ -73,19 +90,47 @@ class Model:
     @cached_property
     def response_columns(self) -> np.ndarray:
         """(shapes, contrasts, terms of a height): a response of size one."""
-        shapes = self.design.shapes
-        columns = shapes.at(shapes.doses)[..., None] * self.height_columns[:, None]
+        return self._with_heights(self.design.shapes.at(self.design.shapes.doses))
+
+    @cached_property
+    def stray_columns(self) -> np.ndarray:
+        """The same for the design's strays."""
+        strays = self.design.strays[:, None]
+        return self._with_heights(strays[..., 1:] - strays[..., :1])
+
+    def _with_heights(self, shapes: np.ndarray) -> np.ndarray:
+        columns = shapes[..., None] * self.height_columns[:, None]
         return columns.reshape(len(columns), -1, columns.shape[-1])
 
     @cached_property
-    def wobble_covariance(self) -> np.ndarray:
-        """(contrasts, contrasts): that of a monotonic response of size one. Errors follow the
-        channel or the order of handling, as doses and conditions do, so they have its shapes."""
+    def wobble_covariances(self) -> np.ndarray:
+        """(2, contrasts, contrasts), of size one: a wobble of each cell on its own, and one with
+        the shape of a response, as errors have that follow the order of the channels."""
         columns = self.response_columns[self.design.shapes.forms == MONOTONIC]
-        return (columns @ columns.mT).mean(axis=0)
+        return np.array([np.eye(columns.shape[1]), (columns @ columns.mT).mean(axis=0)])
+
+    @cached_property
+    def unscaled(self) -> "Model":
+        """As if every ID's random terms were of the usual size."""
+        is_usual = (scales_of(self.design) == [1, 0]).all(axis=1)
+        return replace(
+            self, errors=replace(self.errors, scale_shares=np.where(is_usual, 1, _NEVER))
+        )
 
     def columns_of(self, term: Term) -> np.ndarray:
-        return term_columns(term, self.errors.sizes[term.key], self.lengthscale_of_errors)
+        return term_columns(
+            term, self.errors.sizes[term.key], self.lengthscale_of_errors, self.envelope
+        )
+
+    def covariance_of(self, term: Term) -> np.ndarray:
+        return term_covariance(
+            term, self.errors.sizes[term.key], self.lengthscale_of_errors, self.envelope
+        )
+
+    @property
+    def envelope(self) -> np.ndarray:
+        """(samples,)"""
+        return self.errors.envelope[self.design.steps]
 
     @property
     def factors(self) -> np.ndarray:
@@ -126,6 +171,16 @@ class Model:
         return Weighted(values, ~np.isnan(logs) / variances, prior)
 
 
+def scales_of(design: Design) -> np.ndarray:
+    """(scales, 2): the multiple of the nuisance, and the SD in an ID's sensitive range."""
+    return _SCALES[(_SCALES[:, 1] == 0) | design.has_range, :2]
+
+
+def usual_scale_shares(design: Design) -> np.ndarray:
+    shares = _SCALES[: len(scales_of(design)), 2]
+    return shares / shares.sum()
+
+
 def batches(ids: int, size: int) -> list[slice]:
     """The rows of so many IDs. No IDs are one empty batch."""
     return [slice(at, at + size) for at in range(0, max(ids, 1), size)]
@@ -144,7 +199,8 @@ def broad_errors(design: Design) -> ErrorModel:
             for term in design.terms
         },
         factors=np.zeros((0, count)),
-        scale_shares=USUAL_SCALE_SHARES,
+        scale_shares=usual_scale_shares(design),
         lengthscales=Lengthscales(lengthscale, lengthscale, lengthscale),
-        wobbles=np.zeros(len(design.pairs)),
+        wobbles=np.zeros((len(design.pairs), 2)),
+        envelope=np.ones(len(design.temperatures)),
     )

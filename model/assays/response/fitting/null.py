@@ -7,9 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from meltscope.model.assays.response.fitting.contrasts import wobble_variances
-from meltscope.model.assays.response.fitting.kinds import are_responses, kinds_of, log_likelihoods
-from meltscope.model.assays.response.fitting.model import SCALES, Model, Weighted
+from meltscope.model.assays.response.fitting.contrasts import wobble_factors
+from meltscope.model.assays.response.fitting.kinds import (
+    STRAY,
+    are_responses,
+    kinds_of,
+    log_likelihoods,
+)
+from meltscope.model.assays.response.fitting.model import Model, Weighted, scales_of
 from meltscope.model.assays.response.fitting.shapes import MONOTONIC, TOP_DOSE
 from meltscope.model.assays.response.fitting.tails import INFLATIONS, robust_fit
 from meltscope.model.assays.response.points import Observed
@@ -29,7 +34,7 @@ def null_batch(
         _noise(model, like.weights, random) + _nuisance(model, len(observed), random)
     )
     if model.design.has_doses:
-        values += _precipitation(model, counts[0], len(observed), random)
+        values += _other_kinds(model, counts[0], len(observed), random)
 
     errors = robust_fit(model, Weighted(values, like.weights, like.prior)).errors
     contrasts = errors.contrasts(prior)
@@ -54,33 +59,42 @@ def _noise(model: Model, weights: np.ndarray, random: np.random.Generator) -> np
 
 
 def _nuisance(model: Model, ids: int, random: np.random.Generator) -> np.ndarray:
-    """All members of a term depart along one curve, each by its own amount: a protein feels any
-    disturbance where it melts. Such errors look like a response more often than others."""
-    values = random.normal(size=(ids, len(model.factors))) @ model.factors
-    for term in model.design.terms:
-        samples, members, terms = (columns := model.columns_of(term)).shape
-        curves = random.normal(size=(ids, 1, terms))
-        curves /= np.sqrt((curves**2).mean(axis=2, keepdims=True))
-        amounts = random.normal(size=(ids, members, 1)) * curves
-        values += amounts.reshape(ids, -1) @ columns.reshape(samples, -1).T
-    return random.choice(SCALES, (ids, 1), p=model.errors.scale_shares) * values
+    values = random.normal(size=(ids, model.nuisance.shape[1])) @ model.nuisance.T
+    design = model.design
+    multiples, sds = random.choice(scales_of(design), ids, p=model.errors.scale_shares).T
+    profiles = random.normal(size=(ids, model.height_columns.shape[1])) @ model.height_columns.T
+    profiles /= np.abs(profiles).max(axis=1, keepdims=True)
+    amounts = sds[:, None] * random.normal(size=(ids, design.cultures.max() + 1))
+    return multiples[:, None] * values + amounts[:, design.cultures] * profiles[:, design.steps]
 
 
 def _wobble(model: Model, variances: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """(IDs * pairs, temperatures, doses)"""
-    sds = np.sqrt(wobble_variances(model.errors.wobbles, variances)).reshape(-1, 1, 1)
+    sds = np.multiply.outer(np.sqrt(wobble_factors(variances)), model.errors.wobbles).reshape(-1, 2)
     shapes = random.choice(np.flatnonzero(model.design.shapes.forms == MONOTONIC), len(sds))
-    terms = sds * random.normal(size=(len(sds), model.height_columns.shape[1], 1))
-    return (model.response_columns[shapes] @ terms).reshape(len(sds), len(model.height_columns), -1)
+    _, contrasts, terms = model.response_columns.shape
+    smooth = (model.response_columns[shapes] @ random.normal(size=(len(sds), terms, 1)))[..., 0]
+    wobbles = sds[:, :1] * random.normal(size=(len(sds), contrasts)) + sds[:, 1:] * smooth
+    return wobbles.reshape(len(sds), len(model.height_columns), -1)
 
 
-def _precipitation(
+def _other_kinds(
     model: Model, counts: np.ndarray, ids: int, random: np.random.Generator
 ) -> np.ndarray:
-    design, is_error = model.design, ~are_responses(model.design)
-    sizes = np.array([kind.size for kind in kinds_of(design)])[is_error]
-    sizes = random.choice(sizes, (ids, 1), p=counts[is_error] / counts[is_error].sum())
-    heights = random.normal(size=(ids, model.height_columns.shape[1])) @ model.height_columns.T
-    heights *= -sizes * np.sign(heights.mean(axis=1, keepdims=True))
-    shapes = random.choice(np.flatnonzero(design.shapes.forms == TOP_DOSE), ids)
-    return design.sample_shapes[shapes] * heights[:, design.steps]
+    """Precipitation and strays, each as often as it was found."""
+    design, kinds = model.design, kinds_of(model.design)
+    counts = counts * ~are_responses(design)
+    drawn = random.choice(len(kinds), ids, p=counts / counts.sum())
+    values = np.zeros((ids, len(design.samples)))
+    shapes = {
+        TOP_DOSE: design.sample_shapes[design.shapes.forms == TOP_DOSE],
+        STRAY: design.strays[:, design.treatments],
+    }
+    for at, kind in enumerate(kinds):
+        if kind.form in shapes:
+            count, columns = (drawn == at).sum(), model.height_columns
+            heights = kind.size * random.normal(size=(count, columns.shape[1])) @ columns.T
+            if kind.sign:
+                heights *= kind.sign * np.sign(heights.mean(axis=1, keepdims=True))
+            values[drawn == at] = random.choice(shapes[kind.form], count) * heights[:, design.steps]
+    return values

@@ -14,6 +14,7 @@ _DRIFTS = (0.0, 0.1, 0.2)
 _MIDPOINTS, _MIDPOINTS_WITH_TEMPERATURES = 25, 9
 _WIDTHS = (10.0, 100.0)  # A biphasic response falls at so many times the dose at which it rose.
 _LEFT_AT_THE_TOP = 0.6  # Of its peak, at the most.
+_STRAY_WIDTHS = (0.5, 1.0, 2.0)  # In steps of the dose.
 _STEEPNESSES = (2.0, 8.0)  # Of precipitation, as powers of the dose.
 
 
@@ -69,6 +70,16 @@ def dose_shapes(doses: np.ndarray, temperatures: np.ndarray) -> Shapes:
     rows += [row for row, left in zip(humps, at_the_top, strict=True) if left < _LEFT_AT_THE_TOP]
     rows += [(TOP_DOSE, 10 * doses[-1] * everywhere, power, np.inf) for power in _STEEPNESSES]
     return _of_rows(doses, rows)
+
+
+def stray_shapes(doses: int, has_range: bool) -> np.ndarray:
+    """(shapes, 1 + doses), from the vehicle up: what an accident to a series looks like. With
+    temperatures it befalls the culture of one dose or two, and without them a few neighbouring tubes."""
+    places = np.arange(doses + 1)
+    if has_range:
+        single = np.eye(len(places))
+        return np.vstack([single, (single[:-1] + single[1:])[1:-1]])
+    return np.vstack([np.exp(-(((places - places[:, None]) / x) ** 2) / 2) for x in _STRAY_WIDTHS])
 
 
 def one_shape(temperatures: np.ndarray) -> Shapes:

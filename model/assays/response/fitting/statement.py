@@ -3,7 +3,7 @@
     value = level[block] + height(temperature) * shape(dose) + Σ terms + factors + noise
 
     height ~ GP(0, size² (0.15 + 0.85 RBF))
-    term[member] ~ GP(0, size[member]² RBF), or a constant of that size
+    term[member] ~ envelope(temperature) GP(0, size[member]² RBF), or a constant of that size
 
 The solver takes each kernel as a few columns B, with B B' the kernel but for its faintest
 directions. The levels that are drawn take the kernels themselves.
@@ -13,7 +13,14 @@ from functools import lru_cache
 
 import numpy as np
 import torch
-from gpytorch.kernels import ConstantKernel, IndexKernel, Kernel, RBFKernel, ScaleKernel
+from gpytorch.kernels import (
+    ConstantKernel,
+    IndexKernel,
+    Kernel,
+    LinearKernel,
+    RBFKernel,
+    ScaleKernel,
+)
 
 from meltscope.model.assays.response.fitting.design import Term
 
@@ -29,22 +36,29 @@ def height_kernel(lengthscale: float) -> Kernel:
     return constant + smooth
 
 
-def term_covariance(term: Term, sizes: np.ndarray, lengthscale: float) -> np.ndarray:
+def term_covariance(
+    term: Term, sizes: np.ndarray, lengthscale: float, envelope: np.ndarray
+) -> np.ndarray:
     """(samples, samples)"""
     kernel: Kernel = IndexKernel(len(sizes), rank=0, active_dims=[1]).double()
     kernel.var = torch.from_numpy(sizes.clip(_LEAST_SIZE) ** 2)
     if term.positions is None:
         return evaluated(kernel, np.zeros(len(term.members)), term.members)
-    return evaluated(kernel * _smooth(lengthscale), term.positions, term.members)
+    scaled = LinearKernel(active_dims=[2]).double()
+    scaled.variance = torch.ones(1, dtype=torch.float64)
+    return evaluated(kernel * _smooth(lengthscale) * scaled, term.positions, term.members, envelope)
 
 
-def term_columns(term: Term, sizes: np.ndarray, lengthscale: float) -> np.ndarray:
+def term_columns(
+    term: Term, sizes: np.ndarray, lengthscale: float, envelope: np.ndarray
+) -> np.ndarray:
     """(samples, members, terms of a curve)"""
     scaled = np.diag(sizes)[term.members][:, :, None]
     if term.positions is None:
         return scaled
     distinct, places = np.unique(term.positions, return_inverse=True)
-    return scaled * _basis(tuple(distinct), lengthscale, is_height=False)[places][:, None]
+    curves = envelope[:, None] * _basis(tuple(distinct), lengthscale, is_height=False)[places]
+    return scaled * curves[:, None]
 
 
 def height_columns(temperatures: np.ndarray, lengthscale: float) -> np.ndarray:

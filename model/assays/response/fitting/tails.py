@@ -47,11 +47,29 @@ def robust_fit(model: Model, data: Weighted) -> RobustFit:
     return RobustFit(fit, kept, np.fmax(when_dropped, misfits_of(fit, kept)))
 
 
-def misfits_of(fit: ErrorFit, kept: np.ndarray | float) -> np.ndarray:
-    """From each value's prediction by the others, and as if it had its whole weight."""
+def replicate_misfits(robust: RobustFit) -> np.ndarray:
+    """(IDs, samples): as `misfits`, but against the other replicates alone, and with random terms
+    of the usual size. Larger ones would explain a stray curve away."""
+    model, kept = robust.errors.model, robust.kept
+    replicates = Groups.of(model.design.replicates)
+    if replicates.count in (1, len(replicates.numbers)):
+        return robust.misfits
+    fit = ErrorFit(model.unscaled, robust.errors.data)
+    squares, df = fit.fit.residuals**2, fit.fit.one_minus_leverage
+    others = _others(fit, SumOfSquares(replicates.sums(squares), replicates.sums(df)))
+    return _prediction_errors(fit, kept) / others.mean_square[:, replicates.numbers]
+
+
+def misfits_of(fit: ErrorFit, kept: np.ndarray) -> np.ndarray:
+    own = SumOfSquares(_prediction_errors(fit, np.ones(1)), np.ones(1))
+    return _prediction_errors(fit, kept) / _others(fit, own).mean_square
+
+
+def _prediction_errors(fit: ErrorFit, kept: np.ndarray) -> np.ndarray:
+    """The square of each value's error when the others predict it, over its variance in units of
+    v if it had its whole weight."""
     df = np.where(fit.fit.one_minus_leverage > LEAST_DF, fit.fit.one_minus_leverage, np.nan)
-    own = fit.fit.residuals**2 / df
-    return own / (1 - df * (1 - kept)) / _others(fit, SumOfSquares(own, np.ones(1))).mean_square
+    return fit.fit.residuals**2 / df / (1 - df * (1 - kept))
 
 
 def weight_shares(

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from meltscope.model.assays.response.fitting.contrasts import wobble_variances
+from meltscope.model.assays.response.fitting.contrasts import Contrasts, wobble_factors
 from meltscope.model.assays.response.fitting.errors import ErrorFit
 from meltscope.model.core.arrays import row_median
 
@@ -12,35 +12,48 @@ _CENTRE, _BULK = 0.5, 0.95
 
 
 def learn_wobbles(fits: list[ErrorFit]) -> np.ndarray:
+    """(pairs, 2), as in `Model.wobble_covariances`. The first is judged along the directions that
+    a response takes least, and then the second along the one that it takes most."""
+    model, parts = fits[0].model, [fit.contrasts(fit.data.prior) for fit in fits]
+    covariances = model.wobble_covariances
+    directions = np.linalg.eigh(covariances[1])[1].T
+    wobbles = np.zeros((len(model.design.pairs), 2))
+    # The cells of a dose series are not free, so its residuals have shown the first.
+    if model.design.has_range and not model.design.has_doses:
+        wobbles[:, 0] = _smallest(
+            parts, directions[: len(directions) // 2], covariances, wobbles, 0
+        )
+    wobbles[:, 1] = _smallest(parts, directions[-1:], covariances, wobbles, 1)
+    return wobbles
+
+
+def _smallest(
+    parts: list[Contrasts],
+    directions: np.ndarray,
+    covariances: np.ndarray,
+    known: np.ndarray,
+    sought: int,
+) -> np.ndarray:
     """For each pair, the smallest with which the bulk of the changes is not clearly too wide. That
     is judged by the share of the bulk that lies in its centre, which responses hardly touch."""
-    pairs = len(fits[0].model.design.pairs)
-    heights, of_errors, of_wobble, v, df = np.hstack([_heights(x) for x in fits]).reshape(
-        5, -1, pairs
-    )
+    found = [_scores(part, direction, covariances) for part in parts for direction in directions]
+    scores, of_errors, df, *of_wobbles = np.hstack(found).reshape(5, -1, len(known))
+    variances = of_errors + sum(each * x**2 for each, x in zip(of_wobbles, known.T, strict=True))
     centre, bulk = stdtrit(np.median(df), [(1 + _CENTRE) / 2, (1 + _BULK) / 2])
-    usual = np.sqrt(np.nan_to_num(row_median((v * of_errors / of_wobble).T)))
+    usual = np.sqrt(np.nan_to_num(row_median((variances / of_wobbles[sought]).T)))
     is_enough = []
-    for multiple in _TRIED:
-        wobbles = of_wobble * wobble_variances(multiple * usual, v[:, 0])
-        t = np.abs(heights) / np.sqrt(v * of_errors + wobbles)
+    for multiple in _TRIED[:-1]:
+        t = np.abs(scores) / np.sqrt(variances + of_wobbles[sought] * (multiple * usual) ** 2)
         count = (t < bulk).sum(axis=0)
         # The root of the count is two standard errors.
         is_enough.append((t < centre).sum(axis=0) >= _CENTRE / _BULK * count - np.sqrt(count))
-    is_enough[-1] = np.ones(pairs, bool)
-    return _TRIED[np.argmax(is_enough, axis=0)] * usual
+    return _TRIED[np.argmax([*is_enough, np.ones(len(known), bool)], axis=0)] * usual
 
 
-def _heights(fit: ErrorFit) -> np.ndarray:
-    """Each row's score along the main direction of a wobble; its variance from the errors, over v,
-    and from a wobble of size one; and v with its degrees of freedom."""
-    contrasts, covariance = fit.contrasts(fit.data.prior), fit.model.wobble_covariance
-    weights = contrasts.precision @ _main_direction(fit)
-    heights = np.einsum("ri,ri->r", weights, contrasts.changes.reshape(weights.shape))
-    of_errors = np.where(contrasts.is_compared, weights @ _main_direction(fit), np.nan)
-    of_wobble = (weights @ covariance * weights).sum(axis=1)
-    return np.array([heights, of_errors, of_wobble, contrasts.error_variance, contrasts.error_df])
-
-
-def _main_direction(fit: ErrorFit) -> np.ndarray:
-    return np.linalg.eigh(fit.model.wobble_covariance)[1][:, -1]
+def _scores(contrasts: Contrasts, direction: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """Each row's score along a direction, its variance from the errors with their degrees of
+    freedom, and its variances from wobbles of size one."""
+    weights, v = contrasts.precision @ direction, contrasts.error_variance
+    of_errors = np.where(contrasts.is_compared, v * (weights @ direction), np.nan)
+    of_wobbles = wobble_factors(v) * (weights @ covariances * weights).sum(axis=2)
+    return np.array([contrasts.scores @ direction, of_errors, contrasts.error_df, *of_wobbles])
