@@ -1,6 +1,6 @@
 """The sentences that every assay's methods have. export/methods.py resolves [citations]."""
 
-from meltscope.model.assays.registry import assay_of
+from meltscope.model.assays.registry import assay_of, title_of
 from meltscope.model.core.result import HIT_Q_VALUE, Result
 
 NOT_TESTED = "No significance test was made."
@@ -13,7 +13,9 @@ HITS = (
 def opening(result: Result) -> list[str]:
     """The program, and which data it took."""
     assay, options = assay_of(result), result.options
-    steps = [f"{assay.title} were analysed with Meltscope {result.release}."]
+    title = title_of(result)
+    subject = title if title == assay.title else f"{title} data"
+    steps = [f"{subject} were analysed with Meltscope {result.release}."]
     fewest = {
         "points": 0 if "min_points" in assay.unused_options else options.min_points,
         "unique peptides": options.min_peptides,

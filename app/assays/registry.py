@@ -31,7 +31,7 @@ class Presentation:
     phrases(row): the effects in a row of a listing, for a caption.
     methods(result): the sentences on how it was analysed.
     tables: the content of each table that can be taken away.
-    signed_effect: the effect that every compared ID has. signs: what a positive effect means.
+    signs: what a positive effect means.
     has_sigmoids(result): see ModelWords.
     chance_needs_replicates: whether its check of chance needs two in two conditions.
     """
@@ -44,7 +44,6 @@ class Presentation:
     methods: Callable[[Result], list[str]]
     tables: Mapping[str, str]
     quality: quality_words.QualityWords
-    signed_effect: str
     signs: str
     has_sigmoids: Callable[[Result], bool] = lambda _: False
     small_holds_all: bool = True
@@ -60,7 +59,6 @@ _RATIO = Presentation(
     methods=response_methods.of_ratios,
     tables=response_words.TABLES,
     quality=quality_words.RATIO,
-    signed_effect="log2_change",
     signs="A change is positive where more protein stays soluble than in the control.",
 )
 PRESENTATIONS: dict[AssayName, Presentation] = {
@@ -74,7 +72,6 @@ PRESENTATIONS: dict[AssayName, Presentation] = {
         tables=melting_words.TABLES,
         quality=quality_words.MELTING,
         has_sigmoids=lambda result: MODEL_WORDS[result.model].has_sigmoids,
-        signed_effect="abc",
         signs="Area and shift are positive where the condition is the more stable.",
     ),
     "dose": replace(

@@ -4,8 +4,9 @@ import pandas as pd
 
 from meltscope.app.assays import effects
 from meltscope.app.assays.effects import Row
-from meltscope.app.figures.sample_axis import ec50
+from meltscope.app.figures.sample_axis import concentration, ec50
 from meltscope.app.figures.style import number
+from meltscope.model.assays.response.fitting.shapes import BIPHASIC, TOP_DOSE
 
 TABLES = {
     "comparisons": "A supplementary table: gene, p, q and each effect with its 95% interval",
@@ -16,6 +17,19 @@ TABLES = {
     "curves": "Posterior mean and 95% band of each log₂ change",
 }
 _NO_RESPONSE = "no response"  # Any other note on the pEC50 says where it lies.
+# The responses that have no EC50: each in a few words, and in full.
+_FORMS = {
+    BIPHASIC: (
+        "biphasic",
+        "The response looks biphasic: it peaks at a middle dose and fades at higher ones. "
+        "So it has no EC50.",
+    ),
+    TOP_DOSE: (
+        "likely precipitation",
+        "It falls at the top dose only, which looks like precipitation. "
+        "That is not counted as a response.",
+    ),
+}
 _KINDS = {
     "stability": "A change of stability: it takes heat to show.",
     "abundance": "A change of abundance or solubility: it is there before anything melts.",
@@ -25,10 +39,15 @@ _KINDS = {
 
 
 def phrases(row: Row) -> list[str]:
-    if pd.isna(row.get("log2_change")):
+    if not row["compared"]:
         return []
     found = [f"log₂ {effects.with_interval(row, 'log2_change')}"]
-    if "pec50" in row and effects.value(row, "pec50", ""):
+    if is_told_by_largest_change(row):
+        dose = concentration(row["largest_change_dose"])
+        found = [f"log₂ {effects.with_interval(row, 'largest_change')} at {dose}"]
+    if form := form_phrases(row):
+        found += form
+    elif "pec50" in row and effects.value(row, "pec50", ""):
         found.append(f"pEC50 {effects.with_interval(row, 'pec50')}{_where_potency_is_read(row)}")
     elif pd.notna(note := row.get("pec50_note")) and note != _NO_RESPONSE:
         found.append(f"EC50 {note}")
@@ -37,16 +56,38 @@ def phrases(row: Row) -> list[str]:
     return found
 
 
+def form_phrases(row: Row) -> list[str]:
+    """Empty unless the response is biphasic or looks like precipitation."""
+    return [_FORMS[row["dose_response"]][0]] if row.get("dose_response") in _FORMS else []
+
+
+def is_told_by_largest_change(row: Row) -> bool:
+    """Whether the top dose misses the response: it has faded there, or was not measured."""
+    is_missed = pd.isna(row["log2_change"]) or row.get("dose_response") == BIPHASIC
+    return is_missed and pd.notna(row.get("largest_change"))
+
+
 def sentences(row: Row) -> list[str]:
     """On one protein that was compared."""
-    return [_change(row), *_potency(row), *_kind(row)]
+    return [*_changes(row), *_potency(row), *_kind(row)]
 
 
-def _change(row: Row) -> str:
-    low, change, high = (_times(row[f"log2_change{x}"]) for x in ("_low", "", "_high"))
-    places = ["the top dose"] * ("pec50" in row)
-    places += [f"{row['peak_temperature']:g} °C"] * pd.notna(row["peak_temperature"])
-    where = f" at {' and '.join(places)}" * bool(places)
+def _changes(row: Row) -> list[str]:
+    if "pec50" not in row:
+        return [_change(row, "log2_change")]
+    found = ["The top dose was not measured where the change is clearest."]
+    if pd.notna(row["log2_change"]):
+        found = [_change(row, "log2_change", "the top dose")]
+    if is_told_by_largest_change(row):
+        found.insert(0, _change(row, "largest_change", concentration(row["largest_change_dose"])))
+    return found
+
+
+def _change(row: Row, column: str, *places: str) -> str:
+    low, change, high = (_times(row[f"{column}{end}"]) for end in ("_low", "", "_high"))
+    if pd.notna(row["peak_temperature"]):
+        places = *places, f"{row['peak_temperature']:g} °C"
+    where = f" at {' and '.join(places)}" if places else ""
     return f"{change} times as much stays soluble{where} (95%: {low} to {high})."
 
 
@@ -57,6 +98,8 @@ def _times(log2_change: float) -> str:
 def _potency(row: Row) -> list[str]:
     if "pec50" not in row:
         return []
+    if row["dose_response"] in _FORMS:
+        return [_FORMS[row["dose_response"]][1]]
     where = _where_potency_is_read(row)
     if bound := effects.bound(row, "pec50"):
         is_strong = pd.notna(row["pec50_low"])
@@ -76,7 +119,7 @@ def _potency(row: Row) -> list[str]:
 
 
 def _where_potency_is_read(row: Row) -> str:
-    temperature = row.get("peak_temperature")
+    temperature = row.get("pec50_temperature")
     return f" at {temperature:g} °C" if pd.notna(temperature) else ""
 
 

@@ -17,7 +17,7 @@ from meltscope.app.figures.names import level_name
 from meltscope.model.analysis import analyse_with_bar
 from meltscope.model.annotation.gene_names import with_uploaded_names
 from meltscope.model.annotation.set_files import read_set_files
-from meltscope.model.assays.registry import assay_of
+from meltscope.model.assays.registry import title_of
 from meltscope.model.compute.pool import WorkerLost
 from meltscope.model.compute.workers import Compute, check_compute, keep_freed_memory
 from meltscope.model.core.errors import InputError
@@ -98,10 +98,10 @@ def _write_guess(content: bytes, out: Path) -> Path:
 
 
 def _what_was_read(experiment: Experiment) -> list[str]:
-    reasons = experiment.left_out["reason"].value_counts()
+    reasons, title = experiment.left_out["reason"].value_counts(), title_of(experiment)
     return [
         f"Read {len(experiment.annotations):,} IDs in {', '.join(experiment.conditions)}.",
-        f"The assay is {experiment.assay}: {assay_of(experiment).title.lower()} (--assay).",
+        f"The assay is {experiment.assay}: {title[0].lower()}{title[1:]} (--assay).",
         *experiment.notes,
         *(f"Rows left out, {rows:,}: {reason}" for reason, rows in reasons.items() if rows),
     ]

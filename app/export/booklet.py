@@ -64,10 +64,9 @@ def _page(sheet: Sheet, row: effects.Row, verdicts: list[str], plot: style.Figur
 def _tests(result: Result, id: str) -> dict[Pair, effects.Row]:
     """An ID's row in each comparison that it is in: by p-value, and without one by its effect."""
     rows = {pair: listing(result, at).loc[id].to_dict() for at, pair in enumerate(pairs(result))}
-    effect = presentation_of(result).signed_effect
 
     def weakness(pair: Pair) -> tuple[float, float]:
-        return np.nan_to_num(rows[pair]["p_value"], nan=np.inf), -abs(rows[pair][effect])
+        return np.nan_to_num(rows[pair]["p_value"], nan=np.inf), -abs(rows[pair]["signed_effect"])
 
     compared = [pair for pair, row in rows.items() if row["compared"]]
     return {pair: rows[pair] for pair in sorted(compared, key=weakness)}

@@ -9,6 +9,8 @@ REFERENCES = {
     "[gpmelt]": "Le Sueur, Rattray and Savitski (2024). "
     "PLOS Computational Biology 20(9): e1011632.",
     "[tracks]": "Hevler et al. (2025). arXiv:2508.09659.",
+    "[limma]": "Smyth (2004). "
+    "Statistical Applications in Genetics and Molecular Biology 3: Article 3.",
     "[bh]": "Benjamini and Hochberg (1995). "
     "Journal of the Royal Statistical Society B 57(1): 289–300.",
 }

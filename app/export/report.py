@@ -9,7 +9,7 @@ import jinja2
 import orjson
 import pandas as pd
 
-from meltscope.app.assays import effects
+from meltscope.app.assays import effects, response_words
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export import biology, methods
 from meltscope.app.export.finished import FinishedAnalysis, versions
@@ -54,6 +54,7 @@ def report(finished: FinishedAnalysis) -> str:
         assay_title=title_of(result),
         signs=presentation_of(result).signs,
         effects={each.column: effects.heading(each) for each in effects.reported(result)},
+        form_of=response_words.form_phrases,
         today=date.today().isoformat(),
         threshold=HIT_Q_VALUE,
         design=_design(finished),

@@ -17,6 +17,7 @@ TITLES = {
     "delta_tm": "Shift of the melting point, ΔTm (°C)",
     "log2_change": "Change from the control (log₂; positive is more soluble)",
     "log2_change_absolute": "Absolute change (log₂)",
+    "largest_change": "Largest change at any dose (log₂; positive is more soluble)",
     "pec50": "Potency, pEC50 (−log₁₀ M)",
     "stability_change": "Change of stability (log₂; positive is more stable)",
     "abundance_change": "Change of abundance (log₂)",

@@ -126,3 +126,12 @@ def concentration(micromolar: float, digits: int = 3) -> str:
 
 def ec50(pec50: float) -> str:
     return concentration(10 ** (MICROMOLAR - pec50), digits=2)
+
+
+def ec50_or_bound(row: Mapping[Any, Any]) -> str:
+    """Such as 25 nM or < 20 nM. A pEC50 above a bound is an EC50 below one."""
+    if pd.notna(row["pec50"]):
+        return ec50(row["pec50"])
+    if pd.notna(row["pec50_low"]):
+        return f"< {ec50(row['pec50_low'])}"
+    return f"> {ec50(row['pec50_high'])}"

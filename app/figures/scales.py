@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,10 +16,15 @@ from meltscope.model.core.result import SMALLEST_SCALE
 
 
 def output_scales(
-    protein: Protein, colours: Mapping[str, str], node: Mapping[str, str] | None = None
+    protein: Protein,
+    colours: Mapping[str, str],
+    node: Mapping[str, str] | None = None,
+    conditions: Collection[str] | None = None,
 ) -> Figure:
     """Each replicate's output-scale against the cut above which it is an outlier."""
     rows = traces.within(protein.replicates, node or {}).dropna(subset="output_scale")
+    if conditions:
+        rows = rows[rows["condition"].isin(conditions)]
     if rows.empty:
         return style.message("No replicate has an output-scale.")
     records = rows.to_dict("records")

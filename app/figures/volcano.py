@@ -20,6 +20,7 @@ EFFECTS = {
     "abc": "area",
     "delta_tm": "ΔTm",
     "log2_change": "change",
+    "largest_change": "largest",
     "pec50": "pEC50",
     "stability_change": "stability",
     "abundance_change": "abundance",

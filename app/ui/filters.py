@@ -18,6 +18,7 @@ from meltscope.model.explore.listing import comparison_names, has, listing
 from meltscope.model.explore.pasted_names import find_pasted
 
 _FEWEST = (0, 2, 3, 5, 10, 20)
+_FORMS = ("biphasic", "precipitation")
 
 
 def stores(analysis: Analysis, selection: Selection) -> list[dcc.Store]:
@@ -38,6 +39,8 @@ def controls(analysis: Analysis, selection: Selection) -> list[Any]:
     absent = [] if has(rows, "q_value") else ["hits", "robust", "fragile", "plain", "cautions"]
     absent += [] if has(rows, "seen_only_in") or selection.show == "one-sided" else ["one-sided"]
     absent += [] if has(rows, "part_hits") else ["parts"]
+    if not has(rows, "dose_response") and selection.show not in _FORMS:
+        absent += _FORMS
     filters = {name: label for name, (label, _) in FILTERS.items() if name not in absent}
     show = ui.dropdown("select-show", filters, selection.show, searchable=False)
     parts = [

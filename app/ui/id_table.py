@@ -36,10 +36,20 @@ COLUMNS = {
     "abc_absolute": Column("|Area|", "Absolute area between the curves", ".2f", 68),
     "log2_change": Column("Change", "log₂; positive is more soluble protein", "+z.2f", 72),
     "pec50": Column("pEC50", "−log₁₀ of the molar EC50; higher is more potent", ".1f", 66),
+    "dose_response": Column(
+        "Response",
+        "Biphasic rises and falls with the dose. Top dose only looks like precipitation",
+        width=108,
+    ),
     "change_of": Column("Change of", "Stability, if it takes heat to show", width=96),
     "stability_change": Column("Stability", "The change that takes heat to show (log₂)", "+z.2f"),
     "abundance_change": Column("Abundance", "The change before any melting (log₂)", "+z.2f", 98),
     "peak_temperature": Column("Peak °C", "Where the change is surest", ".3g"),
+    "pec50_temperature": Column("pEC50 °C", "Where the response begins", ".3g", 86),
+    "largest_change": Column(
+        "Largest", "The change (log₂) at the dose where it is clearest", "+z.2f"
+    ),
+    "largest_change_dose": Column("At µM", "The dose of the largest change", ".3g"),
     "cautions": Column("Cautions", "What should give pause, if this is a hit", width=150),
     "tm_note": Column("Note on ΔTm", "Why it is a bound, or not determined", width=260),
     "pec50_note": Column("Note on pEC50", "Why it is a bound, or not determined", width=140),
@@ -47,7 +57,7 @@ COLUMNS = {
     "part_hits": Column("Peptide hits", "Its peptides that are hits on their own", ".0f", 100),
     "peptides": Column("Peptides", "Unique peptides", ".0f", 82),
     "spectra": Column("Spectra", "Spectrum matches", ".0f"),
-    "outliers": Column("Outliers", "Replicates flagged as outliers", ".0f"),
+    "outliers": Column("Outliers", "Replicates of this comparison that are flagged", ".0f"),
     "p_value": Column("p", "p-value", ".2g", 86),
     "statistic": Column("Statistic", "Evidence for a difference against none", ".3g", 82),
     "tm_control": Column("Tm control", "Melting point of the control (°C)", ".1f", 96),
@@ -161,6 +171,9 @@ def _records(block: pd.DataFrame) -> list[dict[str, Any]]:
         if reason in cells:
             both = zip(cells[effect], cells[reason], strict=True)
             cells[effect] = ["n.d." if why and not text else text for text, why in both]
+    if "log2_change" in cells:  # Its top dose may not have been measured.
+        both = zip(cells["log2_change"], block["compared"], strict=True)
+        cells["log2_change"] = [text or ("n.d." if compared else "") for text, compared in both]
     has_caution = block["hit"] & (block["cautions"] != "")
     cautions = (". Caution: " + block["cautions"]).where(has_caution, "")
     cells["about"] = (block["id"] + " " + block["description"] + cautions).tolist()

@@ -20,6 +20,7 @@ from meltscope.model.core.result import FITTED, Result, is_fitted
 
 if TYPE_CHECKING:  # It imports torch, which the first page must not wait for.
     from meltscope.model.assays.melting.protein.protein import MeltingProtein
+    from meltscope.model.assays.response.protein import ResponseProtein
 
 SomeProtein = TypeVar("SomeProtein", bound=Protein)
 
@@ -56,6 +57,11 @@ class OpenProtein(Generic[SomeProtein]):
         """As the analysis fitted it, whatever the toggles say."""
         return cast(SomeProtein, open_protein(self.analysis, self.protein.id, self.result.options))
 
+    def outlier_flags(self, protein: Protein) -> pd.Series:
+        """Of the open comparison's replicates, in one fit of this protein."""
+        rows = protein.replicates
+        return rows.loc[rows["condition"].isin(self.pair or rows["condition"]), "outlier"]
+
     @cached_property
     def tests(self) -> pd.DataFrame:
         """The analysis's rows of `comparisons` for this protein and pair."""
@@ -90,6 +96,7 @@ class OpenProtein(Generic[SomeProtein]):
 
 
 OpenMeltingProtein: TypeAlias = "OpenProtein[MeltingProtein]"
+OpenResponseProtein: TypeAlias = "OpenProtein[ResponseProtein]"
 
 
 def open_protein(source: Dataset | Analysis, id: str, options: Options) -> Protein:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui.navigation import Query, result_of
+from meltscope.model.assays.response.fitting.shapes import BIPHASIC, TOP_DOSE
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted
@@ -33,6 +34,8 @@ FILTERS: dict[str, tuple[str, Callable[[pd.DataFrame], Any]]] = {
         "Seen on one side only",
         lambda rows: rows.filter(["seen_only_in"]).notna().any(axis=1),
     ),
+    "biphasic": ("Rise and fall with the dose", lambda rows: _has_form(rows, BIPHASIC)),
+    "precipitation": ("Fall at the top dose only", lambda rows: _has_form(rows, TOP_DOSE)),
     "parts": ("With a peptide that is a hit", lambda rows: rows["part_hits"] > 0),
     "outliers": ("With an outlier", lambda rows: rows["outliers"] > 0),
     "clean": ("Without outliers", lambda rows: rows["outliers"] == 0),
@@ -43,7 +46,7 @@ CUTS = {
     "most_q": ("q ≤", "q_value", np.less_equal),
     "least_shift": ("|ΔTm| ≥", "delta_tm", np.greater_equal),
     "least_area": ("|area| ≥", "abc", np.greater_equal),
-    "least_change": ("|log₂| ≥", "log2_change", np.greater_equal),
+    "least_change": ("|log₂| ≥", "log2_change_absolute", np.greater_equal),
     "least_potency": ("pEC50 ≥", "pec50", np.greater_equal),
 }
 
@@ -157,6 +160,10 @@ class Selection:
         rows = listing(result, self.comparison)
         ids = rows.index[self.positions(rows)]
         return next(iter(ids[1:][ids[:-1] == id]), None)
+
+
+def _has_form(rows: pd.DataFrame, form: str) -> pd.Series:
+    return (rows.filter(["dose_response"]) == form).any(axis=1)
 
 
 def _within(values: pd.Series, ends: Sequence[float]) -> pd.Series:

@@ -7,9 +7,8 @@ from meltscope.model.annotation.matching import Annotation
 from meltscope.model.biology.protein_numbers import how_well_measured
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.result import Result, is_hit, whole_ids
+from meltscope.model.explore.listing import signed_effects
 
-# The effect whose sign is a protein's direction: the first of these that the comparisons have.
-_EFFECTS = ("log2_change", "abc")
 SIGNS = (1, -1)  # In the order of an assay's directions.
 NO_COMPARISON = "No conditions were compared. Fit a data set with a control and another condition."
 
@@ -21,7 +20,7 @@ def tests_by_comparison(result: Result) -> dict[Pair, pd.DataFrame]:
     Without p-values there are no hits, and the strength is the size of the effect.
     """
     rows = whole_ids(result.comparisons)
-    effect = rows[next(name for name in _EFFECTS if name in rows)].astype(float)
+    effect = signed_effects(rows)
     tests = rows[["p_value", "q_value"]].astype(float).set_axis(rows["id"].astype("str"))
     tests = tests.assign(sign=np.sign(effect.fillna(0).to_numpy()).astype(int), hit=is_hit(rows))
     order, by_pair = how_well_measured(result).index, {}

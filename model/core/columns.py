@@ -59,7 +59,7 @@ _BESIDE_LEVELS = {
     *("output_scale", "relative_output_scale", "sigmoid_shift", "tm", "batch_variance"),
     *("measured", "fraction", "fraction_low", "fraction_high"),
     *("level", "mean", "variance", "low", "high"),
-    *("change", "tm_changed", "outliers_gained", "outliers_lost"),
+    *("change", "signed_effect", "tm_changed", "outliers_gained", "outliers_lost"),
 }
 # Further columns are made with these.
 _PREFIXES, _SUFFIXES = ("output_scale_",), ("_first", "_second")

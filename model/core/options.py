@@ -45,10 +45,11 @@ class Options:
     min_effect: float | None = option(
         None,
         "Smallest effect",
-        "A hit's soluble fractions must differ by this much, which is 0.05 unless set. Raise it to "
-        "find only larger changes. The method gpmelt does not use it.",
+        "Raise it to find only larger changes. For melting curves it is a difference in soluble "
+        "fraction, and 0.05 unless set; gpmelt does not use it. For dose series and ratios it is a "
+        "change in log2, and 0 unless set.",
         float,
-        limits=(0, 0.5),
+        limits=(0, 4),
         expert=True,
     )
     method: str = option(

@@ -11,6 +11,7 @@ from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.result import HIT_Q_VALUE, Result, whole_ids
 from meltscope.model.explore.counterparts import counterparts
+from meltscope.model.explore.listing import signed_effects
 
 LEAST_MOVE = 0.5  # °C
 _MELTING = ["tm_condition", "tm_control", "delta_tm"]
@@ -34,6 +35,7 @@ def hit_changes(
         flags, or only the first.
     id_first: what the first analysis calls the ID, which is otherwise matched by its gene.
     Each analysis's p_value, q_value, effects and melting points have the suffix _first or _second.
+    So has its signed_effect, which tells the direction whatever the assay.
     """
     levels = first.extra_levels if first.extra_levels == second.extra_levels else []
     keys = ["id", *levels, *([] if pairs and any(pairs) else _ROLES)]
@@ -79,7 +81,8 @@ def options_beside_the_test(first: Result, second: Result) -> list[str] | None:
 
 def _numbers(result: Result) -> list[str]:
     effects = [each.column for each in assay_of(result).effects]
-    return ["p_value", "q_value", *effects, *_MELTING[:2] * ("delta_tm" in effects)]
+    melting = _MELTING[:2] if "delta_tm" in effects else []
+    return ["p_value", "q_value", "signed_effect", *effects, *melting]
 
 
 def _have_moved(table: pd.DataFrame) -> np.ndarray:
@@ -100,6 +103,8 @@ def _mapped(ids: pd.Series, renamed: dict[str, str]) -> pd.Series:
 
 def _tests(result: Result, pair: Pair | None, levels: list[str]) -> pd.DataFrame:
     rows = result.comparisons if levels == result.extra_levels else whole_ids(result.comparisons)
+    if len(rows):
+        rows = rows.assign(signed_effect=signed_effects(rows))
     if pair:
         rows = rows[(rows["condition"] == pair[0]) & (rows["control"] == pair[1])]
         if rows.empty:

@@ -25,6 +25,9 @@ _TEST_COLUMNS = [
 ]
 # An effect that every compared ID has, without its sign. It ranks those that were not tested.
 SIZES = ("abc_absolute", "log2_change_absolute")
+# The first of these that an ID has tells its direction. At the top dose, a response may have fallen
+# back, or may not have been measured.
+_SIGNED = ("largest_change", "log2_change", "abc")
 _listings: dict[int, dict[Pair | None, pd.DataFrame]] = {}
 
 
@@ -48,7 +51,10 @@ def with_most_hits(result: Result) -> int:
 
 
 def listing(result: Result, comparison: int = 0) -> pd.DataFrame:
-    """Indexed by ID, the strongest change first. Shared between requests: do not change it."""
+    """Indexed by ID, the strongest change first. Its `outliers` are those of the two conditions.
+
+    Shared between requests: do not change it.
+    """
     return _all_listings(result)[pair_at(result, comparison)]
 
 
@@ -85,6 +91,11 @@ def least_size(rows: pd.DataFrame, column: str) -> pd.Series:
     return values.abs().mask(sides * values < 0, 0)
 
 
+def signed_effects(comparisons: pd.DataFrame) -> pd.Series:
+    """For each row that was compared, an effect that is positive if more protein stays soluble."""
+    return comparisons.filter(_SIGNED).astype(float).bfill(axis="columns").iloc[:, 0]
+
+
 def _all_listings(result: Result) -> dict[Pair | None, pd.DataFrame]:
     """Kept for as long as the workspace keeps the result in memory."""
     if id(result) not in _listings:
@@ -93,9 +104,11 @@ def _all_listings(result: Result) -> dict[Pair | None, pd.DataFrame]:
         if tests.empty:
             made[None] = _with_melting_points(fits, result.melting_points)
         else:
+            flagged = result.replicates[result.replicates["outlier"].fillna(False).astype(bool)]
             for (condition, control), rows in tests.groupby(["condition", "control"], sort=False):
                 pair = str(condition), str(control)
                 listed = _with_tests(fits, rows).assign(part_hits=_part_hits(result, pair))
+                listed["outliers"] = _outlier_counts(flagged, pair, listed.index)
                 made[pair] = listed.join(_one_sided(result, pair)).join(_tm_ends(result, pair))
         _listings[id(result)] = made
         weakref.finalize(result, _listings.pop, id(result), None)
@@ -147,7 +160,9 @@ def spellings(ids: pd.Series, genes: pd.Series) -> pd.Series:
 def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     tests = _by_id(tests)
     rows = fits.join(tests.filter(_TEST_COLUMNS))
-    rows = rows.join(rows.filter(["log2_change"]).abs().add_suffix("_absolute"))
+    rows["signed_effect"] = signed_effects(rows)
+    if "log2_change" in rows:
+        rows["log2_change_absolute"] = rows["signed_effect"].abs()
     size = next(name for name in SIZES if name in rows)
     rows = rows.assign(
         compared=rows[size].notna(),
@@ -157,6 +172,12 @@ def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
         significance=-np.log10(rows["p_value"].astype(float).clip(lower=_SMALLEST)),
     )
     return rows.sort_values(["p_value", size], ascending=[True, False], kind="stable")
+
+
+def _outlier_counts(flagged: pd.DataFrame, pair: Pair, ids: pd.Index) -> pd.Series:
+    """Among many compounds, most IDs have an outlier in one that is not being looked at."""
+    own = flagged.loc[flagged["condition"].isin(pair), "id"].astype("str")
+    return own.value_counts().reindex(ids, fill_value=0)
 
 
 def _part_hits(result: Result, pair: Pair) -> pd.Series:

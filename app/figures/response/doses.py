@@ -9,134 +9,171 @@ import pandas as pd
 from plotly.colors import sample_colorscale, unlabel_rgb
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.response import marks
+from meltscope.app.figures.dots import TITLES
+from meltscope.app.figures.response import levels, marks
 from meltscope.app.figures.response.changes import Changes
 from meltscope.app.figures.sample_axis import (
     MICROMOLAR,
-    SampleAxis,
     dose_axis,
-    ec50,
+    ec50_or_bound,
     plain_number,
+    temperature_axis,
 )
 from meltscope.app.figures.style import Figure, Trace, number, numbers
+from meltscope.model.explore.listing import bound_sides, value_or_bound
 
 _DOWN_AND_UP = [[0, "#b35806"], [0.5, "#f7f7f7"], [1, "#2166ac"]]
 _COOL_TO_HOT = ("Viridis", 0.0, 0.85)  # Its last yellow is too pale on white.
 _LEAST_SATURATING = 1.0  # The log₂ change that takes the heatmap's full colour, at the least.
 _MOST_NUMBERED_DOSES = 7
-_LEAD_IN = 0.72  # A curve starts at this share of the lowest dose.
 _HEATMAP, _CURVES = [0, 0.41], [0.56, 1]
 _SECOND = {"xaxis": "x2", "yaxis": "y2"}
 
 
 def dose_curves(changes: Changes, colours: Mapping[str, str]) -> Figure:
-    """At one temperature: each compound's points, posterior and EC50."""
+    """At one temperature: each compound's points, posteriors and EC50."""
     across, up = dose_axis(changes.points["dose"]), changes.axis()
-    points, curves = _placed(changes, across)
-    symbols, drawn, labels = traces.replicate_symbols(points["replicate"]), [], list[marks.Label]()
+    changes = changes.placed(across)
+    symbols = traces.replicate_symbols(changes.points["replicate"])
+    drawn, labels = list[Trace](), list[marks.Label]()
     for name, effects in changes.effects.items():
-        curve, colour = curves[curves["condition"] == name], colours[name]
-        potency, label = _potency(curve, effects, up["range"][0], colour, row=len(labels))
-        drawn += [marks.band(curve, colour), marks.mean(curve, name, colour), *potency]
-        drawn += marks.measured(points[points["condition"] == name], colour, symbols)
+        own, colour = changes.where("condition", name), colours[name]
+        potency, label = _potency(own.curves, effects, up["range"][0], colour, row=len(labels))
+        drawn += levels.posteriors(own, name, colour, is_filled=changes.curves.empty)
+        drawn += [*potency, *marks.measured(own.points, colour, symbols)]
         labels += label
-    figure = marks.plot(drawn, points, colours, across, up)
+    figure = marks.plot(drawn, changes.points, colours, across, up)
+    figure["data"] += levels.keys(changes)
     figure["layout"]["annotations"] += labels
     return figure
 
 
-def heatmap_and_curves(changes: Changes) -> Figure:
-    """Of one compound at several temperatures. The peak temperature has the band, and a dot
-    beside each row of the heatmap has the colour of its curve."""
+def curves_by_temperature(changes: Changes) -> Figure:
+    """Of one compound. Two temperatures have their bands and replicates: that of the peak, and that
+    at which the EC50 is read."""
     ((compound, effects),) = changes.effects.items()
-    across, up = dose_axis(changes.points["dose"], brief=True), changes.axis(anchor="x2")
-    points, curves = _placed(changes, across)
-    symbols, drawn, keys = traces.replicate_symbols(points["replicate"]), list[Trace](), []
-    shades, peak = _shades(points["temperature"]), effects["peak_temperature"]
-    in_second: dict[str, Any] = {"xref": "x2", "yref": "y2"}
-    labels = marks.stray_labels(points, across, **in_second)
+    across = replace(dose_axis(changes.points["dose"], brief=True), title=_dose_title(compound))
+    changes, up = changes.placed(across), changes.axis()
+    points, shades = changes.points, _shades(changes.points["temperature"])
+    symbols, drawn = traces.replicate_symbols(points["replicate"]), list[Trace]()
+    roles = {"peak": effects["peak_temperature"], "EC50": effects["pec50_temperature"]}
+    bold = sorted(shades.keys() & roles.values())
     # The other temperatures' points share their traces: Plotly's time goes by the trace.
-    others = points[points["temperature"] != peak]
-    for temperature in sorted(shades.keys() - {peak}):
-        curve = curves[curves["temperature"] == temperature]
-        drawn.append(marks.mean(curve, f"{temperature:g} °C", shades[temperature], 1.1))
+    for temperature, curve in changes.curves.groupby("temperature"):
+        if temperature in shades.keys() - bold:
+            drawn.append(marks.mean(curve, f"{temperature:g} °C", shades[temperature], 1.1))
+    others = points[~points["temperature"].isin(bold)]
     drawn += marks.measured(others, others["temperature"].map(shades), symbols, size=5)
-    if peak in shades:
-        curve, colour = curves[curves["temperature"] == peak], shades[peak]
-        potency, label = _potency(curve, effects, up["range"][0], style.INK, **in_second)
-        drawn += [
-            marks.band(curve, colour),
-            *potency,
-            marks.mean(curve, f"{peak:g} °C", colour, 2.8),
-        ]
-        drawn += marks.measured(points[points["temperature"] == peak], colour, symbols)
-        labels += label
-    for temperature in sorted({min(shades), max(shades), peak} & shades.keys()):
-        name = f"{temperature:g} °C" + " (peak)" * bool(temperature == peak)
-        keys.append(traces.key(name, shades[temperature]))
-    across = replace(across, title=_dose_title(compound))
-    cells, axes = _heatmap(points, across.title)
-    columns = points["dose"].nunique()
-    cells.append(
-        _dots([columns - 0.3] * len(shades), range(len(shades)), [*shades.values()], "circle")
-    )
-    axes["xaxis"] |= {"domain": _HEATMAP, "range": [-0.5, columns]}
+    for temperature in bold:
+        own, colour = changes.where("temperature", temperature), shades[temperature]
+        drawn += levels.posteriors(own, f"{temperature:g} °C", colour, is_filled=own.curves.empty)
+        drawn += marks.measured(own.points, colour, symbols)
+    onset = changes.where("temperature", roles["EC50"]).curves
+    potency, labels = _potency(onset, effects, up["range"][0], style.INK)
+    for temperature in sorted({min(shades), max(shades), *bold}):
+        role = ", ".join(name for name in roles if roles[name] == temperature)
+        name = f"{temperature:g} °C ({role})" if role else f"{temperature:g} °C"
+        drawn.append(traces.key(name, shades[temperature]))
     return style.figure(
-        [*cells, *(trace | _SECOND for trace in drawn), *keys, *marks.stray_keys(points)],
-        **axes,
-        xaxis2=across.settings(domain=_CURVES, anchor="y2"),
-        yaxis2=up,
-        annotations=labels,
+        [*drawn, *potency, *levels.keys(changes), *marks.stray_keys(points)],
+        xaxis=across.settings(),
+        yaxis=up,
+        annotations=marks.stray_labels(points, across) + labels,
         showlegend=True,
     )
 
 
-def heatmap(changes: Changes) -> Figure:
-    """Of one compound at several temperatures."""
-    (compound,) = changes.effects
+def heatmap_and_curves(changes: Changes) -> Figure:
+    """Of one compound at several temperatures. A dot beside each row of the heatmap has the colour
+    of its curve."""
+    (compound,), curves = changes.effects, curves_by_temperature(changes)
     cells, axes = _heatmap(changes.points, _dose_title(compound))
+    columns, shades = changes.points["dose"].nunique(), _shades(changes.points["temperature"])
+    cells.append(
+        _dots([columns - 0.3] * len(shades), range(len(shades)), [*shades.values()], "circle")
+    )
+    axes["xaxis"] |= {"domain": _HEATMAP, "range": [-0.5, columns]}
+    layout = curves["layout"]
+    return style.figure(
+        [*cells, *(trace | _SECOND for trace in curves["data"])],
+        **axes,
+        xaxis2=layout["xaxis"] | {"domain": _CURVES, "anchor": "y2"},
+        yaxis2=layout["yaxis"] | {"anchor": "x2"},
+        annotations=[each | {"xref": "x2", "yref": "y2"} for each in layout["annotations"]],
+        showlegend=True,
+    )
+
+
+def heatmap(points: pd.DataFrame, compound: str) -> Figure:
+    """Of one compound at several temperatures."""
+    cells, axes = _heatmap(points, _dose_title(compound))
     cells[0] |= {"showscale": True, "colorbar": {"title": {"text": "log₂"}, "thickness": 10}}
-    return style.figure([*cells, *marks.stray_keys(changes.points)], **axes, showlegend=True)
+    return style.figure([*cells, *marks.stray_keys(points)], **axes, showlegend=True)
+
+
+def potencies(table: pd.DataFrame, changes: Changes, colour: str) -> Figure:
+    """The pEC50 at each temperature of `table`. A triangle is a bound, and points to the value."""
+    values, sides = value_or_bound(table, "pec50"), bound_sides(table, "pec50")
+    drawn = [
+        traces.line([at, at], [low, high], "95% interval", colour, 1.6)
+        | {"hoverinfo": "skip", "hovertemplate": None}
+        for at, low, high in table.loc[
+            sides == 0, ["temperature", "pec50_low", "pec50_high"]
+        ].to_numpy()
+    ]
+    symbols = np.select([sides > 0, sides < 0], ["triangle-up", "triangle-down"], "circle").tolist()
+    drawn.append(
+        traces.markers(table.assign(y=values), "y", "pEC50", colour, symbol=symbols, size=11)
+    )
+    doses = changes.points["dose"]
+    weakest, strongest = (MICROMOLAR - np.log10(doses[doses > 0].agg(["max", "min"]))).tolist()
+    ends = np.r_[
+        weakest - 0.3, strongest + 0.3, table[["pec50_low", "pec50_high"]].to_numpy().ravel()
+    ]
+    corner: dict[str, Any] = {"xref": "paper", "xanchor": "right", "yanchor": "bottom"}
+    return style.figure(
+        drawn,
+        xaxis=temperature_axis(changes.points["temperature"]).settings(),
+        yaxis=style.axis(
+            TITLES["pec50"], **style.limited(style.padded(np.nanmin(ends), np.nanmax(ends)))
+        ),
+        shapes=[style.rule(y=weakest), style.rule(y=strongest)],
+        annotations=[
+            style.label("top dose", 1, weakest, **corner),
+            style.label("lowest dose", 1, strongest, **corner),
+        ],
+    )
 
 
 def _dose_title(compound: str) -> str:
     return f"{style.escape(style.shortened(compound, 24))} (µM)"
 
 
-def _placed(changes: Changes, across: SampleAxis) -> tuple[pd.DataFrame, pd.DataFrame]:
-    points = changes.points.assign(x=across.place(changes.points))
-    curves = within_doses(changes.curves, changes.points["dose"])
-    return points, curves.assign(x=across.place(curves))
-
-
-def within_doses(curves: pd.DataFrame, doses: pd.Series) -> pd.DataFrame:
-    """No curve crosses the gap to the vehicle, where the axis is broken."""
-    return curves[curves["dose"] >= _LEAD_IN * doses[doses > 0].min()]
-
-
 def _potency(
-    curve: pd.DataFrame,
-    effects: Mapping[Any, Any],
-    floor: float,
-    colour: str,
-    row: int = 0,
-    **place: Any,
+    curve: pd.DataFrame, effects: Mapping[Any, Any], floor: float, colour: str, row: int = 0
 ) -> tuple[list[Trace], list[marks.Label]]:
-    """A dotted line from the EC50 down to the axis, its interval across it, and its label."""
-    if pd.isna(effects["pec50"]) or curve.empty:
+    """A dotted line from the EC50 down to the axis, its interval across it, and its label.
+    A bound has only the label."""
+    places = MICROMOLAR - np.array([effects[f"pec50{end}"] for end in ("", "_high", "_low")], float)
+    if np.isnan(places).all() or curve.empty:
         return [], []
-    places = MICROMOLAR - np.array([effects[f"pec50{end}"] for end in ("", "_high", "_low")])
+    text, drawn = f"EC50 {style.escape(ec50_or_bound(effects))}", []
+    if pd.notna(effects["pec50_temperature"]):
+        text += f" at {effects['pec50_temperature']:g} °C"
     at, *ends = places.clip(curve["x"].min(), curve["x"].max()).tolist()
-    height, text = np.interp(at, curve["x"], curve["mean"]), f"EC50 {ec50(effects['pec50'])}"
-    hover = {"hovertemplate": f"{text}<extra></extra>"}
-    drawn = [
-        traces.line([at, at], [floor, height], "EC50", colour, 1.2, "dot") | hover,
-        traces.line(ends, [height] * 2, "95% interval of the EC50", colour, 1.6) | hover,
-    ]
+    if np.isnan(at):
+        at = float(np.nanmax(ends))
+    else:
+        height = np.interp(at, curve["x"], curve["mean"])
+        hover = {"hovertemplate": f"{text}<extra></extra>"}
+        drawn = [
+            traces.line([at, at], [floor, height], "EC50", colour, 1.2, "dot") | hover,
+            traces.line(ends, [height] * 2, "95% interval of the EC50", colour, 1.6) | hover,
+        ]
     is_left = at < curve["x"].mean()
     beside = {"xanchor": "left" if is_left else "right", "xshift": 4 if is_left else -4}
     above = {"yanchor": "bottom", "yshift": 2 + 16 * row, "bgcolor": marks.BACKING}
-    return drawn, [style.label(text, at, floor, colour, **beside, **above, **place)]
+    return drawn, [style.label(text, at, floor, colour, **beside, **above)]
 
 
 def _shades(temperatures: pd.Series) -> dict[float, str]:
@@ -148,12 +185,13 @@ def _shades(temperatures: pd.Series) -> dict[float, str]:
 
 
 def _heatmap(points: pd.DataFrame, title: str) -> tuple[list[Trace], Figure]:
-    """The measured changes, as means over replicates. A cross marks a cell with a stray point."""
+    """The changes from the vehicle with no model, as means over replicates. A cross marks a cell
+    with a stray point."""
     by_cell = points.assign(stray=marks.is_stray(points)).groupby(["temperature", "dose"])
-    means = by_cell["change"].mean().unstack()
+    means = by_cell["measured"].mean().unstack()
     rows, columns = np.nonzero(by_cell["stray"].any().unstack(fill_value=False).to_numpy())
     down, across = (list(range(size)) for size in means.shape)
-    reach = max(float(np.nanmax(means.abs())), _LEAST_SATURATING)
+    reach = float(np.nanmax(means.abs().to_numpy(), initial=_LEAST_SATURATING))
     texts = [[number(cell, "z.1f", "") for cell in row] for row in means.to_numpy()]
     cells = {
         "type": "heatmap",

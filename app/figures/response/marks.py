@@ -102,7 +102,7 @@ def stray_keys(points: pd.DataFrame) -> list[Trace]:
     return [key] * bool(is_stray(points).any())
 
 
-def stray_labels(points: pd.DataFrame, across: SampleAxis, **place: Any) -> list[Label]:
+def stray_labels(points: pd.DataFrame, across: SampleAxis) -> list[Label]:
     """Name each replicate that strays, at its furthest point, and with the temperature if it
     strays at one alone. In numbers, labels would hide the points; the legend names the mark."""
     sample = ["temperature", "dose"] if has_doses(points) else ["temperature", "condition"]
@@ -121,5 +121,5 @@ def stray_labels(points: pd.DataFrame, across: SampleAxis, **place: Any) -> list
         is_left = point["x"] <= np.mean(across.ends)
         beside = {"xanchor": "left" if is_left else "right", "xshift": 10 if is_left else -10}
         x, y = float(point["x"]), float(point["change"])
-        labels.append(style.label(text, x, y, style.OUTLIER, bgcolor=BACKING, **beside, **place))
+        labels.append(style.label(text, x, y, style.OUTLIER, bgcolor=BACKING, **beside))
     return labels

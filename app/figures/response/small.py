@@ -8,7 +8,7 @@ import pandas as pd
 
 from meltscope.app.figures.gallery import NO_POINTS, SmallCurves
 from meltscope.app.figures.response import doses, marks
-from meltscope.app.figures.response.changes import USUAL_RANGE, Changes, once_each
+from meltscope.app.figures.response.changes import USUAL_RANGE, once_each, within_doses
 from meltscope.app.figures.sample_axis import (
     MICROMOLAR,
     condition_axis,
@@ -49,7 +49,7 @@ def small_curves(
         return table[table["temperature"] == table["peak_temperature"]] if is_2d else table
 
     curves = own(_of_tests(posterior_curves(result, ids), tests))
-    curves = doses.within_doses(curves, samples["dose"]) if has_doses(samples) else curves
+    curves = within_doses(curves, samples["dose"]) if has_doses(samples) else curves
     places = np.add.outer(across.place(curves), _REACH if is_by_side else [0])
     curves = curves.loc[curves.index.repeat(places.shape[1])].assign(x=places.ravel())
     points, heatmap = NO_POINTS, None
@@ -77,8 +77,7 @@ def small_curves(
 def _heatmap(points: pd.DataFrame, id: str) -> Figure | None:
     if (own := points[points["id"] == id]).empty:
         return None
-    compound, control = own.iloc[0][["comparison", "control"]]
-    return doses.heatmap(Changes(own, own[:0], {compound: {}}, control))
+    return doses.heatmap(own, own["comparison"].iloc[0])
 
 
 def _tests(result: Result, conditions: Sequence[str] | None) -> pd.DataFrame:
@@ -106,7 +105,9 @@ def _peaks(tests: pd.DataFrame) -> dict[str, str]:
 
 
 def _midpoints(curves: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
-    """Where each curve passes its EC50."""
+    """Where each curve passes its EC50, unless that was read at another temperature."""
+    if "pec50_temperature" in tests:
+        tests = tests[~(tests["pec50_temperature"] < tests["peak_temperature"])]
     potencies = tests.reindex(columns=[*_CURVE, "pec50"]).set_index(_CURVE)["pec50"].dropna()
     found = [
         (*name, at, np.interp(at, curve["x"], curve["mean"]))

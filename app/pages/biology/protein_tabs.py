@@ -76,7 +76,7 @@ def among_partners(on_screen: OpenProtein) -> Content:
         [
             _link(on_screen, row["name"], "proteins", protein=other, tab="related"),
             ui.number(row["q_value"], ".2g"),
-            effects.value(row, presentation.signed_effect),
+            effects.value(row, "log2_change"),
             html.Span(complexes[other], className="lines"),
         ]
         for other, row in shown.iloc[1:].to_dict("index").items()

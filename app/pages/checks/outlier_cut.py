@@ -18,8 +18,10 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.connection import RequestOrder, request_order
 from meltscope.app.ui.navigation import Route, analysis_url, open_analysis, result_of
 from meltscope.app.ui.options_form import OPTIONS
+from meltscope.app.ui.selection import comparison_name
 from meltscope.model.assays.registry import assay_of, with_outlier_rule
 from meltscope.model.core.result import Result
+from meltscope.model.explore.listing import pairs
 
 _TITLE = "Which replicates are outliers?"
 _RULES = {"otsu": "Otsu", "paper": "the paper’s rule", "own": "own cut"}
@@ -61,11 +63,14 @@ def layout(analysis: Analysis) -> html.Section:
 
 def _state(analysis: Analysis, result: Result) -> tuple[Any, list[Any], str, float]:
     flags, cut, options = result.replicates["outlier"], result.state.outlier_cut, result.options
+    comparison = comparison_name(analysis, _with_most_outliers(result))
     count = [
         f"{flags.sum():,} of {flags.count():,} replicates ({flags.mean():.1%}) are flagged. ",
         dcc.Link(
             "See their proteins",
-            href=analysis_url(analysis.dataset_id, analysis.id, show="outliers"),
+            href=analysis_url(
+                analysis.dataset_id, analysis.id, show="outliers", comparison=comparison
+            ),
         ),
     ]
     rule = options.outlier_rule if options.outlier_cut is None else "own"
@@ -112,3 +117,10 @@ def store_moves() -> None:
 def _store(analysis: Analysis, rule: str, cut: float | None) -> None:
     analysis.change_result(lambda result: with_outlier_rule(result, rule, cut))
     analysis.update(options=replace(analysis.options, outlier_rule=rule, outlier_cut=cut))
+
+
+def _with_most_outliers(result: Result) -> int:
+    """The position of that comparison. The table of proteins marks those of one at a time."""
+    counts = result.replicates.groupby("condition", observed=True)["outlier"].sum()
+    totals = [sum(counts.get(name, 0) for name in pair) for pair in pairs(result)]
+    return totals.index(max(totals)) if totals else 0

@@ -3,7 +3,6 @@
 import pandas as pd
 from dash import Input, Output, State, callback, ctx, dcc, html
 
-from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import choices
 from meltscope.app.pages.compare import lists, side_by_side
 from meltscope.app.pages.compare.compared import (
@@ -144,11 +143,7 @@ def _confirmation(
     if before.analysis.dataset_id == after.analysis.dataset_id or hits.empty:
         return None
     tested, kept = hits["q_value_second"].count(), hits[hits["change"] == "kept"]
-    first, second = (
-        kept[f"{presentation_of(compared.result).signed_effect}_{side}"]
-        for compared, side in ((before, "first"), (after, "second"))
-    )
-    confirmed = (first * second > 0).sum()
+    confirmed = (kept["signed_effect_first"] * kept["signed_effect_second"] > 0).sum()
     text = f"Of the other analysis’s {counted(len(hits), 'hit')}, this one tested {tested:,} and "
     text += f"confirms {confirmed:,}."
     if opposite := len(kept) - confirmed:

@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from meltscope.app.assays import response_words
 from meltscope.app.assays.effects import Row
 from meltscope.app.figures.style import Figure
-from meltscope.app.pages.proteins import response
 from meltscope.app.pages.proteins.melting import effects, tabs, variation
+from meltscope.app.pages.proteins.response import tabs as response_tabs
+from meltscope.app.pages.proteins.response import variation as response_variation
 from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.assays.registry import assay_of
 from meltscope.model.core.result import Result
@@ -23,28 +25,39 @@ def _nothing(_: Any) -> list[Any]:
 class AssayView:
     """tabs: their labels. The first is named "curves", and has the `tools`.
     content(tab, on_screen, look): the plot and what stands below it. `look` is the tools' state.
-    sentences: on a comparison's effects.
+    sentences: on a comparison's effects. badges: its own beside the title, each with its kind.
+    draws_all_conditions: whether its plot has more than the open comparison.
     """
 
     tabs: Callable[[Result], Mapping[str, str]]
     content: Callable[[str, OpenProtein, dict[str, Any]], tuple[Figure, Any]]
     sentences: Callable[[OpenProtein, Row], list[str]]
-    tools: Callable[[Result], list[Any]] = _nothing
+    tools: Callable[[Result], list[Any]]
+    variation: Section
+    fitted_values: Section
     without_comparison: Section = _nothing
-    variation: Section = _nothing
-    fitted_values: Section = _nothing
+    badges: Callable[[Row], dict[str, str]] = lambda _: {}
+    draws_all_conditions: bool = False
 
 
-LOOK = tabs.LOOK
-_RESPONSE = AssayView(tabs=response.labels, content=response.content, sentences=response.sentences)
+_RESPONSE = AssayView(
+    tabs=response_tabs.labels,
+    content=response_tabs.content,
+    sentences=lambda _, test: response_words.sentences(test),
+    tools=response_tabs.controls,
+    variation=response_variation.sources,
+    fitted_values=response_variation.fitted_values,
+    badges=response_tabs.badges,
+)
 _MELTING = AssayView(
     tabs=tabs.labels,
     content=tabs.content,
     sentences=effects.in_words,
-    tools=tabs.tools,
+    tools=tabs.controls,
     without_comparison=effects.without_comparison,
     variation=variation.shares,
     fitted_values=variation.fitted_values,
+    draws_all_conditions=True,
 )
 
 

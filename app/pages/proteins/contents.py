@@ -12,7 +12,8 @@ from dash import Input, Output, State, callback
 from meltscope.app.figures import style
 from meltscope.app.figures.scales import output_scales
 from meltscope.app.pages.proteins import level_tree, numbers, toggled
-from meltscope.app.pages.proteins.assay_views import LOOK, view_of
+from meltscope.app.pages.proteins.assay_views import view_of
+from meltscope.app.pages.proteins.tools import LOOK
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui.navigation import Route, analysis_colours, open_analysis, result_of
 from meltscope.app.ui.open_protein import OpenProtein, open_protein
@@ -99,7 +100,8 @@ def _contents(
         analysis, protein, row, pair_at(result, comparison), node, analysis_colours(analysis)
     )
     figure, below = view.content(tab, on_screen, look)
-    scales = output_scales(protein, on_screen.colours, node)
+    drawn = None if view.draws_all_conditions else on_screen.pair
+    scales = output_scales(protein, on_screen.colours, node, drawn)
     named = [row["name"], *node.values(), style.against(on_screen.pair)]
     return {
         "title": numbers.title(on_screen),

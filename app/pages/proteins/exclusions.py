@@ -1,19 +1,32 @@
 """Leave a replicate out, of one protein or of all, as a new analysis."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 from dash import Input, State, callback, html
 
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Route, launch_fit, open_analysis, result_of
+from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.app.ui.selection import comparison_name
+from meltscope.model.core.result import is_fitted
 
 HEADING = "Exclude and refit"
 
 
-def buttons(row: dict[Any, Any], id: str) -> list[html.Button]:
-    labels = [str(row["condition"]), str(row["replicate"])]
+def buttons(row: dict[Any, Any], on_screen: OpenProtein) -> list[html.Button] | html.Span:
+    """A condition keeps its last replicate: without it, there is nothing to compare."""
+    condition = str(row["condition"])
+    labels, own = [condition, str(row["replicate"])], on_screen.protein.replicates
+    choices = {}
+    if _has_others(own[is_fitted(own)], labels, ()):
+        choices["here"] = [*labels, on_screen.protein.id]
+    if _has_others(on_screen.result.samples, labels, on_screen.result.options.exclude):
+        choices["everywhere"] = labels
+    if not choices:
+        return html.Span("It is the only replicate.", className="hint")
     return [
         ui.action(
             text,
@@ -22,8 +35,16 @@ def buttons(row: dict[Any, Any], id: str) -> list[html.Button]:
             "button quiet small",
             **ui.aria(label=f"Exclude {' · '.join(labels)} {text}"),
         )
-        for text, value in (("here", [*labels, id]), ("everywhere", labels))
+        for text, value in choices.items()
     ]
+
+
+def _has_others(
+    rows: pd.DataFrame, labels: list[str], excluded: Collection[tuple[str, ...]]
+) -> bool:
+    condition, replicate = labels
+    others = set(rows.loc[rows["condition"] == condition, "replicate"].astype("str")) - {replicate}
+    return any((condition, other) not in excluded for other in others)
 
 
 @callback(

@@ -17,11 +17,12 @@ from meltscope.model.quality.cautions import MEANINGS, SEPARATOR
 
 def title(on_screen: OpenProtein) -> list[Any]:
     row = on_screen.row
-    outliers = int(on_screen.protein.replicates["outlier"].fillna(False).sum())
+    outliers = int(on_screen.outlier_flags(on_screen.protein).fillna(False).sum())
     marks = {
         "hit": row["hit"] and "hit",
         "rests on one replicate": row["hit"] and row["fragile"] and "warning",
         counted(outliers, "outlier"): outliers and "warning",
+        **view_of(on_screen.result).badges(row),
         "caution": row["hit"] and row["cautions"] and "warning",
         "preview" + ", estimated" * bool(on_screen.protein.estimated): (
             on_screen.previewed and "preview"
@@ -52,7 +53,7 @@ def test(on_screen: OpenProtein) -> list[Any] | None:
     about += ["before the toggles"] * on_screen.previewed
     heading, row = html.H2(", ".join(about)), part or on_screen.row
     one_sided = [] if part else _one_sided(row)
-    if all(pd.isna(row[name]) for name in ("statistic", *headlines)):
+    if not row.get("compared") and all(pd.isna(row[x]) for x in ("statistic", *headlines)):
         why = ["Not compared: it needs curves in both.", *one_sided]
         return [heading, html.P("\n".join(why), className="hint lines")]
     stats = [ui.stat(ui.number(row["q_value"], ".2g"), "q-value")]

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+import pandas as pd
 from dash import html
 
 from meltscope.app.assays import effects
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
-from meltscope.model.assays.protein import Estimated, Protein
+from meltscope.model.assays.protein import Estimated
 
 _LIKELIHOOD = "log_marginal_likelihood"
 _EXACTNESS = {
@@ -23,7 +24,8 @@ def before_and_after(on_screen: OpenProtein) -> list[Any] | None:
     if not on_screen.previewed or not on_screen.fitted:
         return None
     before, after = on_screen.stored, on_screen.protein
-    rows = [*_effects(on_screen), ["Outliers", *map(_outliers, (before, after))]]
+    outliers = [_count(on_screen.outlier_flags(each)) for each in (before, after)]
+    rows = [*_effects(on_screen), ["Outliers", *outliers]]
     if _LIKELIHOOD in after.fit:
         rows.append(
             ["Log likelihood", *(ui.number(x.fit[_LIKELIHOOD], ".1f") for x in (before, after))]
@@ -51,6 +53,5 @@ def _effects(on_screen: OpenProtein) -> list[list[str]]:
     ]
 
 
-def _outliers(protein: Protein) -> str:
-    flags = protein.replicates["outlier"]
+def _count(flags: pd.Series) -> str:
     return str(flags.sum()) if flags.count() else "not judged"

@@ -20,6 +20,7 @@ from meltscope.model.assays.melting.summary import summarise
 from meltscope.model.compute.batches import Work
 from meltscope.model.core.conditions import Pair, compared_pairs, with_control
 from meltscope.model.core.curves import PLAIN_LEVELS, Curves
+from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import is_fitted
@@ -39,9 +40,16 @@ NO_REPLICATES = (
 )
 _MEASURING = 0.3  # The time to read melting points off the curves; the fit takes 1.
 
+_MOST_MIN_EFFECT = 0.5
+
 
 def comparisons(experiment: Experiment, options: Options) -> tuple[Options, list[Pair]]:
     check_levels(experiment.levels, options)
+    if (options.min_effect or 0) > _MOST_MIN_EFFECT:
+        raise InputError(
+            f"For melting curves, Smallest effect must be a number from 0 to {_MOST_MIN_EFFECT}, "
+            f"not {options.min_effect!r}. It is a difference in soluble fraction."
+        )
     pairs = compared_pairs(experiment.conditions, options)
     return with_control(options, pairs), pairs
 

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from dash import Input, dcc, html
+from dash import html
 
 from meltscope.app.assays.melting_models import MODEL_WORDS
 from meltscope.app.figures import melting as figures
 from meltscope.app.figures import style
 from meltscope.app.figures.melting import Values, evidence
-from meltscope.app.figures.names import level_name
 from meltscope.app.pages.biology import protein_tabs
-from meltscope.app.pages.proteins import exclusions
+from meltscope.app.pages.proteins import exclusions, tools
 from meltscope.app.pages.proteins.melting import captions, effects, groups
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenMeltingProtein
@@ -18,12 +17,6 @@ from meltscope.model.core.result import Result
 from meltscope.model.explore.listing import has, pairs
 
 Content = tuple[style.Figure, Any]
-# The controls of `tools`, as keywords of the figure. Other assays have none.
-LOOK = {
-    "drawn_levels": Input("levels", "value", allow_optional=True),
-    "apart": Input("panels", "value", allow_optional=True),
-    "values": Input("values", "value", allow_optional=True),
-}
 _VALUES = {Values.FRACTION: "fraction", Values.FITTED: "as fitted", Values.UPLOADED: "as uploaded"}
 _EVIDENCE = {
     "weight": ("Weight", ".0%"),
@@ -45,17 +38,12 @@ def labels(result: Result) -> dict[str, str]:
     }
 
 
-def tools(result: Result) -> list[html.Div]:
-    """Ways of looking at the curves. None of them fits anything."""
-    switches: list[Any] = [
-        {"label": level_name(level), "value": level} for level in ("id", *result.levels)
-    ]
+def controls(result: Result) -> list[html.Div]:
     drawn_levels = figures.legible_levels(result.replicates, result.levels)
-    levels = dcc.Checklist(switches, drawn_levels, id="levels", className="switches")
     return [
-        ui.unlabelled("Levels", levels),
-        ui.unlabelled("Panels", ui.segmented("panels", {0: "together", 1: "by level"}, 0), "push"),
-        ui.unlabelled("Values", ui.segmented("values", _VALUES, Values.FRACTION)),
+        tools.levels(("id", *result.levels), drawn_levels),
+        tools.panels(),
+        tools.values(_VALUES),
     ]
 
 
@@ -108,7 +96,7 @@ def _replicates(on_screen: OpenMeltingProtein) -> Content:
         [
             f"{replicate['condition']} · {replicate['replicate']}",
             *(ui.number(replicate[name], spec) for name, (_, spec) in columns.items()),
-            exclusions.buttons(replicate, protein.id),
+            exclusions.buttons(replicate, on_screen),
         ]
         for replicate in replicates.to_dict("records")
     )

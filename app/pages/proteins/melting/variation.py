@@ -11,6 +11,7 @@ from dash import html
 
 from meltscope.app.assays.melting_models import MODEL_WORDS
 from meltscope.app.figures.names import level_name
+from meltscope.app.pages.proteins import value_lists
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenMeltingProtein
 from meltscope.model.core.result import SMALLEST_SCALE
@@ -43,15 +44,14 @@ def shares(on_screen: OpenMeltingProtein) -> list[Any] | None:
     sds = _variation(on_screen.protein)
     if sds.empty:
         return None
-    items: list[Any] = []
+    rows = []
     for at, (level, sd) in enumerate(sds.items(), start=1):
         what = "Points scatter" if at == len(sds) else f"{level_name(str(level))}s differ"
-        bar = html.Dd(html.Span(style={"width": f"{sd / sds.max():.0%}"}), className="bar")
         size = "under 1%" if sd < _SMALLEST_SHARE else f"about {sd:.0%}"
-        items += [html.Dt(f"{what} by"), html.Dd(size), bar]
+        rows.append((f"{what} by", size, sd))
     return [
         html.H2("How it varies" + ", as a whole" * bool(on_screen.node)),
-        html.Dl(items, className="values variation"),
+        value_lists.bars(rows),
         html.P("SDs, as shares of the starting amount.", className="hint"),
     ]
 
@@ -69,12 +69,11 @@ def fitted_values(on_screen: OpenMeltingProtein) -> list[Any] | None:
     names = [name for name in _VALUES if pd.notna(fit.get(name))]
     if on_screen.protein.options.lengthscales == 1:
         names = [name for name in names if name != "lengthscale_2"]
-    items: list[Any] = []
+    rows = []
     for name in names:
         label, unit, meaning = _VALUES[name]
         if MODEL_WORDS[on_screen.result.model].has_sigmoids:
             meaning = _BESIDE_A_SIGMOID.get(name, meaning)
         vanished = name.startswith("output_scale") and fit[name] < SMALLEST_SCALE
-        value = html.Dd("≈ 0" if vanished else ui.number(fit[name]) + unit)
-        items += [html.Dt(label), value, html.Dd(meaning, className="hint")]
-    return [html.H2("Fitted values"), html.Dl(items, className="values")]
+        rows.append((label, "≈ 0" if vanished else ui.number(fit[name]) + unit, meaning))
+    return value_lists.explained(rows)
