@@ -82,7 +82,8 @@ PRESENTATIONS: dict[AssayName, Presentation] = {
         small_holds_all=False,
         chance_needs_replicates=False,
         signs="The change is that at the top dose, and positive where more protein stays soluble "
-        "than with the vehicle. pEC50 is −log₁₀ of the molar EC50.",
+        "than with the vehicle. pEC50 is −log₁₀ of the molar EC50. With several temperatures, it "
+        "is read where the response begins.",
     ),
     "ratio": _RATIO,
 }

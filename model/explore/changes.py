@@ -103,8 +103,7 @@ def _mapped(ids: pd.Series, renamed: dict[str, str]) -> pd.Series:
 
 def _tests(result: Result, pair: Pair | None, levels: list[str]) -> pd.DataFrame:
     rows = result.comparisons if levels == result.extra_levels else whole_ids(result.comparisons)
-    if len(rows):
-        rows = rows.assign(signed_effect=signed_effects(rows))
+    rows = rows.assign(signed_effect=signed_effects(rows))
     if pair:
         rows = rows[(rows["condition"] == pair[0]) & (rows["control"] == pair[1])]
         if rows.empty:

@@ -93,7 +93,7 @@ def least_size(rows: pd.DataFrame, column: str) -> pd.Series:
 
 def signed_effects(comparisons: pd.DataFrame) -> pd.Series:
     """For each row that was compared, an effect that is positive if more protein stays soluble."""
-    return comparisons.filter(_SIGNED).astype(float).bfill(axis="columns").iloc[:, 0]
+    return comparisons.reindex(columns=_SIGNED).astype(float).bfill(axis="columns").iloc[:, 0]
 
 
 def _all_listings(result: Result) -> dict[Pair | None, pd.DataFrame]:

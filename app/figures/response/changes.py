@@ -63,7 +63,7 @@ class Changes:
 
     def _with_each_table(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> Changes:
         tables = {name: change(getattr(self, name)) for name in _TABLES}
-        return replace(self, **tables)  # type: ignore[arg-type]
+        return replace(self, **tables)
 
     def where(self, column: str, *values: Any) -> Changes:
         return self._with_each_table(lambda table: table[table[column].isin(values)])

@@ -130,7 +130,7 @@ def potencies(table: pd.DataFrame, changes: Changes, colour: str) -> Figure:
     ends = np.r_[
         weakest - 0.3, strongest + 0.3, table[["pec50_low", "pec50_high"]].to_numpy().ravel()
     ]
-    corner: dict[str, Any] = {"xref": "paper", "xanchor": "right", "yanchor": "bottom"}
+    corner: dict[str, Any] = {"xref": "paper", "xanchor": "left", "yanchor": "bottom"}
     return style.figure(
         drawn,
         xaxis=temperature_axis(changes.points["temperature"]).settings(),
@@ -139,8 +139,8 @@ def potencies(table: pd.DataFrame, changes: Changes, colour: str) -> Figure:
         ),
         shapes=[style.rule(y=weakest), style.rule(y=strongest)],
         annotations=[
-            style.label("top dose", 1, weakest, **corner),
-            style.label("lowest dose", 1, strongest, **corner),
+            style.label("top dose", 0, weakest, **corner),
+            style.label("lowest dose", 0, strongest, **corner),
         ],
     )
 

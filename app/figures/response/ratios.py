@@ -67,7 +67,7 @@ def _replicate_levels(
         x, colour = rows["x"] + _BESIDE, colours[str(condition)]
         ends = rows[["low", "high"]].assign(gap=np.nan).to_numpy().ravel()
         means = traces.line(x, rows["mean"], f"levels of {condition}", colour)
-        dots = {"mode": "markers", "marker": {"color": colour, "size": 4}}
+        dots = {"mode": "markers", "marker": {"color": colour, "size": 4, "symbol": "circle"}}
         drawn += [
             traces.line(x.repeat(3), ends, f"intervals of {condition}", colour, 1.2) | _HOVER,
             means | dots | marks.hover(rows, "mean"),

@@ -14,7 +14,7 @@ _IDS = 80  # Few enough for the workbook to hold their curves.
 @pytest.mark.parametrize(
     ("demo", "opening", "effects"),
     [
-        ("2d", "Dose series", ["log2_change", "pec50", "stability_change", "abundance_change"]),
+        ("2d", "2D-TPP data", ["log2_change", "pec50", "stability_change", "abundance_change"]),
         ("ratio", "Ratios to a control", ["log2_change"]),
     ],
 )
