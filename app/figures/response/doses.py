@@ -172,7 +172,7 @@ def _potency(
         ]
     is_left = at < curve["x"].mean()
     beside = {"xanchor": "left" if is_left else "right", "xshift": 4 if is_left else -4}
-    above = {"yanchor": "bottom", "yshift": 2 + 16 * row, "bgcolor": marks.BACKING}
+    above = {"yanchor": "bottom", "yshift": 6 + 16 * row, "bgcolor": marks.BACKING}
     return drawn, [style.label(text, at, floor, colour, **beside, **above)]
 
 
