@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.assays.response.effects.posterior import DesignFit
+from meltscope.model.assays.response.fitting.design import PLEX
 from meltscope.model.assays.response.fitting.linear import VAGUE_SD
 from meltscope.model.assays.response.fitting.model import Model
 from meltscope.model.assays.response.samples import sample_columns
 
-_NOT_OF_A_REPLICATE = ("plex", "dose")
+_NOT_OF_A_REPLICATE = (PLEX, "dose")
 
 
 def replicate_curves(fit: DesignFit, pair: int) -> pd.DataFrame:
@@ -77,7 +78,8 @@ def _covariances(fit: DesignFit) -> dict[str, np.ndarray]:
     """Of the first ID's errors over v, by their source."""
     errors = fit.robust.errors
     found = {
-        name: errors.scales[0] ** 2 * x for name, x in _usual_covariances(errors.model).items()
+        name: x if name == PLEX else errors.scales[0] ** 2 * x
+        for name, x in _usual_covariances(errors.model).items()
     }
     if errors.sensitive_sds[0]:
         columns = errors.sensitive_sds[0] * errors.sensitive_columns[:, 0]

@@ -18,6 +18,8 @@ from meltscope.model.core.conditions import Pair
 from meltscope.model.core.curves import PLAIN_LEVELS
 from meltscope.model.core.plexes import are_linked
 
+PLEX = "plex"
+
 
 @dataclass(frozen=True)
 class Term:
@@ -144,9 +146,10 @@ class Design:
 
     @cached_property
     def strays(self) -> np.ndarray:
-        """See `stray_shapes`. There are none where replicates would show such accidents."""
-        doses, is_alone = len(self.shapes.doses), self.replicates.max() == 0
-        return stray_shapes(doses, self.has_range) if is_alone else np.zeros((0, doses + 1))
+        """See `stray_shapes`. In a ratio, the only shape is that of the response."""
+        if not self.has_doses:
+            return np.zeros((0, 2))
+        return stray_shapes(len(self.shapes.doses), self.has_range, self.replicates.max() > 0)
 
     @cached_property
     def free_columns(self) -> np.ndarray:
@@ -159,7 +162,7 @@ class Design:
         """Those that the blocks' own levels do not absorb. Whether replicates of one name have
         anything in common, as a donor's do, is left to the size that is learned for them."""
         samples = self.samples
-        groupings = {name: numbered(samples, name) for name in ("batch", "replicate", "plex")}
+        groupings = {name: numbered(samples, name) for name in ("batch", "replicate", PLEX)}
         if self.has_doses:
             groupings["dose"] = self.treatments
         shared = {name: x for name, x in groupings.items() if _unites(x, self.cultures)}
@@ -169,7 +172,7 @@ class Design:
         terms = [Term(name, x) for name, x in shared.items() if _unites(self.blocks, x)]
         if self.has_range:
             heat = self.temperatures[self.steps]
-            return *terms, *(Term(x.name, x.members, heat) for x in terms if x.name != "plex")
+            return *terms, *(Term(x.name, x.members, heat) for x in terms if x.name != PLEX)
         if self.has_doses and self.replicates.max() > 0:
             decades = np.log10(samples["dose"].clip(lower=self.shapes.doses[0] / 10).to_numpy())
             return *terms, Term("replicate", self.replicates, decades)

@@ -67,7 +67,8 @@ class ErrorFit:
         """scales: (IDs or 1, 2), as in `scales_of`. others: the SD of the remaining columns."""
         sds = np.empty((len(self.data.values), linear.scaled.shape[2] - 1))
         shared = self.model.nuisance.shape[1]
-        sds[:, :shared], sds[:, shared : self._random] = scales[:, :1], scales[:, 1:]
+        sds[:, :shared] = np.where(self.model.is_of_plex, 1, scales[:, :1])
+        sds[:, shared : self._random] = scales[:, 1:]
         sds[:, self._random :] = np.reshape(others, (-1, 1))
         return MixedFit(linear, sds.clip(_NO_SD), self._random)
 

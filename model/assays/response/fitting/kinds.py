@@ -77,7 +77,7 @@ def log_likelihoods(model: Model, responses: Responses, gain_of_scales: np.ndarr
                 logs[at] = best + np.log(signed.mean(axis=0) + _TINY)
     if len(model.design.strays):
         strays, none = responses.contrasts.responses(model.stray_columns), model.height_columns[:0]
-        for at in np.flatnonzero([kind.form == STRAY for kind in kinds]):
+        for at in (at for at, kind in enumerate(kinds) if kind.form == STRAY):
             factors = strays.heights(kinds[at].size, none).log_bayes_factors
             logs[at] = logsumexp(factors, axis=0, b=1 / len(factors))
     return logs.T

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from meltscope.model.assays.response.fitting.design import Design, Term
+from meltscope.model.assays.response.fitting.design import PLEX, Design, Term
 from meltscope.model.assays.response.fitting.linear import Groups
 from meltscope.model.assays.response.fitting.shapes import MONOTONIC
 from meltscope.model.assays.response.fitting.statement import (
@@ -138,10 +138,25 @@ class Model:
 
     @cached_property
     def nuisance(self) -> np.ndarray:
-        """(samples, columns): the random terms and the factors, as their principal components."""
+        """(samples, columns): the random terms and the factors, as their principal components.
+        Those of the plexes come last."""
+        terms = [self.columns_of(term) for term in self.design.terms if term.name != PLEX]
+        return np.hstack([self._components([self.factors.T, *terms]), self._of_plexes])
+
+    @cached_property
+    def _of_plexes(self) -> np.ndarray:
+        return self._components([self.columns_of(x) for x in self.design.terms if x.name == PLEX])
+
+    @cached_property
+    def is_of_plex(self) -> np.ndarray:
+        """(columns,). A bridge's error is noise, so an ID's scale does not apply to it."""
+        return np.arange(self.nuisance.shape[1])[::-1] < self._of_plexes.shape[1]
+
+    def _components(self, parts: list[np.ndarray]) -> np.ndarray:
         count, blocks = len(self.design.samples), self.design.blocks
-        terms = [self.columns_of(term).reshape(count, -1) for term in self.design.terms]
-        columns = np.hstack([self.factors.T, *terms])
+        columns = np.hstack(
+            [np.zeros((count, 0)), *(x.reshape(count, -1) for x in parts if x.size)]
+        )
         columns -= group_mean(columns, blocks)[blocks]
         sds = np.exp(self.errors.noise.offsets / 2)[:, None]
         directions, sizes, _ = np.linalg.svd(columns / sds, full_matrices=False)
@@ -190,7 +205,7 @@ def broad_errors(design: Design) -> ErrorModel:
     count, none = len(design.samples), np.zeros(3)
     offsets, tails = np.full(count, np.log(_USUAL_VARIANCE)), USUAL_TAIL_SHARES
     # A bridge is a sample, and its noise is in all the values of its plex.
-    usual = {"plex": np.sqrt(_USUAL_VARIANCE)}
+    usual = {PLEX: np.sqrt(_USUAL_VARIANCE)}
     lengthscale = _USUAL_DEGREES if design.has_range else _USUAL_DECADES
     return ErrorModel(
         noise=NoiseModel(offsets, none, none, np.zeros(2), _USUAL_DF, tails, tails),

@@ -72,12 +72,17 @@ def dose_shapes(doses: np.ndarray, temperatures: np.ndarray) -> Shapes:
     return _of_rows(doses, rows)
 
 
-def stray_shapes(doses: int, has_range: bool) -> np.ndarray:
-    """(shapes, 1 + doses), from the vehicle up: what an accident to a series looks like. With
-    temperatures it befalls the culture of one dose or two, and without them a few neighbouring tubes."""
+def stray_shapes(doses: int, has_range: bool, is_replicated: bool) -> np.ndarray:
+    """(shapes, 1 + doses), from the vehicle up: what an accident to a series looks like.
+
+    Replicates share only that of one channel. A single series may also have one that befalls two
+    cultures, or at one temperature a few tubes in a row.
+    """
     places = np.arange(doses + 1)
+    single = np.eye(len(places))
+    if is_replicated:
+        return single
     if has_range:
-        single = np.eye(len(places))
         return np.vstack([single, (single[:-1] + single[1:])[1:-1]])
     return np.vstack([np.exp(-(((places - places[:, None]) / x) ** 2) / 2) for x in _STRAY_WIDTHS])
 
