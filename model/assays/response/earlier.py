@@ -51,7 +51,11 @@ def earlier_posterior(
     """logs, counts: (IDs, all samples), log2 values or NaN, and the logs of peptides or spectra."""
     samples = samples[samples["condition"].isin(pair[:1] if "dose" in samples else pair)]
     if options.swap:
-        samples = shuffled_doses(samples) if "dose" in samples else swapped(samples, pair)
+        samples = (
+            shuffled_doses(samples, _hill_curves(samples))
+            if "dose" in samples
+            else swapped(samples, pair)
+        )
     design, chunks = _Design(samples, pair, options, model), []
     size, columns = max(_CHUNK_CELLS // len(samples), 1), samples.index.to_numpy()
     for start in range(0, max(len(logs), 1), size):
@@ -230,3 +234,18 @@ def _hill_curves(doses: np.ndarray, ends: np.ndarray, temperatures: np.ndarray) 
     odds = (np.append(doses, ends[1])[:, None, None] / ec50s) ** slopes
     bound = (odds / (1 + odds)).reshape(*odds.shape[:2], -1)
     return bound[:, :-1] / bound[:, -1:]
+
+
+def _hill_curves(samples: pd.DataFrame) -> np.ndarray:
+    """(doses, curves), with EC50s up to 0.7 decades beyond the doses, which are in µM. Over a range
+    of temperatures the EC50 drifts, and the curves are those of the lowest."""
+    doses, temperatures = (np.unique(samples[x].to_numpy(float)) for x in ("dose", "temperature"))
+    count, slopes, drifts = 31, np.array([0.7, 1.0, 1.5, 2.2]), np.zeros(4)
+    if len(temperatures) > 1:
+        count, slopes = 9, np.ones(3)
+        drifts = (temperatures.mean() - temperatures[0]) * np.array([0.0, 0.1, 0.2])
+    weakest, strongest = 6 - np.log10(doses[doses > 0][[-1, 0]])
+    pec50s = np.linspace(weakest - 0.7, strongest + 0.7, count)
+    odds = (doses[:, None, None] / 10 ** (6 - pec50s[:, None] - drifts)) ** slopes
+    bound = (odds / (1 + odds)).reshape(len(doses), -1)
+    return bound / bound[-1]

@@ -26,26 +26,12 @@ def swapped(samples: pd.DataFrame, pair: Pair) -> pd.DataFrame:
     return samples.assign(condition=samples["condition"].mask(exchanged, other))[is_used]
 
 
-def shuffled_doses(samples: pd.DataFrame) -> pd.DataFrame:
-    """The doses in the order, of many tried, in which no Hill curve resembles any other."""
+def shuffled_doses(samples: pd.DataFrame, curves: np.ndarray) -> pd.DataFrame:
+    """The doses in the order, of many tried, in which none of the curves resembles any other.
+    curves: (doses, any), from the vehicle up."""
     doses, random = np.unique(samples["dose"]), np.random.default_rng(0)
-    curves = _hill_curves(doses, np.unique(samples["temperature"].to_numpy(float)))
-    curves -= curves.mean(axis=0)
+    curves = curves - curves.mean(axis=0)
     curves /= np.linalg.norm(curves, axis=0)
     orders = [random.permutation(len(doses)) for _ in range(_ORDERS_TRIED)]
     order = min(orders, key=lambda order: np.abs(curves.T @ curves[order]).max())
     return samples.assign(dose=doses[order][doses.searchsorted(samples["dose"])])
-
-
-def _hill_curves(doses: np.ndarray, temperatures: np.ndarray) -> np.ndarray:
-    """(doses, curves), with EC50s up to 0.7 decades beyond the doses, which are in µM. Over a range
-    of temperatures the EC50 drifts, and the curves are those of the lowest."""
-    count, slopes, drifts = 31, np.array([0.7, 1.0, 1.5, 2.2]), np.zeros(4)
-    if len(temperatures) > 1:
-        count, slopes = 9, np.ones(3)
-        drifts = (temperatures.mean() - temperatures[0]) * np.array([0.0, 0.1, 0.2])
-    weakest, strongest = 6 - np.log10(doses[doses > 0][[-1, 0]])
-    pec50s = np.linspace(weakest - 0.7, strongest + 0.7, count)
-    odds = (doses[:, None, None] / 10 ** (6 - pec50s[:, None] - drifts)) ** slopes
-    bound = (odds / (1 + odds)).reshape(len(doses), -1)
-    return bound / bound[-1]

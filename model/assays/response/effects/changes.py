@@ -6,9 +6,6 @@ from scipy.special import stdtr
 from meltscope.model.assays.response.effects.posterior import ResponsePosterior
 from meltscope.model.compute.batches import Arrays
 
-# How far a response has fallen from its largest change is known only this well, as a share.
-_DOUBT_OF_SHAPE = 0.1
-
 
 def changes_of(posterior: ResponsePosterior) -> Arrays:
     """The peak is the temperature where an interval stays furthest from zero, at any dose. The
@@ -22,16 +19,14 @@ def changes_of(posterior: ResponsePosterior) -> Arrays:
         len(rows), mean.shape[1] * len(doses)
     )
     peak = best.argmax(axis=1) // len(doses)
-    sizes = np.abs(mean[rows, peak]) * is_measured[rows, peak]
-    dose = sizes.argmax(axis=1)
+    dose = (np.abs(mean[rows, peak]) * is_measured[rows, peak]).argmax(axis=1)
     temperatures = is_measured.any(axis=2).sum(axis=1).clip(1)
     # The shape goes to whichever doses happen to stand out at the peak.
     choices = temperatures * (len(doses) if design.has_range else 1)
     quantiles = posterior.quantiles(choices)
 
     def interval(at: np.ndarray | int) -> np.ndarray:
-        doubt = _DOUBT_OF_SHAPE * (sizes.max(axis=1) - sizes[rows, at])
-        found = _interval(mean[rows, peak, at], quantiles * np.hypot(sds[rows, peak, at], doubt))
+        found = _interval(mean[rows, peak, at], quantiles * sds[rows, peak, at])
         return np.where(is_measured[rows, peak, at, None], found, np.nan)
 
     found = {"peak": peak, "log2_change": interval(-1)}

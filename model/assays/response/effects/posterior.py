@@ -17,6 +17,7 @@ from meltscope.model.stats.variances import VariancePrior
 
 WIDE_SIZE = 2.5  # The prior SD of a height, in log2. With it, a change is hardly shrunk.
 _ODDS_OF_ANOTHER_FORM = 0.05  # Against a monotonic one.
+_DOUBT_OF_A_FALL = 0.1  # The biphasic shapes are few, so they tell it only to within this share.
 _MOST_BORROWED_DF = 10.0  # In other plexes, a protein is measured somewhat differently.
 
 
@@ -65,9 +66,17 @@ class ResponsePosterior:
 
     def at(self, doses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and variance of the change: (rows, temperatures, doses)."""
-        columns = self.model.design.shapes.at(doses)[..., None] * self.model.height_columns[:, None]
-        mean, variance = self.of_sums(columns.reshape(len(columns), -1, columns.shape[-1]))
-        return mean.reshape(-1, *columns.shape[1:3]), variance.reshape(-1, *columns.shape[1:3])
+        shapes, heights = self.model.design.shapes, self.model.height_columns[:, None]
+
+        def moments(of_shapes: np.ndarray) -> np.ndarray:
+            columns = (of_shapes[..., None] * heights).reshape(len(of_shapes), -1, heights.shape[2])
+            return np.reshape(self.of_sums(columns), (2, -1, *of_shapes.shape[1:]))
+
+        mean, variance = moments(shapes.at(doses))
+        if (fallen := shapes.fallen_at(doses)).any():
+            fall, variance_of_fall = moments(fallen)
+            variance += _DOUBT_OF_A_FALL**2 * (fall**2 + variance_of_fall)
+        return mean, variance
 
     def of_contrasts(self) -> tuple[np.ndarray, np.ndarray]:
         """Their true values' mean (rows, contrasts) and covariance."""

@@ -165,11 +165,14 @@ class Design:
         groupings = {name: numbered(samples, name) for name in ("batch", "replicate", PLEX)}
         if self.has_doses:
             groupings["dose"] = self.treatments
-        shared = {name: x for name, x in groupings.items() if _unites(x, self.cultures)}
+        # A single member with several cultures could not be told from the noise.
+        shared = {
+            name: x for name, x in groupings.items() if _uniting(x, self.cultures) > (name != PLEX)
+        }
         if self.has_range:
             # At one temperature a culture is a sample, and its departure is the noise.
             shared["culture"] = self.cultures
-        terms = [Term(name, x) for name, x in shared.items() if _unites(self.blocks, x)]
+        terms = [Term(name, x) for name, x in shared.items() if _uniting(self.blocks, x)]
         if self.has_range:
             heat = self.temperatures[self.steps]
             return *terms, *(Term(x.name, x.members, heat) for x in terms if x.name != PLEX)
@@ -183,16 +186,18 @@ def designs_of(samples: pd.DataFrame, pairs: list[Pair], swap: bool) -> list[Des
     """Ratios at one temperature are one design. With doses or temperatures, each pair has its own
     curves and so its own design; they share only their variance."""
     if "dose" in samples:
-        series = [samples[samples["condition"] == compound] for compound, _ in pairs]
-        return [
-            Design(shuffled_doses(own) if swap else own, (pair,))
-            for own, pair in zip(series, pairs, strict=True)
-        ]
+        designs = [Design(samples[samples["condition"] == pair[0]], (pair,)) for pair in pairs]
+        return [_shuffled(design) if swap else design for design in designs]
     if swap:
         return [Design(swapped(_side_by_side(samples, pair), pair), (pair,)) for pair in pairs]
     if samples["temperature"].nunique() <= 1:
         return [Design(samples, tuple(pairs))]
     return [Design(_linking(samples, pair), (pair,)) for pair in pairs]
+
+
+def _shuffled(design: Design) -> Design:
+    curves = design.shapes.at(np.unique(design.samples["dose"]))[:, len(design.temperatures) // 2]
+    return Design(shuffled_doses(design.samples, curves.T), design.pairs)
 
 
 def _linking(samples: pd.DataFrame, pair: Pair) -> pd.DataFrame:
@@ -208,6 +213,6 @@ def _side_by_side(samples: pd.DataFrame, pair: Pair) -> pd.DataFrame:
     return own[rank.groupby([own["block"], rank]).transform("size") == 2]
 
 
-def _unites(groups: np.ndarray, units: np.ndarray) -> bool:
-    """Whether some group holds more than one unit."""
-    return bool(pd.Series(units).groupby(groups).nunique().max() > 1)
+def _uniting(groups: np.ndarray, units: np.ndarray) -> int:
+    """How many groups hold more than one unit."""
+    return int((pd.Series(units).groupby(groups).nunique() > 1).sum())

@@ -42,7 +42,7 @@ _KINDS = (
     *(Kind(MONOTONIC, size, sign, 0.3) for size in _SIZES for sign in (-1, 1)),
     *(Kind(BIPHASIC, size, sign, 0.02) for size in _SIZES[1:] for sign in (-1, 1)),
     *(Kind(TOP_DOSE, size, -1, 0.05) for size in _SIZES),
-    *(Kind(STRAY, size, 0, 0.1) for size in _SIZES[1:]),
+    *(Kind(STRAY, size, 0, 0.02) for size in _SIZES[1:]),
 )
 
 

@@ -29,7 +29,7 @@ from meltscope.model.stats.mixtures import mixture_counts
 from meltscope.model.stats.variances import VariancePrior, floored, log_variances
 
 _ROUNDS_BEFORE_FACTORS, _ROUNDS_AFTER = 3, 3
-_LEAST_PRIOR_DF, _MOST_PRIOR_DF = 1.0, 12.0
+_LEAST_PRIOR_DF, _MOST_PRIOR_DF = 1.0, 8.0
 _FEWEST_DF = 0.5  # That residuals must keep for their variance to be used.
 _PRIOR_UNITS = 50  # So many are imagined that are as the usual ones, or as the term's others.
 _MOST_UNITS = 20_000  # For the shares of the tails.
@@ -76,7 +76,8 @@ def _robust(plain: list[ErrorFit]) -> list[ErrorFit]:
     fits = []
     for fit in plain:
         whole = np.ones_like(fit.data.weights)
-        of_points, of_runs = tails.weight_shares(fit, whole, tails.misfits_of(fit, whole))
+        of_points = tails.point_weights(fit, whole, tails.misfits_of(fit, whole))
+        of_runs = tails.run_weights(fit, whole, of_points, fit.model.errors.noise.run_shares)
         weights = fit.data.weights * of_points * of_runs
         fits.append(replace(fit, data=replace(fit.data, weights=weights)))
     return fits
@@ -175,7 +176,7 @@ def _with_tails(noise: NoiseModel, plain: list[ErrorFit]) -> NoiseModel:
         misfits = tails.misfits_of(fit, whole)
         points.append(tails.point_logs(fit, whole, misfits, np.isfinite(misfits)))
         if fit.model.design.runs is not None:
-            of_points, _ = tails.weight_shares(fit, whole, misfits)
+            of_points = tails.point_weights(fit, whole, misfits)
             runs.append(tails.run_logs(fit, whole, of_points).reshape(-1, len(tails.INFLATIONS)))
     of_runs = _shares(runs, USUAL_TAIL_SHARES) if runs else noise.run_shares
     return replace(noise, point_shares=_shares(points, USUAL_TAIL_SHARES), run_shares=of_runs)

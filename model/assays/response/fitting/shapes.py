@@ -37,6 +37,11 @@ class Shapes:
         """(shapes, temperatures, doses)"""
         return self._unscaled(doses) / self.largest[..., None]
 
+    def fallen_at(self, doses: np.ndarray) -> np.ndarray:
+        """Likewise: how far each has come down from its peak."""
+        peaks = np.sqrt(self.midpoints * self.falls[:, None])
+        return (1 - self.at(doses)).clip(0) * (doses > peaks[..., None])
+
     @cached_property
     def largest(self) -> np.ndarray:
         """(shapes, temperatures): the share of its plateau that a shape reaches."""

@@ -19,7 +19,7 @@ from meltscope.model.stats.linear_models import SumOfSquares
 
 INFLATIONS = np.array([1.0, 6.0, 30.0, 200.0])
 LEAST_DF = 0.05  # Residuals with fewer degrees of freedom say nothing about the noise.
-_ROUNDS = 2
+_SUSPICION = np.array([0.5, 0.3, 0.15, 0.05])  # Shares of the inflations.
 _WHOLE_WEIGHT = 0.6  # A unit keeps its weight while it is likely to be an ordinary one.
 _TIE = 0.9  # Of two replicates that disagree, either may be wrong.
 
@@ -36,13 +36,16 @@ class RobustFit:
 
 def robust_fit(model: Model, data: Weighted) -> RobustFit:
     """With shared output-scales, nothing loses weight."""
-    fit, kept = ErrorFit(model, data), np.ones_like(data.weights)
+    fit, (kept, of_points) = ErrorFit(model, data), np.ones((2, *data.weights.shape))
     when_dropped = np.full_like(kept, np.nan)
-    for _ in range(_ROUNDS if model.options.is_per_node("replicate") else 0):
+    # A noisy run drags the fit from the others. So it is first set aside on mere suspicion.
+    priors = _SUSPICION, model.errors.noise.run_shares
+    for run_shares in priors if model.options.is_per_node("replicate") else ():
         misfits = misfits_of(fit, kept)
-        of_points, of_runs = weight_shares(fit, kept, misfits)
-        when_dropped = np.where(of_points < kept, misfits, when_dropped)
-        kept = np.minimum(kept, of_points * of_runs)
+        shares = point_weights(fit, kept, misfits)
+        when_dropped = np.where(shares < of_points, misfits, when_dropped)
+        of_points = np.minimum(of_points, shares)
+        kept = of_points * run_weights(fit, kept, of_points, run_shares)
         fit = ErrorFit(model, replace(data, weights=data.weights * kept))
     return RobustFit(fit, kept, np.fmax(when_dropped, misfits_of(fit, kept)))
 
@@ -72,18 +75,22 @@ def _prediction_errors(fit: ErrorFit, kept: np.ndarray) -> np.ndarray:
     return fit.fit.residuals**2 / df / (1 - df * (1 - kept))
 
 
-def weight_shares(
-    fit: ErrorFit, kept: np.ndarray, misfits: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Of points and of their runs. A wild point makes its neighbours look wild too, so only the
-    worst of each group loses weight at a time."""
-    noise, known = fit.model.errors.noise, np.nan_to_num(misfits)
+def point_weights(fit: ErrorFit, kept: np.ndarray, misfits: np.ndarray) -> np.ndarray:
+    """A wild point makes its neighbours look wild too, so only the worst of each group loses
+    weight at a time."""
+    known, prior = np.nan_to_num(misfits), fit.model.errors.noise.point_shares
     is_worst = (known > 1) & (known >= _TIE * fit.fit.model.groups.largest(known))
-    of_points = np.ones_like(kept)
-    of_points[is_worst] = _shares(point_logs(fit, kept, misfits, is_worst), noise.point_shares)
+    weights = np.ones_like(kept)
+    weights[is_worst] = _weights(point_logs(fit, kept, misfits, is_worst), prior)
+    return weights
+
+
+def run_weights(
+    fit: ErrorFit, kept: np.ndarray, of_points: np.ndarray, prior: np.ndarray
+) -> np.ndarray:
     if (runs := fit.model.design.runs) is None:
-        return of_points, np.ones_like(kept)
-    return of_points, _shares(run_logs(fit, kept, of_points), noise.run_shares)[:, runs]
+        return np.ones_like(kept)
+    return _weights(run_logs(fit, kept, of_points), prior)[:, runs]
 
 
 def point_logs(
@@ -122,6 +129,6 @@ def _log_likelihoods(
     return -df / 2 * np.log(inflations) - (df + other_df) / 2 * np.log1p(ratios / inflations)
 
 
-def _shares(logs: np.ndarray, prior: np.ndarray) -> np.ndarray:
+def _weights(logs: np.ndarray, prior: np.ndarray) -> np.ndarray:
     precisions = softmax(logs + np.log(prior), axis=-1) @ (1 / INFLATIONS)
     return (precisions / _WHOLE_WEIGHT).clip(max=1)

@@ -34,7 +34,7 @@ def _smallest(
     known: np.ndarray,
     sought: int,
 ) -> np.ndarray:
-    """For each pair, the smallest with which the bulk of the changes is not clearly too wide. That
+    """For each pair, the smallest with which the bulk of the changes is not too wide. That
     is judged by the share of the bulk that lies in its centre, which responses hardly touch."""
     found = [_scores(part, direction, covariances) for part in parts for direction in directions]
     scores, of_errors, df, *of_wobbles = np.hstack(found).reshape(5, -1, len(known))
@@ -45,8 +45,8 @@ def _smallest(
     for multiple in _TRIED[:-1]:
         t = np.abs(scores) / np.sqrt(variances + of_wobbles[sought] * (multiple * usual) ** 2)
         count = (t < bulk).sum(axis=0)
-        # The root of the count is two standard errors.
-        is_enough.append((t < centre).sum(axis=0) >= _CENTRE / _BULK * count - np.sqrt(count))
+        standard_error = np.sqrt(count) / 2
+        is_enough.append((t < centre).sum(axis=0) >= _CENTRE / _BULK * count - standard_error)
     return _TRIED[np.argmax([*is_enough, np.ones(len(known), bool)], axis=0)] * usual
 
 

@@ -96,10 +96,12 @@ def check_protein(protein, result):
     assert protein.points.empty == curves.empty
     for _, row in rows[rows.index == protein.id].iterrows():
         own = curves[curves["condition"] == row["condition"]]
-        assert own.empty == np.isnan(row["log2_change"])
+        assert own.empty == pd.isna(row["direction"])
         if len(own):
             effects = protein.effects(row["condition"], row["control"])
-            assert effects["log2_change"] == pytest.approx(row["log2_change"], abs=1e-6)
+            assert effects["log2_change"] == pytest.approx(
+                row["log2_change"], abs=1e-6, nan_ok=True
+            )
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -112,7 +114,7 @@ def test_every_route_gives_a_sound_answer(case, tmp_path):
     assert len(result.fits) == len(experiment.annotations)
     assert rows["p_value"].dropna().between(0, 1).all()
     assert np.isfinite(curves[["mean", "low", "high"]].to_numpy()).all()
-    assert set(curves["id"]) == set(rows.dropna(subset="log2_change")["id"])
+    assert set(curves["id"]) == set(rows.dropna(subset="direction")["id"])
     check_protein(api.Protein.from_result(result, FIRST), result)
     for earlier in (None, result):
         preview = api.Protein.preview(experiment, result.options, FIRST, earlier)

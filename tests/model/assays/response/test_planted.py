@@ -117,14 +117,21 @@ def test_the_interval_at_the_peak_allows_for_its_choice():
     assert ((rows["log2_change_low"] > 0) | (rows["log2_change_high"] < 0)).mean() < 0.1
 
 
-def test_an_ec50_that_rises_with_the_temperature_is_given_at_the_peak():
+def test_an_ec50_that_rises_with_the_temperature_is_given_where_the_response_begins():
     table = api.simulate_doses(200, responding=0, noise=0.05, **IN_2D).table
     is_target, past = table["protein"] <= "SIM0010", table["temperature"] - 56
-    occupancy = table["dose"] / (table["dose"] + 10 ** (0.15 * past - 0.7))
+    occupancy = table["dose"] / (table["dose"] + 10 ** (0.1 * past - 0.4))
     table["value"] *= 1 + is_target * 2 * occupancy * np.exp(-((past / 5) ** 2) / 2)
-    rows = api.fit(table, null_samples=0).comparisons.head(10)
-    planted = 6.7 - 0.15 * (rows["peak_temperature"] - 56)
-    assert (rows["pec50"] - planted).abs().median() < 0.15
+    result = api.fit(table, null_samples=0)
+    rows = result.comparisons.head(10)
+    assert (rows["pec50_temperature"] < rows["peak_temperature"]).all()
+    planted = 6.4 - 0.1 * (rows["pec50_temperature"] - 56)
+    assert (~(rows["pec50_low"] > planted) & ~(rows["pec50_high"] < planted)).mean() >= 0.9
+
+    proteins = [api.Protein.from_result(result, id) for id in rows["id"]]
+    each = pd.concat([protein.potencies("compound", "vehicle") for protein in proteins])
+    assert each["pec50"].count() > 20
+    assert (each["pec50"] - (6.4 - 0.1 * (each["temperature"] - 56))).abs().median() < 0.15
 
 
 def test_an_ec50_beyond_the_doses_is_a_bound():
