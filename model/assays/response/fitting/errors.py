@@ -78,33 +78,37 @@ class ErrorFit:
 
     @cached_property
     def _log_evidence(self) -> np.ndarray:
-        """(2, IDs, scales): without a response, and with one."""
+        """(3, IDs, scales): without a response; with one; and the cost of the ID's own profile.
+
+        A response pays for its heights. A profile that is chosen to fit must pay too, by as much
+        for each of its further terms as for an amount (Occam's factor).
+        """
         model, prior, scales = self.model, self.data.prior, scales_of(self.model.design)
         shared, logs = model.nuisance.shape[1], []
         for each in scales[: None if self._random else 1]:
             fit = self._fit(self._linear, each[None], self._wide)
             within = fit.log_evidence(prior, fit.sds.shape[1])
             without = fit.log_evidence(prior, self._random) if model.design.has_doses else within
-            # Unless a response shows the profile, choosing it costs as much as one more amount.
             gains = fit.log_gains[:, shared : self._random]
-            logs.append([without - gains.sum(axis=1) / max(gains.shape[1], 1), within])
+            cost = gains.sum(axis=1) / max(gains.shape[1], 1) * (model.height_columns.shape[1] - 1)
+            logs.append([without, within, cost])
         return np.array(logs).transpose(1, 2, 0) + np.zeros(len(scales))
 
-    @cached_property
-    def _log_joint(self) -> np.ndarray:
-        return self._log_evidence + np.log(self.model.errors.scale_shares)
+    def _summed(self, logs: np.ndarray) -> np.ndarray:
+        return logsumexp(logs, axis=1, b=self.model.errors.scale_shares)
 
     @cached_property
     def _responds(self) -> np.ndarray:
         if np.isinf(self.least_evidence) or not self.model.design.has_doses:
             return np.full(len(self.data.values), self.least_evidence < 0)
-        without, within = logsumexp(self._log_joint, axis=2)
-        return within - without > self.least_evidence
+        without, within, cost = self._log_evidence
+        return self._summed(within) - self._summed(without - cost) > self.least_evidence
 
     @property
     def log_evidence(self) -> np.ndarray:
         """(IDs, scales)"""
-        return np.where(self._responds[:, None], *self._log_evidence[::-1])
+        without, within, cost = self._log_evidence
+        return np.where(self._responds[:, None], within, without - cost)
 
     @cached_property
     def _likeliest(self) -> np.ndarray:
@@ -129,9 +133,9 @@ class ErrorFit:
         over the scales then adds to the log likelihood, beyond what it adds with a response."""
         if not self.model.design.has_doses:
             return np.zeros(len(self._likeliest))
-        at_likeliest = self._log_joint[:, np.arange(len(self._likeliest)), self._likeliest]
-        without, within = logsumexp(self._log_joint, axis=2) - at_likeliest
-        return without - within
+        (without, within, cost), at = self._log_evidence, self._likeliest[:, None]
+        at_likeliest = np.take_along_axis(within - without, at, 1)[:, 0]
+        return (self._summed(without - cost) - self._summed(within) + at_likeliest).clip(0)
 
     @cached_property
     def fit(self) -> MixedFit:
@@ -170,13 +174,16 @@ class ErrorFit:
 
 
 def _profiles(model: Model, data: Weighted) -> np.ndarray:
-    """(IDs, temperatures): the smooth curve along which an ID's cultures differ most, with a
-    largest size of one."""
+    """(IDs, temperatures): the curve along which an ID's cultures differ most, with a largest size
+    of one. It is smoothed as a height of its size would be."""
     design, basis = model.design, model.height_columns
-    weights = data.weights / data.weights.max(axis=1, keepdims=True).clip(_NO_SD)
-    changes = _within_blocks(model, data.values, data.weights) * weights
+    changes = _within_blocks(model, data.values, data.weights) * (data.weights > 0)
     terms = Groups.of(design.cultures).sums(changes[:, :, None] * basis[design.steps])
-    profiles = np.linalg.eigh(terms.mT @ terms)[1][..., -1] @ basis.T
+    squares, directions = (each[..., -1] for each in np.linalg.eigh(terms.mT @ terms))
+    variances = (basis**2).sum(axis=0)
+    noise = (data.weights > 0).sum(axis=1).clip(1) / data.weights.sum(axis=1).clip(_NO_SD)
+    signal = (squares / (variances**2).sum()).clip(_NO_SD)
+    profiles = directions / (variances + (noise / signal)[:, None]) @ basis.T
     return profiles / np.abs(profiles).max(axis=1, keepdims=True)
 
 
