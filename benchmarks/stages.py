@@ -65,23 +65,18 @@ MELTING_STAGES: dict[str, Patches] = {
     "Lone replicates": without_kinds("lone"),
     "The wrong replicate trusted": without_kinds("first", "second"),
 }
+FITTING = f"{RESPONSE}.fitting"
 RESPONSE_STAGES: dict[str, Patches] = {
-    "Normalisation": {f"{RESPONSE}.analysis.sample_offsets": lambda _, blocks: 0.0 * blocks},
-    "Steady proteins": {"stats.normalisation._ROUNDS_OF_BLOCKS": 0},
-    "Noise by intensity": {f"{RESPONSE}.learning._with_trend": unchanged},
-    "Each sample's noise": {f"{RESPONSE}.learning._with_samples": unchanged},
-    "Hidden factors": {f"{RESPONSE}.learning._factors": lambda _: []},
-    "Cultures": {f"{RESPONSE}.learning._CULTURE_SIZES": (0.0,)},
-    "Each protein's size of those": {
-        f"{RESPONSE}.{module}.NUISANCE_SCALES": np.ones(5) for module in ("likelihood", "null")
+    "Anchors": {
+        f"{RESPONSE}.normalisation.steady_cluster": lambda x: (np.ones(len(x), bool), True)
     },
-    "Excess": {f"{RESPONSE}.learning._EXCESSES": (1.0,)},
-    "Weights of points": {f"{RESPONSE}.strays._USUAL_MISFIT": 1e12},
-    "Weights of blocks": {f"{RESPONSE}.strays._USUAL_BLOCK_MISFIT": 1e12},
-    "Weights of replicates": {f"{RESPONSE}.strays._USUAL_SCALE": 1e12},
-    "The cap on one point": {f"{RESPONSE}.statistic._ODDS_AGAINST_A_WILD_POINT": np.inf},
-    "The EC50's drift": {f"{RESPONSE}.samples._DRIFTS": (0.0,)},
-    "Heavy tails in the null": {f"{RESPONSE}.null._ERROR_DF": 1e6},
+    "Noise by intensity": {f"{FITTING}.learning._with_trend": lambda model, *_: model.errors.noise},
+    "Random terms": {f"{FITTING}.design._uniting": lambda *_: 0},
+    "Hidden factors": {f"{FITTING}.learning.factor_units": lambda _: []},
+    "Wobbles": {f"{FITTING}.wobbles._TRIED": np.zeros(2)},
+    "Weights of wild values": {f"{FITTING}.tails._WHOLE_WEIGHT": 1e-12},
+    "The EC50's drift": {f"{FITTING}.shapes._DRIFTS": (0.0,)},
+    "The null's margin": {f"{FITTING}.null._MARGIN": 1.0},
 }
 
 

@@ -21,6 +21,10 @@ from meltscope.model.assays.response.points import Observed
 from meltscope.model.compute.batches import Arrays
 from meltscope.model.stats.variances import VariancePrior
 
+# On the errors' SD. They were learned with the wild values weighted down and the clear responses
+# set aside, and some of both are only large errors.
+_MARGIN = 1.08
+
 
 def null_batch(
     model: Model, counts: np.ndarray, batch: tuple[Observed, VariancePrior, int]
@@ -29,7 +33,7 @@ def null_batch(
     counts: (pairs, kinds). A batch has real IDs, the priors of their variances, and a number."""
     observed, prior, number = batch
     random, like = np.random.default_rng([model.options.seed, number]), model.weighted(observed)
-    variances = prior.variance * prior.df / random.chisquare(prior.df)
+    variances = _MARGIN**2 * prior.variance * prior.df / random.chisquare(prior.df)
     values = np.sqrt(variances)[:, None] * (
         _noise(model, like.weights, random) + _nuisance(model, len(observed), random)
     )
