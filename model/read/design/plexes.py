@@ -42,7 +42,9 @@ def _plexes_in_files(samples: pd.DataFrame) -> pd.Series:
     first, *others = [part for part in parts if part.nunique() > 1] or parts[:1]
     names = first.str.cat(others, sep=" ").str.strip() if others else first
     has_company = names.groupby(names).transform("size") > 1
-    return names.where((samples["is_multiplexed"] | mostly_channels) & has_company, "")
+    has_bridge = (samples["temperature"] == BRIDGE).groupby(names).transform("any")
+    is_plex = samples["is_multiplexed"] | mostly_channels | (has_bridge & (names.nunique() > 1))
+    return names.where(is_plex & has_company, "")
 
 
 def _with_fractions_joined(samples: pd.DataFrame, plexes: pd.Series) -> np.ndarray:
