@@ -8,7 +8,7 @@ import pandas as pd
 
 from meltscope.model.assays.response import outliers, summary
 from meltscope.model.assays.response.comparison import compare
-from meltscope.model.assays.response.fitting.design import Design, designs_of
+from meltscope.model.assays.response.fitting.design import Design, designs_of, swappable
 from meltscope.model.assays.response.fitting.learning import learn_errors
 from meltscope.model.assays.response.fitting.model import Model
 from meltscope.model.assays.response.normalisation import Loading, sample_loading
@@ -43,7 +43,12 @@ def comparisons(experiment: Experiment, options: Options) -> tuple[Options, list
 def analyse(
     experiment: Experiment, options: Options, pairs: list[Pair], work: Work
 ) -> ResponseResult:
-    result = fit_responses(experiment, samples_of(experiment, pairs), options, pairs, work)
+    samples = samples_of(experiment, pairs)
+    if options.swap and not experiment.has_doses and not (pairs := swappable(samples, pairs)):
+        raise InputError(
+            "The balanced swap needs two replicates of both conditions, in plexes that they share."
+        )
+    result = fit_responses(experiment, samples, options, pairs, work)
     if not is_fitted(result.fits).any():
         reasons = ", ".join(result.replicates["status"].unique())
         raise InputError(f"No value is left to fit ({reasons}).")

@@ -94,7 +94,8 @@ def _fit_batch(models: list[Model], observed: Observed) -> Arrays:
 
 
 def _replicates_seen(model: Model, weights: np.ndarray) -> np.ndarray:
-    """(IDs * pairs, 2): of the condition, and of the control."""
+    """(IDs * pairs, 2): the replicates with a value, of the condition and of the control. A dose
+    series counts on both sides: once for its doses, and once for its vehicle."""
     design = model.design
     is_treated = design.treatments > 0 if design.has_doses else np.zeros(len(design.samples), int)
     units = 2 * design.replicates + is_treated
@@ -166,6 +167,8 @@ def _nulls(
     wanted = options.usual_null_samples * int(
         np.clip(_VALUES_DRAWN * len(pools) // len(design.samples), *_DRAWS)
     )
+    # The more tests, the smaller the p-values that decide.
+    wanted = max(wanted, options.usual_null_samples * len(tested))
     count = max(wanted // int(np.median(np.bincount(pools)[pools])), _FEWEST_IDS_DRAWN)
     rows = np.resize(np.random.default_rng(options.seed).permutation(len(tested)), count)
     parts = [

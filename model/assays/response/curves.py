@@ -168,8 +168,7 @@ def _points(
         "measured": from_control(logs),
         "uploaded": from_control(uploaded),
         "weight": drawn.kept,
-        "wild": (drawn.misfits > result.state.outlier_cut)
-        & result.options.is_per_node("replicate"),
+        "wild": (drawn.misfits > result.state.outlier_cut) & (drawn.kept < 1),
     }
     rows, columns = ((weights > 0) & drawn.is_measured[:, design.steps]).nonzero()
     table = samples[sample_columns(samples)].take(columns).reset_index(drop=True)

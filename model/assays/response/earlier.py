@@ -52,7 +52,7 @@ def earlier_posterior(
     samples = samples[samples["condition"].isin(pair[:1] if "dose" in samples else pair)]
     if options.swap:
         samples = (
-            shuffled_doses(samples, _hill_curves(samples))
+            shuffled_doses(samples, _shuffled_curves(samples))
             if "dose" in samples
             else swapped(samples, pair)
         )
@@ -236,7 +236,7 @@ def _hill_curves(doses: np.ndarray, ends: np.ndarray, temperatures: np.ndarray) 
     return bound[:, :-1] / bound[:, -1:]
 
 
-def _hill_curves(samples: pd.DataFrame) -> np.ndarray:
+def _shuffled_curves(samples: pd.DataFrame) -> np.ndarray:
     """(doses, curves), with EC50s up to 0.7 decades beyond the doses, which are in µM. Over a range
     of temperatures the EC50 drifts, and the curves are those of the lowest."""
     doses, temperatures = (np.unique(samples[x].to_numpy(float)) for x in ("dose", "temperature"))

@@ -17,6 +17,7 @@ from meltscope.model.assays.response.curves import (
 from meltscope.model.assays.response.effects import levels
 from meltscope.model.assays.response.effects.posterior import DesignFit, fit_designs
 from meltscope.model.assays.response.effects.potency import potency_by_temperature
+from meltscope.model.assays.response.fitting.design import swappable
 from meltscope.model.assays.response.samples import sample_columns, samples_of
 from meltscope.model.assays.response.state import ResponseResult, ResponseState
 from meltscope.model.compute.batches import Work
@@ -43,6 +44,8 @@ class ResponseProtein(Protein[ResponseState]):
         # The comparisons and the doses are the experiment's, whichever of them this ID lacks.
         used, pairs = comparisons(experiment, options)
         samples, points = samples_of(experiment, pairs), rows_of(experiment.measurements, [id])
+        if options.swap and not experiment.has_doses:
+            pairs = swappable(samples, pairs) or pairs
         factors, known = pd.Series(1.0, points.index), None
         if earlier and earlier.options.normalise == options.normalise:
             stored = rows_of(earlier.measurements, [id])

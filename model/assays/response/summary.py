@@ -16,6 +16,10 @@ from meltscope.model.prepare.factors import NO_FACTORS
 from meltscope.model.prepare.fits_table import fits_table
 from meltscope.model.quality.cautions import cautions
 
+NOT_COMPARED = (
+    "{} against {} was not compared: no protein has fitted values on both sides. The replicates "
+    "may be excluded, or have too few points."
+)
 NO_REPLICATES = "{} against {} has no p-values: nothing is replicated. Rank by the change."
 
 
@@ -98,7 +102,9 @@ def notes(points: pd.DataFrame, models: list[Model], compared: list[Compared]) -
         # A finding speaks of those that no plex links.
         is_linked = [True] if design.has_doses else are_linked(design.samples, pairs)
         for pair, table, linked in zip(pairs, each.tables, is_linked, strict=True):
-            if model.options.is_tested and linked and not table["p_value"].count():
+            if linked and not table["direction"].count():
+                found.append(NOT_COMPARED.format(*pair))
+            elif linked and model.options.is_tested and not table["p_value"].count():
                 found.append(NO_REPLICATES.format(*pair))
         if count := len(model.factors):
             whose = " of {} against {}".format(*pairs[0]) if len(models) > 1 else ""

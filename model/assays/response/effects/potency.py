@@ -16,6 +16,7 @@ from meltscope.model.assays.response.fitting.errors import ErrorFit
 from meltscope.model.assays.response.fitting.shapes import MICROMOLAR, hill_shapes
 from meltscope.model.compute.batches import Arrays
 
+NOT_DETERMINED = "not determined by these doses"
 _MIDPOINTS = 100
 # Added in quadrature to each side of the interval, as no response is exactly a Hill curve.
 _DOUBT_OF_SHAPE = 0.1
@@ -95,8 +96,10 @@ def with_bounds(found: np.ndarray, doses: np.ndarray) -> pd.DataFrame:
     weakest, strongest = MICROMOLAR - np.log10(doses[[-1, 0]])
     is_strong = pec50 > strongest
     is_weak = ~is_strong & ((pec50 < weakest) | (low < weakest - _REACH))
+    is_unknown = (low < weakest + _REACH) & (high > strongest - _REACH)
     notes = pd.Series(None, pec50.index, "str").case_when(
         [
+            (is_unknown, NOT_DETERMINED),
             (is_strong, "beyond the doses (below the lowest)"),
             (pec50 < weakest, "beyond the doses (above the top)"),
             (is_weak, "possibly above the top dose"),
@@ -105,8 +108,8 @@ def with_bounds(found: np.ndarray, doses: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "pec50": pec50.where(notes.isna()),
-            "pec50_low": low.where(~is_weak),
-            "pec50_high": high.where(~is_strong),
+            "pec50_low": low.where(~is_weak & ~is_unknown),
+            "pec50_high": high.where(~is_strong & ~is_unknown),
             "pec50_note": notes,
         }
     )

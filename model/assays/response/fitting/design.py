@@ -165,9 +165,11 @@ class Design:
         groupings = {name: numbered(samples, name) for name in ("batch", "replicate", PLEX)}
         if self.has_doses:
             groupings["dose"] = self.treatments
-        # A single member with several cultures could not be told from the noise.
+        # One member with several cultures cannot be told from the noise, but a bridge's is known.
         shared = {
-            name: x for name, x in groupings.items() if _uniting(x, self.cultures) > (name != PLEX)
+            name: members
+            for name, members in groupings.items()
+            if _uniting(members, self.cultures) >= (1 if name == PLEX else 2)
         }
         if self.has_range:
             # At one temperature a culture is a sample, and its departure is the noise.
@@ -204,6 +206,12 @@ def _linking(samples: pd.DataFrame, pair: Pair) -> pd.DataFrame:
     """The pair's own samples, unless it takes other conditions to link their plexes."""
     own = samples[samples["condition"].isin(pair)]
     return own if are_linked(own, [pair]).all() else samples
+
+
+def swappable(samples: pd.DataFrame, pairs: list[Pair]) -> list[Pair]:
+    """Those with two replicates of each side in the blocks that they share."""
+    replicates = [_side_by_side(samples, pair).groupby("condition")["replicate"] for pair in pairs]
+    return [pair for pair, own in zip(pairs, replicates, strict=True) if own.nunique().min() > 1]
 
 
 def _side_by_side(samples: pd.DataFrame, pair: Pair) -> pd.DataFrame:

@@ -184,7 +184,7 @@ def _profiles(model: Model, data: Weighted) -> np.ndarray:
     noise = (data.weights > 0).sum(axis=1).clip(1) / data.weights.sum(axis=1).clip(_NO_SD)
     signal = (squares / (variances**2).sum()).clip(_NO_SD)
     profiles = directions / (variances + (noise / signal)[:, None]) @ basis.T
-    return profiles / np.abs(profiles).max(axis=1, keepdims=True)
+    return profiles / np.abs(profiles).max(axis=1, keepdims=True).clip(_NO_SD)
 
 
 def _within_blocks(model: Model, values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -137,20 +137,28 @@ class Model:
         return self.errors.factors.reshape(-1, len(self.design.samples))
 
     @cached_property
-    def nuisance(self) -> np.ndarray:
-        """(samples, columns): the random terms and the factors, as their principal components.
-        Those of the plexes come last."""
+    def term_components(self) -> np.ndarray:
+        """(samples, columns): the principal components of the factors and the random terms."""
         terms = [self.columns_of(term) for term in self.design.terms if term.name != PLEX]
-        return np.hstack([self._components([self.factors.T, *terms]), self._of_plexes])
+        return self._components([self.factors.T, *terms])
 
     @cached_property
-    def _of_plexes(self) -> np.ndarray:
+    def plex_components(self) -> np.ndarray:
+        """They are kept apart, because a bridge's error is noise, whatever an ID's scale."""
         return self._components([self.columns_of(x) for x in self.design.terms if x.name == PLEX])
 
     @cached_property
+    def nuisance(self) -> np.ndarray:
+        """Both, as they are fitted. Time grows with the cube of their number, so the curves of many
+        cultures keep only their strongest components. The null is drawn with all."""
+        most = max(_MOST_COLUMNS, self.design.cultures.max() + 1)
+        return np.hstack([self.term_components[:, :most], self.plex_components])
+
+    @property
     def is_of_plex(self) -> np.ndarray:
-        """(columns,). A bridge's error is noise, so an ID's scale does not apply to it."""
-        return np.arange(self.nuisance.shape[1])[::-1] < self._of_plexes.shape[1]
+        """Which columns of the nuisance."""
+        count = self.nuisance.shape[1]
+        return np.arange(count) >= count - self.plex_components.shape[1]
 
     def _components(self, parts: list[np.ndarray]) -> np.ndarray:
         count, blocks = len(self.design.samples), self.design.blocks
@@ -160,7 +168,7 @@ class Model:
         columns -= group_mean(columns, blocks)[blocks]
         sds = np.exp(self.errors.noise.offsets / 2)[:, None]
         directions, sizes, _ = np.linalg.svd(columns / sds, full_matrices=False)
-        return (sds * directions * sizes)[:, sizes**2 > _FAINTEST][:, :_MOST_COLUMNS]
+        return (sds * directions * sizes)[:, sizes**2 > _FAINTEST]
 
     @cached_property
     def batch_size(self) -> int:

@@ -63,14 +63,17 @@ def _noise(model: Model, weights: np.ndarray, random: np.random.Generator) -> np
 
 
 def _nuisance(model: Model, ids: int, random: np.random.Generator) -> np.ndarray:
-    design, shape = model.design, (ids, model.nuisance.shape[1])
+    design, of_terms, of_plexes = model.design, model.term_components, model.plex_components
     multiples, sds = random.choice(scales_of(design), ids, p=model.errors.scale_shares).T
-    of_bridges = np.sqrt(random.choice(INFLATIONS, shape, p=model.errors.noise.point_shares))
-    shared = np.where(model.is_of_plex, of_bridges, multiples[:, None]) * random.normal(size=shape)
+    shared = multiples[:, None] * random.normal(size=(ids, of_terms.shape[1])) @ of_terms.T
+    bridges = random.choice(
+        INFLATIONS, (ids, of_plexes.shape[1]), p=model.errors.noise.point_shares
+    )
+    shared += random.normal(0, np.sqrt(bridges)) @ of_plexes.T
     profiles = random.normal(size=(ids, model.height_columns.shape[1])) @ model.height_columns.T
     profiles /= np.abs(profiles).max(axis=1, keepdims=True)
     amounts = sds[:, None] * random.normal(size=(ids, design.cultures.max() + 1))
-    return shared @ model.nuisance.T + amounts[:, design.cultures] * profiles[:, design.steps]
+    return shared + amounts[:, design.cultures] * profiles[:, design.steps]
 
 
 def _wobble(model: Model, variances: np.ndarray, random: np.random.Generator) -> np.ndarray:

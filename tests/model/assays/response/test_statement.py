@@ -30,7 +30,7 @@ SIZE = 0.7
 def without_truncation(monkeypatch):
     monkeypatch.setattr(statement, "_FAINTEST", 1e-12)
     monkeypatch.setattr(model_module, "_FAINTEST", 1e-12)
-    monkeypatch.setattr(model_module, "_MOST_COLUMNS", None)
+    monkeypatch.setattr(model_module, "_MOST_COLUMNS", 1000)
     statement._basis.cache_clear()
     yield
     statement._basis.cache_clear()
