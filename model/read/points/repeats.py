@@ -75,7 +75,11 @@ def settle_repeats(rows: Rows, values: np.ndarray, cells: np.ndarray, ledger: Le
     if measures == "protein" or (measures == "unknown" and repeats_one_value(values[at], keys)):
         ledger.add("Repeats its protein’s quantity", np.delete(at, first_rows(keys)))
         return True
-    if "peptide" not in labels:
+    if "peptide" not in labels and not rows.counts and _are_spare_curves(rows, keys):
+        order = np.argsort(np.isnan(values[at]).sum(axis=1), kind="stable")
+        spare = np.delete(at[order], first_rows(keys[order]))
+        ledger.add("Its ID has a row that is at least as complete", spare)
+    elif "peptide" not in labels:
         ledger.add("Its ID has a row with more spectra or peptides", _outranked(rows, at, keys))
     elif measures in ("peptide", "precursor"):
         keys = group_numbers(keys, *_what_is_measured(rows, values, at))
@@ -85,6 +89,15 @@ def settle_repeats(rows: Rows, values: np.ndarray, cells: np.ndarray, ledger: Le
         keys = group_numbers(keys, labels["peptide"].array.codes[at])
         ledger.add("Its peptide has a row with more spectra", _outranked(rows, at, keys))
     return False
+
+
+def _are_spare_curves(rows: Rows, keys: np.ndarray) -> bool:
+    """Whether the rows are whole series, of which some IDs have several, as isoforms do.
+
+    If most IDs do, the rows differ in something that was not recognised, such as the condition.
+    """
+    are_series = rows.values.shape[1] > 1 and not {"temperature", "dose"} & set(rows.labels)
+    return are_series and bool(np.mean(np.bincount(keys) > 1) <= 0.5)
 
 
 def _what_is_measured(rows: Rows, values: np.ndarray, at: np.ndarray) -> list[np.ndarray]:
@@ -133,6 +146,10 @@ def _given_twice(rows: Rows, first: int, second: int) -> InputError:
     is_long = "temperature" in row or "dose" in row
     if is_long and lacking:
         advice = f"The table has no column named {' or '.join(lacking)} to tell them apart."
+    elif not is_long and not rows.counts and rows.values.shape[1] > 1:
+        advice = (
+            "Most IDs are repeated. Point at the column that tells their rows apart (--columns)."
+        )
     elif is_long:
         advice += " Number repeated injections in a column named technical_replicate."
     return InputError(

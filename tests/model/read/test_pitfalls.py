@@ -189,9 +189,21 @@ def test_a_repeated_id_keeps_its_best_row(tmp_path):
     assert experiment.left_out[["row", "id"]].values.tolist() == [[2, "A"]]
 
 
-def test_a_repeated_id_with_nothing_to_rank_by(tmp_path):
-    with pytest.raises(InputError, match=r"t\.csv, row 4: “A” is given twice.*row 2"):
-        read(tmp_path, "Protein,T37,T50,T64\nA,900,500,100\nB,800,300,90\nA,700,400,200\n")
+@pytest.mark.parametrize(
+    ("hottest", "kept", "spare"),
+    [("", [700, 400, 200], 2), ("0", [700, 400, 200], 2), ("100", [900, 500, 100], 4)],
+)
+def test_with_nothing_to_rank_by_the_most_complete_row_is_kept(hottest, kept, spare, tmp_path):
+    rows = f"Protein,T37,T50,T64\nA,900,500,{hottest}\nB,800,300,90\nA,700,400,200\n"
+    experiment = read(tmp_path, rows)
+    assert list(experiment.measurements.query("id == 'A'")["value"]) == kept
+    assert experiment.left_out[["row", "id"]].values.tolist() == [[spare, "A"]]
+
+
+def test_rows_that_differ_in_something_unknown_are_not_thinned_out(tmp_path):
+    rows = "".join(f"{name},{900 + at},500,100\n" for at, name in enumerate("ABCAB"))
+    with pytest.raises(InputError, match=r"t\.csv, row 5: “A” is given twice.*row 2.*Most IDs"):
+        read(tmp_path, "Protein,T37,T50,T64\n" + rows)
 
 
 def test_rows_named_na(tmp_path):

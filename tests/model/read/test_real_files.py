@@ -93,6 +93,16 @@ def test_spectra_are_summed_over_peptides_and_fractions(example, real_data):
     )
 
 
+def test_repeated_ids_without_counts_keep_one_row_each(example, real_data):
+    (path,) = real_data.glob("panobinostat_2d_lysate/*")
+    table = pd.read_csv(path, sep="\t", index_col="Accession").filter(like="Ref_")
+    complete = (table > 0).sum(axis=1).groupby("Accession").max()
+    experiment = example("panobinostat_2d_lysate/*")
+    points = experiment.measurements["id"].value_counts()
+    assert points.to_dict() == complete[points.index.astype(str)].to_dict()
+    assert len(points) + len(experiment.left_out) == len(table)
+
+
 def test_the_failed_sample_is_called_out(example):
     experiment = example("ecoli_adep4*/*")
     found = [(each.kind, each.samples) for each in findings_of(experiment, Options())]
