@@ -20,6 +20,7 @@ _RATIO = re.compile(r"ratio|fold|(?<![a-z])(fc|rel)(?![a-z])|percent|%", re.IGNO
 _LARGEST_LOG = 50
 _LARGEST_LOG10 = 11
 _USUAL_LN, _LARGEST_LN = 16, 22  # Of a typical intensity. Only label-free ones lie between.
+_LARGEST_COLD_LN = 25  # Nothing has melted yet, and a protein may be the sum of many peptides.
 _TYPICAL_RATIO = 4  # Intensities, and their logarithms, lie above it.
 _LARGEST_LOG10_MELT = 2.25  # Of the typical fall from cold to hot.
 _LARGEST_LN_MELT = 4.0  # A larger one would leave under 2% of the typical protein.
@@ -119,12 +120,28 @@ def _judge(curves: pd.DataFrame) -> tuple[str, bool]:
         are_logs = keep_distances and len(curves) >= 40 and cold.corr(hot, "spearman") > 0.6
         return "log2" if are_logs else "none", not are_logs
     if low >= 0.3 * high and _spread(curves.mean(axis=1)) > 0.02 * start:
+        if start > _USUAL_LN and (exact := _base_of_round_numbers(cold.to_numpy())):
+            return exact, True
         if highest >= _LARGEST_LOG10:
-            return "log2", bool(start > _USUAL_LN or fall > _LARGEST_LN_MELT)
+            return "log2", bool(start > _LARGEST_COLD_LN or fall > _LARGEST_LN_MELT)
         return "log2" if fall > _LARGEST_LOG10_MELT else "log10", False
     if keep_distances:
         return "log2", False
     return "none", bool(hot.median() < 0.3 * start and lowest > -0.1 * highest)
+
+
+def _base_of_round_numbers(logs: np.ndarray) -> str | None:
+    """Search engines round their intensities, and only the right base gives those numbers back.
+
+    By chance, fewer than one value in a hundred comes this close to a number of ten digits.
+    """
+    logs = np.unique(logs[logs != logs.round()])  # Any whole power of two is round.
+    for name in ("log2", "ln") if len(logs) else ():
+        values = _BASES[name] ** logs
+        digits = values / 10 ** (np.floor(np.log10(values)) - 9)
+        if np.mean(np.isclose(digits, digits.round(), rtol=2e-13, atol=0)) > 0.5:
+            return name
+    return None
 
 
 def _judge_by_size(values: pd.DataFrame) -> tuple[str, bool]:

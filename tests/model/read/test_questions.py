@@ -180,6 +180,30 @@ def test_natural_logarithms_cannot_be_told_from_log2(unit, tmp_path):
     assert points(read(tmp_path, logs, log="ln")) == pytest.approx(points(linear))
 
 
+@pytest.mark.parametrize(("log", "taken"), [("ln", np.log), ("log2", np.log2)])
+@pytest.mark.parametrize("size", [3e7, 1e9])
+def test_high_logarithms_of_round_intensities_show_their_base(log, taken, size, tmp_path):
+    scaled = NARROW["value"] / NARROW["value"].median() * size
+    linear = NARROW.assign(value=scaled.map("{:.5g}".format).astype(float))
+    experiment = read(tmp_path, linear.assign(value=taken(linear["value"]).map("{:.15g}".format)))
+    assert points(experiment) == pytest.approx(points(linear))
+    assert says(experiment, f"look like {log} and")
+
+
+@pytest.mark.parametrize("start", [17, 20, 23])
+@pytest.mark.parametrize("decimals", [2, 14])
+def test_other_high_natural_logarithms_are_asked_about(start, decimals, tmp_path):
+    logs = np.log(MANY["value"] / BY_CURVE.first().median()) + start
+    question, _ = asked(tmp_path, MANY.assign(value=logs.round(decimals)))
+    assert question.topic == "logarithm"
+    assert "ln" in question.answers
+
+
+def test_a_whole_number_at_the_start_of_every_curve_shows_no_base(tmp_path):
+    logs = 19 + np.log(MANY["value"] / BY_CURVE.transform("first"))
+    assert asked(tmp_path, MANY.assign(value=logs))[0].topic == "logarithm"
+
+
 @pytest.mark.parametrize(
     "values",
     [
