@@ -1,7 +1,7 @@
 """What a reader finds in a sheet's header: which columns hold what."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -28,6 +28,7 @@ class ValueColumn:
     stated: dict[str, str] = field(default_factory=dict)  # Design fields given by the header.
     counts: dict[str, str] = field(default_factory=dict)  # Its own peptides or spectra column.
     imputed: str | None = None  # The column that says which of its values were made up.
+    imputed_if: str = f"{TRUE}|imputed"  # What a cell there then fits.
     is_one: bool = False  # The denominator of a set of ratios, which has no column.
 
 
@@ -65,6 +66,14 @@ class IonColumns:
 
 
 @dataclass(frozen=True)
+class Composed:
+    """A label that is only part of a cell, or that takes several: a function of their texts."""
+
+    columns: list[str]
+    label: Callable[..., str]
+
+
+@dataclass(frozen=True)
 class Layout:
     """roles: the column for each role of `choices.ROLES` that the sheet has.
     quantities: the default first.
@@ -72,10 +81,12 @@ class Layout:
     levels: the hierarchy's columns from the ID down, if the source names them.
     hints: columns that describe a row's sample better than the name of its run does.
     fraction: the column that numbers the fractions of a sample.
+    composed: by role, the labels that are not simply the cells of its column.
     annotations: further columns to keep with each ID.
     advice: where this source keeps the samples, for when they are not found in the sheet.
     raw_export: how to get values that are not normalised.
     dose_unit: that of the doses in its rows, if it says.
+    asks_dose_unit: whether its headers are doses that may as well be in any unit.
     """
 
     source: str
@@ -89,12 +100,14 @@ class Layout:
     hints: list[str] = field(default_factory=list)
     fraction: str | None = None
     ions: IonColumns = field(default_factory=IonColumns)
+    composed: dict[str, Composed] = field(default_factory=dict)
     annotations: list[str] = field(default_factory=list)
     rows_are_spectra: bool = False
     is_generic: bool = False
     advice: str = ""
     raw_export: str = ""
     dose_unit: str = ""
+    asks_dose_unit: bool = False
 
     def name_of(self, role: str) -> str:
         """As the user knows it."""

@@ -14,7 +14,7 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.names import quoted
 from meltscope.model.read.columns import ions
-from meltscope.model.read.columns.layout import TRUE, Layout, Mark, Quantity
+from meltscope.model.read.columns.layout import Composed, Layout, Mark, Quantity
 from meltscope.model.read.files.labels import first_rows, group_numbers, to_labels
 from meltscope.model.read.files.limits import InputLimits
 from meltscope.model.read.files.numbers import to_numbers, to_scores
@@ -71,13 +71,15 @@ def load_rows(layout: Layout, limits: InputLimits) -> Rows:
     named, counted, texts = _label_columns(layout), _count_columns(layout), _text_columns(layout)
     numeric = [*measured, *(name for names in counted.values() for name in names)]
     marking = [mark.column for mark in layout.marks] + [c.imputed for c in columns if c.imputed]
-    cells = sheet.load([*named.values(), *texts.values(), *numeric, *marking, *ions.needed(layout)])
+    parts = [*ions.needed(layout), *(c for each in layout.composed.values() for c in each.columns)]
+    cells = sheet.load([*named.values(), *texts.values(), *numeric, *marking, *parts])
     limits.check("values", len(cells[measured[0]]) * len(columns), sheet.name)
 
     def where(position: int) -> str:
         return f"{sheet.name}, row {position + sheet.first_row}"
 
     labels = pd.DataFrame({role: to_labels(cells[column]) for role, column in named.items()})
+    labels = labels.assign(**{role: _composed(c, cells) for role, c in layout.composed.items()})
     if "peptide" in labels:
         labels["peptide"] = ions.peptide_forms(labels["peptide"].array, layout.ions, cells)
     labels.index += sheet.first_row
@@ -119,6 +121,14 @@ def _label_columns(layout: Layout) -> dict[str, str]:
     return named | ({"fraction number": layout.fraction} if layout.fraction else {})
 
 
+def _composed(composed: Composed, cells: Cells) -> pd.Categorical:
+    parts = [to_labels(cells[column]) for column in composed.columns]
+    groups = group_numbers(*(part.codes for part in parts))
+    labels = map(composed.label, *(part[first_rows(groups)] for part in parts))
+    codes, names = pd.factorize(pd.Series(list(labels), dtype="str"))
+    return pd.Categorical.from_codes(codes[groups], names)
+
+
 def _count_columns(layout: Layout) -> dict[str, list[str]]:
     """For each count that all value columns have, its column for each of them."""
     columns = layout.quantities[0].columns
@@ -151,7 +161,7 @@ def _drop_imputed(values: np.ndarray, quantity: Quantity, cells: Cells) -> int:
     dropped = 0
     for own, column in zip(values.T, quantity.columns, strict=True):
         if column.imputed:
-            is_imputed = fits(to_labels(cells[column.imputed]), f"(?i:{TRUE}|imputed)")
+            is_imputed = fits(to_labels(cells[column.imputed]), f"(?i:{column.imputed_if})")
             dropped += int((~np.isnan(own[is_imputed])).sum())
             own[is_imputed] = np.nan
     return dropped

@@ -66,7 +66,8 @@ def make_plan(
     unmatched = next((each.problem for each in matches if each.problem), None)
     untied = {name: degrees for each in matches for name, degrees in each.untied.items()}
     unknown = samples[list(SAMPLE)].isna()
-    completed = complete(samples.assign(dose_is_named=False), sheets, reading)
+    are_named = sheets[0].layout.asks_dose_unit and not any("dose" in m.fields for m in matches)
+    completed = complete(samples.assign(dose_is_named=are_named), sheets, reading)
     guessed = unknown & completed.samples[list(SAMPLE)].fillna("").ne("")
     samples, notes = _with_spellings_merged(completed.samples)
     samples = with_plexes(with_repeated_injections(samples, sheets))

@@ -16,6 +16,7 @@ from meltscope.model.read.columns.temperatures import (
     NO_SAMPLE,
     temperatures_in,
 )
+from meltscope.model.read.columns.units import unit_column, with_unit
 from meltscope.model.read.design.edits import LEFT_OUT
 from meltscope.model.read.design.guess import ONE_CONDITION, TOKEN, Names
 from meltscope.model.read.design.samples import OPTIONAL_FIELDS, SAMPLE, parsed
@@ -24,6 +25,7 @@ from meltscope.model.read.files.numbers import MISSING, is_number
 from meltscope.model.read.files.sheet import Sheet
 from meltscope.model.read.vendors.generic import VALUES, common_roles
 from meltscope.model.read.vendors.recognise import columns_of
+from meltscope.model.read.vendors.sdrf import as_design
 
 # `name` is a sample sheet's own word for a sample, which may be a file, a column or a run.
 KEYS = {
@@ -60,6 +62,7 @@ class DesignSheet:
 
 
 def is_design(sheet: Sheet) -> bool:
+    sheet = as_design(sheet)
     found = _roles(sheet)
     # A design may number its runs' fractions, while a table of data may hold the soluble fraction.
     values = set(columns_named(sheet, VALUES)) - {sheet.find("fraction")}
@@ -73,6 +76,7 @@ def is_design(sheet: Sheet) -> bool:
 
 
 def read_design(sheet: Sheet) -> DesignSheet:
+    sheet = as_design(sheet)
     found = _roles(sheet)
     channels = _channels(sheet, found)
     fields = {*SAMPLE, *OPTIONAL_FIELDS, "left_out"}
@@ -81,6 +85,8 @@ def read_design(sheet: Sheet) -> DesignSheet:
             f"{sheet.name} is not a design, which has the columns file, column, condition, "
             f"replicate, and temperature or dose. {columns_of(sheet)}"
         )
+    if "dose" in found and (units := unit_column(sheet, found["dose"])):
+        found["unit"] = units
     cells = sheet.load([*found.values(), *channels])
     named = found | {channel: channel for channel in channels}
     rows = pd.DataFrame({key: to_labels(cells[name]) for key, name in named.items()}).astype("str")
@@ -90,6 +96,8 @@ def read_design(sheet: Sheet) -> DesignSheet:
     if rows.empty:
         raise InputError(f"{sheet.name} has a header but no rows.")
     log = next(filter(None, rows.pop("log")), None) if "log" in rows else None
+    if "unit" in rows:
+        rows["dose"] = list(map(with_unit, rows["dose"], rows.pop("unit")))
     if channels:
         rows = _by_channel(rows, channels)
     elif "dose" in rows and not _gives_doses(rows, found["dose"]):

@@ -8,6 +8,7 @@ from meltscope.model.read.columns.layout import Layout
 from meltscope.model.read.columns.wide import named_as_samples, numeric_columns, quantities_among
 from meltscope.model.read.files.sheet import Sheet
 from meltscope.model.read.vendors import (
+    alphadia,
     diann,
     fragpipe,
     generic,
@@ -16,6 +17,7 @@ from meltscope.model.read.vendors import (
     msstats,
     proteome_discoverer,
     responses,
+    sage,
     spectronaut,
     stacked,
     tidy,
@@ -29,8 +31,12 @@ _READERS = (
     responses.read_tpp2d,
     responses.read_tpmap,
     responses.read_imprints,
+    responses.read_minecetsa,
+    responses.read_curvecurator,
     msstats.read_tmt,
     msstats.read_label_free,
+    alphadia.read,
+    sage.read,
     spectronaut.read,
     diann.read,
     fragpipe.read_tmt_integrator,
@@ -58,7 +64,8 @@ def recognise(sheet: Sheet, columns: dict[str, str]) -> Layout:
     kept = {
         role: found[role] for role in found if role != "value" and columns.get(role) != NO_COLUMN
     }
-    return replace(layout, roles=kept)
+    composed = {role: each for role, each in layout.composed.items() if role not in columns}
+    return replace(layout, roles=kept, composed=composed)
 
 
 def known_source(sheet: Sheet) -> Layout | None:

@@ -312,6 +312,36 @@ def diann_report(table):
     return {"report.tsv": pd.DataFrame(report)}
 
 
+def alphadia(table):
+    rows = in_halves(table)
+    report = {
+        "raw.name": rows["sample"],
+        "precursor.sequence": rows["peptide"],
+        "precursor.charge": 2,
+        "precursor.channel": 0,
+        "precursor.intensity": rows["value"],
+        "pg.name": rows["protein"],
+        "pg.genes": "G",
+        "pg.intensity": 2 * rows["value"],
+    }
+    return {"precursors.tsv": pd.DataFrame(report)}
+
+
+def sage(table):
+    spread = wide(table, "{sample}.mzML.gz") / 2
+    scores = {"q_value": 0.001, "score": 0.9, "spectral_angle": 0.95}
+    rows = [beside(spread, peptide="AAK", charge=z, proteins=..., **scores) for z in (2, 3)]
+    return {"lfq.tsv": pd.concat(rows)}
+
+
+def minecetsa(table):
+    rows = [
+        beside(wide(own, "{temperature:g}"), id=..., condition=run.replace("_", "."))
+        for run, own in runs(table)
+    ]
+    return {"scaled.txt": pd.concat(rows).assign(sumUniPeps=5, sumPSMs=20, countNum=10)}
+
+
 def spectronaut_long(table):
     rows = in_halves(table)
     report = {
@@ -352,5 +382,5 @@ EXPORTS = (
     *(discoverer_proteins, discoverer_spectra, maxquant_tmt, maxquant_from_zero),
     *(maxquant_label_free, fragpipe, tmt_integrator, diann_matrix, diann_report),
     *(spectronaut_long, spectronaut_pivot, msstats, msstats_label_free),
-    *(fragpipe_spectra, maxquant_evidence, discoverer_label_free),
+    *(fragpipe_spectra, maxquant_evidence, discoverer_label_free, alphadia, sage, minecetsa),
 )
