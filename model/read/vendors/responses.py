@@ -93,9 +93,9 @@ def read_imprints(sheet: Sheet) -> Layout | None:
 
 def read_minecetsa(sheet: Sheet) -> Layout | None:
     """A row per ID and run. The headers are the doses, or else the temperatures."""
-    found = roles(sheet, id="id", condition="condition", peptides="sumunipeps", spectra="sumpsms")
+    found = roles(sheet, condition="condition", peptides="sumunipeps", spectra="sumpsms")
     ratios = by_sample(sheet, _STEP)
-    if len(found) < 4 or len(ratios) < 3:
+    if len(found) < 3 or len(ratios) < 3:
         return None
     steps = {each.sample: each.sample.lower().replace("e.", "e-") for each in ratios}
     field = "dose" if is_dilution(list(steps.values())) else "temperature"
@@ -115,7 +115,7 @@ def read_minecetsa(sheet: Sheet) -> Layout | None:
     return Layout(
         "mineCETSA's table",
         sheet,
-        found | common_roles(sheet, ["description", "replicate"]),
+        found | common_roles(sheet, ["id", "description", "replicate"]),
         quantities,
         composed=_condition_and_replicate(sheet, found["condition"]),
         asks_dose_unit=True,

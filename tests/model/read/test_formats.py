@@ -46,6 +46,12 @@ def test_minecetsa_takes_its_doses_from_a_design(tmp_path):
     assert sorted(set(experiment.measurements["dose"])) == [0, 1, 2, 4, 8]
 
 
+def test_minecetsas_layout_holds_if_its_ids_are_renamed(tmp_path):
+    table = minecetsa(RATIOS).rename(columns={"id": "Entry"})
+    experiment = read(tmp_path, table, columns=[("id", "Entry")], dose_unit="uM")
+    assert values(experiment) == pytest.approx(values(RATIOS))
+
+
 def test_ones_under_the_highest_dose_are_no_vehicle(tmp_path):
     ratios = SERIES.assign(value=SERIES["value"] / CURVES.transform("last"))
     table = minecetsa(ratios).iloc[:, ::-1]
