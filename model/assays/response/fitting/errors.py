@@ -18,6 +18,9 @@ from meltscope.model.stats.linear_models import SumOfSquares
 from meltscope.model.stats.variances import VariancePrior
 
 _RESPONSE_SD, _NO_SD = 1.5, 1e-6
+# The share of a profile's cost that counts where no response competes with it. With all of it, too
+# few IDs are found to have a sensitive range. Chosen on simulations.
+_COST_IN_LEARNING = 0.3
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,10 @@ class ErrorFit:
         for each in scales[: None if self._random else 1]:
             fit = self._fit(self._linear, each[None], self._wide)
             within = fit.log_evidence(prior, fit.sds.shape[1])
-            without = fit.log_evidence(prior, self._random) if model.design.has_doses else within
+            if not model.design.has_doses:  # Its cells are free either way.
+                logs.append([within, within, 0 * within])
+                continue
+            without = fit.log_evidence(prior, self._random)
             gains = fit.log_gains[:, shared : self._random]
             cost = gains.sum(axis=1) / max(gains.shape[1], 1) * (model.height_columns.shape[1] - 1)
             logs.append([without, within, cost])
@@ -108,7 +114,7 @@ class ErrorFit:
     def log_evidence(self) -> np.ndarray:
         """(IDs, scales)"""
         without, within, cost = self._log_evidence
-        return np.where(self._responds[:, None], within, without - cost)
+        return np.where(self._responds[:, None], within, without - _COST_IN_LEARNING * cost)
 
     @cached_property
     def _likeliest(self) -> np.ndarray:
@@ -174,17 +180,13 @@ class ErrorFit:
 
 
 def _profiles(model: Model, data: Weighted) -> np.ndarray:
-    """(IDs, temperatures): the curve along which an ID's cultures differ most, with a largest size
-    of one. It is smoothed as a height of its size would be."""
+    """(IDs, temperatures): the curve along which an ID's cultures differ most, smoothed by the
+    kernel of the heights, with a largest size of one."""
     design, basis = model.design, model.height_columns
     changes = _within_blocks(model, data.values, data.weights) * (data.weights > 0)
     terms = Groups.of(design.cultures).sums(changes[:, :, None] * basis[design.steps])
-    squares, directions = (each[..., -1] for each in np.linalg.eigh(terms.mT @ terms))
-    variances = (basis**2).sum(axis=0)
-    noise = (data.weights > 0).sum(axis=1).clip(1) / data.weights.sum(axis=1).clip(_NO_SD)
-    signal = (squares / (variances**2).sum()).clip(_NO_SD)
-    profiles = directions / (variances + (noise / signal)[:, None]) @ basis.T
-    return profiles / np.abs(profiles).max(axis=1, keepdims=True).clip(_NO_SD)
+    profiles = np.linalg.eigh(terms.mT @ terms)[1][..., -1] @ basis.T
+    return profiles / np.abs(profiles).max(axis=1, keepdims=True)
 
 
 def _within_blocks(model: Model, values: np.ndarray, weights: np.ndarray) -> np.ndarray:

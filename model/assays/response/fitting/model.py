@@ -20,7 +20,7 @@ from meltscope.model.core.options import Options
 from meltscope.model.stats.variances import VariancePrior
 
 # An ID's random terms and factors are so many times the usual size. With several temperatures it
-# may instead have a sensitive range, in which each culture departs by an amount of this SD in log2.
+# may also have a sensitive range, in which each culture departs by an amount of this SD in log2.
 # The last column is how common each is taken to be, where IDs are too few to learn from.
 _SCALES = np.array(
     [
@@ -30,8 +30,8 @@ _SCALES = np.array(
         [4, 0, 0.08],
         [8, 0, 0.02],
         [1, 0.1, 0.1],
-        [1, 0.25, 0.03],
-        [1, 0.6, 0.01],
+        [2.5, 0.25, 0.03],
+        [6, 0.6, 0.01],
     ]
 )
 # These too hold where IDs are few, and are where learning starts.
