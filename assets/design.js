@@ -3,6 +3,7 @@
 (() => {
   const dash = (window.dash_clientside ??= {});
   const LEFT_OUT = "yes";
+  const STEPS = ["temperature", "dose"];
   const grid = () => window.dash_ag_grid.getApi("design");
   const isTyping = () => grid().getEditingCells().length > 0;
   const inGrid = ({ target }) => target.closest?.("#design") && !isTyping();
@@ -23,7 +24,7 @@
       api.addEventListener("cellValueChanged", ({ data, rowIndex, colDef: { field }, oldValue }) => {
         const value = (data[field] ?? "").trim();
         data[field] = oldValue;
-        write([[rowIndex, field, value]]);
+        write(listIn(field, value).map((each, i) => [rowIndex + i, field, each]));
       });
     }
     return states.get(api);
@@ -155,13 +156,21 @@
     undo: () => write(state().history.pop() ?? [], false),
   };
 
+  // "37, 40, 43" is three steps, while "37,5" and "10 µM" are one each.
+  function listIn(field, text) {
+    if (!STEPS.includes(field)) return [text];
+    const items = text.trim().replace(/[,;]$/, "").split(/\s*;\s*|\s*,\s+|(?<=[\dCM])\s+(?=[1-9]|0(?!\d))/);
+    const isGrouped = /^\d{1,3}(,000){2,}/.test(text);
+    return items.length === 1 && items[0].split(",").length > 2 && !isGrouped ? items[0].split(",") : items;
+  }
+
   // A block that is smaller than the selection is repeated to fill it.
   function paste(text) {
     const block = text.replace(/(\r\n|\r|\n)$/, "").split(/\r\n|\r|\n/).map((line) => line.split("\t"));
     const { rows, fields } = selection();
     if (!rows.length) return;
-    const isRowOfSteps = block.length === 1 && ["temperature", "dose"].includes(fields[0]);
-    const lines = isRowOfSteps ? block[0].map((cell) => [cell]) : block;
+    const isRowOfSteps = block.length === 1 && STEPS.includes(fields[0]);
+    const lines = isRowOfSteps ? block[0].flatMap((cell) => listIn(fields[0], cell)).map((cell) => [cell]) : block;
     const targets = shownFields().slice(shownFields().indexOf(fields[0]));
     const last = rows[0] + Math.max(rows.length, lines.length) - 1;
     const cells = span(rows[0], last).flatMap((row, i) =>

@@ -70,12 +70,24 @@
     return send("POST", `${root}upload/${dataset}`);
   }
 
+  // Each becomes a data set of its own, and one that is refused does not stop the others.
+  async function sendArchives(root, chosen) {
+    const refusals = [];
+    for (const { file } of chosen) {
+      await put(`${root}archive`, file).catch((error) => refusals.push(`${file.name}: ${error.message}`));
+    }
+    if (!refusals.length) return { several: true };
+    const others = refusals.length < chosen.length ? " Reload the list of data sets to see the others." : "";
+    throw new Refusal(refusals.join(" ") + others);
+  }
+
   function sendAs(kind, { upload: root, dataset }, chosen) {
     if (!chosen.length) throw new Refusal("There is no file in that.");
     const { file } = chosen[0];
     if (kind === "design") return put(`${root}upload/${dataset}/design/${encodeURIComponent(file.name)}`, file);
-    const isArchive = chosen.length === 1 && file.name.toLowerCase().endsWith(".meltscope");
-    return isArchive ? put(`${root}archive`, file) : sendTables(root, dataset, chosen);
+    const areArchives = chosen.every((each) => each.file.name.toLowerCase().endsWith(".meltscope"));
+    if (!areArchives) return sendTables(root, dataset, chosen);
+    return chosen.length === 1 ? put(`${root}archive`, file) : sendArchives(root, chosen);
   }
 
   // `finding` gives { file, folders } for each file.
@@ -86,10 +98,11 @@
     dash.shell.dismiss();
     try {
       const chosen = (await finding).filter(({ file, folders }) => !isHidden(file, folders));
-      const { dataset } = await sendAs(kind, target, chosen);
+      const { dataset, several } = await sendAs(kind, target, chosen);
       const isStillThere = zone() && zone().dataset.dataset === target.dataset;
       const tab = dataset === target.dataset ? "/design" : "";
       if (dataset && isStillThere) dash.shell.go(`${target.upload}data/${dataset}${tab}`);
+      if (several && isStillThere) dash.shell.go(`${target.upload}data`);
     } catch (error) {
       show("");
       dash.shell.notify(error.message);

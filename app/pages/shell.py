@@ -129,7 +129,7 @@ def _content(address: Address, query: Query) -> Any:
     selection = Selection.asked_for(analysis, query)
     query = {**query, "selection": asdict(selection)}
     return [
-        *notices.above_results(analysis, status),
+        *notices.above_results(address.dataset, analysis, status),
         ANALYSIS_TABS[address.tab][1](analysis, query),
         tour.layout(analysis, query.get("tour", address.tour)),
         *filters.stores(analysis, selection),
@@ -141,7 +141,8 @@ def _top_bar(address: Address) -> list[Any]:
     if not (dataset := address.dataset):
         return bar
     bar.append(html.Span(dataset.name, className="crumb clip", title=dataset.name))
-    if dataset.simulated:
+    shown = address.analysis
+    if dataset.was_simulated(shown.record.experiment) if shown else dataset.simulated:
         bar.append(html.Span("simulated data", className="badge"))
     open_tabs = DATASET_TABS if dataset.ready else {"design": DATASET_TABS["design"]}
     steps = {tab: (label, dataset_url(dataset.id, tab)) for tab, (label, _) in open_tabs.items()}

@@ -103,7 +103,12 @@ def _finished(analysis: Analysis) -> FinishedAnalysis:
     title = f"{dataset.name}, {analysis.name}"
     command, biology = command_of(analysis), biology_of(analysis)
     return FinishedAnalysis(
-        analysis.experiment, result_of(analysis), command, title, dataset.simulated, biology
+        analysis.experiment,
+        result_of(analysis),
+        command,
+        title,
+        dataset.was_simulated(analysis.record.experiment),
+        biology,
     )
 
 

@@ -58,7 +58,7 @@ def paper_figure(dataset: str, analysis: str, kind: str, format: str) -> Respons
         ids = ids_named([names] if isinstance(names, str) else names, result.fits)
     elif selection.is_filtered:
         ids = selection.ids(result)[: MOST_PROTEINS if kind == "panel" else None]
-    simulated = Dataset(opened.path.parents[1]).simulated
+    simulated = Dataset(opened.path.parents[1]).was_simulated(opened.record.experiment)
     figures = PaperFigures(result, comparison, _paper(asked), simulated)
     if kind == "volcano":
         return _attachment(figures.volcano(ids, asked.get("effect")), format)

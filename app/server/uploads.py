@@ -13,6 +13,7 @@ from werkzeug.utils import secure_filename
 from meltscope.app.server import pieces
 from meltscope.app.store import archive
 from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.demos import DEMOS
 from meltscope.app.store.inputs import check_file_name
 from meltscope.app.store.limits import in_words
 from meltscope.app.store.workspace import current_workspace
@@ -56,6 +57,11 @@ def begin() -> dict[str, Any]:
     except msgspec.ValidationError:
         raise InputError("Choose at least one file.") from None
     workspace, files = current_workspace(), announcement.files
+    for file in files:
+        if file.name.lower().endswith(archive.SUFFIX):
+            raise InputError(
+                f"{file.name} is a whole data set. Drop it without other kinds of file."
+            )
     dataset = workspace.dataset(announcement.dataset) if announcement.dataset else None
     _check_limits([file.size for file in files])
     present = _sizes(dataset) if dataset else {}
@@ -69,6 +75,8 @@ def begin() -> dict[str, Any]:
     dataset = dataset or workspace.create_dataset(name)
     if not dataset.ready and [dataset.name] == [Path(each).stem for each in present]:
         dataset.rename(name)  # Its one file, perhaps a sample sheet, was not enough.
+    if present and dataset.simulated and dataset.name in (demo.name for demo in DEMOS.values()):
+        dataset.rename(_dataset_name(files, arriving))  # It is about to be a demo no longer.
     dataset.await_files(names)
     return {"dataset": dataset.id, "names": names}
 

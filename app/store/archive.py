@@ -28,7 +28,7 @@ from meltscope.model.read.choices import Reading
 
 SUFFIX = ".meltscope"
 _MEMBER = re.compile(
-    rf"record\.json|(uploads|sets)/(?P<upload>.+)|experiments/{ID_PATTERN}\.zip"
+    rf"record\.json|(uploads|sets|design)/(?P<upload>.+)|experiments/{ID_PATTERN}\.zip"
     rf"|runs/{ID_PATTERN}/(record\.json|result\.zip)"
 )
 _LARGEST_RECORD = 20_000_000
@@ -49,6 +49,7 @@ def _exported_files(dataset: Dataset) -> list[Path]:
     return [
         *(path / formats.RECORD for path in (dataset.path, *(each.path for each in analyses))),
         *dataset.files,
+        *filter(None, [dataset.design_file]),
         *dataset.set_files,
         *(experiment_path(dataset.path, version) for version in sorted(filter(None, versions))),
         *(analysis.result_path for analysis in analyses if analysis.has_result),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from meltscope.app.store import storage
 from meltscope.app.store.analysis import ANALYSES_FOLDER, Analysis, Job
+from meltscope.app.store.edits import is_same_design
 from meltscope.app.store.inputs import Inputs
 from meltscope.app.store.records import AnalysisRecord
 from meltscope.app.store.stored import checked_name
@@ -51,6 +52,15 @@ class Dataset(Inputs):
             name = checked_name(name or self._take_default_name())
             record = AnalysisRecord(name=name, options=options, submission_key=key, **inherited)
             return Analysis.create(self.path / ANALYSES_FOLDER / storage.new_id(), record)
+
+    def is_current(self, analysis: Analysis) -> bool:
+        """Whether a new analysis would be given the same values under the same design."""
+        version = self.record.experiment
+        if version is None or version == analysis.record.experiment:
+            return version is not None
+        then, now = analysis.experiment, self.experiment
+        is_same = then.assay == now.assay and is_same_design(then.design, now.design)
+        return is_same and then.measurements.equals(now.measurements)
 
     def _submitted(self, key: str, options: Options, experiment: str) -> Analysis | None:
         submission = (key, options, experiment)

@@ -1,13 +1,16 @@
 """What has been entered in the design editor but not yet confirmed, and who entered it last."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import pandas as pd
 
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import DESIGN_COLUMNS
+
+if TYPE_CHECKING:  # The readers are loaded on first use.
+    from meltscope.model.read.draft import Draft
 
 ROW_KEY = ("file", "column", "run")
 EDITABLE = tuple(name for name in DESIGN_COLUMNS if name not in ROW_KEY)
@@ -41,10 +44,6 @@ class Edits:
         latest = {(cell.row, cell.field): cell for cell in (*self.cells, *cells)}
         return replace(self, cells=tuple(latest.values()))
 
-    def over(self, cells: Iterable[Cell]) -> Self:
-        """With these cells too, where it has none of its own."""
-        return replace(self, cells=tuple(cells)).with_cells(self.cells)
-
 
 @dataclass(frozen=True)
 class Revision:
@@ -77,14 +76,21 @@ def row_keys(design: pd.DataFrame) -> list[tuple[str, str, str]]:
     return list(design.reindex(columns=list(ROW_KEY)).itertuples(index=False, name=None))
 
 
-def cells_of(design: pd.DataFrame, fields: Sequence[str] = EDITABLE) -> list[Cell]:
-    """Those that say something. An empty temperature does: it leaves its column out."""
+def carried_over(confirmed: pd.DataFrame, draft: "Draft", newer: Collection[str]) -> list[Cell]:
+    """The cells of a confirmed design that hold in a draft: all but what a `newer` file states."""
+    stated = dict(zip(row_keys(draft.design), draft.stated_by.to_dict("records"), strict=True))
     return [
         Cell(*key, name, value)
-        for name in design.columns.intersection(list(fields))
-        for key, value in zip(row_keys(design), design[name], strict=True)
-        if value or name == "temperature"
+        for name in confirmed.columns.intersection(list(EDITABLE))
+        for key, value in zip(row_keys(confirmed), confirmed[name], strict=True)
+        if key in stated and not is_in_files(stated[key][name], newer)
+        if value or name != "plex"  # An empty plex is left to the files.
     ]
+
+
+def is_in_files(sheet: str, files: Collection[str]) -> bool:
+    """A worksheet is named after its file, as in `book.xlsx [Design]`."""
+    return any(sheet == file or sheet.startswith(f"{file} [") for file in files)
 
 
 def differing_cells(design: pd.DataFrame, other: pd.DataFrame) -> list[Cell]:
@@ -95,6 +101,15 @@ def differing_cells(design: pd.DataFrame, other: pd.DataFrame) -> list[Cell]:
         for key, value, others in zip(row_keys(design), design[name], other[name], strict=True)
         if value != others
     ]
+
+
+def is_same_design(one: pd.DataFrame, other: pd.DataFrame) -> bool:
+    """In whatever order their rows are."""
+    first, second = (
+        set(each.reindex(columns=list(DESIGN_COLUMNS), fill_value="").itertuples(index=False))
+        for each in (one, other)
+    )
+    return first == second
 
 
 def with_cells(design: pd.DataFrame, cells: Iterable[Cell]) -> pd.DataFrame:

@@ -1,4 +1,17 @@
-"""A data set's uploaded files, their design with any edits to it, and what they are read into."""
+"""A data set's uploaded files, their design, and what they are read into.
+
+One design is in force: the record's `design` with its `choices`, or without one, what the files
+give. Only confirming replaces it. It outlives any change of the files.
+
+The editor shows a proposal. Each of these overrides those before it:
+
+1. what the files give or suggest;
+2. the design in force;
+3. what a newer file states: a loaded design file, or a file that has arrived since;
+4. what has been entered.
+
+Confirming puts the proposal in force. Discarding drops 3 and 4.
+"""
 
 import shutil
 import threading
@@ -6,23 +19,60 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from meltscope.app.store import formats, storage
 from meltscope.app.store.analysis import TaskOwner, experiment_path
-from meltscope.app.store.edits import Edits, Revision, StaleWindow, Window, cells_of
+from meltscope.app.store.edits import (
+    Cell,
+    Edits,
+    Revision,
+    StaleWindow,
+    Window,
+    carried_over,
+    is_in_files,
+    is_same_design,
+    row_keys,
+    with_cells,
+)
 from meltscope.app.store.records import DatasetRecord, DesignTable, Summary
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.experiment import DESIGN_COLUMNS, Experiment
 from meltscope.model.core.names import listed
+from meltscope.model.read.choices import Reading
 from meltscope.model.read.design.edits import with_left_out
 from meltscope.model.read.files.limits import LIMITS, InputLimits
 
+if TYPE_CHECKING:  # The readers are loaded on first use.
+    from meltscope.model.read.draft import Draft
+
+Design = Path | pd.DataFrame | None
 DesignAndChoices = tuple[pd.DataFrame | None, dict[str, Any]]
 
 _reading = threading.BoundedSemaphore(2)  # A large file takes gigabytes while it is read.
+_drafting = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What the editor shows before anything is entered: a draft, with `kept` laid over it.
+
+    start: the loaded design file, or else the confirmed design while the files are the same.
+    kept: the cells of the design in force that still hold, unless it is itself the start.
+    rivals: two design sheets that disagree, while the user has to choose between them.
+    """
+
+    start: Design
+    draft: "Draft"
+    kept: list[Cell] = field(default_factory=list)
+    rivals: tuple[str, ...] = ()
+
+    @property
+    def design(self) -> pd.DataFrame:
+        return with_cells(self.draft.design, self.kept)
 
 
 @dataclass(frozen=True)
@@ -52,8 +102,14 @@ class Inputs(TaskOwner[DatasetRecord]):
         check_file_name(name)
         with self._locked():
             self._forget_reading(awaited=self.record.awaited)
+            if self.files:
+                self._end_simulation()
             source.replace(self.path / "uploads" / name)
-            self.update(awaited=tuple(each for each in self.record.awaited if each != name))
+            record = self.record
+            self.update(
+                awaited=tuple(each for each in record.awaited if each != name),
+                new_files=tuple(sorted({*record.new_files, name})),
+            )
 
     def remove_file(self, name: str) -> None:
         """If the file is awaited it is given up, and one that it was to replace stays."""
@@ -63,23 +119,31 @@ class Inputs(TaskOwner[DatasetRecord]):
             self._forget_reading(awaited=awaited - {name})
             if name not in awaited:
                 (self.path / "uploads" / name).unlink(missing_ok=True)
+                if not self.files:
+                    self._end_simulation()
 
     def _forget_reading(self, awaited: Iterable[str]) -> None:
-        """The files change. A confirmed design lives on as edits, for the rows that remain."""
-        record, (design, edits) = self.record, self.being_edited()
-        if isinstance(design, pd.DataFrame):
-            edits = edits.over(cells_of(design))
+        """The files change. The design in force stays, spelled out for each of their columns."""
+        was_ready, (design, choices) = self.ready, self.confirmed()
+        if was_ready and design is not None and not set(DESIGN_COLUMNS) <= set(design):
+            design = self.experiment.design
         self._replace_experiment(
             None,
             summary=Summary(),
-            design=None,
-            choices={},
-            edits=None if edits == Edits() else edits,
+            design=DesignTable.of(design),
+            choices=choices,
             awaited=tuple(sorted(awaited)),
         )
-        if record.experiment:
-            versions = (path.stem for path in (self.path / "experiments").glob("*.zip"))
-            self.update(of_earlier_files=tuple(sorted(versions)))
+        if was_ready:
+            self.update(of_earlier_files=self._versions())
+
+    def _versions(self) -> tuple[str, ...]:
+        return tuple(sorted(path.stem for path in (self.path / "experiments").glob("*.zip")))
+
+    def _end_simulation(self) -> None:
+        """A demo gets files of the user's. Its earlier analyses are still of simulated data."""
+        if self.simulated:
+            self.update(simulated=False, simulated_experiments=self._versions())
 
     @property
     def design_file(self) -> Path | None:
@@ -112,13 +176,34 @@ class Inputs(TaskOwner[DatasetRecord]):
             return with_left_out(self.experiment.design, leave_out), choices
         return self.design, choices
 
-    def being_edited(self) -> tuple[Path | pd.DataFrame | None, Edits]:
-        """The design that the editor starts from, and what is laid over it."""
-        design, choices = self.confirmed()
-        edits = self.record.edits or Edits(choices=choices)
-        if (file := self.design_file) is None:
-            return design, edits
-        return file, edits if design is None else edits.over(cells_of(design, ["left_out"]))
+    @property
+    def edits(self) -> Edits:
+        """Until something is entered, they hold only the choices in force."""
+        return self.record.edits or Edits(choices=self.confirmed()[1])
+
+    def proposal(self, choices: dict[str, Any]) -> Proposal:
+        confirmed, file = self.confirmed()[0], self.design_file
+        start: Design = file or (confirmed if self.ready else None)
+        draft = _draft(self, start, choices)
+        rivals = draft.disagreement.names if draft.disagreement else ()
+        if confirmed is None or start is confirmed:
+            return Proposal(start, draft, rivals=rivals)
+        newer = [*self.record.new_files, *([file.name] if file else [])]
+        if not (file or any(is_in_files(sheet, newer) for sheet in draft.sheets)):
+            rivals = ()  # The design in force has settled that.
+            draft = self._with_columns_of(confirmed, draft, choices)
+        return Proposal(start, draft, carried_over(confirmed, draft, newer), rivals)
+
+    def _with_columns_of(
+        self, design: pd.DataFrame, draft: "Draft", choices: dict[str, Any]
+    ) -> "Draft":
+        """A design may have chosen other columns than the files' usual quantity."""
+        present = design[design["file"].isin(draft.design.get("file", []))]
+        rows = set(row_keys(present))
+        if not rows or rows & set(row_keys(draft.design)):
+            return draft
+        named = _draft(self, present, choices)
+        return named if rows & set(row_keys(named.design)) else draft
 
     @contextmanager
     def editing(self, window: Window) -> Iterator[None]:
@@ -138,12 +223,16 @@ class Inputs(TaskOwner[DatasetRecord]):
 
     def discard_edits(self) -> None:
         with self._locked():
-            self.update(edits=None)
+            self.update(edits=None, new_files=())
             self.remove_design_file()
 
     @property
     def simulated(self) -> bool:
         return self.record.simulated
+
+    def was_simulated(self, experiment: str) -> bool:
+        """Of any experiment that it has had."""
+        return self.simulated or experiment in self.record.simulated_experiments
 
     @property
     def ready(self) -> bool:
@@ -180,10 +269,21 @@ class Inputs(TaskOwner[DatasetRecord]):
         self.save_experiment(experiment, design=stored, choices=choices)
 
     def read_unless_edited(self) -> None:
-        """After the files have changed. If they cannot be read, `problem` says why."""
+        """After the files have changed, unless there is something to confirm.
+
+        If they cannot be read, `problem` says why.
+        """
         with self._locked(), suppress(InputError):
-            if not (self.ready or self.has_edits):
+            if not (self.ready or self.has_edits) and self._is_design_unchanged():
                 self.read(self.design, **self.choices)
+                self.update(new_files=())
+
+    def _is_design_unchanged(self) -> bool:
+        """Whether the files have the confirmed design's columns, and say nothing new about them."""
+        if (confirmed := self.design) is None:
+            return True
+        proposal = self.proposal(self.choices)
+        return not proposal.rivals and is_same_design(proposal.design, confirmed)
 
     def read_files(self, design: pd.DataFrame | None, choices: dict[str, Any]) -> Experiment:
         from meltscope.model.read.load import read_experiment
@@ -231,6 +331,21 @@ class Inputs(TaskOwner[DatasetRecord]):
             "files": tuple(file.name for file in self.files),
             "points": record.summary.points,
         }
+
+
+def _draft_key(inputs: Inputs, design: Design, choices: dict[str, Any]) -> str:
+    paths = [*inputs.files, design] if isinstance(design, Path) else inputs.files
+    table = None if isinstance(design, Path) else DesignTable.of(design)
+    versions = [(str(path), path.stat().st_ino, path.stat().st_mtime_ns) for path in paths]
+    return formats.as_json([versions, table, choices])
+
+
+@cached(LRUCache(8), key=_draft_key, condition=threading.Condition())
+def _draft(inputs: Inputs, design: Design, choices: dict[str, Any]) -> "Draft":
+    from meltscope.model.read.draft import make_draft
+
+    with _drafting:
+        return make_draft(inputs.files, design, Reading(**choices), inputs.limits)
 
 
 def is_file_name(name: str) -> bool:

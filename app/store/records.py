@@ -71,6 +71,8 @@ class DatasetRecord(Record):
     last_analysis_number: int = 0  # Never falls, so that a default name is not given twice.
     awaited: tuple[str, ...] = ()  # Files whose upload has begun but not ended.
     of_earlier_files: tuple[Id, ...] = ()  # Experiments that today's files would not give again.
+    new_files: tuple[str, ...] = ()  # Added or replaced since the design was confirmed.
+    simulated_experiments: tuple[Id, ...] = ()  # Read before a demo was given other files.
     edits: Edits | None = None
     revision: Revision = field(default_factory=Revision)
 

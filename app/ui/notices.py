@@ -1,5 +1,6 @@
-"""What every page of an analysis says about it: that it is waiting, has stopped, or is a swap."""
+"""What every page of an analysis says about it: that it is waiting, stopped, outdated or a swap."""
 
+from contextlib import suppress
 from typing import Any
 
 from dash import Input, State, callback, html
@@ -7,6 +8,8 @@ from dash import Input, State, callback, html
 from meltscope.app.jobs import client as jobs
 from meltscope.app.jobs.status import Status
 from meltscope.app.store.analysis import Analysis
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.formats import Unreadable
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar
 from meltscope.app.ui.navigation import Route, dataset_url, open_dataset, refresh, result_of
@@ -32,8 +35,11 @@ def waiting_page(analysis: Analysis, status: Status) -> html.Div:
     )
 
 
-def above_results(analysis: Analysis, status: Status) -> list[html.Div]:
+def above_results(dataset: Dataset, analysis: Analysis, status: Status) -> list[html.Div]:
     notices = []
+    with suppress(Unreadable):  # Damage to the data set must not hide a sound result.
+        if not dataset.is_current(analysis):
+            notices.append(_outdated(dataset, analysis))
     if analysis.options.swap:
         names = comparison_names(analysis.result) if analysis.result else []
         whose = f" The curves are always those of {names[0]}." if names[1:] else ""
@@ -46,6 +52,17 @@ def above_results(analysis: Analysis, status: Status) -> list[html.Div]:
         text = f"This analysis has fits but no tests. {status.error or 'It was cancelled.'}"
         notices.append(ui.notice(ui.row(text, *_ways_on(analysis, "small")), kind="warning"))
     return notices
+
+
+def _outdated(dataset: Dataset, analysis: Analysis) -> html.Div:
+    has_other_files = analysis.record.experiment in dataset.record.of_earlier_files
+    changed = "The files have changed" if has_other_files else "The design has changed"
+    lead = html.Strong("This analysis does not use the current design. ")
+    text = f"{changed} since. Any fit that is started from this page keeps the earlier design."
+    onward = "Fit with the current design" if dataset.ready else "Open the design"
+    go = ui.link_button(onward, dataset_url(dataset.id, like=analysis.id), "small")
+    line = html.Div([html.Span([lead, text]), go], className="finding")
+    return ui.notice(line, kind="warning")
 
 
 def chance_warning(assay: AssayName, *more: Any) -> html.Div:

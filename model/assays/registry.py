@@ -23,8 +23,12 @@ def assay_of(data: Experiment | Result) -> Assay:
 
 def title_of(data: Experiment | Result) -> str:
     """What the field calls such an experiment."""
-    is_2d = data.assay == "dose" and data.samples["temperature"].nunique() > 1
-    return "2D-TPP" if is_2d else assay_of(data).title
+    return title_by_design(data.assay, data.samples["temperature"])
+
+
+def title_by_design(assay: AssayName, degrees: pd.Series) -> str:
+    """`degrees` has each sample's temperature, or NaN."""
+    return "2D-TPP" if assay == "dose" and degrees.nunique() > 1 else ASSAYS[assay].title
 
 
 def findings_of(experiment: Experiment, options: Options) -> tuple[Finding, ...]:

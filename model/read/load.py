@@ -23,6 +23,7 @@ from meltscope.model.read.design.edits import (
 from meltscope.model.read.design.plan import Plan, make_plan
 from meltscope.model.read.design.plexes import curves_span_plexes, share_a_scale
 from meltscope.model.read.design.sheets import DesignSheet, is_design, read_design
+from meltscope.model.read.design_files import checked_against
 from meltscope.model.read.files.containers import Opened, frame_sheet, open_files
 from meltscope.model.read.files.limits import LIMITS, InputLimits
 from meltscope.model.read.points.assembly import assemble
@@ -89,6 +90,7 @@ def load(sources: Sources, limits: InputLimits) -> Loaded:
     numbered = [with_numbered_replicates(rows) for rows in sheets]
     sheets = [new or rows for new, rows in zip(numbered, sheets, strict=True)]
     plan = make_plan(sheets, sources.designs, sources.reading, limits)
+    plan = checked_against(plan, sources.designs)
     if (other := sources.across_plexes()) and curves_span_plexes(plan.samples):
         return load(other, limits)
     notes = sources.notes

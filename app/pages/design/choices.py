@@ -8,7 +8,8 @@ from typing import Any
 from dash import html
 
 from meltscope.app.ui import components as ui
-from meltscope.model.assays.registry import ASSAYS
+from meltscope.model.assays.registry import title_by_design
+from meltscope.model.core.experiment import degrees_of, is_point
 from meltscope.model.read.choices import ROLES, Reading
 from meltscope.model.read.draft import Draft
 from meltscope.model.read.vendors.recognise import NO_COLUMN
@@ -81,8 +82,10 @@ def controls(draft: Draft, reading: Reading) -> html.Section:
 
 
 def guessed_assay(draft: Draft, reading: Reading) -> str:
-    is_known = reading.assay == "auto" and not (draft.problem or draft.design.empty)
-    return f"By the design: {ASSAYS[draft.assay].title.lower()}." if is_known else ""
+    if reading.assay != "auto" or draft.problem or draft.disagreement or draft.design.empty:
+        return ""
+    title = title_by_design(draft.assay, degrees_of(draft.design[is_point(draft.design)]))
+    return f"By the design: {title[0].lower()}{title[1:]}."
 
 
 def tie_options(ties: Sequence[Sequence[str]]) -> dict[str, str]:

@@ -1,59 +1,79 @@
-"""A data set's design as the editor shows it: what the files give, with the edits laid over it."""
+"""A data set's design as the editor shows it: the store's proposal, with the edits over it."""
 
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from operator import itemgetter
 from typing import Any, Self
 
 import pandas as pd
-from cachetools import LRUCache, cached
 
 from meltscope.app.store.dataset import Dataset
-from meltscope.app.store.edits import Cell, Edits, row_keys, with_cells
-from meltscope.app.store.formats import as_json
-from meltscope.app.store.records import DesignTable
+from meltscope.app.store.edits import Cell, Edits, carried_over, row_keys, with_cells
+from meltscope.app.store.inputs import Proposal
 from meltscope.model.core.conditions import CONTROL_WORDS
+from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import DESIGN_COLUMNS, NO_TEMPERATURE
-from meltscope.model.read.choices import Reading
+from meltscope.model.read.columns.doses import parse_dose
+from meltscope.model.read.columns.temperatures import parse_temperature
 from meltscope.model.read.design.samples import has_degrees
-from meltscope.model.read.draft import Draft, make_draft
-from meltscope.model.read.load import Design, open_design
+from meltscope.model.read.draft import Draft
 
 MOST_ROWS = 5000
 _USUAL_IDLE_SHARE = 0.25  # Of the columns: references, carriers and empty channels.
-_drafting = threading.Lock()  # A large file takes gigabytes while it is open.
+_PARSERS: dict[str, Callable[[str], str]] = {"temperature": parse_temperature, "dose": parse_dose}
 
 
 @dataclass(frozen=True)
 class Edited:
-    """start: the confirmed design or a loaded design file, if any, which `draft` was made with."""
-
     dataset: Dataset
-    start: Design
     edits: Edits
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
-        return cls(dataset, *dataset.being_edited())
+        return cls(dataset, dataset.edits)
 
     @cached_property
+    def proposal(self) -> Proposal:
+        return self.dataset.proposal(self.edits.choices)
+
+    @property
     def draft(self) -> Draft:
-        return _draft(self.dataset, self.start, self.edits.choices)
+        return self.proposal.draft
 
     @cached_property
     def design(self) -> pd.DataFrame:
-        """With the columns of `Draft.design`. What has been entered is no longer a guess."""
+        """With the columns of `Draft.design`. What was entered or confirmed is no guess."""
         design = self.draft.design
         if design.empty:
             return design
-        entered = {(cell.row, cell.field) for cell in self.edits.cells}
+        cells = [*self.proposal.kept, *self.edits.cells]
+        known = {(cell.row, cell.field) for cell in cells}
         guessed = [
-            [name for name in names if (key, name) not in entered]
+            [name for name in names if (key, name) not in known]
             for key, names in zip(row_keys(design), design["guessed"], strict=True)
         ]
-        return with_cells(design, self.edits.cells).assign(guessed=guessed)
+        return with_cells(design, cells).assign(guessed=guessed)
+
+    def overruling(self) -> list[str]:
+        """The newer files that change cells of the confirmed design."""
+        confirmed, design = self.dataset.confirmed()[0], self.proposal.design
+        if confirmed is None or design.empty or isinstance(self.proposal.start, pd.DataFrame):
+            return []
+        differs = design != with_cells(design, carried_over(confirmed, self.draft, newer=()))
+        return sorted(set(self.draft.stated_by.where(differs, "").to_numpy().ravel()) - {""})
+
+    def faults(self) -> list[str]:
+        """Entered temperatures and doses that cannot be read, in the order of their rows."""
+        numbers = {key: number for number, key in enumerate(row_keys(self.design), start=2)}
+        found = []
+        for cell in self.edits.cells:
+            if cell.row in numbers and cell.field in _PARSERS:
+                try:
+                    _PARSERS[cell.field](cell.value)
+                except InputError as error:
+                    found.append((numbers[cell.row], error))
+        return [f"Row {number}: {error}" for number, error in sorted(found, key=itemgetter(0))]
 
     @property
     def may_be_mended(self) -> bool:
@@ -76,12 +96,16 @@ class Edited:
             for row, sample in _samples(self.draft.design).items()
             if sample in columns
         }
-        moved = [c._replace(column=renamed[c.row]) for c in edits.cells if c.row in renamed]
+        moved = [
+            cell._replace(column=renamed[cell.row])
+            for cell in (*self.proposal.kept, *edits.cells)
+            if renamed.get(cell.row, cell.column) != cell.column
+        ]
         return replace(self, edits=edits.with_cells(moved))
 
     def overriding(self) -> list[Cell]:
         """Entries that contradict what a file states."""
-        if isinstance(self.start, pd.DataFrame):
+        if isinstance(self.proposal.start, pd.DataFrame):
             return []
         design = self.draft.design
         rows = dict(zip(row_keys(design), design.to_dict("records"), strict=True))
@@ -112,18 +136,22 @@ class Edited:
         in_file = is_idle.groupby(design["file"]).transform("all")
         are_many = (is_idle & is_named).mean() > _USUAL_IDLE_SHARE
         is_dropped = is_idle & (in_file | (is_named & (in_replicate | are_many)))
-        if isinstance(self.start, pd.DataFrame):  # Those have been agreed to.
+        if isinstance(self.proposal.start, pd.DataFrame):  # Those have been agreed to.
             is_dropped &= self.draft.design[self.step] != ""
+        agreed = {c.row for c in self.proposal.kept if c.field == self.step and not c.value}
+        is_dropped &= pd.Series([key not in agreed for key in row_keys(design)], design.index)
         return design[is_dropped]
 
     def to_confirm(self) -> tuple[pd.DataFrame | None, dict[str, Any]]:
         """The design and the choices. One that is too long to edit stays with its files."""
+        if faults := self.faults():
+            raise InputError(faults[0])
         choices = self.edits.choices
-        if isinstance(self.start, Path):
-            sheets = open_design(self.start, self.dataset.limits)
-            if log := next((sheet.log for sheet in sheets if sheet.log), None):
-                choices = {"log": log} | choices
-        is_untouched = self.start is None and not (self.edits.cells or self.draft.questions)
+        if self.draft.log != "auto":  # A sheet's word on it must outlive the sheet.
+            choices = {"log": self.draft.log} | choices
+        is_untouched = self.proposal.start is None and not (
+            self.edits.cells or self.proposal.kept or self.draft.questions
+        )
         if self.design.empty or (is_untouched and len(self.design) > MOST_ROWS):
             return self.dataset.design, choices
         return self.design[list(DESIGN_COLUMNS)], choices
@@ -135,15 +163,3 @@ def _samples(design: pd.DataFrame) -> dict[tuple[str, str, str], tuple[str, ...]
     is_clear = ~samples.duplicated(keep=False)
     names = samples[is_clear].itertuples(index=False, name=None)
     return dict(zip(row_keys(design[is_clear]), names, strict=True))
-
-
-def _identity(dataset: Dataset, design: Design, choices: dict[str, Any]) -> str:
-    paths = [*dataset.files, design] if isinstance(design, Path) else dataset.files
-    table = None if isinstance(design, Path) else DesignTable.of(design)
-    return as_json([[(str(path), path.stat().st_mtime_ns) for path in paths], table, choices])
-
-
-@cached(LRUCache(8), key=_identity, condition=threading.Condition())
-def _draft(dataset: Dataset, design: Design, choices: dict[str, Any]) -> Draft:
-    with _drafting:
-        return make_draft(dataset.files, design, Reading(**choices), dataset.limits)

@@ -19,7 +19,8 @@ _PADDING_PIXELS = 24
 _NARROWEST_FIELD_PIXELS, _WIDEST_FIELD_PIXELS = 100, 220
 _SPARE_FIELD_PIXELS = 76  # With more, "More columns" would push the condition off a laptop.
 _PLEX_PIXELS = 110  # Its name is often a file's, which has a column of its own.
-_GRID_PIXELS = 900  # On a laptop, beside the rows' numbers.
+_GRID_PIXELS = 800  # In a window of 1280 pixels, beside the rows' numbers.
+_NARROWEST_NAME_PIXELS = 70
 _WORDS = re.compile(r"[^\W_]+|[\W_]")
 
 
@@ -139,7 +140,8 @@ def _name_column(name: str, shown: pd.Series) -> dict[str, Any]:
         "colId": name,
         "headerName": name.capitalize(),
         "flex": pixels,
-        "minWidth": pixels,
+        # The column tells a row from its neighbours, so the file and the run give way to it.
+        "minWidth": pixels if name == "column" else min(pixels, _NARROWEST_NAME_PIXELS),
         "tooltipField": name,
         "cellClass": "given",
     }
@@ -181,10 +183,27 @@ def _shown_names(design: pd.DataFrame) -> dict[str, pd.Series]:
     room = _GRID_PIXELS - sum(_field_pixels(name, design) for name in needed)
     telling = [name for name in ROW_KEY if name == "column" or design[name].nunique() > 1]
     shown = {name: design[name] for name in telling}
-    for name in sorted(shown, key=lambda name: name == "column"):
-        if sum(_pixels(each, *names) for each, names in shown.items()) > room:
-            shown[name] = _shortened(shown[name])
+    for shorten in (_shortened, _beginnings):
+        for name in sorted(shown, key=lambda name: name == "column"):
+            if sum(_pixels(each, *names) for each, names in shown.items()) > room:
+                shown[name] = shorten(shown[name])
     return shown
+
+
+def _beginnings(names: pd.Series) -> pd.Series:
+    """As few of their first words as tell them apart."""
+    words = {name: _WORDS.findall(name) for name in names.unique()}
+    if len(words) < 2:
+        return names
+    count = 1
+    while len({tuple(each[:count]) for each in words.values()}) < len(words):
+        count += 1
+    return names.map(
+        {
+            name: "".join(each[:count]) + ("…" if each[count:] else "")
+            for name, each in words.items()
+        }
+    )
 
 
 def _shortened(names: pd.Series) -> pd.Series:

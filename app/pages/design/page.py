@@ -162,6 +162,8 @@ def download(edited: Edited) -> Notices:
 
 @_on_request("confirm", busy=True)
 def confirm(edited: Edited) -> Notices:
+    if rivals := status.which_holds(edited):
+        return [status.line("Answer this first.", kind="error"), rivals]
     dropped = edited.dropped()
     return _confirmed(edited) if dropped.empty else [status.before_dropping(dropped, edited.step)]
 

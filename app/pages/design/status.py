@@ -12,6 +12,7 @@ from meltscope.app.store.edits import StaleWindow
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import dataset_url
 from meltscope.model.core.names import counted, listed
+from meltscope.model.read.design_files import missing_files
 from meltscope.model.read.questions import CHOICES, Question
 
 _ANSWERS = {"none": "No logarithm", "uM": "µM", "melting": "Melting curves", "ratio": "Ratio assay"}
@@ -38,14 +39,73 @@ def notices(edited: Edited) -> list[html.Div]:
             "Add the missing files, or remove them from the list."
         )
         return [line(text, kind="error")]
+    if rivals := which_holds(edited):
+        return [rivals, _in_force(edited)]
     # Until its files are named, a config's answers are not in, so the guesses mean nothing.
     questions = [] if edited.draft.untied else edited.draft.questions
-    found = [_problem(edited), *map(question, questions), _overriding(edited)]
-    return [each for each in found if each is not None] or [_next_step(edited)]
+    found = [_faults(edited), _problem(edited), *map(question, questions), _overriding(edited)]
+    lines = [each for each in found if each is not None] or [_next_step(edited)]
+    return [*lines, _in_force(edited)]
+
+
+def _in_force(edited: Edited) -> html.Div:
+    """Which design a fit would use now, and what the grid is made of."""
+    dataset, cells = edited.dataset, edited.edits.cells
+    is_confirmed, newer = dataset.confirmed()[0] is not None, edited.overruling()
+    base = "the confirmed design" if is_confirmed else "what the files give"
+    if file := dataset.design_file:
+        newer = [file.name]
+    additions = [f"the values of {listed(newer, 2)}"] if newer else []
+    if cells:
+        additions.append(f"{counted(len(cells), 'cell')} entered here")
+    if edited.edits.choices != dataset.confirmed()[1]:
+        additions.append("other choices for reading")
+    text = [
+        html.Strong("In use: "),
+        f"{base}. " if dataset.ready else "no design, until you confirm one. ",
+        html.Strong("Shown below: "),
+        f"{base}, with {listed(additions)}." if additions else f"{base}.",
+    ]
+    can_discard = dataset.has_edits or (is_confirmed and (newer or edited.proposal.rivals))
+    sure = ui.data(confirm=f"Go back to {base}? What was entered since is lost.")
+    discard = [action("Discard changes", "discard", **sure)] if can_discard else []
+    return html.Div([html.Span(text), *discard], className="finding in-force")
+
+
+def which_holds(edited: Edited) -> html.Div | None:
+    """A sheet can be chosen if its rival is a file that holds nothing else."""
+    rivals, disagreement = edited.proposal.rivals, edited.draft.disagreement
+    if not (rivals and disagreement):
+        return None
+    files = {file.name for file in edited.dataset.files}
+    answers = [
+        action(
+            f"Use {kept}",
+            "remove",
+            value=other,
+            **ui.data(confirm=f"Use “{kept}”, and remove “{other}” from this data set?"),
+        )
+        for kept, other in (rivals, rivals[::-1])
+        if other in files
+    ]
+    otherwise = "" if len(answers) == len(rivals) else " You can load it as a design file."
+    offers = html.Div(answers, className="offers")
+    return ui.notice(disagreement.question + otherwise, offers, kind="warning")
+
+
+def _faults(edited: Edited) -> html.Div | None:
+    if not (faults := edited.faults()):
+        return None
+    more = f" {counted(len(faults), 'cell')} cannot be read." if len(faults) > 1 else ""
+    return line(faults[0] + more, kind="error")
 
 
 def _problem(edited: Edited) -> html.Div | None:
     dataset, draft, design = edited.dataset, edited.draft, edited.design
+    if draft.untied and not draft.free_files:
+        them = "it" if len(draft.untied) == 1 else "them"
+        advice = f"Add {them} under Files, or confirm the design without {them}."
+        return line(f"{missing_files(list(draft.untied))} {advice}", kind="warning")
     if draft.untied and (offer := _offer_files(edited)):
         return offer
     if draft.lacks_temperatures and (design[["temperature", "dose"]] == "").all(axis=None):
@@ -63,10 +123,9 @@ def _problem(edited: Edited) -> html.Div | None:
 
 def _offer_files(edited: Edited) -> html.Div | None:
     """For the first experiment of a config that names no file: the files, or plexes, still free."""
-    design, ties = edited.design, edited.edits.choices.get("experiments", [])
+    ties = edited.edits.choices.get("experiments", [])
     name, degrees = next(iter(edited.draft.untied.items()))
-    every = design["file" if design["file"].nunique() > 1 else "plex"].unique()
-    free = [each for each in every if each and each not in dict(ties).values()]
+    free = list(filter(None, edited.draft.free_files))
     if not 0 < len(free) <= _MOST_OFFERED:
         return None
     others = [tie for tie in ties if tie[0] != name]
@@ -97,15 +156,15 @@ def _next_step(edited: Edited) -> html.Div:
     dataset, design = edited.dataset, edited.design
     if len(design) > MOST_ROWS:
         return line(f"Above {MOST_ROWS:,} rows, the design is changed in a design file.")
-    sure = ui.data(confirm="Discard what was entered here? This cannot be undone.")
-    discard = [action("Discard changes", "discard", **sure)] if dataset.has_edits else []
     if design["guessed"].map(len).any():
         text = "The shaded cells were guessed from names. Check them, then confirm the design."
-        return line(text, *discard, kind="warning")
+        return line(text, kind="warning")
     if dataset.has_edits:
-        return line("Your changes are kept. They count once you confirm the design.", *discard)
+        return line("Your changes are kept. They count once you confirm the design.")
     if dataset.ready:
         return line("This design is in use.", kind="good")
+    if dataset.design is not None:
+        return line("The files have changed. Check the design, then confirm it.", kind="warning")
     return line("Check the design, then confirm it.")
 
 

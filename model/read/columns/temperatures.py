@@ -15,7 +15,7 @@ _BRIDGES = "bridge|ref|reference|pool(ed)?|norm|irs"
 _SPARES = "carrier|boost(er)?|empty|blank|unused"
 BRIDGE_NAME = re.compile(rf"(?<![a-z])({_BRIDGES})(?![a-z])", re.IGNORECASE)
 NO_SAMPLE = re.compile(rf"(?<![a-z])({_BRIDGES}|{_SPARES})(?![a-z])", re.IGNORECASE)
-_UNIT = r"\s*(?:[°º˚o]\s*C?|℃|deg(?:rees?)?\s*C?|\.?C(?:elsius)?)(?![a-z])"
+_UNIT = r"\s*(?:[°º˚]\s*C?|o\s*C|℃|deg(?:rees?)?\s*C?|\.?C(?:elsius)?)(?![a-z])"
 _CELL = re.compile(rf"[TX]?\s*(\d+(?:[.,]\d*)?(?:e[+-]?\d+)?)(?:{_UNIT}(?:\.\d+)?)?", re.IGNORECASE)
 _WITH_UNIT = re.compile(rf"(?<![\d.,])(\d\d(?:[.,p]\d)?){_UNIT}", re.IGNORECASE)
 # 37.5 is tried as a decimal first, then as 37 and 5, and last 37_5 as a decimal.

@@ -6,14 +6,18 @@ import json
 import pandas as pd
 import pytest
 
-from meltscope.app.pages.design import grid, remedies, status
+from meltscope.app.pages.design import choices, grid, remedies, status
 from meltscope.app.pages.design.edited import Edited
 from meltscope.app.store import archive
 from meltscope.app.store.edits import Cell, Revision, StaleWindow, Window, row_keys
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import DESIGN_COLUMNS
 from meltscope.model.core.findings import Finding
+from meltscope.model.core.options import Options
+from meltscope.model.read.choices import Reading
 from meltscope.model.simulate import TEMPERATURES
 from tests.app.pages.editor import TABLE, without_design
-from tests.app.running import add_dataset
+from tests.app.running import add_dataset, csv_bytes
 from tests.model.read import exports
 from tests.model.read.exports import BY_CHANNEL, points, write
 
@@ -61,16 +65,62 @@ def test_a_window_is_stale_once_another_has_made_a_change(plexes):
             pass
 
 
-def test_a_corrected_sheet_is_not_overridden_in_silence(plexes):
+def test_a_corrected_sheet_overrides_what_it_states_and_nothing_else(plexes):
     add_sheet(plexes, BY_CHANNEL.replace(67, 76))
+    for row in range(10):
+        enter(plexes, row, "replicate", "7")
     plexes.confirm(*Edited.of(plexes).to_confirm())
     add_sheet(plexes, BY_CHANNEL)
     plexes.read_unless_edited()
     assert not plexes.ready
-    assert "overrides the files in 4 cells" in said(plexes)
-    plexes.discard_edits()
+    assert "the confirmed design, with the values of sheet.csv" in said(plexes)
+    plexes.confirm(*Edited.of(plexes).to_confirm())
+    first = (TABLE["condition"] == "DMSO") & (TABLE["replicate"] == "1")
+    renamed = TABLE.assign(replicate=TABLE["replicate"].mask(first, "7"))
+    assert points(plexes.experiment) == points(renamed)
+
+
+def test_an_entry_does_not_override_a_sheet_in_silence(plexes):
+    enter(plexes, 0, "temperature", "76")
+    add_sheet(plexes, BY_CHANNEL)
+    assert "overrides the files in 1 cell" in said(plexes)
+
+
+def test_the_columns_that_a_design_chose_outlive_another_file(plexes):
+    add_sheet(plexes, BY_CHANNEL)
+    design = plexes.proposal({"quantity": "Abundances (Normalized)"}).design
+    plexes.confirm(design[list(DESIGN_COLUMNS)], {})
+    plexes.remove_file("sheet.csv")
     plexes.read_unless_edited()
-    assert points(plexes.experiment) == points(TABLE)
+    assert points(plexes.experiment) == points(TABLE.assign(value=3 * TABLE["value"]))
+
+
+@pytest.mark.parametrize(("field", "value"), [("temperature", "4O"), ("dose", "1O")])
+def test_a_letter_for_a_digit_is_told_at_once(plexes, field, value):
+    add_sheet(plexes, BY_CHANNEL)
+    enter(plexes, 3, field, value)
+    assert f"Row 5: the {field} is “{value}”" in said(plexes)
+    with pytest.raises(InputError, match=value):
+        plexes.confirm(*Edited.of(plexes).to_confirm())
+
+
+def test_an_analysis_is_current_until_its_design_or_values_change(workspace):
+    dataset = add_dataset(workspace, TABLE)
+    analysis = dataset.new_analysis(Options())
+    dataset.confirm(*Edited.of(dataset).to_confirm())
+    assert dataset.is_current(analysis)
+    for mark, is_current in (("yes", False), ("", True)):
+        enter(dataset, 1, "left_out", mark)
+        dataset.confirm(*Edited.of(dataset).to_confirm())
+        assert dataset.is_current(dataset.new_analysis(Options(), like=analysis)) == is_current
+    dataset.add_file("table.csv", io.BytesIO(csv_bytes(TABLE.assign(value=2 * TABLE["value"]))))
+    dataset.read_unless_edited()
+    assert dataset.ready and not dataset.is_current(analysis)
+
+
+def test_the_hint_names_2d_tpp(workspace):
+    draft = Edited.of(workspace.demo_dataset("2d")).draft
+    assert choices.guessed_assay(draft, Reading()) == "By the design: 2D-TPP."
 
 
 def test_a_mistyped_name_is_told_until_its_row_is_entered(plexes):

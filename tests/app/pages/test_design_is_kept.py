@@ -3,6 +3,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
+from meltscope.app.store import archive
 from meltscope.model.read.load import read_experiment
 from meltscope.model.simulate import TEMPERATURES
 from tests.app.pages.editor import (
@@ -18,9 +19,9 @@ from tests.app.pages.editor import (
     upload,
     without_design,
 )
-from tests.app.pages.live import assert_accessible, watched_page
+from tests.app.pages.live import address, assert_accessible, watched_page
 from tests.model.read import exports
-from tests.model.read.exports import points, write
+from tests.model.read.exports import BY_CHANNEL, points, write
 
 BACKWARDS = "\n".join(COLUMN.split()[::-1])
 
@@ -145,3 +146,53 @@ def test_folders_are_read_and_files_can_be_changed(page, server, tmp_path):
     expect(page.locator("#design-files li")).to_have_count(4)
     last = (TABLE["condition"] == "drug") & (TABLE["replicate"] == "2")
     assert points(confirm(page, server)) == points(TABLE[~last])
+
+
+def test_lists_typing_errors_and_rival_sheets_in_a_narrow_window(page, server, tmp_path):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    tables = without_design(exports.discoverer_proteins).items()
+    long = "_Exploris480_FAIMS_TMT10_K562_intact_cells_merged_results_"
+    files = {f"{name[:-4]}{long}{name}": table for name, table in tables}
+    upload(page, write(tmp_path, files))
+    enter(page, 0, "temperature", ", ".join(BACKWARDS.split()))
+    expect(cell(page, 9, "temperature")).to_have_text("37")
+    name, first_field = (cell(page, 0, each).bounding_box() for each in ("column", "condition"))
+    assert name["x"] + name["width"] <= first_field["x"] + 1
+    enter(page, 0, "temperature", "37,5;4O")
+    expect(cell(page, 0, "temperature")).to_have_text("37,5")
+    expect(status(page)).to_contain_text("Row 3: the temperature is “4O”")
+    page.on("dialog", lambda dialog: dialog.accept())
+    press(page, "Discard changes")
+    expect(cell(page, 0, "temperature")).to_be_empty()
+
+    sheets = {"samples.csv": BY_CHANNEL.replace(67, 76), "samples (1).csv": BY_CHANNEL}
+    choose_files(page, "Add or replace files", write(tmp_path, sheets))
+    expect(status(page)).to_contain_text("Which holds?")
+    press(page, "Confirm design")
+    expect(status(page)).to_contain_text("Answer this first")
+    assert_accessible(page)
+    press(page, "Use samples (1).csv")
+    expect(cell(page, 0, "temperature")).to_have_text("67")
+    assert sorted(set(confirm(page, server).samples["temperature"])) == list(TEMPERATURES)
+
+
+def test_an_analysis_says_that_its_design_is_not_the_current_one(page, server):
+    analysis = server.add_small_analysis(TABLE)
+    dataset = server.workspace.dataset(analysis.dataset_id)
+    dataset.read(leave_out=[["DMSO", "1", "41"]])
+    page.goto(address(analysis))
+    expect(page.locator("#page")).to_contain_text("does not use the current design")
+    page.get_by_role("link", name="Fit with the current design").click()
+    expect(page.locator(".notes")).to_contain_text("Left out as asked")
+
+
+def test_exports_that_are_dropped_together_each_become_a_data_set(page, server, tmp_path):
+    exported = {
+        f"{name}.meltscope": b"".join(archive.exported(server.add_dataset(TABLE, name)))
+        for name in ("First export", "Second export")
+    }
+    before = len(server.workspace.datasets())
+    upload(page, write(tmp_path, exported))
+    for name in ("First export", "Second export"):
+        expect(page.locator(".stored", has_text=name)).to_have_count(2)
+    assert len(server.workspace.datasets()) == before + 2

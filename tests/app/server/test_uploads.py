@@ -148,3 +148,21 @@ def test_a_design_file_may_be_large_and_must_be_a_design(client, workspace):
     refusal = client.put(f"/upload/{dataset.id}/design/data.csv", data=CONTENT).json
     assert "data.csv is not a design" in refusal["error"]
     assert dataset.design_file.name == "large.csv"
+
+
+def test_an_exported_data_set_is_not_taken_for_a_table(client, workspace):
+    assert "whole data set" in announce(client, "a.csv", "b.meltscope")["error"]
+    assert workspace.datasets() == []
+
+
+def test_a_demo_that_is_given_files_is_simulated_no_longer(client, workspace):
+    demo = workspace.demo_dataset()
+    earlier = demo.new_analysis(Options())
+    announce(client, "K562.csv", dataset=demo.id)
+    client.put(f"/upload/{demo.id}/K562.csv", data=CONTENT)
+    demo.remove_file("simulated.csv")
+    demo.read_unless_edited()
+    assert (demo.name, demo.simulated) == ("K562", False)
+    assert demo.was_simulated(earlier.record.experiment)
+    assert not demo.was_simulated(demo.record.experiment)
+    assert workspace.demo_dataset() != demo
