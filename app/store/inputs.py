@@ -19,7 +19,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 from cachetools import LRUCache, cached
@@ -49,7 +49,7 @@ from meltscope.model.read.files.limits import LIMITS, InputLimits
 if TYPE_CHECKING:  # The readers are loaded on first use.
     from meltscope.model.read.draft import Draft
 
-Design = Path | pd.DataFrame | None
+Design: TypeAlias = Path | pd.DataFrame | None
 DesignAndChoices = tuple[pd.DataFrame | None, dict[str, Any]]
 
 _reading = threading.BoundedSemaphore(2)  # A large file takes gigabytes while it is read.
@@ -62,6 +62,7 @@ class Proposal:
 
     start: the loaded design file, or else the confirmed design while the files are the same.
     kept: the cells of the design in force that still hold, unless it is itself the start.
+    has_newer_sheet: whether a design sheet has come since the design in force was confirmed.
     rivals: two design sheets that disagree, while the user has to choose between them.
     """
 
@@ -69,6 +70,7 @@ class Proposal:
     draft: "Draft"
     kept: list[Cell] = field(default_factory=list)
     rivals: tuple[str, ...] = ()
+    has_newer_sheet: bool = False
 
     @property
     def design(self) -> pd.DataFrame:
@@ -189,16 +191,19 @@ class Inputs(TaskOwner[DatasetRecord]):
         if confirmed is None or start is confirmed:
             return Proposal(start, draft, rivals=rivals)
         newer = [*self.record.new_files, *([file.name] if file else [])]
-        if not (file or any(is_in_files(sheet, newer) for sheet in draft.sheets)):
+        has_newer_sheet = bool(file) or any(is_in_files(sheet, newer) for sheet in draft.sheets)
+        if not has_newer_sheet:
             rivals = ()  # The design in force has settled that.
             draft = self._with_columns_of(confirmed, draft, choices)
-        return Proposal(start, draft, carried_over(confirmed, draft, newer), rivals)
+        kept = carried_over(confirmed, draft, newer)
+        return Proposal(start, draft, kept, rivals, has_newer_sheet)
 
     def _with_columns_of(
         self, design: pd.DataFrame, draft: "Draft", choices: dict[str, Any]
     ) -> "Draft":
         """A design may have chosen other columns than the files' usual quantity."""
-        present = design[design["file"].isin(draft.design.get("file", []))]
+        files = {file for file, _, _ in row_keys(draft.design)}
+        present = design.loc[[file in files for file, _, _ in row_keys(design)]]
         rows = set(row_keys(present))
         if not rows or rows & set(row_keys(draft.design)):
             return draft
@@ -276,14 +281,15 @@ class Inputs(TaskOwner[DatasetRecord]):
         with self._locked(), suppress(InputError):
             if not (self.ready or self.has_edits) and self._is_design_unchanged():
                 self.read(self.design, **self.choices)
-                self.update(new_files=())
 
     def _is_design_unchanged(self) -> bool:
         """Whether the files have the confirmed design's columns, and say nothing new about them."""
         if (confirmed := self.design) is None:
             return True
         proposal = self.proposal(self.choices)
-        return not proposal.rivals and is_same_design(proposal.design, confirmed)
+        if proposal.has_newer_sheet and (proposal.rivals or proposal.draft.problem):
+            return False
+        return is_same_design(proposal.design, confirmed)
 
     def read_files(self, design: pd.DataFrame | None, choices: dict[str, Any]) -> Experiment:
         from meltscope.model.read.load import read_experiment
@@ -303,7 +309,7 @@ class Inputs(TaskOwner[DatasetRecord]):
         """Analyses made earlier keep the experiment that they were fitted to."""
         version = storage.new_id()
         formats.write_bundle(experiment_path(self.path, version), experiment)
-        self._replace_experiment(version, summary=Summary.of(experiment), **changes)
+        self._replace_experiment(version, summary=Summary.of(experiment), new_files=(), **changes)
 
     def _replace_experiment(self, version: str | None, **changes: Any) -> None:
         with self._locked():

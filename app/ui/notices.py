@@ -55,10 +55,8 @@ def above_results(dataset: Dataset, analysis: Analysis, status: Status) -> list[
 
 
 def _outdated(dataset: Dataset, analysis: Analysis) -> html.Div:
-    has_other_files = analysis.record.experiment in dataset.record.of_earlier_files
-    changed = "The files have changed" if has_other_files else "The design has changed"
-    lead = html.Strong("This analysis does not use the current design. ")
-    text = f"{changed} since. Any fit that is started from this page keeps the earlier design."
+    lead = html.Strong("This analysis does not use the current design and files. ")
+    text = "A fit that is started from this page keeps the earlier ones."
     onward = "Fit with the current design" if dataset.ready else "Open the design"
     go = ui.link_button(onward, dataset_url(dataset.id, like=analysis.id), "small")
     line = html.Div([html.Span([lead, text]), go], className="finding")

@@ -63,6 +63,12 @@ class Edited:
         differs = design != with_cells(design, carried_over(confirmed, self.draft, newer=()))
         return sorted(set(self.draft.stated_by.where(differs, "").to_numpy().ravel()) - {""})
 
+    def new_rows(self) -> int:
+        """How many the files have gained since the design was confirmed."""
+        if self.dataset.ready or (confirmed := self.dataset.design) is None:
+            return 0
+        return len(set(row_keys(self.design)) - set(row_keys(confirmed)))
+
     def faults(self) -> list[str]:
         """Entered temperatures and doses that cannot be read, in the order of their rows."""
         numbers = {key: number for number, key in enumerate(row_keys(self.design), start=2)}
@@ -79,6 +85,8 @@ class Edited:
     def may_be_mended(self) -> bool:
         """Whether entries may have met the draft's problem. Confirming will tell."""
         if self.design.equals(self.draft.design):
+            return False
+        if self.proposal.has_newer_sheet and not self.edits.cells:
             return False
         was_entered_since = self.dataset.record.revision.number > 0
         is_complete = self.dataset.design_file is None and (self.design[self.step] != "").all()

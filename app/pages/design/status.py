@@ -56,17 +56,20 @@ def _in_force(edited: Edited) -> html.Div:
     if file := dataset.design_file:
         newer = [file.name]
     additions = [f"the values of {listed(newer, 2)}"] if newer else []
+    if added := edited.new_rows():
+        additions.append(counted(added, "new column"))
     if cells:
         additions.append(f"{counted(len(cells), 'cell')} entered here")
     if edited.edits.choices != dataset.confirmed()[1]:
         additions.append("other choices for reading")
-    text = [
+    plain = "the same" if dataset.ready else base
+    text: list[Any] = [
         html.Strong("In use: "),
         f"{base}. " if dataset.ready else "no design, until you confirm one. ",
         html.Strong("Shown below: "),
-        f"{base}, with {listed(additions)}." if additions else f"{base}.",
+        f"{base}, with {listed(additions)}." if additions else f"{plain}.",
     ]
-    can_discard = dataset.has_edits or (is_confirmed and (newer or edited.proposal.rivals))
+    can_discard = dataset.has_edits or newer or edited.proposal.has_newer_sheet
     sure = ui.data(confirm=f"Go back to {base}? What was entered since is lost.")
     discard = [action("Discard changes", "discard", **sure)] if can_discard else []
     return html.Div([html.Span(text), *discard], className="finding in-force")
@@ -122,16 +125,27 @@ def _problem(edited: Edited) -> html.Div | None:
 
 
 def _offer_files(edited: Edited) -> html.Div | None:
-    """For the first experiment of a config that names no file: the files, or plexes, still free."""
-    ties = edited.edits.choices.get("experiments", [])
-    name, degrees = next(iter(edited.draft.untied.items()))
-    free = list(filter(None, edited.draft.free_files))
+    """Ties an experiment of a config that names no file to a file, or plex, that is still free."""
+    untied, free = edited.draft.untied, list(filter(None, edited.draft.free_files))
     if not 0 < len(free) <= _MOST_OFFERED:
         return None
-    others = [tie for tie in ties if tie[0] != name]
-    buttons = [action(each, "tie", value=json.dumps([*others, [name, each]])) for each in free]
-    at = f", at {listed(degrees)} °C" if degrees else ""
-    text = f"The config does not name its files. Which holds {name}{at}?"
+    names = {
+        name: f"{name}, at {listed(degrees)} °C" if degrees else name
+        for name, degrees in untied.items()
+    }
+    if len(untied) > len(free):  # Asked by experiment, the question might have no right answer.
+        lead = f"A file seems to be missing: the config has {counted(len(untied), 'experiment')}"
+        text = f"{lead} left for {counted(len(free), 'file')}. Which is in {free[0]}?"
+        offers = {label: (name, free[0]) for name, label in names.items()}
+    else:
+        first = next(iter(untied))
+        text = f"The config does not name its files. Which holds {names[first]}?"
+        offers = {file: (first, file) for file in free}
+    ties = dict(edited.edits.choices.get("experiments", []))
+    buttons = [
+        action(label, "tie", value=json.dumps(list((ties | {name: file}).items())))
+        for label, (name, file) in offers.items()
+    ]
     return ui.notice(html.Strong(text), html.Div(buttons, className="offers"), kind="warning")
 
 

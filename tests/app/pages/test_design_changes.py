@@ -80,6 +80,26 @@ def test_a_corrected_sheet_overrides_what_it_states_and_nothing_else(plexes):
     assert points(plexes.experiment) == points(renamed)
 
 
+@pytest.mark.parametrize(
+    "faulty", [BY_CHANNEL.replace("131", "1311"), BY_CHANNEL.replace(67, 1311)]
+)
+def test_a_faulty_new_sheet_is_told_and_costs_nothing(plexes, faulty):
+    add_sheet(plexes, BY_CHANNEL)
+    plexes.confirm(*Edited.of(plexes).to_confirm())
+    add_sheet(plexes, faulty)
+    plexes.read_unless_edited()
+    assert "1311" in said(plexes) and "Discard changes" in said(plexes)
+    plexes.discard_edits()
+    plexes.read_unless_edited()
+    assert points(plexes.experiment) == points(TABLE)
+
+
+def test_with_fewer_files_than_experiments_each_file_is_asked_about(plexes):
+    degrees = dict(zip(BY_CHANNEL["column"], BY_CHANNEL["temperature"], strict=True))
+    add_sheet(plexes, pd.DataFrame({"Experiment": [f"X{each}" for each in range(5)], **degrees}))
+    assert f"5 experiments left for 4 files. Which is in {plexes.files[0].name}?" in said(plexes)
+
+
 def test_an_entry_does_not_override_a_sheet_in_silence(plexes):
     enter(plexes, 0, "temperature", "76")
     add_sheet(plexes, BY_CHANNEL)

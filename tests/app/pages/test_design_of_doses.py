@@ -25,7 +25,7 @@ def test_a_configs_experiments_are_tied_to_files(page, server, tmp_path):
     for experiment, file in (("X1, at 42 and 46.5 °C", "drug_1"), ("X2", "drug_2")):
         expect(status(page)).to_contain_text(f"Which holds {experiment}")
         status(page).get_by_role("button", name=file).click()
-    expect(page.locator("#read-guessed-assay")).to_contain_text("dose series")
+    expect(page.locator("#read-guessed-assay")).to_contain_text("2D-TPP")
     assert_accessible(page)
     assert values(confirm(page, server)) == values(TWO_D)
     plotted(page, "quality-medians", "drug")
