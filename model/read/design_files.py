@@ -35,8 +35,7 @@ def checked_against(plan: Plan, designs: Sequence[DesignSheet]) -> Plan:
             if difference := _difference(plan.samples, *stated):
                 raise DesignsDisagree((one.name, other.name), difference)
     if plan.untied and not free_files(plan, designs):
-        advice = "Add the missing file, or take its row out of the config."
-        return replace(plan, unmatched=f"{missing_files(list(plan.untied))} {advice}")
+        return replace(plan, unmatched=_on_missing_files(list(plan.untied), designs))
     return plan
 
 
@@ -53,10 +52,16 @@ def free_files(plan: Plan, designs: Sequence[DesignSheet]) -> list[str]:
     return [place for place in places.unique() if place not in taken]
 
 
-def missing_files(experiments: Sequence[str]) -> str:
-    lead = "A file is missing." if len(experiments) == 1 else "Files are missing."
+def _on_missing_files(experiments: list[str], designs: Sequence[DesignSheet]) -> str:
+    where = next(
+        f"{design.name}, row {row}"
+        for design in designs
+        for row, name in design.rows.get("name", {}).items()
+        if name in experiments
+    )
     return (
-        f"{lead} The config lists {listed(experiments)}, but every file holds another experiment."
+        f"{where}: no file is left for what is named {listed(map(quoted, experiments))}. "
+        "A file is missing. Give it with the others, or take its row out of the config."
     )
 
 

@@ -12,7 +12,6 @@ from meltscope.app.store.edits import StaleWindow
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import dataset_url
 from meltscope.model.core.names import counted, listed
-from meltscope.model.read.design_files import missing_files
 from meltscope.model.read.questions import CHOICES, Question
 
 _ANSWERS = {"none": "No logarithm", "uM": "µM", "melting": "Melting curves", "ratio": "Ratio assay"}
@@ -106,9 +105,11 @@ def _faults(edited: Edited) -> html.Div | None:
 def _problem(edited: Edited) -> html.Div | None:
     dataset, draft, design = edited.dataset, edited.draft, edited.design
     if draft.untied and not draft.free_files:
-        them = "it" if len(draft.untied) == 1 else "them"
-        advice = f"Add {them} under Files, or confirm the design without {them}."
-        return line(f"{missing_files(list(draft.untied))} {advice}", kind="warning")
+        text = (
+            f"A file is missing. The config lists {listed(draft.untied)}, but every file holds "
+            "another experiment. Add what is missing under Files, or confirm the design without it."
+        )
+        return line(text, kind="warning")
     if draft.untied and (offer := _offer_files(edited)):
         return offer
     if draft.lacks_temperatures and (design[["temperature", "dose"]] == "").all(axis=None):

@@ -100,6 +100,15 @@ def test_with_fewer_files_than_experiments_each_file_is_asked_about(plexes):
     assert f"5 experiments left for 4 files. Which is in {plexes.files[0].name}?" in said(plexes)
 
 
+def test_a_missing_file_is_told_and_can_be_done_without(workspace, tmp_path):
+    dataset = workspace.create_dataset("Simulated")
+    for file in write(tmp_path, exports.isobarquant(TABLE))[1:]:
+        dataset.take_file(file.name, file)
+    assert "A file is missing. The config lists DMSO_1," in said(dataset)
+    dataset.confirm(*Edited.of(dataset).to_confirm())
+    assert dataset.summary.points == len(TABLE) * 3 / 4
+
+
 def test_an_entry_does_not_override_a_sheet_in_silence(plexes):
     enter(plexes, 0, "temperature", "76")
     add_sheet(plexes, BY_CHANNEL)

@@ -39,7 +39,7 @@ def test_a_sheet_of_doses_does_not_turn_melting_curves_into_a_dose_series(tmp_pa
 def test_a_missing_file_is_called_so(tmp_path):
     files = exports.isobarquant(TABLE)
     del files[next(iter(files))]
-    with pytest.raises(InputError, match=r"A file is missing\. The config lists DMSO_1,"):
+    with pytest.raises(InputError, match=r"“DMSO_1”\. A file is missing"):
         read(tmp_path, files)
 
 
@@ -47,5 +47,5 @@ def test_panobinostats_two_configs_and_three_files(real_data):
     files = sorted(real_data.glob("panobinostat/*"))
     with pytest.raises(DesignsDisagree):
         read_experiment([*files, *real_data.glob("panobinostat_dose/*.xlsx")])
-    with pytest.raises(InputError, match=r"A file is missing\. The config lists Vehicle_2,"):
+    with pytest.raises(InputError, match=r"“Vehicle_2”\. A file is missing"):
         read_experiment(files[:-1])
