@@ -15,6 +15,8 @@ _MIDPOINTS, _MIDPOINTS_WITH_TEMPERATURES = 25, 9
 _WIDTHS = (10.0, 100.0)  # A biphasic response falls at so many times the dose at which it rose.
 _LEFT_AT_THE_TOP = 0.6  # Of its peak, at the most.
 _STRAY_WIDTHS = (0.5, 1.0, 2.0)  # In steps of the dose.
+# A large step from the vehicle, in every replicate, is what a potent response looks like.
+_AT_THE_VEHICLE = 1 / 3
 _STEEPNESSES = (2.0, 8.0)  # Of precipitation, as powers of the dose.
 
 
@@ -86,7 +88,7 @@ def stray_shapes(doses: int, has_range: bool, is_replicated: bool) -> np.ndarray
     places = np.arange(doses + 1)
     single = np.eye(len(places))
     if is_replicated:
-        return single
+        return single * np.where(places, 1, _AT_THE_VEHICLE)
     if has_range:
         return np.vstack([single, (single[:-1] + single[1:])[1:-1]])
     return np.vstack([np.exp(-(((places - places[:, None]) / x) ** 2) / 2) for x in _STRAY_WIDTHS])
