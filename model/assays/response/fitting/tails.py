@@ -15,12 +15,14 @@ from scipy.special import softmax
 from meltscope.model.assays.response.fitting.errors import ErrorFit
 from meltscope.model.assays.response.fitting.linear import Groups
 from meltscope.model.assays.response.fitting.model import Model, Weighted
+from meltscope.model.core.arrays import ratio
 from meltscope.model.stats.linear_models import SumOfSquares
 
 INFLATIONS = np.array([1.0, 6.0, 30.0, 200.0])
 LEAST_DF = 0.05  # Residuals with fewer degrees of freedom say nothing about the noise.
 _SUSPICION = np.array([0.5, 0.3, 0.15, 0.05])  # Shares of the inflations.
 _WHOLE_WEIGHT = 0.6  # A unit keeps its weight while it is likely to be an ordinary one.
+_ROUNDS = 3
 _TIE = 0.9  # Of two replicates that disagree, either may be wrong.
 
 
@@ -51,16 +53,24 @@ def robust_fit(model: Model, data: Weighted) -> RobustFit:
 
 
 def replicate_misfits(robust: RobustFit) -> np.ndarray:
-    """(IDs, samples): as `misfits`, but against the other replicates alone, and with random terms
-    of the usual size. Larger ones would explain a stray curve away."""
+    """(IDs, samples): the variance of each sample's replicate, over what the others expect. The
+    random terms have their usual size, as larger ones would explain a stray curve away."""
     model, kept = robust.errors.model, robust.kept
     replicates = Groups.of(model.design.replicates)
     if replicates.count in (1, len(replicates.numbers)):
         return robust.misfits
-    fit = ErrorFit(model.unscaled, robust.errors.data)
-    squares, df = fit.fit.residuals**2, fit.fit.one_minus_leverage
-    others = _others(fit, SumOfSquares(replicates.sums(squares), replicates.sums(df)))
-    return _prediction_errors(fit, kept) / others.mean_square[:, replicates.numbers]
+    data, scales, usual = robust.errors.data, np.ones_like(kept), model.unscaled
+    if not model.design.has_range:  # A series' own curve is the very thing that is judged.
+        sizes = {key: x * ("curve" not in key) for key, x in usual.errors.sizes.items()}
+        usual = replace(usual, errors=replace(usual.errors, sizes=sizes))
+    for _ in range(_ROUNDS):  # A stray replicate drags the fit, so it weighs less in each round.
+        fit = ErrorFit(usual, replace(data, weights=data.weights / scales))
+        squares, df = fit.fit.residuals**2 * scales, replicates.sums(fit.fit.one_minus_leverage)
+        others = ((x.sum(1, keepdims=True) - x).T for x in (replicates.sums(squares), df))
+        own = ratio(replicates.sums(squares / kept), np.where(df > LEAST_DF, df, 0))
+        found = (own / data.prior.posterior_variance(*others).T)[:, replicates.numbers]
+        scales = np.fmax(found, 1)
+    return np.where(data.weights > 0, found, np.nan)
 
 
 def misfits_of(fit: ErrorFit, kept: np.ndarray) -> np.ndarray:

@@ -200,3 +200,19 @@ def test_the_lengthscale_follows_the_cultures(random, width, learned):
     result = fit(samples, noise(random, samples) + curves.reshape(IDS, -1), null_samples=0)
     protein = api.Protein.from_result(result, NAMES[0])
     assert protein.lengthscales("drug", "vehicle") == pytest.approx((learned, learned))
+
+
+@pytest.mark.parametrize("assay", ["dose", "ratio"])
+def test_a_replicate_with_a_smooth_bump_is_flagged(random, assay):
+    if assay == "dose":
+        samples = crossed(condition=["drug"], replicate=[1, 2, 3], dose=DOSES)
+    else:
+        heat = range(44, 62, 3)
+        samples = crossed(condition=["drug", "vehicle"], replicate=[1, 2, 3], temperature=heat)
+    bump = (
+        np.exp(-(((np.arange(len(samples)) - 3) / 1.2) ** 2) / 2)
+        * (samples["replicate"] == 1).to_numpy()
+    )
+    fits = fit(samples, noise(random, samples) + first(30, 1.8) * bump, null_samples=0).fits
+    assert (fits["outliers"][:30] == 1).mean() > 0.7
+    assert (fits["outliers"][30:] > 0).mean() < 0.01
