@@ -29,10 +29,11 @@ def _behaviour(option: Field[Any]) -> dict[str, Any]:
             return items | {"action": "append", "help": f"{text} Can be repeated."}
         return items | {"action": "extend", "help": text}
     choices = option.metadata.get("choices")
+    metavar = option.metadata.get("metavar", "NAME" if kind is str else "N")
     return {
         "type": kind,
         "choices": choices,
-        "metavar": None if choices else "NAME" if kind is str else "N",
+        "metavar": None if choices else metavar,
         "default": option.default,
         "help": text if option.default is None else f"{text} Default: {option.default}.",
     }

@@ -42,6 +42,13 @@ class Reading:
         "The unit of doses that are bare numbers. Auto takes µM, and asks where that is in doubt.",
         choices=("auto", "pM", "nM", "uM", "mM", "M"),
     )
+    names: str | None = option(
+        None,
+        "Pattern of names",
+        "Say what the parts of the samples’ names mean if they are misread, as in "
+        "{condition}_{dose}_rep{replicate}.",
+        metavar="PATTERN",
+    )
     levels: tuple[str, ...] = option(
         (),
         "Levels",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from meltscope.model.core.errors import InputError
 
-CHOICES = {"logarithm": "log", "assay": "assay", "dose unit": "dose_unit"}
+CHOICES = {"logarithm": "log", "assay": "assay", "dose unit": "dose_unit", "names": "names"}
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Question:
     guess, answers: the likeliest value of that choice, and all that are possible.
     """
 
-    topic: Literal["replicates", "logarithm", "assay", "dose unit"]
+    topic: Literal["replicates", "logarithm", "assay", "dose unit", "names"]
     text: str
     guess: str = ""
     answers: tuple[str, ...] = ()

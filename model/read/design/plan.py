@@ -18,6 +18,7 @@ from meltscope.model.read.design.sheets import DesignSheet
 from meltscope.model.read.files.labels import merge_spellings
 from meltscope.model.read.files.limits import InputLimits
 from meltscope.model.read.files.numbers import MISSING
+from meltscope.model.read.names.naming import Naming
 from meltscope.model.read.questions import Question
 
 
@@ -29,6 +30,7 @@ class Plan:
     unmatched: a message, if rows of a design fit no sample. Its other rows have been applied.
     untied: as in `Matched`.
     shows_unit: whether the design must say that its doses are in µM, as bare numbers are not.
+    naming: None if nothing was read from names.
     """
 
     samples: pd.DataFrame
@@ -39,6 +41,7 @@ class Plan:
     untied: dict[str, list[str]]
     assay: AssayName
     shows_unit: bool
+    naming: Naming | None = None
 
     @property
     def is_guess(self) -> bool:
