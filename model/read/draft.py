@@ -18,6 +18,7 @@ from meltscope.model.read.files.containers import open_files
 from meltscope.model.read.files.limits import LIMITS, InputLimits
 from meltscope.model.read.files.sheet import Sheet
 from meltscope.model.read.load import Design, Loaded, load, open_design, settle
+from meltscope.model.read.names.naming import Naming
 from meltscope.model.read.questions import Question
 from meltscope.model.read.sources import settle_sources
 from meltscope.model.read.tables import Tables, sort_tables
@@ -39,6 +40,7 @@ class Draft:
     questions: the guesses that must be confirmed before the files can be read.
     untied: the experiments of a config that name no file, with the temperatures of 2D-TPP.
     free_files: those that could hold such an experiment.
+    naming: the pattern of the samples' names, if anything was read from them.
     problem: what stops the files from being read, as far as is known without reading them all.
     """
 
@@ -58,6 +60,7 @@ class Draft:
     problem: str | None = None
     lacks_temperatures: bool = False
     assay: AssayName = "melting"
+    naming: Naming | None = None
 
 
 def make_draft(
@@ -127,6 +130,7 @@ def _stated_by(plan: Plan, designs: list[DesignSheet]) -> pd.DataFrame:
 
 
 def _describe_plan(draft: Draft, plan: Plan) -> None:
+    draft.naming = plan.naming
     guessed = [list(plan.guessed.columns[row]) for row in plan.guessed.to_numpy()]
     draft.design = plan.design.join(plan.samples[["sample", "channel"]]).assign(guessed=guessed)
     draft.questions, draft.assay = plan.questions, plan.assay

@@ -17,6 +17,7 @@ from meltscope.model.read.vendors.recognise import NO_COLUMN
 CONTROLS = (
     *(
         "assay",
+        "names",
         "dose_unit",
         "experiments",
         "quantity",

@@ -23,7 +23,7 @@ from dash import (
 )
 
 from meltscope.app.export.spreadsheets import csv_for_scripts
-from meltscope.app.pages.design import choices, files, grid, status
+from meltscope.app.pages.design import choices, files, grid, names, status
 from meltscope.app.pages.design.edited import Edited
 from meltscope.app.store import storage
 from meltscope.app.store.dataset import Dataset
@@ -63,9 +63,11 @@ def show_editor(_: None, route: Route) -> html.Div:
         ui.button("Download design file", "design-download", **ui.data(send="download")),
         ui.button("Confirm design", "design-confirm", "primary", **ui.data(send="confirm")),
     ]
+    reading = Reading(**edited.edits.choices)
     side = [
+        names.card(edited.draft.naming, reading),
         files.card(dataset, edited.draft),
-        choices.controls(edited.draft, Reading(**edited.edits.choices)),
+        choices.controls(edited.draft, reading),
         ui.card("What was recognised", html.Ul(_notes(edited), id="design-notes")),
     ]
     return ui.page(
@@ -143,8 +145,10 @@ def read_otherwise(edited: Edited) -> Notices:
     draft, design = edited.draft, edited.design
     has_peptides = "peptide" in draft.roles | dict(edited.edits.choices.get("columns", []))
     set_props("design", {"rowData": grid.rows(design), "columnDefs": grid.columns(design)})
-    guessed = choices.guessed_assay(draft, Reading(**edited.edits.choices))
-    set_props("read-guessed-assay", {"children": guessed})
+    reading = Reading(**edited.edits.choices)
+    set_props("read-guessed-assay", {"children": choices.guessed_assay(draft, reading)})
+    for component, props in names.changes(draft.naming, reading).items():
+        set_props(component, props)
     set_props("design-notes", {"children": _notes(edited)})
     set_props("read-quantity", {"options": {name: name for name in draft.quantities}})
     set_props("read-has-peptides", {"hidden": not has_peptides})
