@@ -51,7 +51,8 @@ def fit_files(
     except OpenQuestions as asked:
         guess = shlex.quote(str(_write_guess(csv_for_scripts(asked.design), out)))
         confirm = f"The guess is in {guess}. Check it, then run again with --design {guess}"
-        raise InputError(asked.explained(confirm)) from None
+        message = asked.explained(confirm, lambda pattern: f"--names {shlex.quote(pattern)}")
+        raise InputError(message) from None
     _say(*_what_was_read(experiment))
     if figures:
         figures.ids(experiment)  # Refuse a mistyped name now, not after the fit.

@@ -25,6 +25,8 @@ def check_plan(plan: Plan, advice: str, limits: InputLimits) -> None:
     """`advice` is the source's, for samples that are not found."""
     if plan.unmatched:
         raise InputError(f"{plan.unmatched} {advice}".strip())
+    if plan.refusal:
+        raise InputError(plan.refusal)
     samples = plan.samples
     used = samples[is_point(samples)]
     unknown = used[used["temperature"].isna()]

@@ -1,90 +1,72 @@
 """The samples' doses: where they come from, their unit, and whether they are a series."""
 
-import re
-
 import pandas as pd
 
-from meltscope.model.core.conditions import CONTROL_WORDS
 from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE
-from meltscope.model.read.columns.doses import (
-    FEWEST_DOSES,
-    MICROMOLAR,
-    VEHICLE,
-    doses_in,
-    in_micromolar,
-    number_of,
-)
+from meltscope.model.read.columns.doses import in_micromolar, number_of
 from meltscope.model.read.columns.temperatures import BRIDGE_NAME
-from meltscope.model.read.design.guess import ONE_CONDITION, TOKEN, shared_words
+from meltscope.model.read.design.fill import ONE_CONDITION
 from meltscope.model.read.design.samples import FIELDS, has_degrees, spans_a_range
+from meltscope.model.read.names.infer import infer
+from meltscope.model.read.names.parts import without
+from meltscope.model.read.names.roles import Known, count
+from meltscope.model.read.names.steps import FEWEST_DOSES, MICROMOLAR, VEHICLE, is_control
 from meltscope.model.read.questions import Question
 
 ONE_COMPOUND = "compound"
-_NO_COMPOUND = re.compile("proteins?|peptides?|psms?|report|sample|merged|results|.", re.IGNORECASE)
 _HIGHEST_MOLAR = 0.01  # No series ends at 10 nM, but one may at 10 mM.
 
 
-def with_doses(samples: pd.DataFrame, is_asked_for: bool) -> pd.DataFrame | None:
-    """As if the assay were a dose series; None without doses. Names lose the dose that they hold.
-
-    A sample without a dose is no point, and one with a dose needs no temperature.
-    """
-    are_stated = samples["dose"].fillna("").ne("").any()
-    found = _as_stated(samples) if are_stated else _from_names(samples, is_asked_for)
-    if found is None:
-        return None
-    degrees, has_dose = found["temperature"], found["dose"] != ""
-    if not has_degrees(found[has_dose]).any():
-        degrees = degrees.mask(has_dose, NO_TEMPERATURE)
-    is_bridge = (degrees == BRIDGE) | found["label"].map(BRIDGE_NAME.search).notna()
-    return found.assign(
-        temperature=degrees.where(has_dose, is_bridge.map({True: BRIDGE, False: ""}))
-    )
-
-
-def _as_stated(samples: pd.DataFrame) -> pd.DataFrame:
-    names = samples["condition"].fillna(samples["label"]).str.casefold()
-    is_vehicle = names.map(CONTROL_WORDS.search).notna() & (samples["temperature"] != "")
-    doses = samples["dose"].fillna("")
-    samples = samples.assign(dose=doses.mask((doses == "") & is_vehicle, VEHICLE))
-    for column in ("condition", "hint", "label", "origin"):
-        found = _split(samples[column].fillna(""), bare=True)
-        if found and _go_together(found[0], samples["dose"]):
-            samples = _with_rests(samples, column, found[1])
+def with_doses_of_conditions(samples: pd.DataFrame, assay: str) -> pd.DataFrame:
+    """Stated conditions such as Drug_10uM become a compound and a dose, if they are a series."""
+    points = samples[samples["condition"].notna() & ~samples["temperature"].isin(["", BRIDGE])]
+    names, stated = list(points["condition"].unique()), points["dose"].fillna("")
+    if len(names) < 2:
+        return samples
+    given = {"temperature": [""] * len(names), "replicate": [""] * len(names)}
+    is_dosed = assay == "dose" or (stated != "").any()
+    roles = infer(Known({"label": names}, given, range(len(names)), "dose" if is_dosed else assay))[
+        0
+    ]
+    for part in roles.having("dose"):
+        names = roles.known.names["label"]
+        doses = points["condition"].map(dict(zip(names, roles.steps("dose"), strict=True)))
+        compounds = [rest or ONE_COMPOUND for rest in without(part, names)]
+        conditions = points["condition"].map(dict(zip(names, compounds, strict=True)))
+        split = samples.assign(condition=conditions.combine_first(samples["condition"]))
+        if (stated != "").any():
+            named, own = list(doses.fillna("")[stated != ""]), list(stated[stated != ""])
+            return split if count(named) == count(own) == count(named, own) > 1 else samples
+        split = split.assign(dose=doses.astype("str"), dose_is_named=True)
+        may_be_bare = is_dosed or not spans_a_range(samples)
+        if is_dosed or (
+            (part.kind == "dose" or may_be_bare) and is_series(split.fillna({"dose": ""}))
+        ):
+            return split
     return samples
 
 
-def _go_together(named: pd.Series, stated: pd.Series) -> bool:
-    pairs = pd.concat([named, stated], axis=1)[stated != ""].drop_duplicates()
-    return len(pairs) > 1 and bool((pairs.nunique() == len(pairs)).all())
+def with_stated_doses(samples: pd.DataFrame) -> pd.DataFrame:
+    """Beside samples with a dose, a control without one is the vehicle. Others are no points."""
+    doses = samples["dose"].fillna("")
+    if (doses == "").all():
+        return samples
+    names = samples["condition"].fillna(samples["label"])
+    is_vehicle = names.map(is_control) & (samples["temperature"] != "")
+    doses = doses.mask((doses == "") & is_vehicle, VEHICLE)
+    is_bridge = (samples["temperature"] == BRIDGE) | names.map(BRIDGE_NAME.search).notna()
+    degrees = samples["temperature"].where(doses != "", is_bridge.map({True: BRIDGE, False: ""}))
+    return samples.assign(dose=doses, temperature=degrees)
 
 
-def _from_names(samples: pd.DataFrame, is_asked_for: bool) -> pd.DataFrame | None:
-    """Over a range of temperatures, bare numbers are more likely times."""
-    bare = is_asked_for or not spans_a_range(samples)
-    for column in ("condition", "hint", "label", "origin"):
-        found = _split(samples[column].fillna(""), bare)
-        if found and len(set(found[0]) - {""}) > 1:
-            doses = found[0].mask(samples["is_unnamed"], "")
-            samples = samples.assign(dose=doses, dose_is_named=True)
-            return _as_stated(_with_rests(samples, column, found[1]))
-    return None
-
-
-def _split(names: pd.Series, bare: bool) -> tuple[pd.Series, pd.Series] | None:
-    distinct = list(names.unique())
-    found = doses_in(distinct, bare)
-    if found is None:
-        return None
-    doses, rests = (dict(zip(distinct, each, strict=True)) for each in zip(*found, strict=True))
-    return names.map(doses).astype("str"), names.map(rests).astype("str")
-
-
-def _with_rests(samples: pd.DataFrame, column: str, rests: pd.Series) -> pd.DataFrame:
-    if column == "condition":
-        rests = rests.map(lambda rest: "_".join(TOKEN.findall(rest)) or ONE_COMPOUND)
-        rests = rests.where(samples["condition"].notna()).astype("str")
-    return samples.assign(**{column: rests})
+def as_series(samples: pd.DataFrame) -> pd.DataFrame:
+    """A sample without a dose is no point, and one with a dose needs no temperature."""
+    doses, degrees = samples["dose"].fillna(""), samples["temperature"]
+    if not has_degrees(samples[doses != ""]).any():
+        degrees = degrees.mask(doses != "", NO_TEMPERATURE)
+    degrees = degrees.where((doses != "") | (degrees == BRIDGE), "")
+    conditions = samples["condition"].replace(ONE_CONDITION, ONE_COMPOUND)
+    return samples.assign(dose=doses, temperature=degrees, condition=conditions)
 
 
 def is_series(samples: pd.DataFrame) -> bool:
@@ -92,18 +74,6 @@ def is_series(samples: pd.DataFrame) -> bool:
     treated = samples[~samples["dose"].isin(["", VEHICLE])]
     counts = treated.groupby("condition")["dose"].nunique()
     return bool(counts.max() >= FEWEST_DOSES + spans_a_range(samples)) if len(counts) else False
-
-
-def with_compound_named(samples: pd.DataFrame) -> pd.DataFrame:
-    """A lone compound is called by the word that all of its names have, if there is just one."""
-    own = samples[samples["condition"] == ONE_CONDITION]
-    if own.empty:
-        return samples
-    columns = ["hint", "label", *["origin"] * (own["file"].nunique() > 1)]
-    shared = (shared_words(list(own[column].unique())) for column in columns)
-    words = ([word for word in each if not _NO_COMPOUND.fullmatch(word)] for each in shared)
-    name = next((each[0] for each in words if len(each) == 1), ONE_COMPOUND)
-    return samples.assign(condition=samples["condition"].replace(ONE_CONDITION, name))
 
 
 def with_repeated_vehicles(samples: pd.DataFrame) -> pd.DataFrame:

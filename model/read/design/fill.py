@@ -1,111 +1,215 @@
-"""Guess from names whatever neither the tables nor a design have given."""
+"""Read from names whatever neither the tables nor a design have given."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 
 import pandas as pd
 
 from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE
-from meltscope.model.core.names import stem
-from meltscope.model.read.columns.doses import VEHICLE
+from meltscope.model.core.names import listed, quoted, stem
+from meltscope.model.read.choices import Reading
 from meltscope.model.read.columns.rows import Rows
-from meltscope.model.read.columns.temperatures import (
-    BRIDGE_NAME,
-    NO_SAMPLE,
-    temperature_with_unit,
-    temperatures_in,
-)
-from meltscope.model.read.design.fractions import hold_other_peptides
-from meltscope.model.read.design.guess import ONE_CONDITION
-from meltscope.model.read.design.replicates import guess_curves
-from meltscope.model.read.design.samples import FEWEST_TEMPERATURES, FIELDS, SAMPLE, has_degrees
+from meltscope.model.read.columns.temperatures import BRIDGE_NAME, spare_names
+from meltscope.model.read.design.evidence import REPLICATES_DIFFER, hold_other_peptides, widest_gap
+from meltscope.model.read.design.samples import SAMPLE, has_degrees, spans_a_range
+from meltscope.model.read.files.labels import in_natural_order
+from meltscope.model.read.names.infer import fields_of, infer
+from meltscope.model.read.names.naming import Naming
+from meltscope.model.read.names.parts import Part
+from meltscope.model.read.names.pattern import naming_of, pattern_of, read_by
+from meltscope.model.read.names.roles import Doubt, Known, Roles, counts
+from meltscope.model.read.names.steps import FEWEST_TEMPERATURES, VEHICLE, is_control
+
+ONE_CONDITION = "sample"
+_MOST_REPLICATES = 8
+_FEWEST_OF_A_GRADIENT = 4
 
 
-def with_names(samples: pd.DataFrame) -> pd.DataFrame:
-    """With `label` and `origin`, the names within and of the file, and the temperatures in them."""
+@dataclass(frozen=True)
+class Named:
+    """patterns: those to choose from if there is a doubt, the one in use first.
+    has_marked_replicates: whether the table or a word such as rep says that they are replicates.
+    percentages: a few names, if they run over a gradient.
+    """
+
+    samples: pd.DataFrame
+    naming: Naming | None = None
+    doubt: Doubt | None = None
+    patterns: list[str] = field(default_factory=list)
+    has_marked_replicates: bool = True
+    percentages: str = ""
+
+
+def with_labels(samples: pd.DataFrame) -> pd.DataFrame:
+    """With `label` and `origin`, the names within and of the file, and with bridges marked."""
     label = (_stems(samples["name"]) + " " + samples["sample"]).str.strip()
     samples = samples.assign(label=label, origin=_stems(samples["file"]))
     if has_degrees(samples).any():  # Beside a temperature, "none" is just a blank.
         samples["temperature"] = samples["temperature"].replace(NO_TEMPERATURE, "")
-    return _with_temperatures(samples) if samples[list(FIELDS)].isna().any(axis=None) else samples
-
-
-def with_few_temperatures(samples: pd.DataFrame) -> pd.DataFrame:
-    """One or two are no range, so they count only if every name has one with its unit."""
-    is_open = samples["temperature"].isna()
-    for column in ("hint", "label", "origin") if is_open.any() else ():
-        found = map(temperature_with_unit, samples[column])
-        degrees, rests = (pd.Series(each, samples.index) for each in zip(*found, strict=True))
-        if (degrees[is_open] != "").all():
-            return samples.fillna({"temperature": degrees}).assign(**{column: rests})
+    # In a plex, a word such as carrier in the run's name describes the run and not the channel.
+    own = samples["sample"].where(samples["channel"] != "", label)
+    for names in (samples["hint"], own) if samples["temperature"].isna().any() else ():
+        is_spare = names.isin(spare_names(names.unique())) & samples["dose"].fillna("").eq("")
+        is_spare &= ~is_spare.groupby(samples["file"]).transform("all")
+        spare = names[is_spare].map(lambda name: BRIDGE if BRIDGE_NAME.search(name) else "")
+        samples = samples.fillna({"temperature": spare.astype("str")})
     return samples
-
-
-def with_curves(
-    samples: pd.DataFrame, sheets: Sequence[Rows], is_melting: bool
-) -> tuple[pd.DataFrame, str | None]:
-    """With a condition and a replicate for each point. Also returns any doubt about replicates."""
-    doubt = None
-    points = samples[~samples["temperature"].isin(["", BRIDGE])]
-    if points[["condition", "replicate"]].isna().any(axis=None):
-        guess = guess_curves(points if is_melting else _in_steps(points), sheets, is_melting)
-        curves, doubt = guess.curves, guess.doubt
-        if (points["dose"] != "").any():  # Of a name, its dose may leave nothing but a number.
-            curves = curves.replace({"condition": r"^[\d_]*$"}, ONE_CONDITION, regex=True)
-        samples = samples.fillna(curves)
-    blanks = dict.fromkeys(["condition", "replicate", "technical_replicate"], "")
-    return samples.fillna(blanks), doubt
-
-
-def _in_steps(points: pd.DataFrame) -> pd.DataFrame:
-    """To the guess, each dose is one more temperature, as is a vehicle that comes more often."""
-    steps = points["temperature"].fillna("") + " " + points["dose"]
-    same = points.groupby(["file", "run", "label", "hint", "condition", steps], dropna=False)
-    is_vehicle = points["dose"] == VEHICLE
-    if (same.cumcount()[~is_vehicle] == 0).all():
-        steps += " " + same.cumcount().astype("str")
-    return points.assign(temperature=steps)
 
 
 def _stems(names: pd.Series) -> pd.Series:
     return names.map({name: stem(name) for name in names.unique()})
 
 
-def _with_temperatures(samples: pd.DataFrame) -> pd.DataFrame:
-    """The names lose their temperature, so that what is left of them names a curve."""
-    spare = samples["hint"].where(samples["hint"].map(NO_SAMPLE.match).notna(), "")
-    if found := _fullest_temperatures(samples):
-        column, degrees, rests = found
-        # "Pool 50" is no melting curve, but "empty_vector_50" is part of one.
-        steps = degrees.groupby(rests.str.replace(r"\d", "", regex=True)).transform("nunique")
-        is_spare = rests.map(NO_SAMPLE.search).notna() & (steps < FEWEST_TEMPERATURES)
-        unnamed = _bridge_or_nothing(rests).where(degrees == "", "")
-        samples = samples.fillna({"temperature": degrees.mask(is_spare | (degrees == ""), unnamed)})
-        samples[column] = rests
+def with_names_read(
+    samples: pd.DataFrame, sheets: Sequence[Rows], reading: Reading, lacks_steps: bool = False
+) -> Named:
+    """With a condition and a replicate for each point. `lacks_steps` is as in `Known`."""
+    points = samples[~samples["temperature"].isin(["", BRIDGE])]
+    blanks = dict.fromkeys(["condition", "replicate", "technical_replicate"], "")
+    if points.empty:
+        return Named(samples.fillna(blanks))
+    known = _known(points, sheets, reading.assay, lacks_steps)
+    roles, *rivals = [read_by(reading.names, known)] if reading.names else infer(known)
+    fields = pd.DataFrame(fields_of(roles), points.index[list(roles.known.rows)], dtype="str")
+    if "temperature" in fields:
+        fields = fields[fields["temperature"] != ""]
+    samples = samples.copy()
+    samples.loc[points.index.difference(fields.index), "temperature"] = ""
+    if "dose" in fields and "dose" not in known.given:
+        samples = samples.assign(dose=fields["dose"], dose_is_named=True)
+    points, doubts = samples.loc[fields.index], list(roles.doubts)
+    if rivals:
+        source = next(iter(known.names))
+        doubts.insert(0, Doubt(f"Names such as {known.examples(source)} can be read in two ways."))
+    if points[["condition", "replicate"]].isna().any(axis=None):
+        points, doubt = _with_curves(points, fields, roles)
+        doubts = doubts * (not reading.names) + doubt
     else:
-        # Where every name says "carrier", it describes the run and not the channel.
-        named = samples["sample"].map(NO_SAMPLE.search).notna()
-        named &= ~named.groupby(samples["file"]).transform("all")
-        spare = spare.mask(named, samples["sample"])
-    return samples.fillna({"temperature": _bridge_or_nothing(spare[spare != ""])})
+        points = points.fillna(fields.drop(columns="fraction", errors="ignore"))
+    samples = samples.fillna(points[["temperature", "batch", *blanks]]).fillna(blanks)
+    others = [pattern_of(roles, other) for each in doubts[:1] for other in each.others]
+    gradients = [part for part in roles.parts if part.kind == "percent" and not reading.names]
+    gradients = [part for part in gradients if len(part.numbers) >= _FEWEST_OF_A_GRADIENT]
+    return Named(
+        samples,
+        naming_of(roles) if roles.of else None,
+        next(iter(doubts), None),
+        list(dict.fromkeys([pattern_of(roles), *map(pattern_of, rivals), *others])),
+        "replicate" in known.given
+        or any(part.kind == "replicate" or reading.names for part in roles.having("replicate")),
+        known.examples(gradients[0].source) if gradients else "",
+    )
 
 
-def _fullest_temperatures(samples: pd.DataFrame) -> tuple[str, pd.Series, pd.Series] | None:
-    """Which names give the most samples a temperature, with those and the rest of each name."""
-    best, most = None, 0
-    for column in ("hint", "label", "origin"):
-        files = samples["file"] if column != "origin" else [""] * len(samples)
-        if found := temperatures_in(list(samples[column]), list(files)):
-            degrees, rests = (pd.Series(each, samples.index) for each in zip(*found, strict=True))
-            count = ((degrees != "") | rests.map(NO_SAMPLE.search).notna()).sum()
-            if count > most:
-                best, most = (column, degrees, rests), count
-            if most == len(samples):
-                break
-    return best
+def _known(points: pd.DataFrame, sheets: Sequence[Rows], assay: str, lacks_steps: bool) -> Known:
+    names = {source: points[source].str.strip().tolist() for source in ("hint", "label", "origin")}
+    stated = [name for name in (*SAMPLE, "technical_replicate") if points[name].notna().all()]
+    given = {name: points[name].tolist() for name in stated}
+    if points["dose"].notna().any():
+        given["dose"] = points["dose"].fillna("").tolist()
+    if not any(given.get("dose", ())) and points["condition"].isna().any():
+        given.pop("dose", None)
+    if (points["fraction"] != "").all() or points["hint_is_whole"].any():
+        given["fraction"] = points["fraction"].tolist()
+    if lacks_steps and (points["channel"] != "").any():
+        given["channel"] = points["channel"].tolist()
+    if points["plex"].nunique() > 1 or points["file"].nunique() > 1:
+        # Each plex of a screen may number its controls anew.
+        are_controls = (points["hint"] + " " + points["label"]).map(is_control)
+        given["plex"] = (
+            (points["file"] + points["plex"].fillna("")).where(are_controls, "").tolist()
+        )
+
+    def differ(rows: Sequence[int], groups: Sequence[Hashable]) -> bool | None:
+        own = points.iloc[list(rows)].groupby(pd.factorize(pd.Series(groups))[0])
+        return hold_other_peptides(sheets, (group for _, group in own))
+
+    def melt(rows: Sequence[int], temperatures: Sequence[str]) -> bool:
+        own = points.iloc[list(rows)].assign(condition="", replicate=temperatures)
+        return not widest_gap(own[own["replicate"] != ""], sheets) <= REPLICATES_DIFFER
+
+    return Known(
+        {source: own for source, own in names.items() if any(own)},
+        given,
+        range(len(points)),
+        assay,
+        list(points.loc[points["has_runs"], "name"].unique()),
+        bool(points["are_spectra"].any()),
+        lacks_steps,
+        differ,
+        melt,
+    )
 
 
-def _bridge_or_nothing(names: pd.Series) -> pd.Series:
-    return names.map(lambda name: BRIDGE if BRIDGE_NAME.search(name) else "").astype("str")
+def _with_curves(
+    points: pd.DataFrame, fields: pd.DataFrame, roles: Roles
+) -> tuple[pd.DataFrame, list[Doubt]]:
+    """Samples that come out the same are replicates, unless their names give them the same one."""
+    is_open = points["replicate"].isna()
+    fractions = points["fraction"] + " " + fields.get("fraction", "")
+    points = points.assign(fraction=fractions).fillna(fields.mask(fields == ""))
+    usual = {"condition": ONE_CONDITION, "replicate": "1", "technical_replicate": ""}
+    points = points.fillna(usual)
+    if not is_open.any():
+        return points, []
+    parts = roles.having("replicate")
+    if len(parts) > 1 or any(_is_serial(part) for part in parts):
+        order = in_natural_order(points["replicate"]).get_indexer(points["replicate"])
+        ranks = pd.Series(order, points.index).groupby(points["condition"]).rank(method="dense")
+        points["replicate"] = points["replicate"].mask(is_open, ranks.astype(int).astype("str"))
+    key = [*SAMPLE, "technical_replicate", "fraction"]
+    table = points.fillna({"temperature": "", "dose": ""})
+    if "plex" in roles.known.given and not spans_a_range(points):
+        plexes = table["file"] + table["plex"].fillna("")
+        table["fraction"] += plexes.where(table["condition"].map(is_control) & bool(parts), "")
+    has_steps = (table["temperature"] != "") | (table["dose"] != "")
+    can_repeat = has_steps | (not roles.known.lacks_steps and not parts)
+    is_repeat = table.duplicated(key, keep=False) & is_open & can_repeat
+    if table.duplicated(key)[table["dose"] != VEHICLE].sum() == 0:
+        is_repeat &= table["dose"] != VEHICLE  # A series may have several columns of vehicle.
+    order = in_natural_order(table["label"]).get_indexer(table["label"])
+    same = pd.Series(order, table.index).groupby([table[name] for name in key])
+    numbers = same.rank(method="first").astype(int).astype("str")
+    text = ""
+    if is_repeat.any() and parts:
+        points["technical_replicate"] = points["technical_replicate"].mask(is_repeat, numbers)
+        names = table["run"].where(table["has_runs"], table["column"])[is_repeat]
+        if is_repeat.mean() > 0.5:
+            text = f"Several of {listed(map(quoted, names), 3)} name the same replicate."
+            text += " Were they only injected again?"
+    elif is_repeat.any():
+        points["replicate"] = points["replicate"].mask(is_repeat, numbers)
+        sizes = same.transform("size")
+        uneven = table[sizes != sizes.groupby(table["condition"]).transform("max")]
+        if len(uneven):
+            text = (
+                f"Some temperatures of {listed(map(quoted, uneven['condition']))} have more "
+                "samples than others, and the names do not say which replicate each belongs to."
+            )
+    text = text or _on_odd_curves(points, roles)
+    return points, [Doubt(text, is_on_replicates=True)] if text else []
+
+
+def _is_serial(part: Part) -> bool:
+    """Such labels are replaced by 1, 2 and so on within each condition."""
+    return part.kind == "number" and not counts(part)
+
+
+def _on_odd_curves(points: pd.DataFrame, roles: Roles) -> str:
+    """Whatever led to them, curves that no experiment has are not taken on trust."""
+    is_dosed = points["dose"].fillna("").ne("").any()
+    if is_dosed or roles.known.assay == "ratio" or not spans_a_range(points):
+        return ""
+    curves = [points["condition"], points["replicate"]]
+    degrees = pd.to_numeric(points["temperature"], errors="coerce").groupby(curves)
+    if degrees.nunique().median() < FEWEST_TEMPERATURES:
+        return "Most replicates that the names suggest have too few temperatures to be curves."
+    if degrees.min().max() > degrees.max().min():
+        return "Some curves end below the temperature at which others start. Are they parts of one?"
+    bare = [part for part in roles.having("replicate") if part.kind == "number"]
+    if bare and points.groupby("condition")["replicate"].nunique().max() > _MOST_REPLICATES:
+        return f"Do the numbers in {roles.known.examples(bare[0].source)} count replicates?"
+    return ""
 
 
 def with_repeated_injections(samples: pd.DataFrame, sheets: Sequence[Rows]) -> pd.DataFrame:

@@ -12,14 +12,19 @@ from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.design.assays import complete, has_a_plex_for_each_temperature
 from meltscope.model.read.design.fill import with_repeated_injections
 from meltscope.model.read.design.match import Matched, apply_design
-from meltscope.model.read.design.plexes import NO_PLEX, is_bridge, with_plexes
+from meltscope.model.read.design.plexes import (
+    NO_PLEX,
+    is_bridge,
+    with_controls_by_plex,
+    with_plexes,
+)
 from meltscope.model.read.design.samples import OPTIONAL_FIELDS, SAMPLE, samples_of
 from meltscope.model.read.design.sheets import DesignSheet
 from meltscope.model.read.files.labels import merge_spellings
 from meltscope.model.read.files.limits import InputLimits
 from meltscope.model.read.files.numbers import MISSING
 from meltscope.model.read.names.naming import Naming
-from meltscope.model.read.questions import Question
+from meltscope.model.read.questions import Question, Topic
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Plan:
     untied: as in `Matched`.
     shows_unit: whether the design must say that its doses are in µM, as bare numbers are not.
     naming: None if nothing was read from names.
+    refusal: a message, if the samples are of no assay that can be fitted.
     """
 
     samples: pd.DataFrame
@@ -42,6 +48,7 @@ class Plan:
     assay: AssayName
     shows_unit: bool
     naming: Naming | None = None
+    refusal: str | None = None
 
     @property
     def is_guess(self) -> bool:
@@ -72,6 +79,8 @@ def make_plan(
     completed = complete(samples.assign(dose_is_named=False), sheets, reading)
     guessed = unknown & completed.samples[list(SAMPLE)].fillna("").ne("")
     samples, notes = _with_spellings_merged(completed.samples)
+    if completed.assay != "melting":
+        samples = with_controls_by_plex(samples)
     samples = with_plexes(with_repeated_injections(samples, sheets))
     if fields := _guessed_fields(samples, guessed):
         notes.append(f"The {listed(fields)} were guessed from names: {_in_brief(samples)}.")
@@ -80,17 +89,29 @@ def make_plan(
         assay = "ratio" if has_a_plex_for_each_temperature(samples, sheets) else assay
     samples["is_ratio"] = every["is_ratio"] = assay == "ratio"
     notes += [*completed.notes, *_on_unused(samples, assay)]
-    if doubt := completed.doubt:
-        questions = [
-            *questions,
-            Question("replicates", f"{doubt} The guess is {_in_brief(samples)}."),
-        ]
+    named = completed.named
+    if doubt := named.doubt:
+        text = f"{doubt.text} The guess is {_in_brief(samples)}."
+        patterns = tuple(named.patterns) if len(named.patterns) > 1 else ()
+        topic: Topic = "replicates" if doubt.is_on_replicates or not patterns else "names"
+        questions = [*questions, Question(topic, text, named.patterns[0], patterns)]
     shows_unit = reading.dose_unit not in ("auto", "uM") or bool(completed.questions)
     texts = [*SAMPLE, *OPTIONAL_FIELDS, "left_out"]
     numbers = ["plex_number", "spectra_number"]
     every[texts] = samples[texts].reindex(every.index, fill_value="")
     every[numbers] = samples[numbers].reindex(every.index, fill_value=NO_PLEX)
-    return Plan(every, guessed, notes, questions, unmatched, untied, assay, shows_unit)
+    return Plan(
+        every,
+        guessed,
+        notes,
+        questions,
+        unmatched,
+        untied,
+        assay,
+        shows_unit,
+        named.naming,
+        completed.refusal,
+    )
 
 
 def _matches(samples: pd.DataFrame, designs: list[DesignSheet]) -> list[Matched]:

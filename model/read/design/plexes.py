@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.core.experiment import BRIDGE, is_point
+from meltscope.model.core.names import stem
 from meltscope.model.read.columns.channels import as_channel
 from meltscope.model.read.design.samples import SAMPLE
 from meltscope.model.read.files.labels import linked_groups
+from meltscope.model.read.names.steps import is_control
 
 NO_PLEX = -1
 
@@ -29,6 +31,28 @@ def with_plexes(samples: pd.DataFrame) -> pd.DataFrame:
         plex_number=_with_fractions_joined(samples, plex),
         spectra_number=_with_fractions_joined(samples, (found + plex).where(found != "", "")),
     )
+
+
+def with_controls_by_plex(samples: pd.DataFrame) -> pd.DataFrame:
+    """Where plexes hold different compounds, DMSO 1 of one plex is not DMSO 1 of the next.
+
+    Its replicate then takes the name of its plex.
+    """
+    found = _plexes_in_files(samples)
+    plexes = samples["plex"].fillna("").mask(lambda stated: stated == "", found)
+    points = samples.assign(plex=plexes)[is_point(samples) & (plexes != "")]
+    if points["plex"].nunique() < 2:
+        return samples
+    is_shared = points["condition"].map(is_control)
+    compounds = points[~is_shared].groupby("plex")["condition"].agg(frozenset)
+    # Plexes with the same compounds are fractions or repeats of one.
+    sets = points["plex"].map(dict(zip(compounds.index, pd.factorize(compounds)[0], strict=True)))
+    same = sets.groupby([points[name] for name in (*SAMPLE, "technical_replicate")])
+    is_reused = is_shared & (same.transform("nunique") > 1)
+    is_renamed = is_reused.groupby(points["condition"]).transform("any")
+    first = points["plex"].groupby(sets).transform("first").fillna(points["plex"])
+    labels = (first.map(stem) + " " + points["replicate"])[is_renamed]
+    return samples.assign(replicate=labels.combine_first(samples["replicate"]))
 
 
 def _plexes_in_files(samples: pd.DataFrame) -> pd.Series:

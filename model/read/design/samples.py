@@ -17,6 +17,7 @@ from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.columns.temperatures import parse_temperature
 from meltscope.model.read.files.labels import first_rows
 from meltscope.model.read.files.limits import InputLimits
+from meltscope.model.read.names import steps
 
 FIELDS = ("condition", "replicate", "temperature")
 SAMPLE = (*FIELDS, "dose")
@@ -24,7 +25,7 @@ _MEASURING_FIELDS = ("plex", "technical_replicate")
 OPTIONAL_FIELDS = (*_MEASURING_FIELDS, "batch")
 _NAMING_ROLES = ("run", *FIELDS, "channel")
 SAMPLE_ROLES = (*_NAMING_ROLES, "dose", *OPTIONAL_FIELDS)
-FEWEST_TEMPERATURES = 3
+FEWEST_TEMPERATURES = steps.FEWEST_TEMPERATURES
 
 
 def samples_of(rows: Rows, limits: InputLimits) -> pd.DataFrame:

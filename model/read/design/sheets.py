@@ -17,11 +17,13 @@ from meltscope.model.read.columns.temperatures import (
     temperatures_in,
 )
 from meltscope.model.read.design.edits import LEFT_OUT
-from meltscope.model.read.design.guess import ONE_CONDITION, TOKEN, Names
+from meltscope.model.read.design.fill import ONE_CONDITION
 from meltscope.model.read.design.samples import OPTIONAL_FIELDS, SAMPLE, parsed
 from meltscope.model.read.files.labels import to_labels
 from meltscope.model.read.files.numbers import MISSING, is_number
 from meltscope.model.read.files.sheet import Sheet
+from meltscope.model.read.names.infer import conditions_in
+from meltscope.model.read.names.parts import TOKEN
 from meltscope.model.read.vendors.generic import VALUES, common_roles
 from meltscope.model.read.vendors.recognise import columns_of
 
@@ -170,7 +172,7 @@ def _by_channel(rows: pd.DataFrame, channels: list[str]) -> pd.DataFrame:
         rows = rows.assign(hint=rows["name"])
     if "hint" in rows and "condition" in rows:
         # Its Condition is only ever Vehicle or Treatment, even if the names tell of two drugs.
-        named = rows["name"].map(Names.of(list(rows["name"])).curves().table["condition"])
+        named = rows["name"].map(conditions_in(list(rows["name"])))
         are_replicated = named.groupby(named).transform("size") > 1
         split = named.groupby(rows["condition"]).transform("nunique") > 1
         split &= are_replicated.groupby(rows["condition"]).transform("all")
