@@ -69,10 +69,10 @@ def value_columns(columns: Iterable[str]) -> list[ValueColumn]:
 
 
 def _without_statistics(columns: list[str]) -> list[str]:
-    """A word such as mean marks a summary, unless it is in the names of most columns."""
+    """A word such as mean marks a summary, unless it is in the names of half of the columns."""
     kept = [name for name in columns if not _NO_QUANTITY.fullmatch(squeezed(name))] or columns
     samples = [name for name in kept if not _SUMMARY.search(name)]
-    return samples if 2 * len(samples) >= len(kept) else kept
+    return samples if 2 * len(samples) > len(kept) else kept
 
 
 def quantities_among(columns: list[str]) -> list[Quantity]:

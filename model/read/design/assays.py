@@ -66,7 +66,7 @@ def _as_doses(samples: pd.DataFrame, named: Named, reading: Reading) -> Complete
     samples = doses.with_repeated_vehicles(samples)
     samples["dose"], notes, questions = doses.settle_unit(samples, reading.dose_unit)
     highest, refusal = pd.to_numeric(samples["dose"], errors="coerce").max(), None
-    if reading.assay == "auto" and _MOLAR < highest <= 10 * _MOLAR and not (notes or questions):
+    if reading.assay == "auto" and _MOLAR <= highest <= 10 * _MOLAR and not (notes or questions):
         refusal = _on_gradient(f"The doses go up to {highest / _MOLAR:g} M", "dose")
     return Completed(samples, "dose", named, notes, questions, refusal)
 

@@ -21,7 +21,6 @@ from meltscope.model.read.names.steps import (
 )
 
 _NO_COMPOUND = re.compile("proteins?|peptides?|psms?|report|sample|merged|results|.", re.IGNORECASE)
-_CLOSEST_DOSES = 1.1  # As a ratio.
 
 
 def infer(known: Known) -> list[Roles]:
@@ -72,9 +71,8 @@ def _readings(known: Known, parts: list[Part]) -> Iterator[Roles]:
         if few and "temperature" not in known.given and known.assay != "melting":
             roles.of[few[0]] = "temperature"
         roles = _with_doses(roles)
-        for part in (part for part in found if roles.of.get(part) == "condition"):
-            if not _is_in_controls(known, part):
-                continue
+        named = [part for part in found if roles.of.get(part) == "condition"]
+        for part in (part for part in named if _is_in_controls(known, part)):
             text = f"Are the numbers in {known.examples(part.source)} temperatures?"
             roles.doubts.append(Doubt(f"{text} The values do not melt.", [{part: "temperature"}]))
         yield roles
@@ -187,7 +185,10 @@ def flaws_of(roles: Roles) -> Iterator[Doubt]:
             if (is_patchy and role) or (
                 _may_be_decimal(roles, part) and _is_like_decimal(roles, part)
             ):
-                text = f"Is a number in {known.examples(part.source)} part of a decimal?"
+                cell, name = max(zip(part.cells, names, strict=True))
+                text = (
+                    f"What does the {cell} mean in {quoted(name)}? It could be part of a decimal."
+                )
                 yield Doubt(text, [{part: "ignore" if role else "condition"}])
             elif role is None and _may_name_compounds(roles, part):
                 text = f"Are {known.examples(part.source)} one compound or several?"

@@ -1,7 +1,7 @@
 """Split names into parts that line up, so that each part can have one role in all of them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,8 +18,10 @@ _COUNTED = {
     rf"inj(?:ection)?)[ _.-]?(\d\d?){_END}",
     "fraction": rf"{_START}(?:fraction|frac|fr|fxn?|f)[ _.-]?(\d{{1,3}}){_END}",
     "replicate": rf"(?:(?:bio)?rep(?:licate|eat)?[ _.-]?|{_START}(?:b?r|bio|mix(?:ture)?|set|plex))"
-    rf"(\d\d?){_END}",
+    rf"(\d\d?)(?:{_END}|(?=T\d))",
 }
+_TIME_OR_MASS = re.compile(r"(s|sec|min|h|hrs?|hpi|d|days?|[mµμun]g)(?![a-z])", re.IGNORECASE)
+_FEWEST_STEPS = 5
 
 
 class _Spelling(NamedTuple):
@@ -128,7 +130,7 @@ def _tokens(names: Sequence[str], spelling: _Spelling, are_runs: bool) -> dict[s
     found = {name: _scan(_without_rerun(name, distinct), patterns, bare) for name in distinct}
     if any(token.kind == "dose" for row in found.values() for token in row):
         found = {name: _with_zero_as_dose(row) for name, row in found.items()}
-    return _with_numbers_apart(_with_numbers_apart(found))
+    return _with_numbers_apart(_with_steps_apart(found))
 
 
 def _without_rerun(name: str, names: Mapping[str, None]) -> str:
@@ -166,6 +168,28 @@ def _with_zero_as_dose(row: list[Token]) -> list[Token]:
     return [token._replace(kind="dose") if token is zeros[0] else token for token in row]
 
 
+def _with_steps_apart(names: dict[str, list[Token]]) -> dict[str, list[Token]]:
+    """37a, 41a and so on are a number and a word, but 5FU is a name."""
+    words = {token.text for row in names.values() for token in row if token.kind == "word"}
+    rests = {word: word.lstrip("0123456789") for word in words if word[0].isdecimal()}
+    steps = Counter(rest for rest in rests.values() if rest.isalnum())
+
+    def apart(token: Token) -> list[Token]:
+        rest = rests.get(token.text, "")
+        if steps[rest] < _FEWEST_STEPS or _TIME_OR_MASS.match(rest):
+            return [token]
+        return _cut(token, len(token.text) - len(rest), "number", "word")
+
+    return {name: [each for token in row for each in apart(token)] for name, row in names.items()}
+
+
+def _cut(token: Token, at: int, first: str, second: str) -> list[Token]:
+    return [
+        Token(token.start, token.start + at, token.text[:at], first),
+        Token(token.start + at, token.end, token.text[at:], second),
+    ]
+
+
 def _with_numbers_apart(names: dict[str, list[Token]]) -> dict[str, list[Token]]:
     """DMSO1 beside DMSO2 is a word and a number, but MG132 alone is a name."""
     words = {token.text for row in names.values() for token in row if token.kind == "word"}
@@ -180,9 +204,7 @@ def _with_numbers_apart(names: dict[str, list[Token]]) -> dict[str, list[Token]]
         stem = stems.get(token.text, "")
         if not stem or len(endings[stem.casefold()]) < 2:
             return [token]
-        cut = token.start + len(stem)
-        number = Token(cut, token.end, token.text[len(stem) :], "number")
-        return [Token(token.start, cut, stem, "word"), number]
+        return _cut(token, len(stem), "word", "number")
 
     return {name: [each for token in row for each in apart(token)] for name, row in names.items()}
 

@@ -1,6 +1,6 @@
 """Give each part of the names its role, by how it goes with the other parts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -205,17 +205,18 @@ def _lasting(roles: Roles, parts: list[Part]) -> list[Part]:
     steps = list(zip(roles.steps("temperature"), roles.steps("dose"), strict=True))
     curves = roles.cells("condition", *_MARKED)
 
-    def span(*more: Column) -> float:
-        series = [own for own in grouped(steps, [*curves, *more]) if {d for _, d in own} != {"0"}]
-        return median(map(len, series)) if series else 0
+    def cuts(part: Part, by: list[Column]) -> bool:
+        lengths = []
+        for curve in grouped(list(zip(steps, part.cells, strict=True)), by):
+            if len({step for step, _ in curve}) >= FEWEST_TEMPERATURES:
+                lengths += Counter(cell for _, cell in curve).values()
+        return bool(lengths) and median(lengths) < FEWEST_TEMPERATURES
 
-    if span() < FEWEST_TEMPERATURES:
-        return parts
     kept: list[Part] = []
     for part in sorted(parts, key=lambda part: part.kind != "word" or _is_well(part, parts)):
         may_be_compound = part.kind == "word" and not (roles.has_range or _is_well(part, parts))
-        lasts = span(*(each.cells for each in kept), part.cells) >= FEWEST_TEMPERATURES
-        if lasts or (may_be_compound and part.source != "origin"):
+        is_serial = cuts(part, [*curves, *(each.cells for each in kept)])
+        if not is_serial or (may_be_compound and part.source != "origin"):
             kept.append(part)
     for letter, number in pairwise(parts):
         others = [*roles.identity(), *(each.cells for each in kept if each is not letter)]
@@ -337,7 +338,8 @@ def _find_conditions(roles: Roles, free: list[Part], is_hinted: bool) -> None:
                     grouped(replicates, by) for by in (conditions, [*conditions, part.cells])
                 )
             )
-            if after < before and (after == 1 or _is_well(part, free)):
+            in_well = any(_is_well(each, free) for each in free[: free.index(part) + 1][-2:])
+            if after < before and all(part.cells) and (after == 1 or in_well):
                 continue
         if not (is_later and is_spare):
             roles.of[part] = "condition"

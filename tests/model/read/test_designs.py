@@ -25,6 +25,8 @@ BY_RUN = {f"{run}.csv": wide(own, "{channel}").reset_index() for run, own in exp
         "{condition}{replicate} {temperature:g} °C",
         "20260131_HeLa_{condition}_T{temperature:g}_R{replicate}.raw",
         "{condition}.{temperature:.1f}.{replicate}",
+        "{temperature:g}{condition}{replicate}",
+        "{condition}_R{replicate}T{temperature:g}",
         "Intensity {condition}-{temperature:g}C-{replicate}",
         "{condition}_{replicate}_{channel}_{temperature:g}C",
     ],

@@ -188,6 +188,18 @@ def test_bare_numbers_that_do_not_melt_are_asked_about():
     assert plan_of(table, names=question.guess).assay == "ratio"
 
 
+def test_wells_name_no_condition():
+    wells = ["A1", "A2", "B1", "B2", "C1", "C2"]
+    names = map("_".join, zip(numbered(["DMSO", "drug"], "_R"), wells, strict=True))
+    assert api.read(table_of(list(names))).conditions == ["DMSO", "drug"]
+
+
+def test_a_compound_at_one_dose_beside_a_series():
+    names = numbered(["DMSO", "Drug_1uM", "Drug_10uM", "Drug_100uM", "Stauro_5uM"])
+    plan = plan_of(table_of(names))
+    assert (design_of(plan)["Stauro_5uM_2"], plan.questions) == (("Stauro", "2", "none", "5"), [])
+
+
 def test_a_column_of_the_table_beats_the_names():
     runs = ["a_01", "a_02", "a_03", "a_29", "a_30", "a_31"]
     rows = table_of(runs).melt("Accession", var_name="R.FileName", value_name="PG.Quantity")
