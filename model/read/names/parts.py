@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-DEGREES = r"\s*(?:[°º˚o]\s*C?|℃|deg(?:rees?)?\s*C?|\.?C(?:elsius)?)(?![a-z])"
+DEGREES = r"\s*(?:[°º˚]\s*C?|o\s*C|℃|deg(?:rees?)?\s*C?|\.?C(?:elsius)?)(?![a-z])"
 MOLAR = r"(?:(?-i:[mµμunp]M(?![a-z]))|(?:(?i:[mµμunp]M)|(?-i:M))(?![^\W_]))"
 EXPONENT = r"(?:[eE][+.-]?\d{1,2})?"
 TOKEN = re.compile(r"\d+[.,]\d+[^\W\d_]+|[^\W_]+\+*|\+|(?<![^\W_])-(?=[^\W_])")

@@ -206,7 +206,7 @@ def _lasting(roles: Roles, parts: list[Part]) -> list[Part]:
     curves = roles.cells("condition", *_MARKED)
 
     def cuts(part: Part, by: list[Column]) -> bool:
-        lengths = []
+        lengths: list[int] = []
         for curve in grouped(list(zip(steps, part.cells, strict=True)), by):
             if len({step for step, _ in curve}) >= FEWEST_TEMPERATURES:
                 lengths += Counter(cell for _, cell in curve).values()
