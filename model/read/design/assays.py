@@ -8,6 +8,7 @@ import pandas as pd
 
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE, AssayName, is_point
+from meltscope.model.core.names import listed
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.design import doses
@@ -20,6 +21,8 @@ from meltscope.model.read.questions import Question
 _TEMPERATURES_DIFFER = 1.2  # In log2, for the median ID.
 _MOST_REPLICATES = 6  # More are as likely the steps of a curve.
 _MOST_TEMPERATURES = 7  # Of IMPRINTS. More are meant as a curve.
+_PERCENTAGE = r"(\d+(?:[.,]\d+)? ?(?:%|pct|percent))"
+_FEWEST_OF_A_GRADIENT = 4
 _MOLAR = 1e6  # In µM. Denaturants are given at that much, and no drug is.
 
 
@@ -46,13 +49,13 @@ def complete(samples: pd.DataFrame, sheets: Sequence[Rows], reading: Reading) ->
         is_given = bool(reading.names) and series["dose_is_named"].any()
         if reading.assay == "dose" or (may_be_series and (is_given or doses.is_series(series))):
             return _as_doses(series, named, reading)
-        stated = named.samples.assign(condition=samples["condition"]).fillna(named.samples)
-        stated["temperature"] = stated["temperature"].mask(
-            samples["temperature"].notna(), samples["temperature"]
-        )
+        # Doses that are no series leave the stated conditions and temperatures as they were.
+        stated = named.samples.assign(**samples[["condition", "temperature"]]).fillna(named.samples)
         named = replace(named, samples=doses.with_doses_as_conditions(stated))
-    if named.percentages and reading.assay == "auto" and not spans_a_range(named.samples):
-        refusal = _on_gradient(f"Names such as {named.percentages} hold percentages", "ratio")
+    percentages = named.samples["condition"].str.extract(_PERCENTAGE)[0].dropna().unique()
+    is_gradient = len(percentages) >= _FEWEST_OF_A_GRADIENT and not spans_a_range(named.samples)
+    if is_gradient and reading.assay == "auto":
+        refusal = _on_gradient(f"The samples are at {listed(percentages, 4)}", "ratio")
         return Completed(named.samples.assign(dose=""), "ratio", named, refusal=refusal)
     if ratios := _as_ratios(named, sheets, reading.assay):
         return ratios

@@ -25,9 +25,8 @@ def with_doses_of_conditions(samples: pd.DataFrame, assay: str) -> pd.DataFrame:
         return samples
     given = {"temperature": [""] * len(names), "replicate": [""] * len(names)}
     is_dosed = assay == "dose" or (stated != "").any()
-    roles = infer(Known({"label": names}, given, range(len(names)), "dose" if is_dosed else assay))[
-        0
-    ]
+    known = Known({"label": names}, given, range(len(names)), "dose" if is_dosed else assay)
+    roles = infer(known)[0]
     for part in roles.having("dose"):
         names = roles.known.names["label"]
         doses = points["condition"].map(dict(zip(names, roles.steps("dose"), strict=True)))
@@ -38,10 +37,8 @@ def with_doses_of_conditions(samples: pd.DataFrame, assay: str) -> pd.DataFrame:
             named, own = list(doses.fillna("")[stated != ""]), list(stated[stated != ""])
             return split if count(named) == count(own) == count(named, own) > 1 else samples
         split = split.assign(dose=doses.astype("str"), dose_is_named=True)
-        may_be_bare = is_dosed or not spans_a_range(samples)
-        if is_dosed or (
-            (part.kind == "dose" or may_be_bare) and is_series(split.fillna({"dose": ""}))
-        ):
+        may_be_dose = part.kind == "dose" or not spans_a_range(samples)
+        if is_dosed or (may_be_dose and is_series(split.fillna({"dose": ""}))):
             return split
     return samples
 

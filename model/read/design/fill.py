@@ -11,7 +11,7 @@ from meltscope.model.read.choices import Reading
 from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.columns.temperatures import BRIDGE_NAME, spare_names
 from meltscope.model.read.design.evidence import REPLICATES_DIFFER, hold_other_peptides, widest_gap
-from meltscope.model.read.design.samples import SAMPLE, has_degrees, spans_a_range
+from meltscope.model.read.design.samples import FIELDS, SAMPLE, has_degrees, spans_a_range
 from meltscope.model.read.files.labels import in_natural_order
 from meltscope.model.read.names.infer import fields_of, infer
 from meltscope.model.read.names.naming import Naming
@@ -22,14 +22,12 @@ from meltscope.model.read.names.steps import FEWEST_TEMPERATURES, VEHICLE, is_co
 
 ONE_CONDITION = "sample"
 _MOST_REPLICATES = 8
-_FEWEST_OF_A_GRADIENT = 4
 
 
 @dataclass(frozen=True)
 class Named:
     """patterns: those to choose from if there is a doubt, the one in use first.
     has_marked_replicates: whether the table or a word such as rep says that they are replicates.
-    percentages: a few names, if they run over a gradient.
     """
 
     samples: pd.DataFrame
@@ -37,7 +35,6 @@ class Named:
     doubt: Doubt | None = None
     patterns: list[str] = field(default_factory=list)
     has_marked_replicates: bool = True
-    percentages: str = ""
 
 
 def with_labels(samples: pd.DataFrame) -> pd.DataFrame:
@@ -71,33 +68,33 @@ def with_names_read(
     known = _known(points, sheets, reading.assay, lacks_steps)
     roles, *rivals = [read_by(reading.names, known)] if reading.names else infer(known)
     fields = pd.DataFrame(fields_of(roles), points.index[list(roles.known.rows)], dtype="str")
+    fields = fields.drop(columns=[name for name in SAMPLE if name in known.given], errors="ignore")
     if "temperature" in fields:
         fields = fields[fields["temperature"] != ""]
     samples = samples.copy()
-    samples.loc[points.index.difference(fields.index), "temperature"] = ""
-    if "dose" in fields and "dose" not in known.given:
+    is_open = points[list(FIELDS)].isna().any(axis=1)
+    samples.loc[points.index[is_open].difference(fields.index), "temperature"] = ""
+    if "dose" in fields:
         samples = samples.assign(dose=fields["dose"], dose_is_named=True)
     points, doubts = samples.loc[fields.index], list(roles.doubts)
     if rivals:
-        source = next(iter(known.names))
-        doubts.insert(0, Doubt(f"Names such as {known.examples(source)} can be read in two ways."))
+        examples = known.examples(next(iter(known.names)))
+        doubts.insert(0, Doubt(f"Names such as {examples} can be read in two ways."))
+    if not roles.of and {"condition", "replicate"} <= known.given.keys():
+        doubts = []  # Nothing rests on the names.
     if points[["condition", "replicate"]].isna().any(axis=None):
-        points, doubt = _with_curves(points, fields, roles)
-        doubts = doubts * (not reading.names) + doubt
+        points, on_curves = _with_curves(points, fields, roles)
+        doubts += on_curves
     else:
-        points = points.fillna(fields.drop(columns="fraction", errors="ignore"))
-    samples = samples.fillna(points[["temperature", "batch", *blanks]]).fillna(blanks)
+        points = points.fillna(fields)
     others = [pattern_of(roles, other) for each in doubts[:1] for other in each.others]
-    gradients = [part for part in roles.parts if part.kind == "percent" and not reading.names]
-    gradients = [part for part in gradients if len(part.numbers) >= _FEWEST_OF_A_GRADIENT]
+    is_marked = any(part.kind == "replicate" or reading.names for part in roles.having("replicate"))
     return Named(
-        samples,
+        samples.fillna(points[["temperature", "batch", *blanks]]).fillna(blanks),
         naming_of(roles) if roles.of else None,
         next(iter(doubts), None),
         list(dict.fromkeys([pattern_of(roles), *map(pattern_of, rivals), *others])),
-        "replicate" in known.given
-        or any(part.kind == "replicate" or reading.names for part in roles.having("replicate")),
-        known.examples(gradients[0].source) if gradients else "",
+        is_marked or "replicate" in known.given,
     )
 
 
@@ -116,9 +113,8 @@ def _known(points: pd.DataFrame, sheets: Sequence[Rows], assay: str, lacks_steps
     if points["plex"].nunique() > 1 or points["file"].nunique() > 1:
         # Each plex of a screen may number its controls anew.
         are_controls = (points["hint"] + " " + points["label"]).map(is_control)
-        given["plex"] = (
-            (points["file"] + points["plex"].fillna("")).where(are_controls, "").tolist()
-        )
+        plexes = points["file"] + points["plex"].fillna("")
+        given["plex"] = plexes.where(are_controls, "").tolist()
 
     def differ(rows: Sequence[int], groups: Sequence[Hashable]) -> bool | None:
         own = points.iloc[list(rows)].groupby(pd.factorize(pd.Series(groups))[0])

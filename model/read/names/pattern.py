@@ -12,12 +12,10 @@ from meltscope.model.read.names.roles import Known, Roles
 
 _BETWEEN_SOURCES = " | "
 _MOST_EXAMPLES = 4
-_MOST_FREE_PARTS = 10  # Matching more could take for ever.
+_MOST_OPEN_ENDS = 2
 _TEXT_OF = {
     "temperature": rf"(?:\d+(?:[.,p]\d+)?|\d\d_\d)(?:{DEGREES})?",
     "dose": rf"(?:\d*[.,p]\d+|0_\d+|\d+){EXPONENT}(?:[ _.]?{MOLAR})?",
-    "condition": ".+?",
-    "ignore": ".*?",
 }
 
 
@@ -141,12 +139,16 @@ def _as_written(sections: list[str], known: Known) -> Roles | None:
 
 def _expression(section: str) -> re.Pattern[str]:
     """A vehicle's name may lack the dose, with the separator before it."""
-    if len(SLOT.findall(section)) > _MOST_FREE_PARTS:
-        return re.compile("(?!)")
     *texts, tail = SLOT.split(section)
+    leads, roles = texts[::2], texts[1::2]
+    if leads[1:].count("") > _MOST_OPEN_ENDS:
+        return re.compile("(?!)")
+    # Only a few parts may span separators, or matching could take for ever.
+    wide = [at for at, role in enumerate(roles) if role == "condition"][:1]
+    wide += [at for at, role in enumerate(roles) if role == "ignore"][-_MOST_OPEN_ENDS:]
     expression = ""
-    for lead, role in zip(texts[::2], texts[1::2], strict=True):
-        text = _TEXT_OF.get(role, r"[^\W_]+")
+    for at, (lead, role) in enumerate(zip(leads, roles, strict=True)):
+        text = ".+?" if at in wide else _TEXT_OF.get(role, r"[^\W_]+")
         slot = rf"{re.escape(lead)}((?<!\d(?=\d)){text})"
         expression += f"(?:{slot})?" if role == "dose" else slot
     return re.compile(expression + re.escape(tail), re.IGNORECASE)

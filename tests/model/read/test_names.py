@@ -266,6 +266,17 @@ def test_a_wrong_pattern_gets_a_message(pattern, message):
         api.read(table_of(numbered(["DMSO", "drug"])), names=pattern)
 
 
+def test_a_design_beats_the_pattern():
+    table = table_of([*numbered(["DMSO", "drug"]), "other"])
+    with pytest.raises(OpenQuestions, match="but not “other”") as raised:
+        api.read(table)
+    assert api.read(table, names="{condition}_{ignore}", design=raised.value.design).conditions == [
+        "DMSO",
+        "drug",
+        "other",
+    ]
+
+
 def test_the_command_line_offers_the_patterns(tmp_path, capsys):
     table = table_of(numbered(numbered(["DMSO", "drug"])))
     with pytest.raises(
