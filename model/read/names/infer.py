@@ -196,6 +196,14 @@ def flaws_of(roles: Roles) -> Iterator[Doubt]:
         elif role in ("dose", "temperature") and _is_crowded(roles, part):
             text = f"The {role}s in {known.examples(part.source)} look unlike a series."
             yield Doubt(text, [{part: "condition"}])
+        elif role == "dose" and _may_hide_replicates(roles, part):
+            yield Doubt(f"Does a dot in {known.examples(part.source)} set a replicate apart?")
+
+
+def _may_hide_replicates(roles: Roles, dose: Part) -> bool:
+    """Several vehicles hint at replicates, and Drug.2.50uM may be the second one at 50 µM."""
+    has_vehicles = roles.steps("dose").count(VEHICLE) > count(roles.steps("temperature"))
+    return has_vehicles and dose.lead.endswith(".") and not roles.has("replicate")
 
 
 def _neighbours(roles: Roles, part: Part) -> list[tuple[Part, Part]]:

@@ -135,7 +135,7 @@ def test_plain_names_are_read_without_a_question():
 
 
 def test_any_spelling_gives_the_design_or_a_question():
-    outcomes = {seed: outcome(draw(seed, is_plain=False)) for seed in range(75)}
+    outcomes = {seed: outcome(draw(seed, is_plain=False)) for seed in [*range(75), 2583, 2788]}
     assert [seed for seed, each in outcomes.items() if each == "wrong"] == []
     assert Counter(outcomes.values())["asked"] <= 0.2 * len(outcomes)
 
