@@ -65,7 +65,8 @@ def _piece(naming: Naming, text: str, number: str | None, is_first: bool) -> Any
         if each != role
     ]
     summary = html.Summary([html.Small(_words(role)), coloured])
-    return html.Details([summary, html.Div(others, className="offers")])
+    # With a new key the menu is drawn afresh, and so closed.
+    return html.Details([summary, html.Div(others, className="offers")], key=naming.pattern)
 
 
 def _words(role: str) -> str:

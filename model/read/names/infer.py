@@ -253,7 +253,7 @@ def _is_crowded(roles: Roles, part: Part) -> bool:
         decimals = {round(number % 1, 2) for number in part.numbers}
         is_range = len(part.numbers) >= FEWEST_TEMPERATURES and part.kind == "number"
         return is_range and len(decimals) == 1 and decimals < {0.1, 0.2, 0.3, 0.4}
-    found = (re.match(r"([1-9]\d*)[.,_-]\d", cell) for cell in set(part.cells))
+    found = (re.match(r"([1-9]\d*)[.,_-]\d+(?![\deE])", cell) for cell in set(part.cells))
     wholes = Counter(each[1] for each in found if each)
     return max(wholes.values(), default=0) >= FEWEST_DOSES
 

@@ -12,12 +12,14 @@ MOLAR = r"(?:(?-i:[mµμunp]M(?![a-z]))|(?:(?i:[mµμunp]M)|(?-i:M))(?![^\W_]))"
 EXPONENT = r"(?:[eE][+.-]?\d{1,2})?"
 TOKEN = re.compile(r"\d+[.,]\d+[^\W\d_]+|[^\W_]+\+*|\+|(?<![^\W_])-(?=[^\W_])")
 _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
-_DATE = r"20\d\d-?[01]\d-?[0-3]\d(?:[_-]?\d{4,6})?"
+_DATE = r"20\d\d[_-]?[01]\d[_-]?[0-3]\d(?:[_-]?\d{4,6})?"
+_DATE += r"|\d\d?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:20)?\d\d"
 _COUNTED = {
     "technical_replicate": rf"{_START}(?:tech(?:nical)?[ _.-]?(?:rep(?:licate)?)?|tr|"
     rf"inj(?:ection)?)[ _.-]?(\d\d?){_END}",
     "fraction": rf"{_START}(?:fraction|frac|fr|fxn?|f)[ _.-]?(\d{{1,3}}){_END}",
-    "replicate": rf"(?:(?:bio)?rep(?:licate|eat)?[ _.-]?|{_START}(?:b?r|bio|mix(?:ture)?|set|plex))"
+    "replicate": r"(?:(?:bio)?rep(?:licate|eat)?[ _.-]?"
+    rf"|{_START}(?:b?r(?!.*rep\d)|bio|mix(?:ture)?|set|plex))"
     rf"(\d\d?)(?:{_END}|(?=T\d))",
 }
 _TIME_OR_MASS = re.compile(r"(s|sec|min|h|hrs?|hpi|d|days?|[mµμun]g)(?![a-z])", re.IGNORECASE)
@@ -29,7 +31,7 @@ class _Spelling(NamedTuple):
 
     dose: str
     number: str
-    degrees: str = r"\d\d[.,p_]\d"
+    degrees: str = r"\d\d[.,p]\d\d(?!\.)|\d\d[.,p_-]\d"
     stem: str = "temp|T|X"
 
 

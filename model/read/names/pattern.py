@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.names import listed, quoted
-from meltscope.model.read.names.infer import flaws_of
+from meltscope.model.read.names.infer import flaws_of, infer
 from meltscope.model.read.names.naming import NAME_ROLES, SLOT, Naming
 from meltscope.model.read.names.parts import DEGREES, EXPONENT, MOLAR, Part, Token, splits
 from meltscope.model.read.names.roles import Known, Roles
@@ -34,14 +34,14 @@ def _slots(roles: Roles) -> list[Part]:
 
 def naming_of(roles: Roles) -> Naming:
     slots, rows = _slots(roles), range(len(roles.known.rows))
-    seen: set[tuple[Part, str]] = set()
+    seen = {(part, "") for part in slots}  # So the first example is one that lacks no part.
     shown = []
     for _ in range(_MOST_EXAMPLES):  # Each example differs from the earlier ones in most parts.
         news = [{(part, part.cells[row]) for part in slots} - seen for row in rows]
         if most := max(news, key=len):
             shown.append(news.index(most))
             seen |= most
-    examples = [list(_pieces(roles.known, slots, row)) for row in sorted(shown)]
+    examples = [list(_pieces(roles.known, slots, row)) for row in shown]
     return Naming(pattern_of(roles), examples, [roles.of.get(part, "ignore") for part in slots])
 
 
@@ -67,6 +67,10 @@ def read_by(pattern: str, known: Known) -> Roles:
         if role not in NAME_ROLES or not SLOT.search(pattern):
             roles = listed((f"{{{each}}}" for each in NAME_ROLES), len(NAME_ROLES))
             raise InputError(f"A pattern of names has the parts {roles}, but not {quoted(role)}.")
+    for guess in infer(known):  # A pattern that was shown or offered means what it meant there.
+        for changes in ({}, *(other for doubt in guess.doubts for other in doubt.others)):
+            if pattern_of(guess, changes) == pattern.strip():
+                return Roles(guess.known, guess.parts, guess.of | changes)
     ranked = []
     for parts, is_usual in splits(known.names, bool(known.runs)):
         if roles_found := _as_split(sections, known, parts):

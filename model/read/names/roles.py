@@ -18,6 +18,7 @@ from meltscope.model.read.names.steps import (
 Column = Sequence[Hashable]
 _Cell = TypeVar("_Cell", bound=Hashable)
 _MARKED = ("replicate", "technical_replicate", "fraction")
+_ROMAN = {"I", "II", "III", "IV", "V", "VI"}
 _USUAL_REPLICATES = 4  # More runs of one condition may as well be fractions,
 _USUAL_FRACTIONS = 7  # and this many most likely are.
 
@@ -295,6 +296,8 @@ def _find_replicates(roles: Roles, free: list[Part]) -> None:
         # Of two that count, the one with more numbers may be the serial number of the run.
         best = max(reversed(counting), key=lambda p: (all(p.cells), p in crossed, -len(p.numbers)))
         roles.of[best] = "replicate"
+    elif words and len(groups) > 1 and set(words[-1].cells) <= _ROMAN:
+        roles.of[words[-1]] = "replicate"
     elif words and set("".join(words[-1].cells).upper()) <= set("ABCDEF") and len(groups) > 1:
         letters = grouped(words[-1].cells, groups[:-1])
         if all(len(own) > 1 and {len(each) for each in own} == {1} for own in letters):
@@ -339,7 +342,9 @@ def _find_conditions(roles: Roles, free: list[Part], is_hinted: bool) -> None:
                 )
             )
             in_well = any(_is_well(each, free) for each in free[: free.index(part) + 1][-2:])
-            if after < before and all(part.cells) and (after == 1 or in_well):
+            # A day or an instrument goes with the replicate, whatever the condition.
+            is_of_replicate = conditions and count(replicates, part.cells) == count(replicates)
+            if after < before and all(part.cells) and (after == 1 or in_well or is_of_replicate):
                 continue
         if not (is_later and is_spare):
             roles.of[part] = "condition"

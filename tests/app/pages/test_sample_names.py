@@ -23,11 +23,10 @@ def test_a_click_gives_a_part_of_all_names_its_role(page, server, tmp_path):
     card = page.locator("#design-names")
     expect(card.locator("summary small")).to_have_text(["condition", "replicate", "temperature"])
     assert_accessible(page)
-    page.screenshot(path="/tmp/names0.png")
     card.locator("summary", has_text="replicate").click()
-    page.screenshot(path="/tmp/names1.png")
     card.get_by_role("button", name="technical replicate").click()
     expect(card.locator("summary small").nth(1)).to_have_text("technical replicate")
+    expect(card.locator("details[open] .offers")).to_have_count(0)
     expect(cell(page, len(HEAT), "replicate")).to_have_text("1")
 
     page.reload()

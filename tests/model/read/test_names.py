@@ -188,6 +188,40 @@ def test_bare_numbers_that_do_not_melt_are_asked_about():
     assert plan_of(table, names=question.guess).assay == "ratio"
 
 
+@pytest.mark.parametrize("mark", [".", "p"])
+def test_a_temperature_may_have_two_decimals(mark):
+    heat = [37, 40.75, 44.5, 48.25, 55.5, 63]
+    names = [f"{x}_{t:.2f}C_rep{n}".replace(".", mark) for x in "XY" for n in (1, 2) for t in heat]
+    assert (
+        sorted(set(plan_of(table_of(names, heat * 4)).design["temperature"].astype(float))) == heat
+    )
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        ("2024_03_12", "2024_03_19", "2024_04_02"),
+        ("12Mar24",) * 2 + ("19Apr24",),
+        ("QE1", "QE1", "QE2"),
+    ],
+)
+def test_what_goes_with_the_replicate_names_no_condition(days):
+    names = [f"{day}_{x}_rep{n}" for x in ("DMSO", "MTX") for n, day in enumerate(days, 1)]
+    assert api.read(table_of(names)).conditions == ["DMSO", "MTX"]
+
+
+def test_replicates_may_be_roman_and_a_compound_may_begin_with_r():
+    roman = [f"{x}_{n}" for x in ("DMSO", "MTX") for n in ("I", "II", "III")]
+    assert api.read(table_of(roman)).conditions == ["DMSO", "MTX"]
+    assert api.read(table_of(numbered(["DMSO", "R59"], "_rep"))).conditions == ["DMSO", "R59"]
+
+
+def test_the_first_example_lacks_no_part():
+    names = numbered(["DMSO", "Drug_1uM", "Drug_10uM", "Drug_100uM"])
+    naming = plan_of(table_of(names)).naming
+    assert sum(part is not None for _, part in naming.examples[0]) == len(naming.roles)
+
+
 def test_wells_name_no_condition():
     wells = ["A1", "A2", "B1", "B2", "C1", "C2"]
     names = map("_".join, zip(numbered(["DMSO", "drug"], "_R"), wells, strict=True))
