@@ -130,8 +130,9 @@ def _judged(
 ) -> Significance:
     statistics, p_values = np.full((2, len(logs)), np.nan)
     is_effect = are_effects(fitted.options)
+    pair_of_test, is_tested = tests.per_id("pair"), np.isfinite(logs).all(axis=1)
     for at, pair in enumerate(pairs):
-        own = (tests.per_id("pair") == at) & np.isfinite(logs).all(axis=1)
+        own = (pair_of_test == at) & is_tested
         if own.any() and (learned := fitted.learned.comparison(pair)):
             counts = without_own(logs[own], learned.counts, COUNTS)
             without, within = _log_evidence(logs[own], counts, is_effect)
