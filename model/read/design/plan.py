@@ -99,7 +99,7 @@ def make_plan(
     shows_unit = reading.dose_unit not in ("auto", "uM") or bool(completed.questions)
     texts = [*SAMPLE, *OPTIONAL_FIELDS, "left_out"]
     numbers = ["plex_number", "spectra_number"]
-    every[texts] = samples[texts].reindex(every.index, fill_value="")
+    every[texts] = samples[texts].astype("str").reindex(every.index, fill_value="")
     every[numbers] = samples[numbers].reindex(every.index, fill_value=NO_PLEX)
     return Plan(
         every,

@@ -13,14 +13,9 @@ from functools import lru_cache
 
 import numpy as np
 import torch
-from gpytorch.kernels import (
-    ConstantKernel,
-    IndexKernel,
-    Kernel,
-    LinearKernel,
-    RBFKernel,
-    ScaleKernel,
-)
+
+# Not `gpytorch.kernels` by name: that fails while another thread is importing the package.
+from gpytorch import kernels
 
 from meltscope.model.assays.response.fitting.design import Term
 
@@ -29,8 +24,11 @@ _FAINTEST = 0.05  # The variance below which a direction of a curve is left to t
 _LEAST_SIZE = 1e-8
 
 
-def height_kernel(lengthscale: float) -> Kernel:
-    smooth, constant = ScaleKernel(_smooth(lengthscale)).double(), ConstantKernel().double()
+def height_kernel(lengthscale: float) -> kernels.Kernel:
+    smooth, constant = (
+        kernels.ScaleKernel(_smooth(lengthscale)).double(),
+        kernels.ConstantKernel().double(),
+    )
     smooth.outputscale = 1 - _CONSTANT_SHARE
     constant.constant = torch.tensor(_CONSTANT_SHARE, dtype=torch.float64)
     return constant + smooth
@@ -40,11 +38,11 @@ def term_covariance(
     term: Term, sizes: np.ndarray, lengthscale: float, envelope: np.ndarray
 ) -> np.ndarray:
     """(samples, samples)"""
-    kernel: Kernel = IndexKernel(len(sizes), rank=0, active_dims=[1]).double()
+    kernel: kernels.Kernel = kernels.IndexKernel(len(sizes), rank=0, active_dims=[1]).double()
     kernel.var = torch.from_numpy(sizes.clip(_LEAST_SIZE) ** 2)
     if term.positions is None:
         return evaluated(kernel, np.zeros(len(term.members)), term.members)
-    scaled = LinearKernel(active_dims=[2]).double()
+    scaled = kernels.LinearKernel(active_dims=[2]).double()
     scaled.variance = torch.ones(1, dtype=torch.float64)
     return evaluated(kernel * _smooth(lengthscale) * scaled, term.positions, term.members, envelope)
 
@@ -66,12 +64,12 @@ def height_columns(temperatures: np.ndarray, lengthscale: float) -> np.ndarray:
     return _basis(tuple(np.nan_to_num(temperatures)), lengthscale, is_height=True)
 
 
-def evaluated(kernel: Kernel, *inputs: np.ndarray) -> np.ndarray:
+def evaluated(kernel: kernels.Kernel, *inputs: np.ndarray) -> np.ndarray:
     return kernel(torch.tensor(np.column_stack(inputs).astype(float))).to_dense().detach().numpy()
 
 
-def _smooth(lengthscale: float) -> Kernel:
-    kernel = RBFKernel(active_dims=[0]).double()
+def _smooth(lengthscale: float) -> kernels.Kernel:
+    kernel = kernels.RBFKernel(active_dims=[0]).double()
     kernel.lengthscale = lengthscale
     return kernel
 
