@@ -120,6 +120,9 @@ def _on_ratios(
         return None
     # Without replicates the conditions stand in for them: most proteins do not respond.
     as_one = points.assign(condition="", replicate=points["condition"])
+    could_be_curves = points["condition"].nunique() >= _MOST_REPLICATES
+    if could_be_curves and widest_gap(as_one, sheets) > _TEMPERATURES_DIFFER:
+        return None  # They differ as the steps of a curve do, whatever their names say.
     gap = widest_gap(points if _has_replicated_conditions(samples) else as_one, sheets)
     if are_marked and _has_replicated_conditions(samples) and gap < np.inf:
         return []

@@ -3,12 +3,13 @@
 import pandas as pd
 
 from meltscope.model.core.experiment import BRIDGE, NO_TEMPERATURE
+from meltscope.model.core.names import stem
 from meltscope.model.read.columns.doses import in_micromolar, number_of
 from meltscope.model.read.columns.temperatures import BRIDGE_NAME
 from meltscope.model.read.design.fill import ONE_CONDITION
 from meltscope.model.read.design.samples import FIELDS, has_degrees, spans_a_range
-from meltscope.model.read.names.infer import infer
-from meltscope.model.read.names.parts import without
+from meltscope.model.read.names.infer import NO_COMPOUND, infer
+from meltscope.model.read.names.parts import TOKEN, without
 from meltscope.model.read.names.roles import Known, count
 from meltscope.model.read.names.steps import FEWEST_DOSES, MICROMOLAR, VEHICLE, is_control
 from meltscope.model.read.questions import Question
@@ -62,8 +63,16 @@ def as_series(samples: pd.DataFrame) -> pd.DataFrame:
     if not has_degrees(samples[doses != ""]).any():
         degrees = degrees.mask(doses != "", NO_TEMPERATURE)
     degrees = degrees.where((doses != "") | (degrees == BRIDGE), "")
-    conditions = samples["condition"].replace(ONE_CONDITION, ONE_COMPOUND)
+    conditions = samples["condition"].replace(ONE_CONDITION, _compound_of(samples["file"]))
     return samples.assign(dose=doses, temperature=degrees, condition=conditions)
+
+
+def _compound_of(files: pd.Series) -> str:
+    """A lone compound is called by the word that several files' names share, if there is one."""
+    names = [TOKEN.findall(stem(name)) for name in files.unique()]
+    shared = set.intersection(*map(set, names)) if len(names) > 1 else set()
+    words = [word for word in shared if not (word.isdecimal() or NO_COMPOUND.fullmatch(word))]
+    return words[0] if len(words) == 1 else ONE_COMPOUND
 
 
 def is_series(samples: pd.DataFrame) -> bool:

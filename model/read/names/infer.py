@@ -20,7 +20,7 @@ from meltscope.model.read.names.steps import (
     temperature_parts,
 )
 
-_NO_COMPOUND = re.compile("proteins?|peptides?|psms?|report|sample|merged|results|.", re.IGNORECASE)
+NO_COMPOUND = re.compile("proteins?|peptides?|psms?|report|sample|merged|results|.", re.IGNORECASE)
 
 
 def infer(known: Known) -> list[Roles]:
@@ -154,7 +154,7 @@ def _with_names_kept(roles: Roles) -> Roles:
     if "condition" in roles.known.given:
         return roles
     if not named and roles.has("dose"):  # A lone compound is called by its one word.
-        words = [part for part in words if not _NO_COMPOUND.fullmatch(part.cells[0])]
+        words = [part for part in words if not NO_COMPOUND.fullmatch(part.cells[0])]
         for source, names in roles.known.names.items():
             own = [part for part in words if part.source == source]
             if len(own) == 1 and (source != "origin" or count(names) > 1):

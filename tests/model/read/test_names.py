@@ -222,6 +222,12 @@ def test_the_first_example_lacks_no_part():
     assert sum(part is not None for _, part in naming.examples[0]) == len(naming.roles)
 
 
+def test_lettered_steps_of_a_curve_are_no_conditions_of_a_ratio_assay():
+    heat = RANGES[0]
+    names = [f"DMSO_rep{n}_{letter}" for n in (1, 2) for letter in "ABCDEFGH"]
+    assert plan_of(table_of(names, heat * 2)).assay == "melting"
+
+
 def test_wells_name_no_condition():
     wells = ["A1", "A2", "B1", "B2", "C1", "C2"]
     names = map("_".join, zip(numbered(["DMSO", "drug"], "_R"), wells, strict=True))
