@@ -21,6 +21,11 @@ def group_mean(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return ratio(group_sum(values, groups), group_sum(~np.isnan(values), groups))
 
 
+def group_centred(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each row less the mean of its group."""
+    return values - group_mean(values, groups)[groups]
+
+
 def row_mean(values: np.ndarray) -> np.ndarray:
     """Ignoring NaN, and NaN without a warning where there is nothing else."""
     known = ~np.isnan(values)

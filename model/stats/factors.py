@@ -2,7 +2,7 @@
 
 The sample covariance of n rows of p independent errors with variance 1 has eigenvalues up to about
 (1 + √(p / n))² (Marchenko and Pastur 1967, Math USSR Sb 1: 457). A component beyond that edge is a
-factor. The three rules here differ in where they take the noise's variance from, and in their
+factor. The two rules here differ in where they take the noise's variance from, and in their
 margins, so they can disagree.
 """
 
@@ -10,9 +10,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from meltscope.model.core.arrays import group_mean, group_sum, ratio
+from meltscope.model.core.arrays import group_centred, group_sum, ratio
 
-_LEAST_NOISE = 1e-9
 _LEAST_SHARE = 0.01  # Of a group's scatter, that is its noise.
 _MARGIN, _MOST_FACTORS, _ROUNDS = 1.1, 8, 30
 
@@ -54,7 +53,7 @@ def factor_analysis(
     sds = np.sqrt(np.where(scatter > 0, scatter, np.inf))[groups]
     share = np.linalg.eigvalsh(covariance / np.outer(sds, sds))[-df[scatter > 0].sum()]
     least_noise = max(share, _LEAST_SHARE) * scatter
-    known = known - group_mean(known, groups)[groups]
+    known = group_centred(known, groups)
     covariance, loadings = covariance - known @ known.T, known[:, :0]
 
     def noise_beside(loadings: np.ndarray) -> np.ndarray:
@@ -75,21 +74,3 @@ def factor_analysis(
             variances, axes = components(loadings)
             loadings = (axes * np.sqrt((variances - 1).clip(0)))[:, : count + 1]
     return loadings, noise_beside(loadings)
-
-
-def factors_above_residual_noise(
-    matrix: np.ndarray, df: float, most: int, margin: float
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The variances λ (k,), the components (columns, k), and the noise's variance beside them, or
-    NaN if k = 0. A row has `df` degrees of freedom. The noise is that of probabilistic PCA
-    (Tipping and Bishop 1999, J R Stat Soc B 61: 611):
-
-    noise(k) = (total variance - λ(1) - … - λ(k)) / (df - k),    λ(k) > margin * noise(k) * edge
-    """
-    variances, components = principal_components(matrix, most)
-    df_left = df - np.arange(1, len(variances) + 1)
-    rest = (matrix**2).sum() / len(matrix) - variances.cumsum()
-    noise = (rest / df_left.clip(_LEAST_NOISE)).clip(_LEAST_NOISE)
-    stands_out = variances > margin * noise * marchenko_pastur_edge(*matrix.shape)
-    count = np.cumprod(stands_out & (df_left > 1)).sum()
-    return variances[:count], components[:, :count], noise[count - 1] if count else np.nan

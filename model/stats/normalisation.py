@@ -9,7 +9,7 @@ is dragged: give it only the proteins that are `in_densest_mode`.
 import numpy as np
 from scipy.special import softmax
 
-from meltscope.model.core.arrays import group_mean, row_mean, row_median
+from meltscope.model.core.arrays import group_centred, group_mean, row_mean, row_median
 
 _ROUNDS_OF_BLOCKS, _ROUNDS_OF_CURVES = 6, 8
 _STEADY_SHARE = 0.6
@@ -63,7 +63,7 @@ def offsets_within_blocks(logs: np.ndarray, blocks: np.ndarray) -> np.ndarray:
     """
 
     def centred(values: np.ndarray) -> np.ndarray:
-        return values - group_mean(values.T, blocks)[blocks].T
+        return group_centred(values.T, blocks).T
 
     logs = centred(logs)
     offsets = np.nan_to_num(row_median(logs.T))

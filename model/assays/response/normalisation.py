@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.assays.response.samples import numbered
-from meltscope.model.core.arrays import group_mean, row_mean
+from meltscope.model.core.arrays import group_centred, row_mean
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.names import listed
@@ -32,8 +32,7 @@ def sample_loading(logs: np.ndarray, samples: pd.DataFrame, pairs: list[Pair]) -
     aside and the offsets are learned again."""
     blocks = numbered(samples, "block")
     offsets = offsets_within_blocks(logs, blocks)
-    centred = logs - offsets
-    centred -= group_mean(centred.T, blocks)[blocks].T
+    centred = group_centred((logs - offsets).T, blocks).T
     is_moved, doubtful = np.zeros(logs.shape, bool), []
     for pair in pairs:
         treated, high, low = _sides(samples, pair)

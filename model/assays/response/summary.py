@@ -7,7 +7,7 @@ from meltscope.model.assays.response.comparison import Compared
 from meltscope.model.assays.response.fitting.model import Model
 from meltscope.model.assays.response.points import REPLICATE
 from meltscope.model.assays.response.samples import numbered, positions, sample_columns
-from meltscope.model.core.arrays import group_mean, row_median
+from meltscope.model.core.arrays import group_centred, row_median
 from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.names import counted
 from meltscope.model.core.plexes import are_linked
@@ -35,9 +35,7 @@ def normalised_points(
 def median_changes(samples: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:
     """Each sample's median fold change from its block, `before` and `after` normalisation."""
     blocks = numbered(samples, "block")
-    before, after = (
-        2 ** row_median(x.T - group_mean(x.T, blocks)[blocks]) for x in (before, after)
-    )
+    before, after = (2 ** row_median(group_centred(x.T, blocks)) for x in (before, after))
     return samples[sample_columns(samples)].assign(before=before, after=after)
 
 

@@ -19,18 +19,9 @@ def test_the_edge_is_the_largest_variance_of_noise():
 
 
 @pytest.mark.parametrize(("sd", "count"), [(0, 0), (2, 1)])
-def test_every_rule_finds_a_planted_factor_and_no_other(sd, count):
-    matrix = planted(sd)
-    for found in (
-        [loadings for _, loadings in factors.factors_above_known_noise(matrix, 1.05)],
-        factors.factors_above_residual_noise(matrix, COLUMNS, 5, 1.2)[1].T,
-    ):
-        assert [abs(x @ PATTERN) for x in found] == pytest.approx([1] * count, abs=0.01)
-
-
-def test_the_variances_of_factor_and_noise_are_recovered():
-    (variance,), _, noise = factors.factors_above_residual_noise(3 * planted(2), COLUMNS, 5, 1.2)
-    assert (variance, noise) == pytest.approx((9 * (4 + 1), 9), rel=0.07)
+def test_a_planted_factor_is_found_and_no_other(sd, count):
+    found = [loadings for _, loadings in factors.factors_above_known_noise(planted(sd), 1.05)]
+    assert [abs(x @ PATTERN) for x in found] == pytest.approx([1] * count, abs=0.01)
 
 
 @pytest.mark.parametrize("sd", [0, 1.5])

@@ -10,7 +10,7 @@ from meltscope.model.assays.response.fitting.linear import VAGUE_SD, MixedFit, M
 from meltscope.model.assays.response.fitting.model import Model
 from meltscope.model.assays.response.fitting.moments import Moments, scores_of
 from meltscope.model.assays.response.fitting.shapes import BIPHASIC
-from meltscope.model.core.arrays import group_mean
+from meltscope.model.core.arrays import group_centred
 from meltscope.model.stats.factors import marchenko_pastur_edge
 
 _MOST_FACTORS, _ROWS_PER_UNIT = 6, 3
@@ -45,7 +45,7 @@ def hidden_factors(fits: list[ErrorFit], units: np.ndarray) -> np.ndarray:
 
     def covariance_with(parts: list[np.ndarray]) -> np.ndarray:
         values = np.where(is_seen, np.vstack(parts) / sds, np.nan)
-        values = np.nan_to_num(values - group_mean(values.T, blocks)[blocks].T) @ units
+        values = np.nan_to_num(group_centred(values.T, blocks).T) @ units
         weights = (is_seen @ units**2).sum(axis=(0, 1)).clip(1)
         return (scores @ axes).T @ values.reshape(-1, count) / weights
 

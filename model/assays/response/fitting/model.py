@@ -15,7 +15,7 @@ from meltscope.model.assays.response.fitting.statement import (
 )
 from meltscope.model.assays.response.points import Observed
 from meltscope.model.assays.response.state import ErrorModel, Lengthscales, NoiseModel
-from meltscope.model.core.arrays import group_mean, row_mean
+from meltscope.model.core.arrays import group_centred, group_mean, row_mean
 from meltscope.model.core.options import Options
 from meltscope.model.stats.variances import VariancePrior
 
@@ -165,7 +165,7 @@ class Model:
         columns = np.hstack(
             [np.zeros((count, 0)), *(x.reshape(count, -1) for x in parts if x.size)]
         )
-        columns -= group_mean(columns, blocks)[blocks]
+        columns = group_centred(columns, blocks)
         sds = np.exp(self.errors.noise.offsets / 2)[:, None]
         directions, sizes, _ = np.linalg.svd(columns / sds, full_matrices=False)
         return (sds * directions * sizes)[:, sizes**2 > _FAINTEST]
