@@ -1,8 +1,33 @@
-// The Biology page: uploads of sets, and selecting a set's proteins.
+// The Biology page: uploads of sets, selecting a set's proteins, and opening one of them.
 (() => {
   const dash = (window.dash_clientside ??= {});
 
+  // The Proteins page lies beside this one. `named` is an ID, or an ID and a peptide.
+  function proteinUrl(named) {
+    const [protein, peptide] = [named].flat();
+    const query = new URLSearchParams(peptide == null ? { protein } : { protein, peptide });
+    return new URL(`proteins?${query}`, location).href;
+  }
+
+  // The grid must not see the click, or it would choose the row as well.
+  function followLink(event) {
+    event.stopPropagation();
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    dash.shell.go(event.currentTarget.href);
+  }
+
+  (window.dashAgGridComponentFunctions ??= {}).ProteinLink = ({ value, data, opensPeptide }) => {
+    const href = proteinUrl(opensPeptide ? [data.id, data.peptide] : data.id);
+    return React.createElement("a", { href, ref: (link) => link?.addEventListener("click", followLink) }, value);
+  };
+
   dash.biology = {
+    open(click) {
+      const named = click?.points[0]?.customdata;
+      if (named != null) dash.shell.go(proteinUrl(named));
+    },
+    keep: (row) => dash.shell.amend(row),
     // Other filters would hide some of the proteins.
     select(changes) {
       dash.selection.remember({ ...dash.selection.CLEARED, ranges: {}, boxed: [], ...changes });

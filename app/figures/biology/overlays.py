@@ -16,6 +16,11 @@ _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 _LONGEST_NAME = 40
 
 
+def opening(trace: Trace, id: str, peptide: str | None = None) -> Trace:
+    """The trace, with the protein or peptide that a click on it opens."""
+    return trace | {"customdata": [id if peptide is None else [id, peptide]] * len(trace["x"])}
+
+
 def subunits(
     result: Result, members: pd.DataFrame, conditions: Sequence[str], colours: Mapping[str, str]
 ) -> Figure:
@@ -31,8 +36,9 @@ def subunits(
     def lines(condition: str) -> list[Trace]:
         colour = style.translucent(colours[condition], 1 if are_few else 0.6)
         own = curves[curves["condition"] == condition].groupby("id", observed=True)
+        width = 2 if are_few else 1.2
         return [
-            _lines(curve, names[id], colour, width=2 if are_few else 1.2, dash=dashes[id])
+            opening(_lines(curve, names[id], colour, width=width, dash=dashes[id]), str(id))
             for id, curve in own
         ]
 

@@ -14,9 +14,8 @@ from meltscope.app.ui.navigation import (
     result_of,
 )
 from meltscope.model.biology.answers import Biology
-from meltscope.model.core.names import listed, quoted
+from meltscope.model.core.names import quoted
 
-_MOST_NAMES = 40
 _HINTS = {
     "complexes": "Distance is the mean area between a subunit’s curve and the complex’s, in °C. "
     "Expected is that of random proteins that are as well measured.",
@@ -34,11 +33,13 @@ def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
 
 def _detail(analysis: Analysis, view: ComplexView, row: dict[Any, Any]) -> list[Any]:
     figure = view.overlay(result_of(analysis), row, analysis_colours(analysis))
+    members = view.members_of(row)
+    names = dict(zip(members["id"], members["gene"], strict=True))
     return [
         html.H2(row["name"]),
         html.P(f"{row['set']} · {row['source']}", className="hint"),
         ui.graph(figure, "The curves of the subunits", height=340, id="complex-plot"),
-        html.P(listed(view.members_of(row)["gene"], _MOST_NAMES), className="hint"),
+        html.P(parts.protein_links(analysis, names), className="hint"),
     ]
 
 
@@ -51,7 +52,7 @@ def _show(analysis: Analysis, view: ComplexView) -> html.Div:
     ]
     hint = f"Click a complex to see and select its subunits. {_HINTS[view.table]}"
     table = parts.best_rows(analysis, "complexes-rows", view.table, view.rows, columns, hint)
-    detail = ui.card(None, *_detail(analysis, view, view.strongest), id="complexes-detail")
+    detail = ui.card(None, *_detail(analysis, view, view.open_row), id="complexes-detail")
     return ui.columns(table, detail)
 
 
@@ -62,3 +63,4 @@ def _choose(analysis: Analysis, view: ComplexView, row: dict[str, Any]) -> list[
 
 
 parts.connect_views("complexes", complex_views, _show, _choose)
+parts.open_on_click("complex-plot")

@@ -1,6 +1,7 @@
 """What the sections of the Biology page share."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -17,7 +18,7 @@ from dash import (
 )
 from dash.exceptions import PreventUpdate
 
-from meltscope.app.figures.biology.view import View
+from meltscope.app.figures.biology.view import ROW_NAMES, View
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.biology import answered
@@ -35,7 +36,7 @@ from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import counted
 from meltscope.model.explore.listing import pairs
 
-_MOST_ROWS = 2000
+_MOST_ROWS, _MOST_LINKS = 2000, 200
 SomeView = TypeVar("SomeView", bound=View)
 
 
@@ -53,6 +54,33 @@ def text_column(name: str, header: str, share: float = 1) -> dict[str, Any]:
     """It wraps, so that no name is cut off."""
     wrapping = {"wrapText": True, "autoHeight": True, "cellClass": "wrapped"}
     return {"field": name, "headerName": header, "flex": share, "minWidth": 110, **wrapping}
+
+
+def link_column(
+    name: str, header: str, share: float = 1, *, peptide: bool = False
+) -> dict[str, Any]:
+    """A `text_column` whose text opens the row's protein (its `id`), or its `peptide`."""
+    link = {"cellRenderer": "ProteinLink", "cellRendererParams": {"opensPeptide": peptide}}
+    return text_column(name, header, share) | link
+
+
+def protein_links(analysis: Analysis, names: Mapping[str, str]) -> list[Any]:
+    """Names by ID, with commas between them. Each opens its protein."""
+    shown: list[Any] = []
+    for id, name in list(names.items())[:_MOST_LINKS]:
+        url = analysis_url(analysis.dataset_id, analysis.id, "proteins", protein=id)
+        shown += [", ", dcc.Link(name, href=url)]
+    if len(names) > _MOST_LINKS:
+        shown.append(f" and {len(names) - _MOST_LINKS:,} more")
+    return shown[1:]
+
+
+def open_on_click(plot: str) -> None:
+    """At import: a click on a curve or dot of this graph opens what its `customdata` names,
+    which is an ID, or an ID and a peptide. See `overlays.opening`."""
+    clientside_callback(
+        ClientsideFunction("biology", "open"), Input(plot, "clickData"), prevent_initial_call=True
+    )
 
 
 def number_column(name: str, header: str, style: str = ",", width: int = 80) -> dict[str, Any]:
@@ -103,7 +131,18 @@ def view_choice(id: str, titles: Sequence[str], query: Query) -> list[Any]:
     """A choice whose value is a position, and a place named ID-shown for a callback to fill."""
     positions = {str(position): position for position in range(len(titles))}
     choice = ui.dropdown(id, dict(enumerate(titles)), positions.get(query.get(id, ""), 0))
-    return [ui.unlabelled("Test", choice, "view-choice"), html.Div(id=f"{id}-shown")]
+    shown = html.Div(id=f"{id}-shown")
+    return [ui.unlabelled("Test", choice, "view-choice"), open_row_store(query), shown]
+
+
+def open_row_store(query: Query) -> dcc.Store:
+    """A section that calls `keep_open` has one of these. `view_choice` brings its own."""
+    return dcc.Store("biology-open", data={name: query.get(name) for name in ROW_NAMES})
+
+
+def keep_open(row: Mapping[Any, Any], names: Sequence[str] = ROW_NAMES) -> None:
+    """From a callback: put these columns of a row in the address, for `view.named_row`."""
+    set_props("biology-open", {"data": {name: row.get(name) for name in names}})
 
 
 def connect_views(
@@ -113,7 +152,8 @@ def connect_views(
     choose: Callable[[Analysis, SomeView, dict[str, Any]], Any],
 ) -> None:
     """At import: `show` fills the place of the `view_choice` NAME-view. It holds a grid NAME-rows,
-    whose clicked row goes to `choose`, which fills NAME-detail."""
+    whose clicked row goes to `choose`, which fills NAME-detail. That row is kept in the address,
+    and `show` gets it back as the view's `open_row`."""
     choice, page = f"{name}-view", State("route", "data")
     keep_in_address(choice)
 
@@ -121,9 +161,15 @@ def connect_views(
         analysis = open_analysis(route)
         return analysis, views_of(answered(analysis))[position]
 
-    @callback(Output(f"{choice}-shown", "children"), Input(choice, "value"), page)
-    def show_view(position: int, route: Route) -> Any:
-        return show(*opened(position, route))
+    @callback(
+        Output(f"{choice}-shown", "children"),
+        Input(choice, "value"),
+        State("biology-open", "data"),
+        page,
+    )
+    def show_view(position: int, asked: dict[str, str | None], route: Route) -> Any:
+        analysis, view = opened(position, route)
+        return show(analysis, replace(view, asked=asked))
 
     @callback(
         Output(f"{name}-detail", "children"),
@@ -133,7 +179,8 @@ def connect_views(
         prevent_initial_call=True,
     )
     def choose_row(chosen: list[dict[str, Any]] | None, position: int, route: Route) -> Any:
-        return choose(*opened(position, route), clicked(chosen))
+        keep_open(row := clicked(chosen))
+        return choose(*opened(position, route), row)
 
 
 def selection_bar() -> html.Div:
@@ -160,4 +207,7 @@ clientside_callback(
     ClientsideFunction("biology", "select"),
     Input("biology-select", "data"),
     prevent_initial_call=True,
+)
+clientside_callback(
+    ClientsideFunction("biology", "keep"), Input("biology-open", "data"), prevent_initial_call=True
 )

@@ -56,7 +56,7 @@ def show_view(position: int, route: Route) -> Any:
     biology = answered(analysis)
     rows, found = _ranked(biology.series, position)
     columns = [
-        parts.text_column("gene", "Protein"),
+        parts.link_column("gene", "Protein"),
         parts.number_column("range", "Range (°C)", ".1f", 100),
         parts.number_column("q_value", "q", ".2~g"),
     ]

@@ -1,5 +1,7 @@
 """Complexes, the series and peptides, on one simulated time course."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,6 +42,30 @@ def test_a_complex_shows_and_selects_its_subunits(page, course):
     assert_accessible(page)
 
 
+def test_the_open_complex_is_in_the_address_and_its_members_open(page, course):
+    page.goto(address(course, "biology?question=complexes"))
+    for name, member in (("<b>trio", "SIM03"), ("four", "SIM07")):
+        page.locator("#complexes-rows").get_by_text(name).click(timeout=WAIT)
+        expect(page.locator("#biology-selected")).to_contain_text(name)
+        page.reload()
+        expect(page.locator("#complexes-detail h2")).to_have_text(name)
+        page.locator("#complexes-detail").get_by_role("link", name=member).click()
+        expect(title(page)).to_have_text(member)
+        page.go_back()
+    plotted(page, "complex-plot", "SIM07")
+    middle = page.locator("#complex-plot .js-line").first.evaluate(
+        """line => {
+            const at = line.getPointAtLength(line.getTotalLength() / 2);
+            const { x, y } = at.matrixTransform(line.getScreenCTM());
+            return [x, y];
+        }"""
+    )
+    page.mouse.move(*middle)
+    expect(page.locator("#complex-plot .hovertext")).to_be_visible()
+    page.mouse.click(*middle)
+    expect(title(page)).to_have_text(re.compile("SIM0[4-7]"))
+
+
 def test_a_peptide_stands_out_of_its_protein(page, course):
     page.goto(address(course, "biology?question=peptides"))
     expect(page.locator("#peptides-rows")).to_contain_text("SIM01", timeout=WAIT)
@@ -57,7 +83,10 @@ def test_from_the_series_to_a_protein_and_its_neighbours(page, course):
     page.locator("#series-select").click()
     expect(page.locator("#biology-selected")).to_contain_text("Selected on every page")
     assert_accessible(page)
-    page.locator("#series-rows").get_by_text("SIM01").click()
+    page.locator("#series-rows").get_by_role("link", name="SIM01").click()
+    expect(title(page)).to_have_text("SIM01")
+    page.go_back()
+    page.locator("#series-rows .ag-row:has-text('SIM01') [col-id=range]").click()
     plotted(page, "curves", "Melting point")
     drawn = traces(page, "curves")
     assert drawn["2 h"]["y"][0] - drawn["0 h"]["y"][0] == pytest.approx(6, abs=1.5)
