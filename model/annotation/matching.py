@@ -24,10 +24,12 @@ _Matched = tuple[pd.DataFrame, sparse.csr_array]  # Sets, and their (sets, IDs) 
 class Annotation:
     """proteins: indexed by ID, with `gene` (the current human symbol, or empty), `name` (to show),
         `sets` (how many it is in) and `entity`, a number that the isoforms of one gene share.
-    sets: set, name, source, may_be_complex (whether to test it as one) and size, for each set that
-        holds any of the IDs. Its plain index numbers the rows of `membership`.
+    sets: set, name, source, may_be_complex (whether to test it as one), is_complex (whether it is
+        known to be one) and size, for each set that holds any of the IDs. Its plain index numbers
+        the rows of `membership`.
     membership: (sets, IDs), boolean.
-    sources: source, credit, licence, date, and how many `sets` and `ids` each has matched.
+    sources: source, credit, licence, date, how many `sets` and `ids` each has matched, and
+        `complexes`: whether its sets are real complexes.
     """
 
     proteins: pd.DataFrame
@@ -69,7 +71,10 @@ def annotate(proteins: pd.DataFrame, uploaded: Sequence[Collection] = ()) -> Ann
         matched[OWN_COLUMNS] = own.sets.assign(may_be_complex=False), own.membership
     membership = sparse.vstack([each for _, each in matched.values()], "csr")
     sets = pd.concat([each[SET_COLUMNS] for each, _ in matched.values()])
-    sets = sets.assign(size=np.diff(membership.indptr))
+    of_complexes = [COMPLEX_PORTAL, *(each.name for each in uploaded if each.are_complexes)]
+    sets = sets.assign(
+        is_complex=sets["source"].isin(of_complexes), size=np.diff(membership.indptr)
+    )
     filled = np.flatnonzero(sets["size"])
     table = pd.DataFrame(
         {"gene": identities.symbols, "sets": membership.sum(0), "entity": _entities(identities)},
@@ -80,11 +85,12 @@ def annotate(proteins: pd.DataFrame, uploaded: Sequence[Collection] = ()) -> Ann
     table["name"] = np.select(
         [given != "", table["gene"] != ""], [given, table["gene"]], table.index
     )
+    sources = _sources(identities, matched)
     return Annotation(
         table,
         sets.iloc[filled].reset_index(drop=True),
         membership[filled],
-        _sources(identities, matched),
+        sources.assign(complexes=sources["source"].isin(of_complexes)),
         identities.organism,
     )
 

@@ -129,7 +129,7 @@ def _complex_tab(name: str, sheet: Sheet) -> Collection:
     table = table.assign(id=table["id"].str.split("|")).explode("id")
     table["id"] = table["id"].astype("str").str.replace(r"\(\d+\)$", "", regex=True)
     is_protein = ~table["id"].str.match(r"CHEBI:|URS\w+|CPX-|EBI-|-?$")
-    return _from_rows(name, table[is_protein])
+    return replace(_from_rows(name, table[is_protein]), are_complexes=True)
 
 
 def _complex_table(name: str, sheet: Sheet) -> Collection:
@@ -142,7 +142,7 @@ def _complex_table(name: str, sheet: Sheet) -> Collection:
         id=sheet.find(_SUBUNITS),
     )
     table = table.assign(id=table["id"].str.findall(r"[\w-]+")).explode("id")
-    return _from_rows(name, table.dropna().astype("str"))
+    return replace(_from_rows(name, table.dropna().astype("str")), are_complexes=True)
 
 
 def _protein_table(name: str, sheet: Sheet) -> Collection:

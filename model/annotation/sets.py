@@ -20,12 +20,14 @@ class Collection:
 
     sets: in SET_COLUMNS. members: `id` and perhaps `gene` and `organism`, as the file has them.
     membership: (sets, members).
+    are_complexes: whether the sets are real complexes, by the file's format or the user's word.
     """
 
     name: str
     sets: pd.DataFrame
     members: pd.DataFrame = field(repr=False)
     membership: sparse.csr_array = field(repr=False)
+    are_complexes: bool = False
 
 
 def incidence(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> sparse.csr_array:

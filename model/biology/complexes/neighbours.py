@@ -26,7 +26,7 @@ def nearest_neighbours(
 
 def partners(annotation: Annotation, id: str, others: pd.Index) -> pd.Series:
     """For those `others` that are in a complex with it, in their order: the complexes' names."""
-    own = annotation.sets_of(id).query("may_be_complex")
+    own = annotation.sets_of(id).query("is_complex")
     ids = annotation.one_per_gene(others.insert(0, id))[1:]
     shared = annotation.among(ids)[own.index.to_numpy()].toarray().T
     is_partner, names = shared.any(axis=1), own["name"].to_numpy()
