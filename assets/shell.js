@@ -42,6 +42,11 @@
       dash.shell.amend({ tab: name === "curves" ? null : name });
       return name !== "curves";
     },
+    // The open peptide goes there too, for as long as its protein is on screen.
+    peptide(opened, protein) {
+      const { condition, replicate, ...part } = opened?.value.id === protein ? opened.value.node : {};
+      dash.shell.amend({ peptide: Object.values(part).join(" · ") || null });
+    },
     dismiss: () => dash.set_props("toast", { hidden: true }),
     go: (url, carried) => dash.set_props("go-to", { data: { url, carried, at: Date.now() } }),
     notify(message) {

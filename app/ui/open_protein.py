@@ -11,9 +11,11 @@ import pandas as pd
 from meltscope.app.figures.traces import within
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
+from meltscope.app.ui.biology import annotation_of
 from meltscope.app.ui.navigation import result_of
 from meltscope.model.assays.protein import Protein
 from meltscope.model.assays.registry import assay_of
+from meltscope.model.biology.peptides.names import described_peptides
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED, Result, is_fitted
@@ -82,6 +84,25 @@ class OpenProtein(Generic[SomeProtein]):
     def within(self) -> dict[str, str]:
         """The part of the open node that holds both conditions, such as its peptide."""
         return {key: name for key, name in self.node.items() if key in self.result.extra_levels}
+
+    def readable(self, level: str, label: str) -> str:
+        """A peptide as a person reads it. Other labels stay as they are."""
+        return self._peptide_names.get(label, label) if level == "peptide" else label
+
+    @property
+    def node_names(self) -> list[str]:
+        return [self.readable(level, label) for level, label in self.node.items()]
+
+    @cached_property
+    def _peptide_names(self) -> dict[str, str]:
+        labels, starts = self.protein.replicates, self.result.peptide_starts
+        named = described_peptides(
+            labels.assign(id=self.protein.id).drop_duplicates("peptide"),
+            ["peptide"],
+            starts[starts["id"] == self.protein.id],
+            getattr(annotation_of(self.analysis), "sequences", {}),
+        )
+        return dict(zip(named["peptide"], named["name"], strict=True))
 
     @property
     def compared(self) -> bool:

@@ -18,6 +18,10 @@ FILES = (
     "series_profiles",
     "peptides",
     "peptide_differences",
+    "modifications",
+    "modification_responses",
+    "peptide_melting_points",
+    "proteoforms",
 )
 
 
@@ -35,7 +39,9 @@ class Biology:
     complex_members: the subunits that were tested, per complex and condition.
     series: per ID. series_profiles: per ID and condition.
     peptides: per peptide and comparison. peptide_differences: per peptide and test against the
-        rest of its protein.
+        rest of its protein. peptide_melting_points: per peptide and condition.
+    modifications, modification_responses: per modified peptide, and condition or comparison.
+    proteoforms: per peptide of each protein that has several forms.
     notes: for each question, sentences on what was found, or on why nothing was and what to do.
     """
 
@@ -54,4 +60,8 @@ class Biology:
     series_profiles: pd.DataFrame
     peptides: pd.DataFrame
     peptide_differences: pd.DataFrame
+    modifications: pd.DataFrame
+    modification_responses: pd.DataFrame
+    peptide_melting_points: pd.DataFrame
+    proteoforms: pd.DataFrame
     notes: dict[str, list[str]] = field(default_factory=dict)

@@ -15,10 +15,13 @@ from meltscope.model.biology.peptides.question import peptides
 from meltscope.model.biology.protein_numbers import how_well_measured
 from meltscope.model.biology.rules.question import rules
 from meltscope.model.biology.series.question import series
+from meltscope.model.compute.batches import Work
 from meltscope.model.core.result import Result
 
 
-def ask_biology(result: Result, uploaded: Sequence[Collection] = ()) -> Biology:
+def ask_biology(
+    result: Result, uploaded: Sequence[Collection] = (), work: Work | None = None
+) -> Biology:
     annotation = annotate(result.fits, uploaded)
     tests = tests_per_gene(result, annotation)
     measured, directions = how_well_measured(result), assay_of(result).directions
@@ -27,7 +30,7 @@ def ask_biology(result: Result, uploaded: Sequence[Collection] = ()) -> Biology:
     curves = soluble_curves(result) if has_melting_curves(result) else None
     together = complexes(result, curves, annotation)
     over_conditions = series(result, curves, annotation)
-    parts = peptides(result, annotation)
+    of_peptides, peptide_notes = peptides(result, annotation, work or Work())
     return Biology(
         enrichment=enriched,
         rules=learned.rules,
@@ -40,8 +43,7 @@ def ask_biology(result: Result, uploaded: Sequence[Collection] = ()) -> Biology:
         complex_members=together.members,
         series=over_conditions.tests,
         series_profiles=over_conditions.profiles,
-        peptides=parts.tests,
-        peptide_differences=parts.differences,
+        **of_peptides,
         annotation=annotation.proteins[["gene", "sets"]].reset_index(),
         sources=annotation.sources,
         notes={
@@ -50,6 +52,6 @@ def ask_biology(result: Result, uploaded: Sequence[Collection] = ()) -> Biology:
             "rules": learned.notes,
             "complexes": together.notes,
             "series": over_conditions.notes,
-            "peptides": parts.notes,
+            "peptides": peptide_notes,
         },
     )

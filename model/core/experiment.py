@@ -23,6 +23,10 @@ AssayName: TypeAlias = Literal["melting", "dose", "ratio"]
 Distortion: TypeAlias = Literal["none", "flattened", "plex effects"]
 
 
+def no_peptide_starts() -> pd.DataFrame:
+    return pd.DataFrame(columns=["id", "sequence", "start"])
+
+
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
     """Measurements with their hierarchy.
@@ -39,6 +43,7 @@ class Experiment:
         and the last `replicate`; others keep their own names, such as `peptide`.
     annotations: indexed by `id`, with a row for every input ID, even one without a measurement.
         Text columns such as `gene` and `description`.
+    peptide_starts: id, sequence and start, where kept peptides have their place in the files.
     left_out: one row per input row that was not used, in LEFT_OUT_COLUMNS.
     design: the design as used, as text in DESIGN_COLUMNS, one row per quantity column and run.
         Saved as CSV it is a design file.
@@ -56,6 +61,7 @@ class Experiment:
     levels: tuple[str, ...] = ("condition", "replicate")
     left_out: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=LEFT_OUT_COLUMNS))
     design: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=DESIGN_COLUMNS))
+    peptide_starts: pd.DataFrame = field(default_factory=no_peptide_starts)
     guessed: bool = False
     notes: tuple[str, ...] = ()
     distortion: Distortion = "none"

@@ -10,7 +10,7 @@ import pandas as pd
 
 from meltscope.model.core.columns import DETECTION_COLUMNS
 from meltscope.model.core.curves import extra_levels
-from meltscope.model.core.experiment import AssayName
+from meltscope.model.core.experiment import AssayName, no_peptide_starts
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.names import counted
 from meltscope.model.core.options import Options
@@ -57,6 +57,7 @@ class Result(Generic[State]):
     normalisation: per sample: its median fold change `before` and `after`.
     factors: per hidden factor and sample: factor, condition, replicate, temperature, score,
         variance_share, removed.
+    peptide_starts: as in the Experiment.
     notes: sentences on what the analysis chose, such as the normalisation.
     findings: what the checks found in the experiment, if it `was_checked`.
     state: what the whole-data steps learned.
@@ -79,6 +80,7 @@ class Result(Generic[State]):
             DETECTION_COLUMNS
         )
     )
+    peptide_starts: pd.DataFrame = field(default_factory=no_peptide_starts)
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     was_checked: bool = True

@@ -4,8 +4,7 @@ A grouping is the fitted tree with each group's conditions merged into one node.
 """
 
 import random
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,17 +12,23 @@ import numpy as np
 import pandas as pd
 import torch
 from scipy.linalg.lapack import dposv
-from scipy.special import softmax
 
 from meltscope.model.assays.melting.fitting import FittedCurves
 from meltscope.model.assays.melting.protein.protein import MeltingProtein, Within
 from meltscope.model.assays.protein import Protein
 from meltscope.model.core.errors import InputError
-from meltscope.model.explore.partitions import Partition, every_partition, log_prior, members, walk
+from meltscope.model.explore.partitions import (
+    MOST_ENUMERATED,
+    Partition,
+    enumerated,
+    log_prior,
+    members,
+    together,
+    walk,
+)
 from meltscope.model.gp.batching import CurveBatch
 from meltscope.model.gp.posterior import Posterior
 
-MOST_ENUMERATED = 7
 MOST_CONDITIONS = 60
 MOVES = 20_000  # In each of two walks.
 _TEST = ["condition", "control", "statistic"]
@@ -70,7 +75,7 @@ def groupings(protein: Protein, within: Within = None, *, search: bool = False) 
         walks = {name: walk(score, start, MOVES, generator) for name, start in starts.items()}
         first, second = (Counter(visited[_WARM_UP:]) for visited in walks.values())
         weights: dict[Partition, float] = dict(first + second)
-        differ = float(abs(_together(first, count) - _together(second, count)).max())
+        differ = float(abs(together(first, count) - together(second, count)).max())
         rows = [
             (name, move, score(visited[move]) - likelihood(merged))
             for name, visited in walks.items()
@@ -78,8 +83,7 @@ def groupings(protein: Protein, within: Within = None, *, search: bool = False) 
         ]
         trace = pd.DataFrame(rows, columns=trace.columns)
     else:
-        every = list(every_partition(count))
-        weights = dict(zip(every, softmax([score(each) for each in every]), strict=True))
+        weights = enumerated(score, count)
     for condition, control, statistic in protein.hits(within)[_TEST].to_numpy():
         if learned := fitted.learned.comparison((condition, control)):
             pair = 1 << names.index(condition) | 1 << names.index(control)
@@ -96,8 +100,8 @@ def groupings(protein: Protein, within: Within = None, *, search: bool = False) 
             score(each) - log_prior(each) - likelihood(merged) for each in ranked
         ],
     }
-    together = pd.DataFrame(_together(weights, count), names, names)
-    return Groupings(pd.DataFrame(ranking), together, trace, differ)
+    shared = pd.DataFrame(together(weights, count), names, names)
+    return Groupings(pd.DataFrame(ranking), shared, trace, differ)
 
 
 def _parted(weights: dict[Partition, float], pair: int, most: float) -> dict[Partition, float]:
@@ -107,21 +111,12 @@ def _parted(weights: dict[Partition, float], pair: int, most: float) -> dict[Par
     prior leaves in doubt. The other groupings keep their proportions.
     """
     joining = {each for each in weights if any(group & pair == pair for group in each)}
-    together = sum(weights[each] for each in joining)
-    apart = sum(weights.values()) - together
-    if apart == 0 or together <= most * (together + apart):
+    joined = sum(weights[each] for each in joining)
+    apart = sum(weights.values()) - joined
+    if apart == 0 or joined <= most * (joined + apart):
         return weights
-    factor = most / (1 - most) * apart / together
+    factor = most / (1 - most) * apart / joined
     return weights | {each: weights[each] * factor for each in joining}
-
-
-def _together(weights: Mapping[Partition, float], count: int) -> np.ndarray:
-    groups: dict[int, float] = defaultdict(float)
-    for partition, weight in weights.items():
-        for group in partition:
-            groups[group] += weight
-    inside = np.array(list(groups))[:, None] >> np.arange(count) & 1
-    return (inside.T * list(groups.values())) @ inside / sum(weights.values())
 
 
 class _Likelihood:

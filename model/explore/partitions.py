@@ -2,10 +2,15 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+
+import numpy as np
+from scipy.special import softmax
 
 # Each group is a bit mask of its members.
 Partition = frozenset[int]
+MOST_ENUMERATED = 7
 
 
 def members(group: int) -> list[int]:
@@ -26,6 +31,22 @@ def log_prior(partition: Partition) -> float:
     """The Chinese restaurant process at concentration one: any pair is together at even odds."""
     sizes = [group.bit_count() for group in partition]
     return sum(map(math.lgamma, sizes)) - math.lgamma(sum(sizes) + 1)
+
+
+def enumerated(score: Callable[[Partition], float], count: int) -> dict[Partition, float]:
+    """Every partition's probability, which is in proportion to exp(score)."""
+    every = list(every_partition(count))
+    return dict(zip(every, softmax([score(each) for each in every]), strict=True))
+
+
+def together(weights: Mapping[Partition, float], count: int) -> np.ndarray:
+    """(count, count): the probability that two things are in one group."""
+    groups: dict[int, float] = defaultdict(float)
+    for partition, weight in weights.items():
+        for group in partition:
+            groups[group] += weight
+    inside = np.array([[group >> at & 1 for at in range(count)] for group in groups])
+    return (inside.T * list(groups.values())) @ inside / sum(weights.values())
 
 
 def walk(

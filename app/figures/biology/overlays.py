@@ -7,13 +7,10 @@ import pandas as pd
 
 from meltscope.app.figures import style, traces
 from meltscope.app.figures.style import Figure, Trace
-from meltscope.model.assays.registry import posterior_curves
-from meltscope.model.biology.peptides.names import peptide_names
 from meltscope.model.core.result import Result
 
 _FRACTION = "Soluble fraction"
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
-_LONGEST_NAME = 40
 
 
 def opening(trace: Trace, id: str, peptide: str | None = None) -> Trace:
@@ -58,26 +55,6 @@ def among_neighbours(
     keys = [traces.key(names[id], colour), traces.key("nearest neighbours", style.FAINT)]
     drawn = _one_among_others(curves, curves["id"] == id, colour)
     return traces.panels([(condition, drawn)], _FRACTION, keys=keys)
-
-
-def among_peptides(
-    result: Result, id: str, peptide: str, conditions: Sequence[str], colours: Mapping[str, str]
-) -> Figure:
-    """One peptide and the others of its protein, with a panel for each condition."""
-    level = max("condition", *result.extra_levels, key=result.levels.index)
-    curves = posterior_curves(result, [id])
-    curves = curves[curves["level"] == level]
-    names = peptide_names(curves, result.extra_levels)
-    curves = curves[["condition", "temperature", "fraction", "fraction_low", "fraction_high"]]
-    curves = curves.assign(name=names)
-    panels = []
-    for condition in conditions:
-        own = curves[curves["condition"] == condition]
-        panels.append(
-            (condition, _one_among_others(own, own["name"] == peptide, colours[condition]))
-        )
-    keys = [traces.key(style.shortened(peptide, _LONGEST_NAME), style.INK)]
-    return traces.panels(panels, _FRACTION, keys=[*keys, traces.key("the others", style.FAINT)])
 
 
 def _condition_curves(result: Result, ids: Sequence[str]) -> pd.DataFrame:

@@ -102,7 +102,7 @@ def _contents(
     figure, below = view.content(tab, on_screen, look)
     drawn = None if view.draws_all_conditions else on_screen.pair
     scales = output_scales(protein, on_screen.colours, node, drawn)
-    named = [row["name"], *node.values(), style.against(on_screen.pair)]
+    named = [row["name"], *on_screen.node_names, style.against(on_screen.pair)]
     return {
         "title": numbers.title(on_screen),
         "figure": style.titled(figure, *named, tab if tab != "curves" else None),

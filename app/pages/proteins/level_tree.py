@@ -10,12 +10,21 @@ from meltscope.app.figures.names import level_name
 from meltscope.app.figures.traces import within
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
-from meltscope.model.core.result import is_hit
+from meltscope.model.biology.peptides.names import node_of
+from meltscope.model.core.result import Result, is_hit
 
 
 def opened_node(clicked: dict[str, Any] | None, id: str) -> dict[str, str]:
     """The path to the node last clicked, unless that was in another protein."""
     return dict(clicked["value"]["node"]) if clicked and clicked["value"]["id"] == id else {}
+
+
+def asked_node(result: Result, id: str, peptide: str | None) -> dict[str, Any] | None:
+    """What a click on this peptide would have stored, if the protein has it."""
+    node = node_of(peptide, result.extra_levels) if peptide else {}
+    if not node or within(result.replicates, {"id": id, **node}).empty:
+        return None
+    return {"value": {"id": id, "node": node}}
 
 
 def layout(on_screen: OpenProtein) -> list[Any] | None:
@@ -46,7 +55,7 @@ def _branch(
         is_open, (numbers, hit) = on_screen.node.get(level) == name, tests.get(name, ("", False))
         rows.append(
             ui.action(
-                str(name),
+                on_screen.readable(level, str(name)),
                 "node",
                 {"id": on_screen.protein.id, "node": parent if is_open else node},
                 f"node{' is-hit' * hit}{' has-outlier' * bool(has_outlier)}",

@@ -34,7 +34,7 @@ def title(on_screen: OpenProtein) -> list[Any]:
     if url := uniprot_url(row["id"], row["gene"]):
         away: dict[str, Any] = {"href": url, "target": "_blank", "rel": "noopener noreferrer"}
         badges.append(html.A("UniProt ↗", className="uniprot", **away))
-    parts = [*on_screen.node.values(), row["id"] != row["name"] and row["id"], row["description"]]
+    parts = [*on_screen.node_names, row["id"] != row["name"] and row["id"], row["description"]]
     about = " · ".join(filter(None, parts))
     return [
         html.Div([html.H1(row["name"], className="clip", title=row["name"]), *badges]),

@@ -8,6 +8,7 @@ from dash import ClientsideFunction, Input, Output, State, callback, clientside_
 from meltscope.app.figures import style
 from meltscope.app.pages.proteins import contents  # noqa: F401  Its callbacks fill the page.
 from meltscope.app.pages.proteins.assay_views import view_of
+from meltscope.app.pages.proteins.level_tree import asked_node
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import filters, id_table
@@ -25,7 +26,7 @@ from meltscope.model.explore.listing import listing
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
-    """The query may name the `protein` and the `tab`."""
+    """The query may name the `protein`, its open `peptide` and the `tab`."""
     result, selection = result_of(analysis), Selection.of(analysis, query["selection"])
     rows = listing(result, selection.comparison)
     id = query.get("protein") or rows.index[[*selection.positions(rows)[:1], 0][0]]
@@ -42,7 +43,8 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     stores = [
         dcc.Store("protein", data=id),
         dcc.Store("protein-comparison", data=selection.comparison),
-        *map(dcc.Store, ("protein-shown", "node", "exclude")),
+        dcc.Store("node", data=asked_node(result, id, query.get("peptide"))),
+        *map(dcc.Store, ("protein-shown", "exclude")),
     ]
     middle = html.Div([_plot(analysis, query.get("tab")), _toggles(analysis)], className="stack")
     return html.Div([chooser, middle, _numbers_panel(), *stores], className="proteins-page")
@@ -99,6 +101,9 @@ def _numbers_panel() -> html.Section:
 
 clientside_callback(
     ClientsideFunction("shell", "tab"), Output("curve-tools", "hidden"), Input("tab", "value")
+)
+clientside_callback(
+    ClientsideFunction("shell", "peptide"), Input("node", "data"), Input("protein", "data")
 )
 
 

@@ -37,7 +37,7 @@ def arranged(curves: Curves, hierarchy: Hierarchy, crossed: bool) -> Curves:
         case Hierarchy.DESIGNED:
             return curves
         case Hierarchy.PARTS:
-            return _parts_as_ids(curves)
+            return parts_as_ids(curves.take(_in_several_conditions(curves)))
         case Hierarchy.WHOLE_IDS if crossed:
             return _replicate_means(_aligned(curves), curves_by="replicate")
         case Hierarchy.WHOLE_IDS:
@@ -83,7 +83,7 @@ def _replicate_means(curves: Curves, curves_by: str) -> Curves:
     return Curves(labels, curves.temperatures, group_mean(curves.values, groups), attributes)
 
 
-def _parts_as_ids(curves: Curves) -> Curves:
-    curves = curves.take(_in_several_conditions(curves))
+def parts_as_ids(curves: Curves) -> Curves:
+    """The new IDs are numbers, in the order of the old ones."""
     labels = curves.labels[["id", *PLAIN_LEVELS]].assign(id=pd.Categorical(_parts(curves)))
     return curves.with_labels(labels)

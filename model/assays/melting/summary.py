@@ -60,6 +60,7 @@ def summarise(
         samples=experiment.described(prepared.normalisation),
         normalisation=prepared.normalisation,
         factors=prepared.factors,
+        peptide_starts=experiment.peptide_starts,
         notes=tuple(prepared.notes),
         state=state,
     )

@@ -1,1 +1,1 @@
-"""Which peptides change, and which differ from the rest of their own protein."""
+"""Which peptides differ from the rest of their protein: alone, when modified, or as a form."""

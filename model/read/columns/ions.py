@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from meltscope.model.read.columns.layout import IonColumns, Layout
+from meltscope.model.read.columns.sequences import NO_MODIFICATION
 from meltscope.model.read.files.labels import first_rows, group_numbers, hashes_of, to_labels
 
 # Labels and alkylation are on every peptide that can take them, so they make no form of their own.
@@ -15,7 +16,7 @@ _NO_FORM = re.compile(
     rf"\d+x{_ROUTINE}[^\[;]*\[[^\]]*\];? ?"  # 2xTMT6plex [N-Term; K8]
     rf"|[\w-]+\({_ROUTINE}[^)]*\);? ?"  # K8(TMT6plex)
     r"|(?<=\d)\([\d.,]+\)"  # The probability in S3(99.5), which differs from run to run.
-    r"|^(Unmodified|NA)$"
+    rf"|^{NO_MODIFICATION}$"
 )
 
 

@@ -20,6 +20,8 @@ from meltscope.model.read.files.limits import InputLimits
 from meltscope.model.read.files.numbers import to_numbers, to_scores
 
 _TEXT_ROLES = ("gene", "description")
+# Where a peptide begins in its protein. A bare "position" may be that of a modified site.
+_START = "positionsin(master)?proteins|(peptide|protein)?start(position)?|(pep)?peptideposition"
 Cells = dict[str, pa.ChunkedArray]
 
 
@@ -118,6 +120,8 @@ def load_rows(layout: Layout, limits: InputLimits) -> Rows:
 def _label_columns(layout: Layout) -> dict[str, str]:
     named = {r: c for r, c in layout.roles.items() if r not in (*COUNT_COLUMNS, *_TEXT_ROLES)}
     named |= {f"hint {number}": column for number, column in enumerate(layout.hints)}
+    if "peptide" in layout.levels and (start := layout.sheet.find(_START)):
+        named["start"] = start
     return named | ({"fraction number": layout.fraction} if layout.fraction else {})
 
 

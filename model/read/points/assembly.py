@@ -11,6 +11,7 @@ from meltscope.model.core.names import counted, listed
 from meltscope.model.read.columns.rows import Rows
 from meltscope.model.read.files.labels import group_numbers, in_natural_order
 from meltscope.model.read.points.extraction import to_points
+from meltscope.model.read.points.peptide_starts import peptide_starts
 from meltscope.model.read.points.shared_peptides import SHARED, shared_rows
 from meltscope.model.read.points.summaries import (
     with_parts_summed,
@@ -51,6 +52,7 @@ def assemble(sheets: list[Rows], samples: pd.DataFrame, logs: list[str]) -> Expe
         annotations=annotations.rename_axis("id"),
         levels=tuple(map(layout.name_of, layout.levels)),
         left_out=left_out,
+        peptide_starts=peptide_starts(sheets),
         notes=(*notes, *on_shared, *on_bridges, *on_repeats),
     )
 

@@ -1,34 +1,17 @@
 """Sequences that are listed under several proteins. Their signal is that of all of them."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from meltscope.model.read.columns.rows import Rows
+from meltscope.model.read.columns.sequences import sequence_of
 from meltscope.model.read.design.samples import SAMPLE_ROLES
 from meltscope.model.read.files.labels import first_rows, group_numbers
 from meltscope.model.read.points.left_out import Ledger, screen_ids
 
 SHARED = "Its sequence is listed under several proteins"
-_SHORTEST = 6  # Search engines report no shorter peptide, and words such as LIGHT are labels.
-_RESIDUES = re.compile(f"[ACDEFGHIKLMNPQRSTUVWY]{{{_SHORTEST},}}", re.IGNORECASE)
-# M[147], n[230], S(UniMod:21) and M(Oxidation (M)).
-_MODIFICATION = re.compile(r"(?:^n|c(?=\[[^\]]*\]$))?\[[^\]]*\]|\((?:[^()]|\([^()]*\))*\)|[*#@]")
-_FLANKS = re.compile(r"^[A-Z-]?\.|\.[A-Z-]?$")  # K.SAMPLER.A
-_CHARGE = re.compile(r"_\.\d$|(?<=[KR])[_./]?\d$")  # _SAMPLER_.2 and SAMPLER2, but not PEPTIDE2.
-
-
-def sequence_of(label: str) -> str:
-    """Its amino acids alone. Empty for a label that is no sequence, such as 1 or pS12."""
-    # A form's modifications may follow its sequence after a space.
-    bare = _MODIFICATION.sub("", label).partition(" ")[0]
-    bare = _FLANKS.sub("", _CHARGE.sub("", bare)).strip("_-")
-    # Some programs write modified residues in lower case, but a word has at most one capital.
-    if _RESIDUES.fullmatch(bare) and 2 * sum(map(str.isupper, bare)) > len(bare):
-        return bare.upper()
-    return ""
 
 
 def shared_rows(sheets: Sequence[Rows]) -> list[np.ndarray]:

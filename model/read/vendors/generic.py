@@ -14,6 +14,7 @@ from meltscope.model.read.columns.layout import (
     roles,
     single_columns,
 )
+from meltscope.model.read.columns.sequences import MODIFICATION_HEADER
 from meltscope.model.read.columns.wide import (
     named_as_samples,
     numeric_columns,
@@ -91,7 +92,7 @@ def read(sheet: Sheet, pointed: dict[str, str]) -> Layout:
         ("(is)?imputed", TRUE, "Imputed"),
     )
     ions = IonColumns(
-        modifications=sheet.find("modifications"),
+        modifications=sheet.find(MODIFICATION_HEADER),
         precursor=columns_named(sheet, "(precursor)?charge"),
         fragment=columns_named(sheet, "fragment(ion)? productcharge"),
     )

@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from meltscope.model import api
+from meltscope.model.read.columns.sequences import sequence_of
 from meltscope.model.read.load import from_frame
-from meltscope.model.read.points.shared_peptides import SHARED, sequence_of
+from meltscope.model.read.points.shared_peptides import SHARED
 from tests.model.read.exports import points, read, reasons, runs, says, truth, wide
 
 TABLE = truth()
