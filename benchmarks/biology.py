@@ -3,11 +3,14 @@
 import time
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.baselines import real_data
 from benchmarks.operations import print_table, sizes
 from meltscope.model import api
 from meltscope.model.biology.enrichment.question import enrichment
+from meltscope.model.biology.enrichment.scatter import Scatter
+from meltscope.model.biology.enrichment.search import found_sets
 from meltscope.model.biology.hits import tests_per_gene
 from meltscope.model.biology.protein_numbers import how_well_measured
 from meltscope.model.biology.rules.question import rules
@@ -32,6 +35,8 @@ def main():
         ("CPU seconds; those of the fit", f"{seconds:.1f}; {fit_seconds:.1f}", "no more"),
         *by_luck(result, size.seeds),
         halves(result, size.halvings),
+        *without_replicates(),
+        search(found.enrichment),
     )
 
 
@@ -43,6 +48,7 @@ def timed(function, *arguments):
 def by_luck(result, seeds):
     annotation, measured = api.annotation(result), how_well_measured(result)
     ((pair, tests),) = tests_per_gene(result, annotation).items()
+    scatter = Scatter(result.measurements)
     peptides = measured.loc[tests.index, "peptides"].to_numpy()
     biases = {
         "100 hits drawn by their peptides": (100, peptides),
@@ -60,7 +66,7 @@ def by_luck(result, seeds):
         signs = random.choice([1, -1], len(bias), p=[0.8, 0.2])
         drawn = tests.assign(strength=strength, sign=signs)
         drawn["hit"] = drawn["strength"].rank(ascending=False) <= count
-        table, _ = enrichment({pair: drawn}, measured, annotation, ("up", "down"))
+        table, _ = enrichment({pair: drawn}, measured, scatter, annotation, ("up", "down"))
         return table["representative"].any()
 
     def share(reports, *arguments):
@@ -70,6 +76,29 @@ def by_luck(result, seeds):
     yield "Rules on shuffled labels", share(has_rules), "≤ 10%"
     for name, (count, bias) in biases.items():
         yield f"Sets in {name}", share(has_sets, count, bias), "≤ 10%"
+
+
+def without_replicates():
+    """Two replicates of one condition differ by chance alone."""
+    table = pd.read_csv(real_data() / "staurosporine" / "staurosporine.csv")
+
+    def enriched(data, **options):
+        found = api.biology(api.fit(data, **options)).enrichment.query("q_value <= 0.05")
+        return "; ".join([str(len(found)), *found["name"].head(1)])
+
+    for replicate, rows in table.groupby("replicate"):
+        yield f"Sets in replicate {replicate} alone", enriched(rows), "kinases"
+    for condition, rows in table.groupby("condition"):
+        apart = rows.assign(condition="run " + rows["replicate"].astype("str"), replicate=1)
+        yield f"Sets between the replicates of {condition}", enriched(apart, control="run 1"), "0"
+    files = sorted((real_data() / "methotrexate_no_replicates").iterdir())
+    yield "Sets in methotrexate without replicates", enriched(files), "no ribosome"
+
+
+def search(table):
+    twice = pd.concat([table, table.assign(source="uploaded")], ignore_index=True)
+    _, seconds = timed(found_sets, twice, "tested", "", "protein binding")
+    return f"A search of {len(twice) // 2:,} sets", f"{1000 * seconds:.0f} ms", "200 ms"
 
 
 def halves(result, halvings):

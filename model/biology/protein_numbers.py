@@ -14,11 +14,16 @@ _LEAST_SPREAD = 2  # Between the quartiles of abundance. Ratios to a reference h
 
 @dataclass(frozen=True)
 class Number:
-    """`words` has a place for a comparison, as in "melts {} °C". `values` are indexed by ID."""
+    """`values` are indexed by ID. Thresholds are multiples of `step`.
 
-    words: str
+    `words` has places for "≤" or ">" in words and for the threshold, as in "melts {} {} °C". A
+    number without words says only how well a protein was measured.
+    """
+
     values: pd.Series
-    is_technical: bool = False  # It is about the measurement, and explains nothing.
+    words: str = ""
+    sides: tuple[str, str] = ("at or below", "above")
+    step: float = 1
 
 
 def how_well_measured(result: Result) -> pd.DataFrame:
@@ -37,12 +42,11 @@ def control_numbers(result: Result, control: str) -> list[Number]:
     """From the control's own points: its fitted curve has borrowed from the other conditions."""
     points = result.measurements[result.measurements["condition"] == control]
     curves = result.replicates[result.replicates["condition"] == control]
-    abundance = _abundance(points).rank(pct=True) * 100
-    numbers = [Number("ranks {}% in abundance", abundance, is_technical=True)]
+    numbers = [Number(_abundance(points).rank(pct=True) * 100)]
     for count in curves.columns.intersection(COUNT_COLUMNS):
         totals = curves.groupby(["id", "replicate"], observed=True)[count].sum(min_count=1)
         most = totals.groupby("id", observed=True).max().rename(index=str).astype(float)
-        numbers.append(Number(f"has {count} {{}}", most, is_technical=True))
+        numbers.append(Number(most))
     if "tm_control" in result.comparisons and result.comparisons["tm_control"].count():
         numbers += _melting_numbers(points)
     return [number for number in numbers if number.values.nunique() > 1]
@@ -61,7 +65,9 @@ def _melting_numbers(points: pd.DataFrame) -> list[Number]:
     fractions = curves.div(curves.iloc[:, 0].where(curves.iloc[:, 0] > 0), axis=0).dropna()
     temperatures = fractions.columns.to_numpy(dtype=float)
     melting_points = pd.Series(half_crossing(temperatures, fractions.to_numpy()), fractions.index)
+    plateau = f"stays {{}} {{}}% soluble at {temperatures[-1]:g} °C"
     return [
-        Number("melts {} °C", melting_points.fillna(np.inf)),  # Above the range, if it never does.
-        Number(f"stays {{}}% soluble at {temperatures[-1]:g} °C", 100 * fractions.iloc[:, -1]),
+        # Above the range, if it never melts.
+        Number(melting_points.fillna(np.inf), "melts {} {} °C"),
+        Number(100 * fractions.iloc[:, -1], plateau, ("at most", "more than"), step=5),
     ]

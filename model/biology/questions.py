@@ -10,6 +10,7 @@ from meltscope.model.biology.complexes.question import complexes
 from meltscope.model.biology.coverage import coverage_notes
 from meltscope.model.biology.curves.soluble import has_melting_curves, soluble_curves
 from meltscope.model.biology.enrichment.question import enrichment
+from meltscope.model.biology.enrichment.scatter import Scatter
 from meltscope.model.biology.hits import tests_per_gene
 from meltscope.model.biology.peptides.question import peptides
 from meltscope.model.biology.protein_numbers import how_well_measured
@@ -22,7 +23,8 @@ def ask_biology(result: Result, uploaded: Sequence[Collection] = ()) -> Biology:
     annotation = annotate(result.fits, uploaded)
     tests = tests_per_gene(result, annotation)
     measured, directions = how_well_measured(result), assay_of(result).directions
-    enriched, enrichment_notes = enrichment(tests, measured, annotation, directions)
+    scatter = Scatter(result.measurements)
+    enriched, enrichment_notes = enrichment(tests, measured, scatter, annotation, directions)
     learned = rules(result, tests, annotation)
     curves = soluble_curves(result) if has_melting_curves(result) else None
     together = complexes(result, curves, annotation)

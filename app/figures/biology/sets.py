@@ -29,7 +29,10 @@ def enriched_sets(rows: pd.DataFrame, directions: Directions) -> Figure:
             "x": style.numbers(_minus_log(own["q_value"])),
             "y": own.index.tolist(),
             "width": 0.6,
-            "text": [f"{hits} of {size}" for hits, size in own[["hits", "size"]].to_numpy()],
+            "text": [
+                f"{hits} of {size}, in doubt" if caution else f"{hits} of {size}"
+                for hits, size, caution in own[["hits", "size", "cautions"]].to_numpy()
+            ],
             "textposition": "outside",
             "cliponaxis": False,
             "marker": {"color": colour, "pattern": {"shape": pattern}},
@@ -44,7 +47,7 @@ def enriched_sets(rows: pd.DataFrame, directions: Directions) -> Figure:
         traces,
         x="−log₁₀ q (labels: hits of the set’s proteins)",
         yaxis=style.axis(showgrid=False, automargin=True, **ticks),
-        margin={"l": 230, "r": 70, "t": 30, "b": 44},
+        margin={"l": 230, "r": 110, "t": 30, "b": 44},
         shapes=[style.rule(x=-np.log10(HIT_Q_VALUE))],
         showlegend=True,
     )
@@ -76,6 +79,7 @@ def set_among_all(tests: pd.DataFrame, names: pd.Series, directions: Directions)
                 mode="markers",
                 marker={"size": 7, "color": colour, "symbol": symbol},
                 text=[escape(each) for each in names[rows.index]],
+                customdata=rows.index.tolist(),
                 hovertemplate="%{text}<extra></extra>",
             )
             for name, rows, colour, symbol in (

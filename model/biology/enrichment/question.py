@@ -10,7 +10,9 @@ from scipy import sparse
 from meltscope.model.annotation.matching import Annotation
 from meltscope.model.assays.interface import Directions
 from meltscope.model.biology.coverage import NO_SETS
+from meltscope.model.biology.enrichment.cautions import CAUTIONS, NO_HIT, NO_REPLICATES
 from meltscope.model.biology.enrichment.folding import representatives
+from meltscope.model.biology.enrichment.scatter import Scatter
 from meltscope.model.biology.enrichment.set_tests import (
     CountTest,
     RankTest,
@@ -28,6 +30,7 @@ FEW_HITS = 20  # Below this, ranks are tested too.
 COLUMNS = [
     *("set", "name", "source", "condition", "control", "direction", "test"),
     *("size", "hits", "expected", "p_value", "q_value", "representative", "folded_under", "genes"),
+    "cautions",
 ]
 _NAMED_GENES = 12
 
@@ -52,22 +55,28 @@ class _Direction:
         return np.minimum(len(each) * np.min(each, axis=0), 1)
 
     @property
-    def evidence(self) -> np.ndarray:
-        leaning = np.maximum(self.rank_test.scores, 0) if self.rank_test else 0
-        return self.count_test.is_hit + np.asarray(leaning, dtype=float)
+    def leaning(self) -> np.ndarray:
+        scores = self.rank_test.scores if self.rank_test else np.zeros(len(self.count_test.is_hit))
+        return np.maximum(scores, 0)
+
+    def evidence(self, sets: sparse.csr_array, by_ranks: np.ndarray) -> sparse.csr_array:
+        """(sets, proteins): what each set was found by, its hits or its proteins' leaning."""
+        hits = sets * self.count_test.is_hit * ~by_ranks[:, None]
+        return sparse.csr_array(hits + sets * self.leaning * by_ranks[:, None])
 
 
 def enrichment(
     tests: Mapping[Pair, pd.DataFrame],
     measured: pd.DataFrame,
+    scatter: Scatter,
     annotation: Annotation,
     words: Directions,
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table in COLUMNS, the best of each comparison first, and sentences on it."""
     tables = [
-        table.assign(condition=condition, control=control)[COLUMNS]
-        for (condition, control), own in tests.items()
-        if len(table := _compared(own, measured.loc[own.index], annotation, words))
+        table.assign(condition=pair[0], control=pair[1])[COLUMNS]
+        for pair, own in tests.items()
+        if len(table := _compared(pair, own, measured.loc[own.index], scatter, annotation, words))
     ]
     if not tables:
         return pd.DataFrame(columns=COLUMNS), [NO_SETS if tests else NO_COMPARISON]
@@ -75,7 +84,12 @@ def enrichment(
 
 
 def _compared(
-    tests: pd.DataFrame, measured: pd.DataFrame, annotation: Annotation, words: Directions
+    pair: Pair,
+    tests: pd.DataFrame,
+    measured: pd.DataFrame,
+    scatter: Scatter,
+    annotation: Annotation,
+    words: Directions,
 ) -> pd.DataFrame:
     membership = annotation.among(tests.index)
     sizes = np.diff(membership.indptr)
@@ -83,7 +97,8 @@ def _compared(
     if not len(testable):
         return pd.DataFrame(columns=COLUMNS)
     sets, everyone = membership[testable].astype(float), np.ones(len(tests), dtype=bool)
-    directions = _directions(tests, measured, words)
+    residuals = scatter.residuals(pair, tests.index) if tests["hit"].sum() < FEW_HITS else None
+    directions = _directions(tests, measured, residuals, words)
     tables = {}
     for name, direction in directions.items():
         size, hits, expected = direction.count_test.counts(sets, everyone)
@@ -98,19 +113,23 @@ def _compared(
     table = pd.concat(tables, names=["direction"]).reset_index("direction")
     table = table.sort_values(["p_value", "size"], kind="stable", ignore_index=True)
     table["q_value"] = q_values(table["p_value"])
+    table["cautions"] = ""
+    if (is_leaning := (table["q_value"] <= HIT_Q_VALUE) & (table["test"] == "ranks")).any():
+        caution = NO_HIT if scatter.has_replicates(pair) else NO_REPLICATES
+        table.loc[is_leaning & (table["hits"] == 0), "cautions"] = caution
     return _folded(table, sets, directions, annotation.names(tests.index))
 
 
 def _directions(
-    tests: pd.DataFrame, measured: pd.DataFrame, words: Directions
+    tests: pd.DataFrame, measured: pd.DataFrame, residuals: np.ndarray | None, words: Directions
 ) -> dict[str, _Direction]:
-    scores = scores_among_equals(tests, measured) if tests["hit"].sum() < FEW_HITS else None
-    directions = {}
+    """Ranks are tested if there are `residuals`."""
+    scores, directions = scores_among_equals(tests, measured), {}
     for sign, name in zip(SIGNS, words, strict=True):
         is_hit = (tests["hit"] & (tests["sign"] == sign)).to_numpy()
         directions[name] = _Direction(
             CountTest(is_hit, chances_of_a_hit(is_hit, measured)),
-            None if scores is None else RankTest(sign * scores),
+            None if residuals is None else RankTest(sign * scores, residuals),
         )
     return directions
 
@@ -128,20 +147,20 @@ def _folded(
     threshold = HIT_Q_VALUE / len(table)
     for name, rows in significant.groupby("direction"):
         direction, own = directions[str(name)], sets[rows["row"].to_numpy()]
-        evidence = direction.evidence
+        evidence = direction.evidence(own, (rows["test"] == "ranks").to_numpy())
+        weights = direction.count_test.is_hit + direction.leaning
         under = representatives(own, direction.p_values, evidence, threshold)
         table.loc[rows.index, "representative"] = under == np.arange(len(rows))
         table.loc[rows.index, "folded_under"] = rows["set"].to_numpy()[under]
         table.loc[rows.index, "genes"] = [
-            _leading(members, evidence, names)
-            for members in np.split(own.indices, own.indptr[1:-1])
+            _leading(members, weights, names) for members in np.split(own.indices, own.indptr[1:-1])
         ]
     return table
 
 
-def _leading(members: np.ndarray, evidence: np.ndarray, names: np.ndarray) -> str:
-    members = members[evidence[members] >= 1]
-    return listed(names[members[np.argsort(-evidence[members], kind="stable")]], _NAMED_GENES)
+def _leading(members: np.ndarray, weights: np.ndarray, names: np.ndarray) -> str:
+    members = members[weights[members] >= 1]
+    return listed(names[members[np.argsort(-weights[members], kind="stable")]], _NAMED_GENES)
 
 
 def _in_words(tables: list[pd.DataFrame]) -> list[str]:
@@ -155,7 +174,8 @@ def _in_words(tables: list[pd.DataFrame]) -> list[str]:
             notes.append(
                 f"{comparison} has {counted(enriched, 'enriched set')} under "
                 f"{counted(table['representative'].sum(), 'representative')}. The strongest is "
-                f"{quoted(best['name'])}, among {best['direction']} proteins."
+                f"{quoted(best['name'])}, among {best['direction']} proteins. "
+                f"{CAUTIONS.get(best['cautions'], '')}".strip()
             )
         else:
             without.append(comparison)

@@ -12,8 +12,7 @@ import pandas as pd
 from scipy import optimize, sparse, special
 
 _RIDGE = 0.5  # A standard deviation of 1.4 for each coefficient.
-# Members of a set stray together even when nothing changes, as in CAMERA (Wu and Smyth 2012).
-_CORRELATION = 0.05
+_LEAST_CORRELATION = 0.05  # Few samples show only a part of what a set's members share.
 _PROTEINS_PER_BAND = 200
 
 
@@ -42,17 +41,31 @@ class CountTest:
 
 @dataclass(frozen=True)
 class RankTest:
-    """Do a set's proteins lean one way, hits or not? `scores` are standard normal by rank."""
+    """Do a set's proteins lean one way, hits or not? `scores` are standard normal by rank.
+
+    Members of a set stray together even when nothing changes. As in CAMERA (Wu and Smyth 2012),
+    the variance of their sum grows by 1 + (size - 1) * correlation, where the correlation is the
+    mean one of their `residuals`: (proteins, samples), with rows of length one or none.
+    """
 
     scores: np.ndarray
+    residuals: np.ndarray
 
     def p_values(self, sets: sparse.csr_array, counted: np.ndarray) -> np.ndarray:
         total = max(counted.sum(), 1)
         centred = (self.scores - self.scores[counted].sum() / total) * counted
         sizes, sums = (sets @ np.column_stack([counted, centred])).T
-        variance = sizes * (1 - sizes / total) * (1 + (sizes - 1) * _CORRELATION)
+        correlation = np.maximum(self.correlations(sets, counted), _LEAST_CORRELATION)
+        variance = sizes * (1 - sizes / total) * (1 + (sizes - 1) * correlation)
         z = np.divide(sums, np.sqrt(variance), out=np.full(len(sums), -np.inf), where=variance > 0)
         return special.ndtr(-z)
+
+    def correlations(self, sets: sparse.csr_array, counted: np.ndarray) -> np.ndarray:
+        """The squared length of a sum of unit vectors is their number plus all their cosines."""
+        residuals = self.residuals * counted[:, None]
+        sizes = sets @ residuals.any(axis=1)
+        cosines = ((sets @ residuals) ** 2).sum(axis=1) - sizes
+        return cosines / np.maximum(sizes * (sizes - 1), 1)
 
 
 def chances_of_a_hit(is_hit: np.ndarray, measured: pd.DataFrame) -> np.ndarray:

@@ -19,6 +19,8 @@ _CHANCE = 0.5  # Of the rules that a round may try, how many may pass for eviden
 # once a first rule has shown that there is something to learn, and while the weight lies on
 # enough proteins: any small set fits one or two.
 _ALIKE_RULES, _ENOUGH_PROTEINS = 100, 10
+# A rule that rests on one or two hits would only explain them away.
+_FEWEST_PROTEINS = 3
 _REWEIGHTINGS = 3
 _RIVALS = 25
 _NEAR_GAIN = 0.8
@@ -52,13 +54,20 @@ def scores(tree: list[Rule], shape: tuple[int, ...]) -> np.ndarray:
 
 
 def grow(features: Features, labels: np.ndarray) -> list[Rule]:
-    """Add the rule that most lowers the exponential loss, for as long as that is not luck."""
+    """Add the rule that most lowers the exponential loss, for as long as that is not luck.
+
+    Technical rules take their share of the weight, so that no set passes for a finding because its
+    proteins are well measured. They go before a rule that is hardly better, have no rules below
+    them, and are left out at the end.
+    """
     tree: list[Rule] = []
+    is_technical = features.table["is_technical"].to_numpy()
     rarer = min((labels == label).any(axis=1).sum() for label in (1, -1))
     while rarer and len(tree) < MOST_RULES:
         weights = _balanced_weights(labels, scores(tree, labels.shape))
         smoothing = 0.5 / rarer  # Half a protein of the rarer kind.
-        parents = [None, *(at for at, rule in enumerate(tree) if rule.depth < DEEPEST)]
+        may_branch = [rule.depth < DEEPEST and not is_technical[rule.feature] for rule in tree]
+        parents = [None, *(at for at, may in enumerate(may_branch) if may)]
         options = [_candidates(features, tree, at, weights, smoothing) for at in parents]
         best = max(options, key=lambda each: each.gains.max())
         feature, column = map(int, np.unravel_index(best.gains.argmax(), best.gains.shape))
@@ -70,12 +79,25 @@ def grow(features: Features, labels: np.ndarray) -> list[Rule]:
             tried //= _ALIKE_RULES
         if _evidence(weights * best.within, applies) < np.log(max(tried, 1) / _CHANCE):
             break
-        feature = _stabilised(features, best.gains[:, column], (weights * scope).sum(axis=2))
+        gains = best.gains[:, column]
+        feature = int(np.where(is_technical, gains, -np.inf).argmax())
+        if gains[feature] < _NEAR_GAIN * gains.max():
+            feature = _stabilised(features, gains, (weights * scope).sum(axis=2))
         applies = scope & features.proteins([feature]).T
+        if _support(weights * applies) < _FEWEST_PROTEINS:
+            break
         depth = 1 if best.parent is None else tree[best.parent].depth + 1
         tree.append(Rule(best.parent, depth, feature, comparison, 0.0, applies))
         tree = _reweighted(tree, labels, smoothing)
-    return tree
+    return _without(tree, is_technical)
+
+
+def _without(tree: list[Rule], is_technical: np.ndarray) -> list[Rule]:
+    kept = [at for at, rule in enumerate(tree) if not is_technical[rule.feature]]
+    return [
+        rule if rule.parent is None else replace(rule, parent=kept.index(rule.parent))
+        for rule in (tree[at] for at in kept)
+    ]
 
 
 def _reweighted(tree: list[Rule], labels: np.ndarray, smoothing: float) -> list[Rule]:
@@ -146,6 +168,11 @@ def _stabilised(features: Features, gains: np.ndarray, weights: np.ndarray) -> i
     rivals, proteins = rivals[is_near], proteins[is_near]
     distances = np.abs(proteins - proteins.mean(axis=0)).sum(axis=1)
     return int(rivals[distances.argmin()])
+
+
+def _support(weights: np.ndarray) -> int:
+    """The effective number of proteins of the kind that has more of these weights."""
+    return round(_effective_counts(weights)[weights.sum(axis=(1, 2)).argmax()])
 
 
 def _effective_counts(weights: np.ndarray) -> np.ndarray:

@@ -12,7 +12,6 @@ from meltscope.model.annotation.sets import incidence
 from meltscope.model.biology.protein_numbers import Number
 from meltscope.model.core.names import quoted
 
-ANY_PROTEIN = 0  # The feature that all proteins have, for rules about a comparison alone.
 _SMALLEST_SET = 3
 _LARGEST_SHARE = 0.5
 _ALWAYS_NARROW = 1000  # A set this small is tried even if most of the proteins are in it.
@@ -22,7 +21,9 @@ _Block = tuple[pd.DataFrame, sparse.sparray, sparse.sparray]  # The fields of Fe
 
 @dataclass(frozen=True)
 class Features:
-    """table: words, is_technical, and the `set` and `source` of a set. ANY_PROTEIN comes first.
+    """table: words, is_technical, and the `set` and `source` of a set.
+
+    A technical feature says only how well a protein was measured, or in which comparison.
 
     Which proteins have each feature is the product `unions @ pieces`. A piece is a set, or the
     proteins between two thresholds, so that the many thresholds cost next to nothing.
@@ -47,7 +48,8 @@ class Features:
 def features_of(
     ids: pd.Index, annotation: Annotation, numbers: Sequence[Number], control: str
 ) -> Features:
-    everyone = pd.DataFrame({"words": ["is any protein"], "is_technical": True})
+    # For rules about a comparison alone.
+    everyone = pd.DataFrame({"words": [""], "is_technical": True})
     blocks = [
         (everyone, sparse.eye_array(1), sparse.csr_array(np.ones((1, len(ids))))),
         _sets(ids, annotation),
@@ -80,11 +82,13 @@ def _thresholds(number: Number, ids: pd.Index, control: str) -> _Block:
     values = number.values.reindex(ids).to_numpy(dtype=float)
     known, finite = np.flatnonzero(~np.isnan(values)), values[np.isfinite(values)]
     quantiles = np.quantile(finite, _QUANTILES, method="lower") if len(finite) else []
-    cuts = np.unique(np.round(quantiles, 1))
+    cuts = np.unique(np.round(np.divide(quantiles, number.step))) * number.step + 0.0  # No -0.
     bands = incidence(np.searchsorted(cuts, values[known]), known, (len(cuts) + 1, len(ids)))
     at_most = np.tri(len(cuts), len(cuts) + 1)
     words = [
-        f"{number.words.format(f'{sign} {cut:g}')} in {control}" for sign in "≤>" for cut in cuts
+        f"{number.words.format(side, f'{cut:g}')} in {control}"
+        for side in number.sides
+        for cut in cuts
     ]
-    table = pd.DataFrame({"words": words, "is_technical": number.is_technical})
+    table = pd.DataFrame({"words": words, "is_technical": not number.words})
     return table, sparse.csr_array(np.vstack([at_most, 1 - at_most])), bands

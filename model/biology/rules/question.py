@@ -13,7 +13,7 @@ from meltscope.model.biology.hits import NO_COMPARISON, SIGNS
 from meltscope.model.biology.protein_numbers import control_numbers
 from meltscope.model.biology.rules import wording
 from meltscope.model.biology.rules.boosting import Rule
-from meltscope.model.biology.rules.features import ANY_PROTEIN, Features, features_of
+from meltscope.model.biology.rules.features import Features, features_of
 from meltscope.model.biology.rules.scoring import FOLDS, ScoredTree, scored_tree
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import listed
@@ -61,16 +61,18 @@ class _Answer:
         words = self.features.table["words"][rule.feature]
         if rule.comparison is None:
             return words
-        where = "is compared in {} against {}".format(*self.pairs[rule.comparison])
-        return where if rule.feature == ANY_PROTEIN else f"{words} and {where}"
+        condition, control = self.pairs[rule.comparison]
+        return f"{words} and is compared in {condition} against {control}"
 
     def in_words(self, rule: Rule) -> str:
         return " and ".join(dict.fromkeys(map(self.step, self.path(rule))))
 
-    def explains(self, rule: Rule) -> bool:
-        """It speaks clearly for a hit, and not only by how well that was measured."""
-        path, technical = self.path(rule), self.features.table["is_technical"]
-        return rule.weight >= _CLEAR_WEIGHT and not all(technical[each.feature] for each in path)
+    def agrees(self, rule: Rule) -> np.ndarray:
+        """For each protein, whether the rule is right about it."""
+        return (rule.applies & (self.labels * rule.weight > 0)).any(axis=1)
+
+    def covers(self, rule: Rule) -> np.ndarray:
+        return (rule.applies & (self.labels != 0)).any(axis=1)
 
 
 def rules(result: Result, tests: Mapping[Pair, pd.DataFrame], annotation: Annotation) -> Rules:
@@ -98,10 +100,17 @@ def rules(result: Result, tests: Mapping[Pair, pd.DataFrame], annotation: Annota
         _rule_table(answers, annotation),
         _rule_proteins(answers),
         _score_table(answers),
-        proteins.loc[proteins["hit"] & (proteins["rule"] == ""), PROTEIN_COLUMNS],
+        _unexplained(proteins[proteins["hit"]]),
         proteins.loc[is_near & (proteins["rule"] != ""), [*PROTEIN_COLUMNS, "rule"]],
         notes,
     )
+
+
+def _unexplained(hits: pd.DataFrame) -> pd.DataFrame:
+    """A hit stands out as unexplained only in a comparison whose other hits have a rule."""
+    is_explained = hits["rule"] != ""
+    has_rule = is_explained.groupby([hits["condition"], hits["control"]]).transform("any")
+    return hits.loc[has_rule & ~is_explained, PROTEIN_COLUMNS]
 
 
 def _untreated(pairs: list[Pair]) -> str:
@@ -128,7 +137,7 @@ def _rule_table(answers: Mapping[str, _Answer], annotation: Annotation) -> pd.Da
     for question, answer in answers.items():
         names = annotation.names(answer.ids)
         for at, rule in enumerate(answer.rules):
-            agrees = (rule.applies & (answer.labels * rule.weight > 0)).any(axis=1)
+            agrees = answer.agrees(rule)
             rows.append(
                 {
                     "question": question,
@@ -140,7 +149,7 @@ def _rule_table(answers: Mapping[str, _Answer], annotation: Annotation) -> pd.Da
                     "stability": answer.tree.stability[at],
                     "held_out_auc": answer.tree.held_out_auc,
                     "shuffled_auc": np.mean(answer.tree.shuffled_aucs),
-                    "proteins": len(_covered(answer, rule)),
+                    "proteins": answer.covers(rule).sum(),
                     "agreeing": agrees.sum(),
                     "genes": listed(names[agrees], _NAMED_GENES),
                     **answer.features.table.loc[rule.feature, ["set", "source"]],
@@ -149,18 +158,14 @@ def _rule_table(answers: Mapping[str, _Answer], annotation: Annotation) -> pd.Da
     return pd.DataFrame(rows, columns=RULE_COLUMNS)
 
 
-def _covered(answer: _Answer, rule: Rule) -> pd.Index:
-    return answer.ids[(rule.applies & (answer.labels != 0)).any(axis=1)]
-
-
 def _rule_proteins(answers: Mapping[str, _Answer]) -> pd.DataFrame:
     rows = [
-        (question, at + 1, id)
+        (question, at + 1, id, agrees)
         for question, answer in answers.items()
         for at, rule in enumerate(answer.rules)
-        for id in _covered(answer, rule).tolist()
+        for id, agrees in pd.Series(answer.agrees(rule), answer.ids)[answer.covers(rule)].items()
     ]
-    return pd.DataFrame(rows, columns=["question", "number", "id"])
+    return pd.DataFrame(rows, columns=["question", "number", "id", "agrees"])
 
 
 def _score_table(answers: Mapping[str, _Answer]) -> pd.DataFrame:
@@ -181,7 +186,7 @@ def _proteins(
     for column, ((condition, control), own) in enumerate(tests.items()):
         expected = pd.Series("", index=own.index)
         if answer:
-            for rule in filter(answer.explains, reversed(answer.rules)):
+            for rule in (each for each in reversed(answer.rules) if each.weight >= _CLEAR_WEIGHT):
                 covered = own.index.isin(answer.ids[rule.applies[:, column]])
                 expected[covered] = answer.in_words(rule)
         named = {"gene": annotation.names(own.index), "direction": own["sign"]}

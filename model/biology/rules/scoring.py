@@ -11,6 +11,8 @@ from meltscope.model.biology.rules.features import Features
 
 FOLDS = 5
 SHUFFLES = 19  # A tree that beats them all has p = 0.05.
+# With many proteins, a tree beats every shuffle long before it tells a hit from the rest.
+_LEAST_GAIN_IN_AUC = 0.1
 _REPEATS = 3
 _SAME_RULE = 0.6
 
@@ -26,7 +28,10 @@ class ScoredTree:
 
     @property
     def has_learned(self) -> bool:
-        return bool(self.rules) and self.held_out_auc > max(0.5, *self.shuffled_aucs)
+        if not self.rules:
+            return False
+        by_chance = max(0.5, float(np.mean(self.shuffled_aucs)))
+        return self.held_out_auc > max(by_chance + _LEAST_GAIN_IN_AUC, *self.shuffled_aucs)
 
 
 def scored_tree(features: Features, labels: np.ndarray, seed: int = 0) -> ScoredTree:

@@ -61,7 +61,7 @@ def nothing_to_learn(classes: Classes) -> str:
     positive, negative = classes
     return (
         f"There is nothing to learn about what tells {positive} from {negative}: no rule does "
-        "better than chance. Sets of your own might."
+        "clearly better than chance. Sets of your own might."
     )
 
 

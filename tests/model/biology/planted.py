@@ -5,6 +5,7 @@ import pandas as pd
 
 from meltscope.model.annotation.matching import annotate
 from meltscope.model.annotation.sets import collection
+from meltscope.model.biology.enrichment.scatter import Scatter
 
 PAIR = ("drug", "vehicle")
 
@@ -40,3 +41,13 @@ def tested(ids, random, hits=(), signs=1):
 
 def gmt(sets):
     return "".join("\t".join([name, "", *members]) + "\n" for name, members in sets.items())
+
+
+def scatter(ids, random, together=(), replicates=3, temperatures=(50,)):
+    """Noise, of which the proteins at `together` share a half."""
+    names = ["id", "condition", "replicate", "temperature"]
+    levels = [ids, PAIR, range(replicates), temperatures]
+    points = pd.MultiIndex.from_product(levels, names=names).to_frame(index=False)
+    values = random.normal(size=(len(ids), len(points) // len(ids)))
+    values[list(together)] += random.normal(size=values.shape[1])
+    return Scatter(points.assign(value=values.ravel()))

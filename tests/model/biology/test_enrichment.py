@@ -4,16 +4,23 @@ import pytest
 from scipy import sparse, stats
 
 from meltscope.model.biology.enrichment.question import enrichment
-from meltscope.model.biology.enrichment.set_tests import CountTest
+from meltscope.model.biology.enrichment.search import found_sets
+from meltscope.model.biology.enrichment.set_tests import CountTest, RankTest
 from tests.model.biology import planted
 from tests.model.biology.planted import PAIR, annotation_with, random_sets
 
 IDS = planted.names(2000)
 MEASURED = pd.DataFrame({"peptides": np.random.default_rng(0).lognormal(2, 1, len(IDS))}, IDS)
+SCATTER = planted.scatter(IDS, np.random.default_rng(0))
+DESIGNS = {
+    "no hit": {"replicates": 5},
+    "no replicates": {"replicates": 1, "temperatures": range(37, 67, 3)},
+}
 
 
-def enriched(tests, annotation):
-    return enrichment({PAIR: tests}, MEASURED, annotation, ("stabilised", "destabilised"))[0]
+def enriched(tests, annotation, scatter=SCATTER):
+    directions = ("stabilised", "destabilised")
+    return enrichment({PAIR: tests}, MEASURED, scatter, annotation, directions)[0]
 
 
 def test_each_planted_story_has_one_representative():
@@ -70,3 +77,47 @@ def test_ranks_find_a_set_that_leans_without_a_hit(sign):
     assert found[["set", "direction", "test"]].to_numpy().tolist() == [
         ["leaning", direction, "ranks"]
     ]
+
+
+def test_a_weak_set_is_folded_only_if_it_shares_its_hits():
+    random = np.random.default_rng(5)
+    sets = {"strong": range(60), "apart": range(500, 510), "within": [*range(4), *range(600, 606)]}
+    sets["touching"] = [5, *range(700, 709)]
+    sets |= {f"part {at}": random.choice(60, 20, replace=False) for at in range(100)}
+    tests = planted.tested(IDS, random, [*range(50), *range(500, 503), *range(700, 703)])
+    table = enriched(tests, annotation_with(IDS, sets)).query("q_value <= 0.05").set_index("set")
+    assert set(table.index[table["representative"]]) == {"strong", "apart", "touching"}
+    assert table.loc["within", "folded_under"] == "strong"
+
+
+def test_the_correlation_is_the_mean_of_all_pairs():
+    residuals = planted.scatter(IDS, np.random.default_rng(6), range(30), 40).residuals(PAIR, IDS)
+    sets = sparse.csr_array((np.arange(len(IDS)) < 30)[None].astype(float))
+    (ours,) = RankTest(np.zeros(len(IDS)), residuals).correlations(sets, np.ones(len(IDS), bool))
+    assert ours == pytest.approx(np.corrcoef(residuals[:30])[np.triu_indices(30, 1)].mean(), 0.01)
+    assert ours == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("caution", DESIGNS)
+def test_a_lean_counts_unless_the_set_strays_together_anyway(caution):
+    random = np.random.default_rng(7)
+    tests = planted.tested(IDS, random)
+    tests.loc[IDS[:120], ["strength", "sign"]] = -0.15, 1
+    sets = {"complex": range(60), "family": range(60, 120)} | random_sets(random, len(IDS))
+    scatter = planted.scatter(IDS, random, range(60), **DESIGNS[caution])
+    found = enriched(tests, annotation_with(IDS, sets), scatter).query("q_value <= 0.05")
+    assert found[["set", "cautions"]].to_numpy().tolist() == [["family", caution]]
+
+
+def test_every_tested_set_is_found_once_by_its_words():
+    random = np.random.default_rng(8)
+    sets = {"Kinase (a+b)": range(40), "other kinase": range(100, 140), "rest": range(200, 240)}
+    table = enriched(planted.tested(IDS, random, range(30)), annotation_with(IDS, sets))
+
+    def found(view="tested", source="", search=""):
+        return found_sets(table, view, source, search)["set"].tolist()
+
+    assert sorted(found(source="planted")) == sorted(sets)
+    assert found(search="KINASE") == ["Kinase (a+b)", "other kinase"]
+    assert found(search="(a+ planted") == found("enriched") == ["Kinase (a+b)"]
+    assert found(source="another") == found(search="kinase rest") == []

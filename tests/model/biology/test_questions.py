@@ -93,3 +93,9 @@ def test_staurosporine_is_about_kinases(real_data):
     is_hit = tests["q_value"] <= 0.05
     curated_auc = (is_kinase[is_hit].mean() + (~is_kinase[~is_hit]).mean()) / 2
     assert found.rules["held_out_auc"][0] >= curated_auc
+
+
+def test_ribosomes_that_stray_together_are_not_enriched(real_data):
+    result = api.fit(sorted((real_data / "methotrexate_no_replicates").iterdir()))
+    ribosomes = api.biology(result).enrichment.query("name == 'cytosolic ribosome'")
+    assert ribosomes["q_value"].min() > 0.05
