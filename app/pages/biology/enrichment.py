@@ -1,9 +1,9 @@
-"""The enriched sets, and where a set's proteins stand among all."""
+"""Every tested set, and where a set's proteins stand among all."""
 
 from typing import Any
 
 import pandas as pd
-from dash import Input, Output, State, callback, html, set_props
+from dash import Input, Output, State, callback, ctx, dcc, html, set_props
 
 from meltscope.app.figures.biology import sets as figures
 from meltscope.app.pages.biology import parts
@@ -13,12 +13,30 @@ from meltscope.app.ui.biology import annotation_of, answered
 from meltscope.app.ui.navigation import Query, Route, analysis_url, open_analysis, result_of
 from meltscope.model.assays.registry import assay_of
 from meltscope.model.biology.answers import Biology
+from meltscope.model.biology.enrichment.cautions import CAUTIONS
+from meltscope.model.biology.enrichment.search import found_sets
 from meltscope.model.biology.hits import tests_per_gene
-from meltscope.model.core.names import quoted
-from meltscope.model.core.result import HIT_Q_VALUE
+from meltscope.model.core.names import counted, quoted
 
-_VIEWS = {"representative": "Representatives", "enriched": "All enriched", "best": "Best 100"}
-_BEST, _MOST_ROWS = 100, 2000
+_VIEWS = {"representative": "Representatives", "enriched": "All enriched", "tested": "All tested"}
+_MOST_ROWS = 500
+# The columns that name the open set, by their names in the address, where `source` is the filter.
+_OPEN_SET = {
+    "set": "set",
+    "set_source": "source",
+    "condition": "condition",
+    "control": "control",
+    "direction": "direction",
+}
+_COLUMNS = [
+    parts.text_column("label", "Set", 2),
+    parts.text_column("where", "Direction"),
+    parts.number_column("hits", "Hits", width=60),
+    parts.number_column("expected", "Expected", ".1f", 88),
+    parts.number_column("size", "Size", width=66),
+    parts.number_column("q_value", "q", ".2~g"),
+]
+_Row = dict[Any, Any]
 
 
 def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
@@ -26,80 +44,153 @@ def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
         url = analysis_url(analysis.dataset_id, analysis.id, "biology", question="annotation")
         why = " ".join(biology.notes["enrichment"])
         return [ui.empty_state("No set was tested", why, ui.link_button("See the annotation", url))]
-    view = "representative" if table["representative"].any() else "best"
-    rows = _rows(table, view)
-    columns = [
-        parts.text_column("name", "Set", 2),
-        parts.text_column("where", "Direction"),
-        parts.number_column("hits", "Hits", width=60),
-        parts.number_column("expected", "Expected", ".1f", 88),
-        parts.number_column("size", "Size", width=66),
-        parts.number_column("q_value", "q", ".2~g"),
-    ]
-    choice = ui.unlabelled("Sets to show", ui.segmented("enrichment-view", _VIEWS, view))
+    source, search = query.get("source", ""), query.get("search", "")
+    has_findings = table["representative"].any() and not (source or search)
+    usual = "representative" if has_findings else "tested"
+    view = query["sets"] if query.get("sets") in _VIEWS else usual
+    rows = found_sets(table, view, source, search)
     sets = ui.card(
         None,
-        ui.row(choice, html.Div(parts.download(analysis, "enrichment"), className="push")),
-        parts.clickable_grid("enrichment-sets", columns, height=400, rowData=parts.records(rows)),
+        *_controls(analysis, table, view, source, search),
+        parts.clickable_grid("enrichment-sets", _COLUMNS, height=340, rowData=_listed(rows, table)),
+        html.P(_count(rows, table, source), id="enrichment-count", role="status"),
         html.P(
             "Click a set to select its proteins. Expected hits allow for how well each protein "
             "was measured. A representative stands for the sets that owe their hits to it.",
             className="hint",
         ),
     )
-    first = rows.to_dict("records")[0]
-    detail = ui.card(None, *_detail(analysis, table, first), id="enrichment-detail")
-    return [parts.notes(biology, "enrichment"), parts.selection_bar(), ui.columns(sets, detail)]
+    first = pd.concat([_asked_for(table, query), rows.head(1), table.head(1)]).iloc[0].to_dict()
+    detail = _detail(analysis, table, first, _tests(analysis, first))
+    return [
+        parts.notes(biology, "enrichment"),
+        parts.selection_bar(),
+        ui.columns(sets, ui.card(None, *detail, id="enrichment-detail")),
+        parts.open_row_store(query),
+    ]
 
 
-def _rows(table: pd.DataFrame, view: str) -> pd.DataFrame:
-    rows = {
-        "representative": table[table["representative"]],
-        "enriched": table[table["q_value"] <= HIT_Q_VALUE].nsmallest(_MOST_ROWS, "p_value"),
-        "best": table.nsmallest(_BEST, "p_value"),
-    }[view]
-    if len(table[["condition", "control"]].drop_duplicates()) == 1:
-        return rows.assign(where=rows["direction"])
-    return rows.assign(
-        where=rows["condition"] + " against " + rows["control"] + ", " + rows["direction"]
+def _controls(
+    analysis: Analysis, table: pd.DataFrame, view: str, source: str, search: str
+) -> list[html.Div]:
+    names = sorted({*table["source"].unique(), source} - {""})
+    sources = {"": "All sources"} | dict(zip(names, names, strict=True))
+    box = dcc.Input(
+        search, "search", id="enrichment-search", placeholder="Search all sets", debounce=0.3
     )
+    return [
+        html.Div(
+            [
+                ui.unlabelled("Search all sets", box),
+                ui.unlabelled("Source", ui.dropdown("enrichment-source", sources, source)),
+            ],
+            className="set-search",
+        ),
+        ui.row(
+            ui.unlabelled("Sets to show", ui.segmented("enrichment-view", _VIEWS, view)),
+            html.Div(parts.download(analysis, "enrichment"), className="push"),
+        ),
+    ]
 
 
-def _detail(analysis: Analysis, table: pd.DataFrame, row: dict[Any, Any]) -> list[Any]:
-    annotation, result = annotation_of(analysis), result_of(analysis)
+def _asked_for(table: pd.DataFrame, query: Query) -> pd.DataFrame:
+    """A link may name the set alone."""
+    rows = table[table["set"] == query.get("set")]
+    for name, column in _OPEN_SET.items():
+        if name in query:
+            rows = rows[rows[column] == query[name]]
+    return rows
+
+
+def _listed(rows: pd.DataFrame, table: pd.DataFrame) -> list[Any]:
+    rows = rows.head(_MOST_ROWS)
+    where = rows["direction"]
+    if table["condition"].nunique() > 1 or table["control"].nunique() > 1:
+        where = rows["condition"] + " against " + rows["control"] + ", " + where
+    doubt = (" (in doubt: " + rows["cautions"] + ")").where(rows["cautions"] != "", "")
+    return parts.records(rows.assign(label=rows["name"] + doubt, where=where))
+
+
+def _count(rows: pd.DataFrame, table: pd.DataFrame, source: str) -> str:
+    if source and not (table["source"] == source).any():
+        return f"No set of {quoted(source)} has three tested proteins. See Annotation."
+    if rows.empty:
+        return "No set matches."
+    sets = counted(len(rows.drop_duplicates(["source", "set"])), "set")
+    if len(rows) > _MOST_ROWS:
+        return f"{sets}. The strongest {_MOST_ROWS} rows are listed; search for the others."
+    return f"{sets}."
+
+
+def _tests(analysis: Analysis, row: _Row) -> pd.DataFrame:
+    """Of all proteins in the row's comparison. The set's have a `name`."""
+    annotation = annotation_of(analysis)
     members = annotation.members(row["source"], row["set"])
-    tests = tests_per_gene(result, annotation)[row["condition"], row["control"]]
-    names = annotation.proteins.loc[members, "name"]
-    figure = figures.set_among_all(tests, names, assay_of(result).directions)
-    about = [row["set"], row["source"], f"tested by {row['test']}"]
+    tests = tests_per_gene(result_of(analysis), annotation)[row["condition"], row["control"]]
+    return tests.assign(name=annotation.proteins.loc[members, "name"])
+
+
+def _detail(analysis: Analysis, table: pd.DataFrame, row: _Row, tests: pd.DataFrame) -> list[Any]:
+    members = tests.dropna(subset="name").sort_values("strength", ascending=False, kind="stable")
+    directions = assay_of(result_of(analysis)).directions
+    figure = figures.set_among_all(tests, members["name"], directions)
+    about = [row["set"], row["source"], row["direction"], f"tested by {row['test']}"]
+    about.append(f"q = {ui.number(row['q_value'], '.2g')}")
     if row["folded_under"] and not row["representative"]:
         above = table.loc[table["set"] == row["folded_under"], "name"].iloc[0]
         about.append(f"folded under {quoted(above)}")
+    links = parts.protein_links(analysis, members["name"].to_dict())
     return [
         html.H2(row["name"]),
         html.P(" · ".join(about), className="hint"),
-        ui.graph(figure, "The set’s proteins among all", height=380, id="enrichment-plot"),
-        html.P(row["genes"], className="hint"),
+        ui.notice(CAUTIONS[row["cautions"]], kind="warning") if row["cautions"] else None,
+        ui.graph(figure, "The set’s proteins among all", height=340, id="enrichment-plot"),
+        html.P(_size(analysis, row), className="hint"),
+        html.P(links, className="hint member-links"),
     ]
+
+
+def _size(analysis: Analysis, row: _Row) -> str:
+    words = f"Its {counted(row['size'], 'tested protein')}, the clearest change first."
+    if others := len(annotation_of(analysis).members(row["source"], row["set"])) - row["size"]:
+        words += f" Left out: {counted(others, 'ID')}, untested or a further isoform of a gene."
+    return words
 
 
 @callback(
     Output("enrichment-sets", "rowData"),
+    Output("enrichment-count", "children"),
+    Output("enrichment-view", "value"),
     Input("enrichment-view", "value"),
+    Input("enrichment-source", "value"),
+    Input("enrichment-search", "value"),
     State("route", "data"),
     prevent_initial_call=True,
 )
-def show_view(view: str, route: Route) -> list[Any]:
-    return parts.records(_rows(answered(open_analysis(route)).enrichment, view))
+def list_sets(
+    view: str, source: str, search: str | None, route: Route
+) -> tuple[list[Any], str, str]:
+    """Whoever looks for a set should find it, enriched or not."""
+    if ctx.triggered_id != "enrichment-view" and (source or search):
+        view = "tested"
+    asked = {"sets": view, "source": source or None, "search": search or None}
+    parts.keep_open(asked, list(asked))
+    table = answered(open_analysis(route)).enrichment
+    rows = found_sets(table, view, source, search or "")
+    return _listed(rows, table), _count(rows, table, source), view
 
 
 @callback(
     Input("enrichment-sets", "selectedRows"), State("route", "data"), prevent_initial_call=True
 )
-def choose_set(chosen: list[dict[str, Any]] | None, route: Route) -> None:
-    for row in chosen or []:
-        analysis = open_analysis(route)
-        detail = _detail(analysis, answered(analysis).enrichment, row)
-        set_props("enrichment-detail", {"children": detail})
-        members = annotation_of(analysis).members(row["source"], row["set"])
-        parts.select(analysis, members, quoted(row["name"]), (row["condition"], row["control"]))
+def choose_set(chosen: list[_Row] | None, route: Route) -> None:
+    analysis, row = open_analysis(route), parts.clicked(chosen)
+    tests = _tests(analysis, row)
+    detail = _detail(analysis, answered(analysis).enrichment, row, tests)
+    set_props("enrichment-detail", {"children": detail})
+    parts.keep_open({name: row[column] for name, column in _OPEN_SET.items()}, list(_OPEN_SET))
+    members = tests["name"].dropna().index.tolist()
+    parts.select(analysis, members, quoted(row["name"]), (row["condition"], row["control"]))
+
+
+parts.open_on_click("enrichment-plot")

@@ -21,6 +21,7 @@ from meltscope.app.ui.navigation import (
 )
 from meltscope.model.biology.answers import Biology
 from meltscope.model.biology.curves.soluble import has_melting_curves
+from meltscope.model.biology.hits import NO_COMPARISON
 
 # By their names in the address.
 SECTIONS: dict[str, tuple[str, Callable[[Analysis, Biology, Query], list[Any]]]] = {
@@ -46,9 +47,17 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         return ui.page("Biology", *_unanswered(analysis, task, status))
     unasked = () if has_melting_curves(result_of(analysis)) else _OF_MELTING_CURVES
     offered = [name for name in SECTIONS if name not in unasked]
-    current = query["question"] if query.get("question") in offered else offered[0]
+    current = query["question"] if query.get("question") in offered else _opening(biology)
     content = SECTIONS[current][1](analysis, biology, query)
     return ui.page("Biology", *content, actions=_questions(analysis, offered, current))
+
+
+def _opening(biology: Biology) -> str:
+    """Without a comparison, the first section that has something to show."""
+    if NO_COMPARISON not in biology.notes["enrichment"]:
+        return "enrichment"
+    tables = {"complexes": biology.complexes, "peptides": biology.peptide_differences}
+    return next((name for name, table in tables.items() if len(table)), "annotation")
 
 
 def _questions(analysis: Analysis, offered: list[str], current: str) -> html.Nav:

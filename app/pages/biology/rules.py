@@ -3,13 +3,13 @@
 from typing import Any
 
 import pandas as pd
-from dash import Input, State, callback, dcc, html
+from dash import Input, State, callback, dcc, html, set_props
 
 from meltscope.app.figures.biology import sets as figures
 from meltscope.app.pages.biology import parts
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.biology import answered
+from meltscope.app.ui.biology import annotation_of, answered
 from meltscope.app.ui.navigation import (
     Query,
     Route,
@@ -24,7 +24,10 @@ from meltscope.model.biology.rules.wording import NEAR_MISS_P_VALUE, trees_in_wo
 from meltscope.model.explore.listing import pairs
 
 _LISTS = {
-    "unexplained_hits": ("Hits that no rule explains", "These are the candidate off-targets."),
+    "unexplained_hits": (
+        "Hits that no rule explains",
+        "If the rules describe the intended targets, these are candidate off-targets.",
+    ),
     "near_misses": (
         "Near misses",
         f"A rule expected these to be hits, and they have p ≤ {NEAR_MISS_P_VALUE}.",
@@ -34,15 +37,19 @@ _LISTS = {
 
 def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     worded = trees_in_words(biology.rules, result_of(analysis).assay)
-    trees = [_tree(tree, biology.rule_scores) for tree in worded]
     notes = parts.notes(biology, "rules")
+    if not worded:
+        return [ui.card("No rules", notes)]
+    trees = [_tree(tree, biology.rule_scores) for tree in worded]
     return [
-        notes if trees else ui.card("No rules", notes),
+        notes,
         parts.selection_bar(),
         *trees,
+        html.Div(_detail(analysis, biology, query.get("rule")), id="rule-detail"),
         ui.columns(*(_proteins(analysis, name, getattr(biology, name)) for name in _LISTS)),
-        ui.row(parts.download(analysis, "rules", "Download the rules")) if trees else None,
+        ui.row(parts.download(analysis, "rules", "Download the rules")),
         dcc.Store("rule-chosen"),
+        parts.open_row_store(query),
     ]
 
 
@@ -53,7 +60,8 @@ def _tree(tree: dict[str, Any], scores: pd.DataFrame) -> html.Section:
         tree["title"],
         html.Div([_branches(tree["rules"]), score], className="rules"),
         hint="A protein’s score is the sum of its rules’ weights. Stability is how often a rule "
-        "is found again in four fifths of the proteins. Click a rule to select its proteins.",
+        "is found again in four fifths of the proteins. Click a rule to list and select its "
+        "proteins.",
     )
 
 
@@ -63,18 +71,44 @@ def _branches(rules: list[dict[str, Any]]) -> html.Ul | None:
 
 
 def _rule(rule: dict[str, Any]) -> list[Any]:
+    name = f"{rule['question']}-{rule['number']}"
     numbers = f"weight {ui.number(rule['weight'], '+.2f')} · stability {rule['stability']:.0%}"
     return [
-        ui.action(rule["words"], "rule-chosen", [rule["question"], rule["number"]], "rule-words"),
+        ui.action(rule["words"], "rule-chosen", name, "rule-words"),
         html.Span(numbers, className="badge"),
         html.P(rule["verdict"], className="hint"),
     ]
 
 
-def _proteins(analysis: Analysis, name: str, table: pd.DataFrame) -> html.Section:
+def _named(table: pd.DataFrame, name: str | None) -> pd.DataFrame:
+    """The rows of the rule that has this name in the address, such as hit-1."""
+    question, _, number = (name or "").partition("-")
+    return table[(table["question"] == question) & (table["number"].astype("str") == number)]
+
+
+def _detail(analysis: Analysis, biology: Biology, name: str | None) -> html.Section | None:
+    if (rule := _named(biology.rules, name)).empty:
+        return None
+    covered, names = _named(biology.rule_proteins, name), annotation_of(analysis).proteins["name"]
+    groups = {"It is right about": covered["agrees"], "It is wrong about": ~covered["agrees"]}
+    lists = [
+        html.P(
+            [
+                html.Strong(f"{title} {len(ids):,}: "),
+                *parts.protein_links(analysis, names[ids].to_dict()),
+            ],
+            className="hint member-links",
+        )
+        for title, rows in groups.items()
+        if len(ids := covered.loc[rows, "id"])
+    ]
+    return ui.card(f"If a protein {rule['rule'].item()}", *lists)
+
+
+def _proteins(analysis: Analysis, name: str, table: pd.DataFrame) -> html.Section | None:
     title, hint = _LISTS[name]
     if table.empty:
-        return ui.card(f"{title}: none", hint=hint)
+        return None
     columns = [
         parts.text_column("gene", "Protein"),
         parts.text_column("condition", "Condition"),
@@ -92,12 +126,11 @@ def _proteins(analysis: Analysis, name: str, table: pd.DataFrame) -> html.Sectio
 
 @callback(Input("rule-chosen", "data"), State("route", "data"), prevent_initial_call=True)
 def choose_rule(clicked: dict[str, Any], route: Route) -> None:
-    analysis, (question, number) = open_analysis(route), clicked["value"]
+    analysis, name = open_analysis(route), clicked["value"]
     biology = answered(analysis)
-    rule, covered = (
-        table[(table["question"] == question) & (table["number"] == number)]
-        for table in (biology.rules, biology.rule_proteins)
-    )
+    rule, covered = _named(biology.rules, name), _named(biology.rule_proteins, name)
+    set_props("rule-detail", {"children": _detail(analysis, biology, name)})
+    parts.keep_open({"rule": name}, ["rule"])
     parts.select(analysis, covered["id"].tolist(), f"the rule that a protein {rule['rule'].item()}")
 
 

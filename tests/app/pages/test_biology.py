@@ -1,5 +1,7 @@
 """Simulated curves under real accessions, so that the built-in annotation applies."""
 
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -46,11 +48,47 @@ def test_from_an_enriched_set_to_its_proteins(page, human):
     assert "uniprot.org/uniprotkb/" in page.locator("a.uniprot").get_attribute("href")
 
 
+def test_any_tested_set_is_found_kept_in_the_address_and_opened(page, human):
+    page.goto(address(human, "biology"))
+    page.get_by_placeholder("Search all sets").fill("MITOCHONDRION", timeout=90_000)
+    first = page.locator("#enrichment-sets .ag-row[row-index='0'] [col-id=label]")
+    expect(first).to_contain_text("mitochondrion")
+    name = first.inner_text()
+    first.click()
+    expect(page).to_have_url(re.compile("set=GO"))
+    page.reload()
+    expect(page.locator("#enrichment-detail h2")).to_have_text(name)
+    expect(first).to_have_text(name)
+    member = page.locator("#enrichment-detail .member-links a").first
+    gene = member.inner_text()
+    member.click()
+    expect(title(page)).to_have_text(gene)
+    page.go_back()
+    page.locator("#enrichment-plot .point").first.click(force=True)
+    expect(title(page)).to_be_visible()
+
+
+def test_an_address_lists_the_sets_of_a_source(page, human):
+    page.goto(address(human, "biology?question=enrichment&source=GO+cellular+component"))
+    expect(page.locator("#enrichment-detail")).to_contain_text("GO cellular comp", timeout=90_000)
+    expect(page.locator("#enrichment-view input:checked")).to_have_value("tested")
+    page.goto(address(human, "biology?question=enrichment&source=gone.gmt"))
+    expect(page.locator("#enrichment-count")).to_contain_text("No set of “gone.gmt”")
+
+
+def test_one_condition_opens_on_what_there_is(page, server):
+    table = simulate(20).table.query("condition == 'vehicle'")
+    page.goto(address(server.add_analysis(server.add_dataset(table)), "biology"))
+    expect(page.locator(".questions .current")).to_have_text("Annotation", timeout=90_000)
+
+
 def test_a_rule_selects_its_proteins(page, human, tmp_path):
     page.goto(address(human, "biology?question=rules"))
     page.locator(".rule-words").first.click(timeout=90_000)
     expect(page.locator("#biology-selected")).to_contain_text(f"{SHIFTED} IDs")
     assert_accessible(page)
+    page.reload()
+    expect(page.locator("#rule-detail a")).to_have_count(SHIFTED)
     saved = download(page, page.get_by_role("link", name="Download the rules"), tmp_path)
     assert pd.read_csv(saved)["proteins"][0] == SHIFTED
 
