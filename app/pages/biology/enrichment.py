@@ -30,9 +30,9 @@ _OPEN_SET = {
 }
 _COLUMNS = [
     parts.text_column("label", "Set", 2),
+    parts.text_column("source", "Source"),
     parts.text_column("where", "Direction"),
     parts.number_column("hits", "Hits", width=60),
-    parts.number_column("expected", "Expected", ".1f", 88),
     parts.number_column("size", "Size", width=66),
     parts.number_column("q_value", "q", ".2~g"),
 ]
@@ -104,7 +104,7 @@ def _asked_for(table: pd.DataFrame, query: Query) -> pd.DataFrame:
 
 def _listed(rows: pd.DataFrame, table: pd.DataFrame) -> list[Any]:
     rows = rows.head(_MOST_ROWS)
-    where = rows["direction"]
+    where = rows["direction"].where(rows["p_value"] < 1, "neither")
     if table["condition"].nunique() > 1 or table["control"].nunique() > 1:
         where = rows["condition"] + " against " + rows["control"] + ", " + where
     doubt = (" (in doubt: " + rows["cautions"] + ")").where(rows["cautions"] != "", "")
@@ -134,8 +134,12 @@ def _detail(analysis: Analysis, table: pd.DataFrame, row: _Row, tests: pd.DataFr
     members = tests.dropna(subset="name").sort_values("strength", ascending=False, kind="stable")
     directions = assay_of(result_of(analysis)).directions
     figure = figures.set_among_all(tests, members["name"], directions)
-    about = [row["set"], row["source"], row["direction"], f"tested by {row['test']}"]
-    about.append(f"q = {ui.number(row['q_value'], '.2g')}")
+    about = [
+        row["set"],
+        row["source"],
+        f"{counted(row['hits'], row['direction'] + ' hit')}, {row['expected']:.1f} expected",
+        f"q = {ui.number(row['q_value'], '.2g')} by {row['test']}",
+    ]
     if row["folded_under"] and not row["representative"]:
         above = table.loc[table["set"] == row["folded_under"], "name"].iloc[0]
         about.append(f"folded under {quoted(above)}")
@@ -146,7 +150,7 @@ def _detail(analysis: Analysis, table: pd.DataFrame, row: _Row, tests: pd.DataFr
         ui.notice(CAUTIONS[row["cautions"]], kind="warning") if row["cautions"] else None,
         ui.graph(figure, "The set’s proteins among all", height=340, id="enrichment-plot"),
         html.P(_size(analysis, row), className="hint"),
-        html.P(links, className="hint member-links"),
+        html.P(links, className="hint", id="enrichment-members"),
     ]
 
 

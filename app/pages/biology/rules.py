@@ -20,7 +20,7 @@ from meltscope.app.ui.navigation import (
 )
 from meltscope.app.ui.selection import comparison_name
 from meltscope.model.biology.answers import Biology
-from meltscope.model.biology.rules.wording import NEAR_MISS_P_VALUE, trees_in_words
+from meltscope.model.biology.rules.wording import NEAR_MISS_P_VALUE, classes_of, trees_in_words
 from meltscope.model.explore.listing import pairs
 
 _LISTS = {
@@ -90,14 +90,16 @@ def _detail(analysis: Analysis, biology: Biology, name: str | None) -> html.Sect
     if (rule := _named(biology.rules, name)).empty:
         return None
     covered, names = _named(biology.rule_proteins, name), annotation_of(analysis).proteins["name"]
-    groups = {"It is right about": covered["agrees"], "It is wrong about": ~covered["agrees"]}
+    classes = classes_of(result_of(analysis).assay)[rule["question"].item()]
+    favoured, other = classes if rule["weight"].item() > 0 else classes[::-1]
+    groups = {favoured: covered["agrees"], other: ~covered["agrees"]}
     lists = [
         html.P(
             [
-                html.Strong(f"{title} {len(ids):,}: "),
+                html.Strong(f"{title.capitalize()} ({len(ids):,}): "),
                 *parts.protein_links(analysis, names[ids].to_dict()),
             ],
-            className="hint member-links",
+            className="hint",
         )
         for title, rows in groups.items()
         if len(ids := covered.loc[rows, "id"])

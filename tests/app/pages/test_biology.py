@@ -59,7 +59,7 @@ def test_any_tested_set_is_found_kept_in_the_address_and_opened(page, human):
     page.reload()
     expect(page.locator("#enrichment-detail h2")).to_have_text(name)
     expect(first).to_have_text(name)
-    member = page.locator("#enrichment-detail .member-links a").first
+    member = page.locator("#enrichment-members a").first
     gene = member.inner_text()
     member.click()
     expect(title(page)).to_have_text(gene)
