@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pandas as pd
 
 from meltscope.model.analysis import analyse_with_bar
+from meltscope.model.annotation import DATA_DIR
+from meltscope.model.annotation.gene_names import renamed
 from meltscope.model.annotation.matching import Annotation, annotate
-from meltscope.model.annotation.set_files import read_set_files
+from meltscope.model.annotation.set_files import read_set_files, with_kept_file
+from meltscope.model.annotation.sets import Collection
 from meltscope.model.assays.protein import Protein
 from meltscope.model.assays.registry import assay_of, posterior_curves, with_outlier_rule
 from meltscope.model.biology.answers import Biology
@@ -91,7 +94,10 @@ def fit(
     """
     compute = Compute(workers, device, scheduler)
     check_compute(compute)
-    return analyse_with_bar(*_resolved(data, settings), compute, progress)
+    experiment, options = _resolved(data, settings)
+    fetched = _set_files(experiment.annotations.reset_index())
+    result = analyse_with_bar(experiment, options, compute, progress)
+    return renamed(result, experiment.annotations, fetched)
 
 
 def advise(data: Data | Experiment, **settings: Any) -> "Advice":
@@ -107,26 +113,33 @@ def advise(data: Data | Experiment, **settings: Any) -> "Advice":
     return advice.advise(experiment, options)
 
 
-def biology(result: Result, sets: Files = ()) -> Biology:
-    """What the hits have in common. `sets` are GMT, GAF, ComplexTAB or UniProt files.
+def biology(result: Result, sets: Files = (), complexes: Files = ()) -> Biology:
+    """What the hits have in common. `sets` are GMT, GMX, GAF, GPAD, ComplexTAB or UniProt files.
+
+    `complexes` are such files too, whose sets are real complexes.
 
     >>> biology(result).enrichment.query("representative")
     """
     from meltscope.model.biology.questions import ask_biology
 
-    return ask_biology(result, read_set_files(_paths(sets)))
+    return ask_biology(result, _set_files(result.fits, sets, complexes))
 
 
-def annotation(result: Result, sets: Files = ()) -> Annotation:
+def annotation(result: Result, sets: Files = (), complexes: Files = ()) -> Annotation:
     """The gene and the sets of each ID.
 
     >>> annotation(result).members("GO molecular function", "GO:0004672")
     """
-    return annotate(result.fits, read_set_files(_paths(sets)))
+    return annotate(result.fits, _set_files(result.fits, sets, complexes))
 
 
 def neighbours(
-    result: Result, protein: str, condition: str, count: int = 10, sets: Files = ()
+    result: Result,
+    protein: str,
+    condition: str,
+    count: int = 10,
+    sets: Files = (),
+    complexes: Files = (),
 ) -> pd.DataFrame:
     """The proteins whose curves are nearest to that of an ID or gene.
 
@@ -136,7 +149,7 @@ def neighbours(
         raise InputError(NO_CURVES)
     curves, id = soluble_curves(result), ids_named([protein], result.fits)[0]
     condition = find(condition, list(curves.fractions))
-    return nearest_neighbours(curves, annotation(result, sets), id, condition, count)
+    return nearest_neighbours(curves, annotation(result, sets, complexes), id, condition, count)
 
 
 def groupings(
@@ -151,6 +164,11 @@ def groupings(
 
 def _paths(files: Files) -> list[Path]:
     return [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
+
+
+def _set_files(proteins: pd.DataFrame, sets: Files = (), complexes: Files = ()) -> list[Collection]:
+    files = read_set_files(_paths(sets), complexes=_paths(complexes))
+    return with_kept_file(files, proteins, Path(DATA_DIR).expanduser())
 
 
 def _resolved(data: Data | Experiment, settings: dict[str, Any]) -> tuple[Experiment, Options]:

@@ -4,7 +4,7 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 
@@ -15,8 +15,8 @@ from meltscope.app.export.results import check_inputs_are_safe, write_results
 from meltscope.app.export.spreadsheets import csv_for_scripts
 from meltscope.app.figures.names import level_name
 from meltscope.model.analysis import analyse_with_bar
-from meltscope.model.annotation.gene_names import with_uploaded_names
-from meltscope.model.annotation.set_files import read_set_files
+from meltscope.model.annotation.gene_names import renamed, with_gene_names
+from meltscope.model.annotation.set_files import read_set_files, with_kept_file
 from meltscope.model.assays.registry import title_of
 from meltscope.model.compute.pool import WorkerLost
 from meltscope.model.compute.workers import Compute, check_compute, keep_freed_memory
@@ -30,6 +30,16 @@ from meltscope.model.read.load import read_experiment
 from meltscope.model.read.questions import OpenQuestions
 
 
+@dataclass(frozen=True)
+class SetOrder:
+    """Files of sets, those of real complexes, and where to look for fetched annotation."""
+
+    files: Sequence[Path]
+    complexes: Sequence[Path]
+    data_dir: Path
+    taxon: str | None
+
+
 def fit_files(
     files: Sequence[Path],
     design: Path | None,
@@ -37,15 +47,16 @@ def fit_files(
     reading: Reading,
     options: Options,
     compute: Compute,
-    also: Sequence[str] = (),
-    set_files: Sequence[Path] = (),
+    also: Sequence[str],
+    set_order: SetOrder,
     figures: FigureOrder | None = None,
 ) -> None:
+    set_files = [*set_order.files, *set_order.complexes]
     also = [*also, "biology"] if set_files else also
     check_inputs_are_safe([*files, *set_files, *filter(None, [design])], out, also)
     check_compute(compute)
     keep_freed_memory()
-    sets = read_set_files(set_files)
+    sets = read_set_files(set_order.files, complexes=set_order.complexes)
     try:
         experiment = read_experiment(files, design=design, **asdict(reading))
     except OpenQuestions as asked:
@@ -54,8 +65,17 @@ def fit_files(
         message = asked.explained(confirm, lambda pattern: f"--names {shlex.quote(pattern)}")
         raise InputError(message) from None
     _say(*_what_was_read(experiment))
-    if figures:
-        figures.ids(experiment)  # Refuse a mistyped name now, not after the fit.
+    proteins = experiment.annotations
+    sets = with_kept_file(sets, proteins.reset_index(), set_order.data_dir, set_order.taxon)
+    _say(
+        *(
+            f"Using {each.name}, UniProt's release {each.release.name}."
+            for each in sets
+            if each.release
+        )
+    )
+    if figures:  # Refuse a mistyped name now, not after the fit.
+        figures.ids(replace(experiment, annotations=with_gene_names(proteins, sets)))
     out.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=out).close()  # Fail now, not after the fit.
     try:
@@ -68,13 +88,13 @@ def fit_files(
     design_name = str(design) if design else None
     command = fit_command(list(map(str, files)), result.options, reading, design_name)
     title = files[0].name + f" and {len(files) - 1} more" * (len(files) > 1)
-    result = replace(result, fits=with_uploaded_names(result.fits, sets))
+    result = renamed(result, proteins, sets)
     biology = None
     if "biology" in also:
         from meltscope.model.biology.questions import ask_biology  # Much of SciPy comes with it.
 
         biology = ask_biology(result, sets)
-        command += biology_flags(list(map(str, set_files)))
+        command += biology_flags(set_order.files, set_order.complexes, set_order.taxon)
     finished = FinishedAnalysis(experiment, result, command, title, biology=biology)
     write_results(finished, out, also)
     _say(

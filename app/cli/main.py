@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from meltscope.app.cli.flags import add_flags, values_of
 from meltscope.app.export.paper import FORMATS, Paper
+from meltscope.model.annotation import DATA_DIR
+from meltscope.model.annotation.taxa import checked_taxon
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 from meltscope.model.read.choices import Reading
@@ -51,6 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_serve(commands.add_parser("serve", help="serve the dashboard"))
     _add_fit(commands.add_parser("fit", help="analyse files and write tables and a report"))
+    _add_annotation(commands.add_parser("annotation", help="get gene names and sets from UniProt"))
     return parser
 
 
@@ -59,13 +62,7 @@ def _add_serve(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--host", default="127.0.0.1", help="On any but loopback, you too need the token.")
     add("--port", type=_port, default=8050, help="Default: 8050.")
-    add(
-        "--data-dir",
-        type=Path,
-        default=Path("~/meltscope-data"),
-        metavar="DIR",
-        help="Where data sets and analyses are kept. Default: ~/meltscope-data.",
-    )
+    _add_data_dir(parser, "Where data sets and analyses are kept.")
     add("--public-url", metavar="URL", help="The address behind a proxy; turns the token on.")
     add("--demo", action="store_true", help="Give each visitor a private, expiring workspace.")
     _add_compute(parser)
@@ -92,13 +89,49 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="FILE",
-        help="Sets of proteins: GMT, GAF, ComplexTAB or a table from UniProt. Implies --also "
-        "biology. Can be repeated.",
+        help="Sets of proteins: GMT, GMX, GAF, GPAD, ComplexTAB or a table from UniProt. Implies "
+        "--also biology. Can be repeated.",
     )
+    add(
+        "--complexes",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="As --sets, for a file whose sets are real complexes.",
+    )
+    add(
+        "--taxon",
+        type=_taxon,
+        metavar="N",
+        help="Use the annotation that was fetched for this organism. Default: the one recognised.",
+    )
+    _add_data_dir(parser, "Where fetched annotation is kept.")
     _add_figures(parser)
     add_flags(parser, "analysis", Options)
     add_flags(parser, "reading", Reading)
     _add_compute(parser)
+
+
+def _add_annotation(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    about = "get an organism's gene names, GO terms and families, and keep them for every analysis"
+    fetch = actions.add_parser("fetch", help=about, description="Only the taxon's number is sent.")
+    fetch.set_defaults(command=_fetch)
+    add = fetch.add_argument
+    add("taxon", type=_taxon, metavar="TAXON", help="Its NCBI number, such as 10090 for mouse.")
+    add("--file", type=Path, metavar="FILE", help="Without internet: keep this download instead.")
+    _add_data_dir(fetch, "Where to keep them.")
+
+
+def _add_data_dir(parser: argparse.ArgumentParser, purpose: str) -> None:
+    parser.add_argument(
+        "--data-dir",
+        type=lambda text: Path(text).expanduser().resolve(),
+        default=DATA_DIR,
+        metavar="DIR",
+        help=f"{purpose} Default: {DATA_DIR}.",
+    )
 
 
 def _add_figures(parser: argparse.ArgumentParser) -> None:
@@ -128,6 +161,13 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _taxon(text: str) -> str:
+    try:
+        return checked_taxon(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
 def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > 65535:
         raise argparse.ArgumentTypeError(f"must be a whole number up to 65535, not {text!r}")
@@ -155,8 +195,7 @@ def _serve(arguments: argparse.Namespace) -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from meltscope.app.server.serving import serve
 
-    compute = _compute(arguments)
-    data_dir = arguments.data_dir.expanduser().resolve()
+    compute, data_dir = _compute(arguments), arguments.data_dir
     serve(arguments.host, arguments.port, data_dir, compute, arguments.public_url, arguments.demo)
 
 
@@ -166,12 +205,19 @@ def _fit(arguments: argparse.Namespace) -> None:
     # Python would search the libraries' million objects for garbage, often and again at the exit.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
-    from meltscope.app.cli.fit_files import fit_files
+    from meltscope.app.cli.fit_files import SetOrder, fit_files
 
     compute = _compute(arguments)
     files, design, out = arguments.files, arguments.design, arguments.out
     also, figures = arguments.also, _figure_order(arguments)
-    fit_files(files, design, out, reading, options, compute, also, arguments.sets, figures)
+    sets = SetOrder(arguments.sets, arguments.complexes, arguments.data_dir, arguments.taxon)
+    fit_files(files, design, out, reading, options, compute, also, sets, figures)
+
+
+def _fetch(arguments: argparse.Namespace) -> None:
+    from meltscope.app.cli.fetch import fetch_annotation
+
+    fetch_annotation(arguments.taxon, arguments.data_dir, arguments.file)
 
 
 def _figure_order(arguments: argparse.Namespace) -> "FigureOrder | None":

@@ -5,6 +5,7 @@ import io
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from pathlib import Path
 
 from meltscope.app.store.analysis import Analysis
 from meltscope.model.core.options import Options, flag_of
@@ -29,9 +30,14 @@ def fit_command(
     return shlex.join([*words, *_words(reading), *_words(options)])
 
 
-def biology_flags(set_files: Sequence[str]) -> str:
+def biology_flags(
+    sets: Sequence[Path | str], complexes: Sequence[Path | str] = (), taxon: str | None = None
+) -> str:
     """To append to a command."""
-    return " " + shlex.join(["--also", "biology", *(f"--sets={name}" for name in set_files)])
+    words = [*(f"--sets={name}" for name in sets), *(f"--complexes={name}" for name in complexes)]
+    if taxon:
+        words += ["--taxon", taxon]
+    return " " + shlex.join(["--also", "biology", *words])
 
 
 def _words(settings: Options | Reading) -> Iterator[str]:

@@ -23,6 +23,14 @@ class Dataset(Inputs):
     def set_files(self) -> list[Path]:
         return sorted(self.sets_folder.glob("[!.]*"))
 
+    def say_complexes(self, name: str, are_complexes: bool | None) -> None:
+        """Whether the sets of that file are real complexes. None leaves it to the file's format."""
+        with self._locked():
+            said = {key: value for key, value in self.record.are_complexes.items() if key != name}
+            if are_complexes is not None:
+                said[name] = are_complexes
+            self.update(are_complexes=said)
+
     def analyses(self) -> list[Analysis]:
         """Newest first."""
         return Analysis.listed(self.path / ANALYSES_FOLDER)

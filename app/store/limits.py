@@ -20,6 +20,7 @@ class Limits:
     reading: InputLimits = LIMITS
     stored_bytes: int | None = None
     job_cost: int | None = None  # See jobs.cost.
+    may_fetch: bool = True  # Annotation, from UniProt.
 
 
 LAB = Limits(
@@ -36,6 +37,7 @@ VISITOR = Limits(
     ),
     stored_bytes=150 * MB,
     job_cost=3_000_000,
+    may_fetch=False,
 )
 
 

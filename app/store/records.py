@@ -73,6 +73,8 @@ class DatasetRecord(Record):
     of_earlier_files: tuple[Id, ...] = ()  # Experiments that today's files would not give again.
     new_files: tuple[str, ...] = ()  # Added or replaced since the design was confirmed.
     simulated_experiments: tuple[Id, ...] = ()  # Read before a demo was given other files.
+    are_complexes: dict[str, bool] = field(default_factory=dict)  # Said of files of sets, by name.
+    taxon: Annotated[str, Meta(pattern=r"\A[0-9]{1,9}\Z")] | None = None  # As the user gave it.
     edits: Edits | None = None
     revision: Revision = field(default_factory=Revision)
 

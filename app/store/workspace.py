@@ -3,9 +3,11 @@
 datasets/ID/record.json            name, design and reading choices
             uploads/               the files as they arrived
             design/                a design file that is loaded but not yet confirmed
+            sets/                  files of sets
             experiments/ID.zip     what they were read into
             tasks/ID/              record.json and output.zip
             runs/ID/               an analysis: record.json, result.zip and its own tasks/
+annotation/                        what was fetched from UniProt: see model/annotation/kept.py
 """
 
 import io

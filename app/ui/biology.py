@@ -14,6 +14,7 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.set_files import SetFiles
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui.navigation import result_of
+from meltscope.model.annotation import kept
 from meltscope.model.annotation.gene_names import with_gene_names
 from meltscope.model.biology.answers import Biology
 from meltscope.model.core.errors import InputError
@@ -42,11 +43,11 @@ def annotation_of(analysis: Analysis) -> "Annotation":
 
     result, files = result_of(analysis), set_files(analysis)
     with _annotating:
-        digests, kept = files.digests(), _annotations.get(id(result))
-        if kept is None or kept[0] != digests:
-            _annotations[id(result)] = kept = digests, annotate(result.fits, files.read())
+        digests, made = files.digests(), _annotations.get(id(result))
+        if made is None or made[0] != digests:
+            _annotations[id(result)] = made = digests, annotate(result.fits, files.read())
             weakref.finalize(result, _annotations.pop, id(result), None)
-        return kept[1]
+        return made[1]
 
 
 def biology_task(analysis: Analysis) -> Task | None:
@@ -66,10 +67,18 @@ def biology_of(analysis: Analysis) -> Biology | None:
 
 def command_of(analysis: Analysis) -> str:
     """The command that writes what the analysis's zip holds, with Biology once it is answered."""
-    if biology_of(analysis) is None:
+    if (biology := biology_of(analysis)) is None:
         return stored_command(analysis)
-    names = [path.name for path in set_files(analysis).dataset.set_files]
-    return stored_command(analysis) + biology_flags(names)
+    files, of_complexes = set_files(analysis), complex_sources(biology)
+    names = [path.name for path in files.dataset.set_files]
+    sets = [name for name in names if name not in of_complexes]
+    complexes = [name for name in names if name in of_complexes]
+    taxon = kept.taxon_of_file(path) if (path := files.fetched()) else None
+    return stored_command(analysis) + biology_flags(sets, complexes, taxon)
+
+
+def complex_sources(biology: Biology) -> set[str]:
+    return set(biology.sources.loc[biology.sources["complexes"], "source"])
 
 
 def answered(analysis: Analysis) -> Biology:

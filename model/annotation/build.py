@@ -19,6 +19,7 @@ from pathlib import Path
 import pandas as pd
 
 from meltscope.model.annotation import built_in
+from meltscope.model.annotation.spellings import PLACEHOLDERS, UNIPROT
 
 Tables = dict[str, pd.DataFrame]
 
@@ -63,14 +64,43 @@ def _names(human: sqlite3.Connection, genes: pd.DataFrame) -> Tables:
         names = names.assign(gene=genes.index.get_indexer(names.pop("_id")).astype("int32"))
         return names[names["gene"] >= 0].sort_values(["name", "gene"])
 
-    # A previous symbol counts only if it can mean nothing else.
     previous = by_gene("select distinct _id, upper(alias_symbol) as name from alias")
-    previous = previous[~previous["name"].isin(genes["symbol"].str.upper())]
+    current = genes["symbol"].str.upper()
+    previous = previous[~previous["name"].isin([*current, *PLACEHOLDERS])]
+    symbols = pd.Series(current.to_numpy()[previous["gene"]], previous.index)
+    accessions = by_gene(_ACCESSIONS)
+    names = pd.concat([current, previous["name"]]).drop_duplicates().sort_values()
+    lookalikes = names[names.str.fullmatch(UNIPROT) & ~names.isin(accessions["name"])]
     return {
         "genes": genes,
-        "accessions": by_gene(_ACCESSIONS),
-        "previous_symbols": previous.drop_duplicates("name", keep=False),
+        "accessions": accessions,
+        "previous_symbols": previous.assign(is_heir=_are_heirs(previous["name"], symbols)),
+        "symbols_like_accessions": lookalikes.to_frame("name"),
     }
+
+
+def _are_heirs(previous: pd.Series, symbols: pd.Series) -> pd.Series:
+    """Whether each gene is the only one that has had its previous symbol, or else continues it.
+
+    GARS became GARS1, and SEPT2 became SEPTIN2 along with its family. A read-through, such as
+    CENPS-CORT, merely borrows the previous symbols of its two genes.
+    """
+    pairs = set(zip(previous, symbols, strict=True))
+    borrows = [
+        "-" in symbol and any((name, part) in pairs for part in symbol.split("-"))
+        for name, symbol in zip(previous, symbols, strict=True)
+    ]
+    is_candidate = ~pd.Series(borrows, previous.index)
+    old, new = (each.str.extract(r"^(?P<stem>.*?)(?P<number>\d*)$") for each in (previous, symbols))
+    is_longer = [b.startswith(a) for a, b in zip(old["stem"], new["stem"], strict=True)]
+    grows = (old["number"] == new["number"]) & pd.Series(is_longer, previous.index)
+    family = grows.groupby([old["stem"], new["stem"]]).transform("sum")
+    continues = (symbols == previous + "1") & (old["number"] == "") | grows & (family > 2)
+
+    def is_only(rows: pd.Series) -> pd.Series:
+        return rows & (rows.groupby(previous).transform("sum") == 1)
+
+    return is_only(is_candidate) | is_only(is_candidate & continues)
 
 
 def _gene_ontology(

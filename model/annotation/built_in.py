@@ -1,7 +1,9 @@
 """The annotation that ships with Meltscope. Each table is read when it is first needed.
 
 genes: symbol, description. Other tables name a gene by its position here.
-accessions, previous_symbols: name, gene. Accessions are those of UniProt, Ensembl and IPI.
+accessions: name, gene. They are those of UniProt, Ensembl and IPI.
+previous_symbols: name, gene, is_heir: whether an ID of that name is taken for that gene.
+symbols_like_accessions: name, such as B3GAT3.
 terms: set, name, aspect: the Gene Ontology. Other tables name a term by its position here.
 lineages: ancestor, term, by "is a" and "part of". A term is its own ancestor.
 term_genes: term, gene, as annotated directly.

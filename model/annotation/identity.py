@@ -61,9 +61,10 @@ class Identities:
 def identify(table: pd.DataFrame, *, presumed_human: bool = False) -> Identities:
     """`table` has `id`, and may have `gene`, `description` and `organism`."""
     spelled = spellings(table)
-    by_accession = _lookup("accessions", {name for each in spelled for name in each.accessions})
+    accessions = {name for each in spelled for name in each.accessions}
+    by_accession = _lookup(built_in.table("accessions"), accessions)
     symbols = {name.upper() for each in spelled for name in each.symbols}
-    previous = _lookup("previous_symbols", symbols)
+    previous = _lookup(_heirs(), symbols)
     organism = _organism(spelled, by_accession, previous)
     trusts_symbols = organism.is_human or (presumed_human and organism is Organism.UNKNOWN)
 
@@ -88,8 +89,33 @@ def _current_symbols() -> dict[str, int]:
     return {name.upper(): at for at, name in enumerate(built_in.table("genes")["symbol"].tolist())}
 
 
-def _lookup(table: str, names: Collection[str]) -> dict[str, list[int]]:
-    rows = built_in.table(table)
+@cache
+def _heirs() -> pd.DataFrame:
+    return built_in.table("previous_symbols").query("is_heir")
+
+
+def is_human_symbol(name: str) -> bool:
+    """Whether it is a current one, in any case."""
+    return name.upper() in _current_symbols()
+
+
+def other_symbols(names: Collection[str]) -> dict[str, list[str]]:
+    """What else data may call the human genes that have, or have had, these names. In capitals."""
+    names, current = {name.upper() for name in names}, _current_symbols()
+    genes = _lookup(built_in.table("previous_symbols"), names)
+    genes |= {name: [current[name]] for name in names if name in current}
+    symbols, heirs = built_in.table("genes")["symbol"], _heirs()
+    heirs = heirs[heirs["gene"].isin([gene for each in genes.values() for gene in each])]
+    previous = defaultdict(list)
+    for name, gene in zip(heirs["name"].tolist(), heirs["gene"].tolist(), strict=True):
+        previous[gene].append(name)
+    return {
+        name: [other for gene in each for other in (symbols.iat[gene].upper(), *previous[gene])]
+        for name, each in genes.items()
+    }
+
+
+def _lookup(rows: pd.DataFrame, names: Collection[str]) -> dict[str, list[int]]:
     rows = rows[np.array(pc.is_in(pa.array(rows["name"]), pa.array(list(names), pa.string())))]
     genes = defaultdict(list)
     for name, gene in zip(rows["name"].tolist(), rows["gene"].tolist(), strict=True):

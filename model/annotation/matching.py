@@ -1,6 +1,6 @@
 """An experiment's IDs with every set that they belong to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy import sparse
 
 from meltscope.model.annotation import built_in
 from meltscope.model.annotation.built_in import COMPLEX_PORTAL, GENE_ONTOLOGY, HUMAN_GENES
-from meltscope.model.annotation.gene_names import with_uploaded_names
+from meltscope.model.annotation.gene_names import with_gene_names
 from meltscope.model.annotation.identity import Identities, Organism, identify
 from meltscope.model.annotation.set_columns import column_sets
 from meltscope.model.annotation.sets import SET_COLUMNS, Collection, incidence, propagated
@@ -30,6 +30,7 @@ class Annotation:
     membership: (sets, IDs), boolean.
     sources: source, credit, licence, date, how many `sets` and `ids` each has matched, and
         `complexes`: whether its sets are real complexes.
+    files: the files of sets that it was made with.
     """
 
     proteins: pd.DataFrame
@@ -37,6 +38,7 @@ class Annotation:
     membership: sparse.csr_array = field(repr=False)
     sources: pd.DataFrame
     organism: Organism
+    files: Sequence[Collection] = field(default=(), repr=False)
 
     def among(self, ids: Sequence[str] | pd.Index) -> sparse.csr_array:
         """(sets, these IDs)."""
@@ -66,6 +68,8 @@ def annotate(proteins: pd.DataFrame, uploaded: Sequence[Collection] = ()) -> Ann
         COMPLEX_PORTAL: _matched(_complex_portal(identities), identities),
         **{each.name: _matched(each, identities) for each in uploaded},
     }
+    if any(each.release and each.release.taxon == built_in.HUMAN_TAXON for each in uploaded):
+        del matched[GENE_ONTOLOGY]  # The same terms would be tested twice, once out of date.
     if any(map(is_set_column, proteins)):
         own = column_sets(OWN_COLUMNS, proteins)
         matched[OWN_COLUMNS] = own.sets.assign(may_be_complex=False), own.membership
@@ -80,18 +84,19 @@ def annotate(proteins: pd.DataFrame, uploaded: Sequence[Collection] = ()) -> Ann
         {"gene": identities.symbols, "sets": membership.sum(0), "entity": _entities(identities)},
         index=pd.Index(proteins["id"].astype("str"), name="id"),
     )
-    named = with_uploaded_names(proteins, uploaded)
+    named = with_gene_names(proteins, uploaded)
     given = named.reindex(columns=["gene"])["gene"].astype("str").fillna("").to_numpy()
     table["name"] = np.select(
         [given != "", table["gene"] != ""], [given, table["gene"]], table.index
     )
-    sources = _sources(identities, matched)
+    sources = _sources(identities, matched, uploaded)
     return Annotation(
         table,
         sets.iloc[filled].reset_index(drop=True),
         membership[filled],
         sources.assign(complexes=sources["source"].isin(of_complexes)),
         identities.organism,
+        uploaded,
     )
 
 
@@ -122,21 +127,43 @@ def _matched(sets: Collection, ids: Identities) -> _Matched:
     differ = (members.organism is Organism.OTHER and ids.organism.is_human) or (
         members.organism is Organism.HUMAN and not ids.organism.is_human
     )
-    folds_case = not (members.organism.is_human or ids.organism.is_human)
 
-    def keys(identities: Identities) -> Iterator[tuple[int, str]]:
-        for at, spelling in enumerate(identities.spellings):
-            yield from ((at, f"gene {gene}") for gene in identities.genes[at])
-            yield from ((at, name) for name in spelling.accessions)
-            if not differ:
-                names = (spelling.id, *spelling.symbols)
-                yield from ((at, name.upper() if folds_case else name) for name in names)
+    def keys(identities: Identities, side: str) -> pd.DataFrame:
+        rows = [
+            (at, key)
+            for at, spelling in enumerate(identities.spellings)
+            for key in (*(f"gene {gene}" for gene in identities.genes[at]), *spelling.identifiers)
+        ]
+        return pd.DataFrame(rows, columns=[side, "key"], dtype=object)
 
-    links = pd.DataFrame(keys(members), columns=["member", "key"]).merge(
-        pd.DataFrame(keys(ids), columns=["id", "key"])
-    )
+    links = keys(members, "member").merge(keys(ids, "id"))
+    if not differ:
+        may_fold = not (members.organism.is_human or ids.organism.is_human)
+        links = pd.concat([links, _by_name(_names(members, "member"), _names(ids, "id"), may_fold)])
     shape = len(members.genes), len(ids.genes)
     return sets.sets, sets.membership @ incidence(links["member"], links["id"], shape)
+
+
+def _names(identities: Identities, side: str) -> pd.DataFrame:
+    rows = [
+        (at, name, name.upper())
+        for at, spelling in enumerate(identities.spellings)
+        for name in dict.fromkeys((spelling.id, *spelling.symbols))
+    ]
+    return pd.DataFrame(rows, columns=[side, f"{side}_name", "key"], dtype=object)
+
+
+def _by_name(members: pd.DataFrame, ids: pd.DataFrame, may_fold: bool) -> pd.DataFrame:
+    """The fly's dl and Dl are two genes, but GAPDH may be Gapdh in a list that has lost its case.
+
+    So case counts, unless most of the shared names differ in it.
+    """
+    links = members.merge(ids)
+    is_same = links["member_name"] == links["id_name"]
+    has_same = is_same.groupby(links["key"]).transform("any")
+    is_lost = may_fold and 2 * links["key"][has_same].nunique() < links["key"].nunique()
+    is_single = links.groupby("key")["member_name"].transform("nunique") == 1
+    return links[is_same | (is_lost & is_single & ~has_same)]
 
 
 def _entities(identities: Identities) -> np.ndarray:
@@ -147,8 +174,14 @@ def _entities(identities: Identities) -> np.ndarray:
     return pd.factorize(pd.Series(names))[0]
 
 
-def _sources(identities: Identities, matched: dict[str, _Matched]) -> pd.DataFrame:
+def _sources(
+    identities: Identities, matched: dict[str, _Matched], files: Sequence[Collection]
+) -> pd.DataFrame:
     credited = built_in.table("sources").set_index("source")
+    for each in files:
+        if each.release:
+            credit = f"The UniProt Consortium, release {each.release.name}"
+            credited.loc[each.name] = credit, "CC BY 4.0", each.release.date
     counts = {HUMAN_GENES: (0, sum(map(bool, identities.genes)))} | {
         name: (np.count_nonzero(each.sum(1)), np.count_nonzero(each.sum(0)))
         for name, (_, each) in matched.items()

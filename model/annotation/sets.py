@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from meltscope.model.annotation import built_in
+from meltscope.model.annotation.taxa import Release
 
 SET_COLUMNS = ["set", "name", "source", "may_be_complex"]
 _ASPECTS = {"MF": "molecular function", "BP": "biological process", "CC": "cellular component"}
@@ -18,9 +19,12 @@ _ASPECTS = {"MF": "molecular function", "BP": "biological process", "CC": "cellu
 class Collection:
     """The sets of one file.
 
-    sets: in SET_COLUMNS. members: `id` and perhaps `gene` and `organism`, as the file has them.
+    sets: in SET_COLUMNS. members: `id` and perhaps `gene`, `description`, `entry name` and
+        `organism`, as the file has them.
     membership: (sets, members).
     are_complexes: whether the sets are real complexes, by the file's format or the user's word.
+    notes: sentences on how the file was read.
+    release: where it came from, if Meltscope fetched it.
     """
 
     name: str
@@ -28,6 +32,8 @@ class Collection:
     members: pd.DataFrame = field(repr=False)
     membership: sparse.csr_array = field(repr=False)
     are_complexes: bool = False
+    notes: tuple[str, ...] = ()
+    release: Release | None = None
 
 
 def incidence(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> sparse.csr_array:
@@ -56,6 +62,13 @@ def collection(name: str, links: pd.DataFrame, members: pd.DataFrame) -> Collect
             [incidence(codes, others["member"], (len(names), len(members))), term_members], "csr"
         ),
     )
+
+
+def from_rows(name: str, rows: pd.DataFrame) -> Collection:
+    """From a row for each `set`, `name` and member, whom the other columns describe."""
+    members = rows.drop_duplicates("id").drop(columns=["set", "name"])
+    links = rows[["set", "name"]].assign(member=pd.factorize(rows["id"])[0])
+    return collection(name, links, members)
 
 
 def propagated(

@@ -2,68 +2,109 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 import pandas as pd
 
-from meltscope.model.annotation.built_in import HUMAN_TAXON
+from meltscope.model.annotation import built_in
+from meltscope.model.annotation.taxa import CODES, taxon_named
 from meltscope.model.core.names import squeezed
 
 UNIPROT = r"[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2}"
+# As in AT1G10000 and Solyc01g005000. Sources differ in its case, and add a gene model's number.
+PLANT_LOCUS = r"(?i:(?:LOC_)?[A-Z]{2,6}\.?(?:\d{1,3}|[CM])G\d{5,})"
+# The numbers in Arabidopsis's PIP2;1 and in yeast's ARG5,6 are part of the name.
+BETWEEN_NAMES = r"[;,](?!\d{1,2}(?![\w-]))|(?<![A-Z])(?<![A-Z]\d)[;,]"
+PLACEHOLDERS = ("NA", "N/A", "#N/A", "NaN", "NULL")
 _ACCESSION = re.compile(
-    rf"(?<![A-Za-z\d])({UNIPROT}|IPI\d{{8,}}|ENS[A-Z]*[GP]\d{{11}})"
-    r"(?:-PRO_\d+|[-.]\d+)?(?![A-Za-z\d])"  # A chain, an isoform or a version.
+    rf"(?<![A-Za-z\d])({UNIPROT}|IPI\d{{8,}}|ENS[A-Z]*[GP]\d{{11}}|{PLANT_LOCUS})"
+    r"(?:-PRO_\d+|-\d+|(?:\.\d+)+)?(?![A-Za-z\d])"  # A chain, an isoform or a version.
 )
+_LOCUS = re.compile(rf"\b{PLANT_LOCUS}\b")
 # UniProt's entry names end in their organism, and begin with what need not be a gene.
-_ENTRY_NAME = re.compile(r"(?<![A-Za-z\d])[A-Z\d]{1,10}_(HUMAN|[A-Z9][A-Z]{2}[A-Z\d]{0,2})\b")
-_FASTA_ENTRY = re.compile(r"\b(?:sp|tr)\|[^|]+\|[A-Z\d]+_([A-Z\d]+)")
-_COMMON_ORGANISMS = re.compile(
-    r"_(?<=[A-Z\d]_)(HUMAN|MOUSE|RAT|YEAST|SCHPO|ECOLI|BACSU|ARATH|DROME|CAEEL|DANRE|XENLA|"
-    r"CHICK|BOVIN|PIG|SHEEP|RABIT|CRIGR|CANLF|CHLSB|MACMU)(?![A-Za-z\d])"
+_ENTRY_NAME = re.compile(
+    rf"(?<![A-Za-z\d])[A-Z\d]{{1,10}}_(?:{'|'.join(CODES)})(?![A-Za-z\d])"
+    r"|(?<=\d\|)[A-Z\d]{1,10}_[A-Z9][A-Z]{2}[A-Z\d]{0,2}\b"
 )
-_SPECIES = re.compile(r"\b(?:OS=([A-Z][a-z]+)|OX=(\d+))")
-_HUMAN = {"HUMAN", "Homo", HUMAN_TAXON}
-_BETWEEN_NAMES = re.compile(r"[;,|()]")
+_SPECIES = re.compile(r"\bOS=(.+?)(?= [A-Z]{2}=|$)")
+_TAXON = re.compile(r"\bOX=(\d+)")
+# Brackets enclose a name, unless they open within one, as in the fly's l(2)gl.
+_ENCLOSED = re.compile(r"\(\s*\)|(?<![A-Za-z\d])\(((?:[^()]|\([^()]*\))*)\)")
+_BETWEEN_SYMBOLS = re.compile(rf"\||{BETWEEN_NAMES}")
 _PREFIXES = re.compile(r"(?i)((con|contam|cont|crap)[_-]*)?(sp|tr)?")
 _ORGANISM_COLUMN = re.compile(r"(pg)?(organisms?(id|name)?|species|tax(on|onomy)?(id)?)")
+_ENTRY_COLUMN = re.compile(r"(pg)?(entry|protein)names?")
 
 
 @dataclass(frozen=True, slots=True)
 class Spelling:
-    """What one ID says about itself. `is_human` is None unless it names its organism."""
+    """What one ID says about itself.
+
+    taxa: the organisms that it states, each by its number if that is known, or else in its words.
+    """
 
     id: str
     accessions: tuple[str, ...]
     symbols: tuple[str, ...]
-    is_human: bool | None
+    entry_names: tuple[str, ...]
+    taxa: tuple[str, ...]
+
+    @property
+    def identifiers(self) -> tuple[str, ...]:
+        """Its names that belong to one organism, as symbols do not."""
+        return *self.accessions, *self.entry_names
+
+    @property
+    def is_human(self) -> bool | None:
+        return built_in.HUMAN_TAXON in self.taxa if self.taxa else None
 
 
 def spellings(table: pd.DataFrame) -> list[Spelling]:
-    """From the column `id`, and any of `gene`, `description` and a column for the organism."""
+    """From the column `id`, and any of `gene`, `description`, the entry name and the organism."""
     text = table.reindex(columns=["id", "gene", "description"]).astype("str").fillna("")
-    named = [name for name in table if _ORGANISM_COLUMN.fullmatch(squeezed(name))]
-    text["organism"] = table[named[0]].astype("str").fillna("") if named else ""
+    for role, pattern in {"entry": _ENTRY_COLUMN, "organism": _ORGANISM_COLUMN}.items():
+        named = [name for name in table if pattern.fullmatch(squeezed(name))]
+        text[role] = table[named[0]].astype("str").fillna("") if named else ""
     return [_spelling(*row) for row in zip(*(text[name].tolist() for name in text), strict=True)]
 
 
-def _spelling(id: str, gene: str, description: str, organism: str) -> Spelling:
-    rest = _ACCESSION.sub(" ", _ENTRY_NAME.sub(" ", id) if _entry_organisms(id) else id)
-    words = (word.strip("_- ") for word in _BETWEEN_NAMES.split(";".join([*gene.split(), rest])))
+def _spelling(id: str, gene: str, description: str, entry: str, organism: str) -> Spelling:
+    accessions = []
+
+    def take_accession(found: re.Match[str]) -> str:
+        if found[1] in _symbols_like_accessions() and not id.startswith(("sp|", "tr|")):
+            return found[0]
+        accessions.append(found[1].upper())
+        return " "
+
+    entry_names = _ENTRY_NAME.findall(f"{id} {entry} {description}")
+    gene = "" if gene in entry_names else gene  # It only stands in for a gene.
+    rest = _ACCESSION.sub(take_accession, _ENTRY_NAME.sub(_accession_in, id))
+    names = _ENCLOSED.sub(r"|\1|", "|".join([*gene.split(), rest]))
+    words = (word.strip("_- ") for word in _BETWEEN_SYMBOLS.split(names))
+    symbols = (word for word in words if word not in PLACEHOLDERS and not _PREFIXES.fullmatch(word))
     return Spelling(
         id,
-        tuple(dict.fromkeys(_ACCESSION.findall(id))),
-        tuple(dict.fromkeys(word for word in words if not _PREFIXES.fullmatch(word))),
-        _says_human(id, description, organism),
+        tuple(dict.fromkeys([*accessions, *map(str.upper, _LOCUS.findall(gene))])),
+        tuple(dict.fromkeys(symbols)),
+        tuple(dict.fromkeys(entry_names)),
+        _taxa(f"{id} {description}", entry_names, organism),
     )
 
 
-def _entry_organisms(text: str) -> list[str]:
-    return _FASTA_ENTRY.findall(text) or _COMMON_ORGANISMS.findall(text)
+def _accession_in(entry_name: re.Match[str]) -> str:
+    """An entry that is not reviewed is named after its accession."""
+    start = entry_name[0].partition("_")[0]
+    return start if re.fullmatch(UNIPROT, start) else " "
 
 
-def _says_human(id: str, description: str, organism: str) -> bool | None:
+@cache
+def _symbols_like_accessions() -> frozenset[str]:
+    return frozenset(built_in.table("symbols_like_accessions")["name"])
+
+
+def _taxa(text: str, entry_names: list[str], organism: str) -> tuple[str, ...]:
     if organism:
-        return bool(re.search(rf"(?i)sapiens|^human$|\b{HUMAN_TAXON}\b", organism))
-    stated = _entry_organisms(f"{id} {description}")
-    # "Human herpesvirus" is not human, so a species counts by its genus.
-    stated += [taxon or genus for genus, taxon in _SPECIES.findall(description)]
-    return not _HUMAN.isdisjoint(stated) if stated else None
+        return tuple(map(taxon_named, organism.split(";")))
+    codes = [name.partition("_")[2] for name in entry_names]
+    return tuple(map(taxon_named, (_TAXON.findall(text) or _SPECIES.findall(text)) + codes))

@@ -2,10 +2,13 @@
 
 from meltscope.model.annotation.identity import Organism
 from meltscope.model.annotation.matching import Annotation
+from meltscope.model.annotation.sets import Collection
+from meltscope.model.core.names import counted
 
+SMALLEST_SET = 3
 ADD_SETS = (
-    "Add a file of sets for your organism under Annotation (--sets on the command line): "
-    "GMT, GAF, ComplexTAB or a table from UniProt."
+    "Under Annotation, get your organism's sets from UniProt or add a file of sets. On the "
+    "command line, use “meltscope annotation fetch” or --sets."
 )
 NO_SETS = f"No set holds enough of the tested proteins. {ADD_SETS}"
 _ORGANISM_NOTES = {
@@ -18,7 +21,7 @@ _ORGANISM_NOTES = {
 
 
 def coverage_notes(annotation: Annotation) -> list[str]:
-    proteins, sources = annotation.proteins, annotation.sources
+    proteins = annotation.proteins
     named, in_sets = (proteins["gene"] != "").sum(), (proteins["sets"] > 0).sum()
     notes = [
         f"Of {len(proteins):,} IDs, {named:,} ({named / max(len(proteins), 1):.0%}) match a "
@@ -27,9 +30,37 @@ def coverage_notes(annotation: Annotation) -> list[str]:
     is_served = not annotation.organism.is_human and 2 * in_sets > len(proteins)
     if annotation.organism in _ORGANISM_NOTES and not is_served:
         notes.append(_ORGANISM_NOTES[annotation.organism])
-    unmatched = sources.loc[(sources["credit"] == "") & (sources["ids"] == 0), "source"]
-    return notes + [
-        f"No member of {name} is among the IDs. Check that it is for this organism, and that it "
-        "names proteins as the data do."
-        for name in unmatched
-    ]
+    elif is_served and not named:
+        notes = [f"Of {len(proteins):,} IDs, {in_sets:,} are in at least one set."]
+    for file in annotation.files:
+        notes += [*file.notes, *_file_notes(file, annotation)]
+    return notes
+
+
+def _file_notes(file: Collection, annotation: Annotation) -> list[str]:
+    """What became of the sets that cannot be tested."""
+    matched, total = annotation.sets[annotation.sets["source"] == file.name], len(file.sets)
+    if total and matched.empty:
+        return [
+            f"No member of {file.name} is among the IDs. Check that it is for this organism, and "
+            "that it names proteins as the data do."
+        ]
+    genes = annotation.one_per_gene(annotation.proteins.index)
+    sizes = annotation.among(genes)[matched.index.to_numpy()].sum(axis=1)
+    reasons = {
+        "with no member among the IDs": total - len(matched),
+        f"with fewer than {SMALLEST_SET} genes among the IDs": int((sizes < SMALLEST_SET).sum()),
+    }
+    notes = []
+    if untested := [f"{count:,} {reason}" for reason, count in reasons.items() if count]:
+        notes.append(
+            f"{file.name} has {counted(total, 'set')}. Not tested: {', and '.join(untested)}."
+        )
+    described = matched.loc[matched["name"] != matched["set"], "name"]
+    is_id = described.isin([*annotation.proteins.index, *annotation.proteins["name"]])
+    if 2 * is_id.sum() > len(matched):
+        notes.append(
+            f"The second field in {file.name} was read as each set's description, but it is a "
+            f"gene, such as {described[is_id].iloc[0]}. If it is a member, put a field before it."
+        )
+    return notes

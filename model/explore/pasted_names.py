@@ -4,13 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from meltscope.model.annotation.identity import other_symbols
+from meltscope.model.annotation.spellings import BETWEEN_NAMES
+
 # An ID may itself hold commas and spaces, so text is cut up only where it names nothing whole.
-_SEPARATORS = (r"[\r\n\t]+", r"[,;]+", r"\s+")
+_SEPARATORS = (r"[\r\n\t]+", BETWEEN_NAMES, r"\s+")
 _QUOTES = "\"' "
 
 
@@ -24,7 +28,7 @@ class Found:
 
 
 def find_pasted(text: str, rows: pd.DataFrame) -> Found:
-    positions = _positions_by_spelling(rows, {_plain(piece) for piece in _all_pieces(text)})
+    positions = _positions(rows, {_plain(piece) for piece in _all_pieces(text)})
 
     def entries(text: str, depth: int = 0) -> Iterator[str]:
         for piece in _pieces(text, depth):
@@ -53,6 +57,17 @@ def _all_pieces(text: str, depth: int = 0) -> Iterator[str]:
 
 def _plain(name: str) -> str:
     return " ".join(name.lower().split())
+
+
+def _positions(rows: pd.DataFrame, wanted: set[str]) -> dict[str, list[int]]:
+    """A name that the data do not use may be an earlier or a later symbol of their genes."""
+    positions = _positions_by_spelling(rows, wanted)
+    others = other_symbols(wanted - positions.keys())
+    by_other = _positions_by_spelling(rows, {_plain(name) for name in chain(*others.values())})
+    for name, symbols in others.items():
+        if found := sorted({at for each in symbols for at in by_other.get(_plain(each), ())}):
+            positions[_plain(name)] = found
+    return positions
 
 
 def _positions_by_spelling(rows: pd.DataFrame, wanted: set[str]) -> dict[str, list[int]]:

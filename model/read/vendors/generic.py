@@ -35,7 +35,7 @@ PATTERNS = {
     "plex": "(tmt)?plex mixture",
     "technical_replicate": "tech(nical)?rep(licate)?s?(mixture)? injection",
     "peptide": "peptide (modified|peptide)?sequence precursor(id)?",
-    "gene": "genes? gene(name|symbol)s?",
+    "gene": "genes? gene(name|symbol)s? genenamesprimary (hgnc|mgi)?symbol",
     "description": "(protein)?descriptions?",
     "peptides": "(numberof|n)?uniquepeptides.* (numberof|n)?peptides.* qupm",
     "spectra": "quantifyingpsms.* (numberof|n)?(spectra|psms).* spectralcounts? qssm",

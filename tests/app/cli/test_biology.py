@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.cli.main import main
+from meltscope.model import api
 from meltscope.model.simulate import simulate
+from tests.model.annotation.uniprot_server import KINASE, mouse_entries, serving_uniprot
 from tests.model.biology.planted import gmt
 
 COLUMNS = {
@@ -42,7 +44,7 @@ def test_complexes_series_and_peptides_have_their_tables_and_sections(tmp_path):
     table, sets, out = tmp_path / "table.csv", tmp_path / "sets.gmt", tmp_path / "out"
     made.table.replace("peptide 1", "<i>site").to_csv(table, index=False)
     sets.write_text(gmt({"trio": ["SIM01", "SIM02", "SIM03"]}))
-    flags = ["--sets", str(sets), "--peptides", "keep", "--workers", "1"]
+    flags = ["--complexes", str(sets), "--peptides", "keep", "--workers", "1"]
     assert main(["fit", str(table), "--out", str(out), *flags]) == 0
     for name, columns in CURVE_COLUMNS.items():
         assert pd.read_csv(out / f"{name}.csv")[columns.split()].notna().any().all()
@@ -55,3 +57,26 @@ def test_a_bad_file_of_sets_is_refused_before_anything_is_read(tmp_path, capsys)
     (sets := tmp_path / "sets.gmt").write_text("")
     assert main(["fit", "missing.csv", "--out", str(tmp_path), "--sets", str(sets)]) == 2
     assert "sets.gmt holds no sets" in capsys.readouterr().err
+
+
+def test_what_is_fetched_serves_the_command_line_and_python(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    values = 2 ** np.random.default_rng(0).normal(20, 0.1, (60, 8))
+    values[:8, 4:] *= 2
+    table = pd.DataFrame(values, columns=[f"{c}_{r}" for c in ("DMSO", "Drug") for r in "1234"])
+    table.insert(0, "protein", [f"Q9Z{at:03}" for at in range(60)])
+    table.to_csv(path := tmp_path / "table.csv", index=False)
+    fit = ["fit", str(path), "--out", str(tmp_path / "out"), "--also", "biology", "--workers", "1"]
+    assert main([*fit, "--taxon", "10090"]) == 2
+    assert "meltscope annotation fetch 10090" in capsys.readouterr().err
+    with serving_uniprot(mouse_entries(60)) as uniprot:
+        monkeypatch.setenv("MELTSCOPE_UNIPROT_URL", uniprot.url)
+        assert main(["annotation", "fetch", "10090"]) == 0
+    assert main(fit) == 0
+    assert pd.read_csv(tmp_path / "out/fits.csv", index_col="id").loc["Q9Z007", "gene"] == "Gene7"
+    assert KINASE in set(
+        pd.read_csv(tmp_path / "out/enrichment.csv").query("q_value < 0.01")["set"]
+    )
+    result = api.fit(table)
+    assert result.fits.set_index("id").loc["Q9Z007", "description"] == "Protein 7"
+    assert len(api.annotation(result).members("uniprot-10090.tsv.gz", KINASE)) == 8

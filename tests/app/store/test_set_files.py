@@ -33,3 +33,17 @@ def test_a_table_from_uniprot_names_the_genes_of_stored_analyses(files, stored):
     id = analysis.result.fits["id"][0]
     files.add("mouse.tsv", f"Entry\tGene Names\tKeywords\n{id}\tCdk2 Cdkn2\tKinase\n".encode())
     assert analysis.result.fits["gene"].tolist()[:2] == ["Cdk2", ""]
+    files.remove("mouse.tsv")
+    assert analysis.result.fits["gene"].tolist()[:2] == ["", ""]
+
+
+def test_saying_complexes_changes_the_question_and_travels(workspace, files):
+    files.add("mine.gmt", GMT)
+    before = files.digests()
+    files.say_complexes("mine.gmt", True)
+    moved = archive.imported(workspace, io.BytesIO(b"".join(archive.exported(files.dataset))))
+    assert [each.are_complexes for each in SetFiles(moved).read()] == [True]
+    assert files.digests() != before
+    files.remove("mine.gmt")
+    files.add("mine.gmt", GMT)
+    assert files.digests() == before

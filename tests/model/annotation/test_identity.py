@@ -5,6 +5,9 @@ import pytest
 from meltscope.model.annotation import built_in
 from meltscope.model.annotation.gene_names import with_gene_names
 from meltscope.model.annotation.identity import Organism, identify
+from meltscope.model.annotation.links import uniprot_url
+from meltscope.model.annotation.recognition import taxon_of
+from meltscope.model.explore.lookup import ids_named
 
 HUMAN = ["GAPDH", "ACTB", "TP53", "ZNF207", "C1orf43", "CDK2", "PGK1", "RPL3"]
 
@@ -29,6 +32,16 @@ def symbols(ids, **columns):
         ("C1ORF43", "C1orf43"),
         ("GNB2L1", "RACK1"),
         ("FBXL11_IPI00000000", "KDM2A"),
+        ("B3GAT3", "B3GAT3"),
+        ("H2BC12_IPI00000000", "H2BC12"),
+        ("tr|B3GAT3|B3GAT3_ZZZZZ", ""),
+        ("GARS", "GARS1"),
+        ("SARS", "SARS1"),
+        ("SEPT2", "SEPTIN2"),
+        ("MCT1", ""),  # SLC16A1 as much as MCTS1.
+        ("APITD1|NA", "CENPS"),
+        ("MIR1199|NA", ""),
+        ("GAPDH (G3P)", "GAPDH"),
         ("Gapdh", ""),
         ("sp|P02769|ALB_BOVIN", ""),
         ("P02769-(ALB)", ""),
@@ -88,3 +101,51 @@ def test_names_fill_gaps_and_never_replace_the_users_own():
 def test_a_table_without_a_match_is_left_alone():
     table = pd.DataFrame({"id": ["P1", "P2", "P3"]})
     assert with_gene_names(table) is table
+
+
+def test_a_symbol_is_not_linked_as_an_accession():
+    assert uniprot_url("P2RY12", "P2RY12").endswith("gene_exact%3AP2RY12")
+
+
+@pytest.mark.parametrize(
+    ("columns", "genes"),
+    [
+        (
+            {"id": ["Q9Z000", "Q9Z001"], "gene": ["a", ""], "description": "X GN=Cdk2 PE=1"},
+            ["a", "Cdk2"],
+        ),
+        ({"id": ["sp|P16858|G3P_MOUSE", "tr|Q9Z000|Q9Z000_MOUSE"]}, ["G3P_MOUSE", ""]),
+        ({"id": ["P16858"], "Entry Name": "G3P_MOUSE"}, ["G3P_MOUSE"]),
+        ({"id": ["sp|P16858|G3P_MOUSE Enzyme OS=Mus musculus GN=Gapdh"]}, ["Gapdh"]),
+        ({"id": ["P0A7Z4-(RPOA)", "P0A8V2-(RPOB)"]}, ["RPOA", "RPOB"]),
+    ],
+)
+def test_other_organisms_are_named_from_what_the_files_hold(columns, genes):
+    assert with_gene_names(pd.DataFrame(columns))["gene"].tolist() == genes
+
+
+@pytest.mark.parametrize(
+    ("columns", "taxon"),
+    [
+        ({"id": HUMAN}, "9606"),
+        ({"id": ["a", "b"], "description": "X OS=Vibrio cholerae OX=243277 GN=x"}, "243277"),
+        ({"id": ["a", "b"], "description": "X OS=Rattus norvegicus GN=x"}, "10116"),
+        ({"id": ["a", "b"], "Organism": "Danio rerio (Zebrafish)"}, "7955"),
+        ({"id": ["G3P_MOUSE", "ACTB_MOUSE", "K2C1_HUMAN"]}, "10090"),
+        ({"id": ["P0A7Z4", "P0A8V2", "P0A8T7", "Q9Z000"]}, "83333"),  # RNA polymerase.
+        ({"id": ["AT1G10000.1", "AT2G10010.2", "At3g10020"]}, "3702"),
+        ({"id": ["Gapdh", "Actb", "Cdk2"]}, "10090"),
+        ({"id": ["SIM001", "SIM002", "Q9Z000"]}, None),
+    ],
+)
+def test_the_organism_is_recognised(columns, taxon):
+    assert taxon_of(identify(pd.DataFrame(columns))) == taxon
+
+
+def test_a_typed_name_finds_its_gene_under_another_symbol():
+    proteins = pd.DataFrame(
+        {"id": list("abcde"), "gene": ["CDK1", "GARS", "KCNA4", "PIP2;1", "PIP2;2"]}
+    )
+    assert ids_named(["cdc2", "GARS1", "PIP2;1, CDK1"], proteins) == ["a", "b", "d"]
+    with pytest.raises(ValueError, match="HK1"):  # Once KCNA4, but now hexokinase.
+        ids_named(["HK1"], proteins)
