@@ -62,7 +62,8 @@ class Annotation:
 
 def annotate(proteins: pd.DataFrame, uploaded: Sequence[Collection] = ()) -> Annotation:
     """`proteins` is a table like `Result.fits`: `id`, and whatever text came with the IDs."""
-    identities = identify(proteins)
+    named = with_gene_names(proteins, uploaded)
+    identities = identify(named)
     matched = {
         GENE_ONTOLOGY: _gene_ontology(identities),
         COMPLEX_PORTAL: _matched(_complex_portal(identities), identities),
@@ -84,7 +85,6 @@ def annotate(proteins: pd.DataFrame, uploaded: Sequence[Collection] = ()) -> Ann
         {"gene": identities.symbols, "sets": membership.sum(0), "entity": _entities(identities)},
         index=pd.Index(proteins["id"].astype("str"), name="id"),
     )
-    named = with_gene_names(proteins, uploaded)
     given = named.reindex(columns=["gene"])["gene"].astype("str").fillna("").to_numpy()
     table["name"] = np.select(
         [given != "", table["gene"] != ""], [given, table["gene"]], table.index
@@ -138,8 +138,11 @@ def _matched(sets: Collection, ids: Identities) -> _Matched:
 
     links = keys(members, "member").merge(keys(ids, "id"))
     if not differ:
-        may_fold = not (members.organism.is_human or ids.organism.is_human)
-        links = pd.concat([links, _by_name(_names(members, "member"), _names(ids, "id"), may_fold)])
+        named = _names(members, "member").merge(_names(ids, "id"))
+        are_human = members.organism.is_human, ids.organism.is_human
+        if not all(are_human):  # No two human symbols differ only in their case.
+            named = _minding_case(named, may_be_lost=not any(are_human))
+        links = pd.concat([links, named])
     shape = len(members.genes), len(ids.genes)
     return sets.sets, sets.membership @ incidence(links["member"], links["id"], shape)
 
@@ -153,15 +156,14 @@ def _names(identities: Identities, side: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[side, f"{side}_name", "key"], dtype=object)
 
 
-def _by_name(members: pd.DataFrame, ids: pd.DataFrame, may_fold: bool) -> pd.DataFrame:
+def _minding_case(links: pd.DataFrame, may_be_lost: bool) -> pd.DataFrame:
     """The fly's dl and Dl are two genes, but GAPDH may be Gapdh in a list that has lost its case.
 
     So case counts, unless most of the shared names differ in it.
     """
-    links = members.merge(ids)
     is_same = links["member_name"] == links["id_name"]
     has_same = is_same.groupby(links["key"]).transform("any")
-    is_lost = may_fold and 2 * links["key"][has_same].nunique() < links["key"].nunique()
+    is_lost = may_be_lost and 2 * links["key"][has_same].nunique() < links["key"].nunique()
     is_single = links.groupby("key")["member_name"].transform("nunique") == 1
     return links[is_same | (is_lost & is_single & ~has_same)]
 

@@ -89,18 +89,18 @@ def _is_comment(line: str) -> bool:
 
 def _tab_separated(name: str, lines: list[str], start: int, limits: InputLimits) -> Collection:
     """The lines before `start` have one cell each, as a title has."""
-    first = _cells(lines[start])
-    if _GAF_ROW.fullmatch("\t".join(first)):
+    head = ["\t".join(_cells(line)) for line in lines[start : start + HEAD_ROWS]]
+    if any(map(_GAF_ROW.fullmatch, head)):
         return _gaf(name, _fields(name, lines[start:], _GAF_FIELDS))
-    if _GPAD_ROW.fullmatch("\t".join(first)):
+    if any(map(_GPAD_ROW.fullmatch, head)):
         return _gpad(name, _fields(name, lines[start:], _GPAD_FIELDS))
     most_cells = min(limits.values, MOST_MEMBERS)
     if sum(line.count("\t") for line in lines) > most_cells:
         raise InputError(f"{name} is past the limit of {most_cells:,} members.")
     rows = list(map(_cells, lines))
-    if _is_known_header(first):
-        head = rows[: start + HEAD_ROWS]
-        return _table(name, Sheet(name, head, start, lambda skip, at: to_columns(rows[skip:], at)))
+    if _is_known_header(rows[start]):
+        top = rows[: start + HEAD_ROWS]
+        return _table(name, Sheet(name, top, start, lambda skip, at: to_columns(rows[skip:], at)))
     if not are_set_lists(name, rows[start:]):
         raise InputError(
             f"{name} looks like a table, but has no column of sets. {_FORMATS} If each line is "
@@ -117,9 +117,8 @@ def _is_known_header(cells: list[str]) -> bool:
     """A GMT's description may be "Reactome", so a column of sets counts there only at the end."""
     keys = list(map(squeezed, cells))
     return (
-        keys[0] in ("entry", "from")
-        or keys[0].startswith("complexac")
-        or any(re.fullmatch(_SUBUNITS, key) for key in keys)
+        keys[0] == "from"
+        or any(re.fullmatch(rf"entry|complexac(cession)?|{_SUBUNITS}", key) for key in keys)
         or any(map(is_set_column, [*cells[2:], cells[-1]]))
     )
 
@@ -214,7 +213,9 @@ def _protein_table(name: str, sheet: Sheet) -> Collection:
     }
     set_columns = [column for column in sheet.header if is_set_column(column)]
     if not set_columns and not (sheet.find("entry") and optional["gene"]):
-        raise InputError(f"{name} is not a file of sets. {_FORMATS}")
+        raise InputError(
+            f"{name} is not a file of sets. {_FORMATS} Save it with tabs between fields."
+        )
     table = _loaded(
         name,
         sheet,

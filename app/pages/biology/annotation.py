@@ -169,6 +169,7 @@ def say_complexes(_: list[list[str]], route: Route) -> None:
     State("route", "data"),
     background=True,
     progress=Output("fetch-progress", "children"),
+    progress_default=[""],
     running=[(Output("fetch", "disabled"), True, False)],
     prevent_initial_call=True,
 )

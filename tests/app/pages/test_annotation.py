@@ -1,9 +1,12 @@
 import re
 
 import pytest
+from flask import Flask, g
 from playwright.sync_api import expect
 
+from meltscope.app.store.limits import VISITOR
 from meltscope.app.store.set_files import SetFiles
+from meltscope.app.store.workspace import Workspace
 from meltscope.model.simulate import simulate
 from tests.app.pages.live import address, assert_accessible, live_server
 from tests.model.annotation.uniprot_server import mouse_entries, serving_uniprot
@@ -42,7 +45,7 @@ def test_fetching_an_organism_and_saying_complexes(page, server, uniprot):
     link = page.get_by_role("link", name="download the table")
     expect(link).to_have_attribute("href", re.compile("stream.*10090"))
     assert_accessible(page)
-    page.screenshot(path="/tmp/ha/1.png")
+    expect(page.locator("#fetch-progress")).to_be_empty()
     page.get_by_role("button", name="Get from UniProt").click()
     expect(page).to_have_url(re.compile(r"question=enrichment&source=uniprot-10090\.tsv\.gz"))
     page.goto(address(analysis))
@@ -60,5 +63,12 @@ def test_fetching_an_organism_and_saying_complexes(page, server, uniprot):
     switch.click()
     expect(page.get_by_text("Finding what the proteins share")).to_be_visible()
     expect(switch).to_be_checked(**ANSWERED)
-    page.screenshot(path="/tmp/ha/2.png")
     assert [each.are_complexes for each in files.read()] == [False, True]
+
+
+def test_a_demo_visitor_cannot_fetch(tmp_path):
+    from meltscope.app.pages.biology import annotation
+
+    with Flask(__name__).app_context():
+        g.workspace = Workspace(tmp_path, VISITOR)
+        assert "The demo does not fetch" in annotation.fetch(print, 1, "10090", {})["problem"]

@@ -71,6 +71,10 @@ def test_a_gmt_names_members_in_any_way(with_file, saved):
     assert found.members("sets", "S1") == HUMAN[:3]
 
 
+def test_a_human_symbol_may_be_typed_in_small_letters(with_file):
+    assert with_file(HUMAN[::3], "S\t\tCDK2\tZNF207\tgapdh\n").members("sets", "S") == HUMAN[::3]
+
+
 def test_a_gmt_may_use_the_datas_own_ids(with_file):
     ids = ["15 KDA PROTEIN", "55 KDA PROTEIN", "CON__a", "CON__b"]
     assert with_file(ids, "S\t\t15 KDA PROTEIN\tCON__b\n").members("sets", "S") == ids[::3]
