@@ -89,8 +89,8 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="FILE",
-        help="Sets of proteins: GMT, GMX, GAF, GPAD, ComplexTAB or a table from UniProt. Implies "
-        "--also biology. Can be repeated.",
+        help="Sets of proteins: GMT, GMX, GAF, GPAD, ComplexTAB or a table from UniProt; or a "
+        "FASTA file. Implies --also biology. Can be repeated.",
     )
     add(
         "--complexes",

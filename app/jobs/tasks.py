@@ -11,7 +11,7 @@ from typing import Any
 from meltscope.app.store.analysis import Task
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.set_files import SetFiles
-from meltscope.model.compute.batches import MapBatches
+from meltscope.model.compute.batches import MapBatches, Work
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 
@@ -33,7 +33,7 @@ def biology(task: Task, map_batches: MapBatches, sets: dict[str, str]) -> dict[s
     uploaded = files.read()
     if result is None or files.digests() != sets:
         raise InputError("The files of sets changed while this was waiting.")
-    return vars(ask_biology(result, uploaded))
+    return vars(ask_biology(result, uploaded, Work(map_batches)))
 
 
 TASKS: TaskFunctions = {"advice": advice, "biology": biology}

@@ -33,19 +33,20 @@ MOST_FILES = 20
 class SetFiles:
     dataset: Dataset
 
-    def add(self, name: str, content: bytes) -> None:
+    def add(self, name: str, content: bytes) -> "Collection":
         """A file that cannot be read is not kept. One of the same name is replaced."""
         check_file_name(name)
         if len({name, *(path.name for path in self.dataset.set_files)}) > MOST_FILES:
             raise InputError(f"A data set takes {MOST_FILES} files of sets. Remove one first.")
         with tempfile.TemporaryDirectory() as scratch:
             (trial := Path(scratch, name)).write_bytes(content)
-            self._read([trial])
+            [added] = self._read([trial])
         with storage.explaining_full_disk():
             self.dataset.sets_folder.mkdir(exist_ok=True)
         with storage.replacing(self.dataset.sets_folder / name) as file:
             file.write(content)
         self.rename_genes()
+        return added
 
     def remove(self, name: str) -> None:
         check_file_name(name)

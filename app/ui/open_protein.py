@@ -100,7 +100,7 @@ class OpenProtein(Generic[SomeProtein]):
             labels.assign(id=self.protein.id).drop_duplicates("peptide"),
             ["peptide"],
             starts[starts["id"] == self.protein.id],
-            getattr(annotation_of(self.analysis), "sequences", {}),
+            annotation_of(self.analysis).sequences,
         )
         return dict(zip(named["peptide"], named["name"], strict=True))
 

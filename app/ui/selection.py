@@ -119,7 +119,10 @@ class Selection:
     def mask(self, rows: pd.DataFrame) -> np.ndarray:
         keep = pd.Series(True, index=rows.index) & FILTERS.get(self.show, FILTERS["all"])[1](rows)
         for word in self.search.lower().split():
-            keep &= rows["words"].str.contains(word, regex=False)
+            found = rows["words"].str.contains(word, regex=False)
+            if "spellings" in rows:  # The word may be another symbol of the gene.
+                found |= np.isin(np.arange(len(rows)), find_pasted(word, rows).positions)
+            keep &= found
         for count, fewest in (("peptides", self.peptides), ("spectra", self.spectra)):
             if fewest and count in rows:
                 keep &= rows[count] >= fewest

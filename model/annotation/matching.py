@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from meltscope.model.annotation import built_in
 from meltscope.model.annotation.built_in import COMPLEX_PORTAL, GENE_ONTOLOGY, HUMAN_GENES
+from meltscope.model.annotation.fasta import sequences_of
 from meltscope.model.annotation.gene_names import with_gene_names
 from meltscope.model.annotation.identity import Identities, Organism, identify
 from meltscope.model.annotation.set_columns import column_sets
@@ -39,6 +41,11 @@ class Annotation:
     sources: pd.DataFrame
     organism: Organism
     files: Sequence[Collection] = field(default=(), repr=False)
+
+    @cached_property
+    def sequences(self) -> dict[str, str]:
+        """Of the IDs that are in a FASTA file."""
+        return sequences_of(self.proteins.index, self.files)
 
     def among(self, ids: Sequence[str] | pd.Index) -> sparse.csr_array:
         """(sets, these IDs)."""

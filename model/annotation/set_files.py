@@ -1,4 +1,4 @@
-"""Read a file of sets by what it holds: GMT, GMX, GAF, GPAD, ComplexTAB or a table from UniProt."""
+"""Read a file by what it holds: GMT, GMX, GAF, GPAD, ComplexTAB, a UniProt table or FASTA."""
 
 import re
 from collections import Counter
@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from meltscope.model.annotation import kept
+from meltscope.model.annotation.fasta import read_fasta
 from meltscope.model.annotation.matching import BUILT_IN_SOURCES
 from meltscope.model.annotation.set_columns import column_sets
 from meltscope.model.annotation.set_lists import are_set_lists, set_lists
@@ -16,7 +17,7 @@ from meltscope.model.annotation.sets import Collection, from_rows
 from meltscope.model.annotation.spellings import PLANT_LOCUS
 from meltscope.model.core.columns import is_set_column
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.names import squeezed
+from meltscope.model.core.names import counted, squeezed
 from meltscope.model.read.files.containers import open_table, open_text
 from meltscope.model.read.files.limits import LIMITS, InputLimits
 from meltscope.model.read.files.sheet import HEAD_ROWS, Sheet, to_columns
@@ -70,6 +71,11 @@ def _read(path: Path, limits: InputLimits) -> Collection:
     rows = [line for line in lines if not _is_comment(line)]
     if not rows:
         raise InputError(f"{path.name} holds no sets. {_FORMATS}")
+    if rows[0].startswith(">"):
+        found = read_fasta(path.name, rows)
+        return replace(
+            found, notes=(f"{path.name} has {counted(len(found.members), 'sequence')}.",)
+        )
     start = next((at for at, row in enumerate(rows[:HEAD_ROWS]) if "\t" in row.strip()), None)
     if start is None or "\0" in rows[start] or rows[0].startswith(("PK\x03\x04", "PAR1")):
         found = _table(path.name, open_table(path, limits))

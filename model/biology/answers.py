@@ -32,7 +32,7 @@ class Biology:
     annotation: per ID: id, gene (the current human symbol, or empty), sets (how many).
     sources: source, credit, licence, date, and how many `sets` and `ids` each has matched.
     enrichment: per set, comparison and direction.
-    rules: per rule, in the order learned. rule_proteins: question, number and id, for each
+    rules: per rule, in the order learned. rule_proteins: question, number, id and agrees, for each
         protein that a rule applies to. rule_scores: question, shuffled, auc.
     unexplained_hits, near_misses: per protein and comparison.
     complexes, complex_changes: per complex, and condition or comparison.

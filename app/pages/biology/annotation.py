@@ -57,10 +57,11 @@ def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
 
 
 def uploads(analysis: Analysis, biology: Biology | None = None) -> html.Section:
+    with_sets = set(biology.sources.query("sets > 0")["source"]) if biology else set()
     files = [
         ui.row(
             html.Span(path.name),
-            _switch(path.name, biology) if biology else None,
+            _switch(path.name, biology) if biology and path.name in with_sets else None,
             ui.action("Remove", "sets-remove", path.name, "button small danger"),
         )
         for path in set_files(analysis).dataset.set_files
@@ -75,7 +76,8 @@ def uploads(analysis: Analysis, biology: Biology | None = None) -> html.Section:
         dcc.Store("sets-remove"),
         hint="GMT, GMX, GAF, GPAD, ComplexTAB or a table from UniProt, gzipped or not, up to "
         f"{in_words(LARGEST_UPLOAD)}. They serve all analyses of this data set. Tick a file only "
-        "if its sets are protein complexes, and not pathways or families.",
+        "if its sets are protein complexes, and not pathways or families. A FASTA file gives "
+        "peptides their places.",
     )
 
 
@@ -144,8 +146,11 @@ clientside_callback(
 def add(upload: dict[str, str], route: Route) -> None:
     content = base64.b64decode(upload["base64"])
     current_workspace().check_room(len(content))
-    set_files(open_analysis(route)).add(upload["name"], content)
-    _show_results(route, upload["name"])
+    added = set_files(open_analysis(route)).add(upload["name"], content)
+    if len(added.sets):
+        _show_results(route, upload["name"])
+    else:
+        refresh()
 
 
 @callback(Input("sets-remove", "data"), State("route", "data"), prevent_initial_call=True)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from meltscope.model.annotation.matching import Annotation
 from meltscope.model.assays.interface import Directions
-from meltscope.model.biology.coverage import NO_SETS
+from meltscope.model.biology.coverage import NO_SETS, SMALLEST_SET
 from meltscope.model.biology.enrichment.cautions import CAUTIONS, NO_HIT, NO_REPLICATES
 from meltscope.model.biology.enrichment.folding import representatives
 from meltscope.model.biology.enrichment.scatter import Scatter
@@ -25,7 +25,6 @@ from meltscope.model.core.names import counted, listed, quoted
 from meltscope.model.core.result import HIT_Q_VALUE
 from meltscope.model.stats.multiple_testing import q_values
 
-SMALLEST_SET = 3
 FEW_HITS = 20  # Below this, ranks are tested too.
 COLUMNS = [
     *("set", "name", "source", "condition", "control", "direction", "test"),

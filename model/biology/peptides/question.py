@@ -89,7 +89,7 @@ def peptides(
         posteriors.labels,
         result.extra_levels,
         result.peptide_starts,
-        getattr(annotation, "sequences", {}),
+        annotation.sequences,
     )
     named = named.assign(gene=annotation.names(pd.Index(named["id"])))
     proteins = pd.factorize(named["id"])[0]

@@ -18,7 +18,7 @@ from scipy.special import expit
 DIFFERENCE_SD = 5.0  # ω, in °C.
 _SDS_IN_INTERVAL = 2 * 2.08  # A posterior's interval is Student's t on about 21 df.
 # How well v is known, in degrees of freedom. A lone run may have strayed.
-_DF_PER_REPLICATE, _LONE_DF = 8, 3
+_DF_PER_REPLICATE, _LONE_DF = 6, 3
 _LEAST_SD = 0.25  # Of τ, in °C. However precise the curves, tenths of a degree tell nothing.
 _MOST_PAIRS = 4000
 # The normal priors of log a, log τ and the log odds of 2π. They decide where peptides are few.

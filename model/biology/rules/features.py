@@ -9,10 +9,10 @@ from scipy import sparse
 
 from meltscope.model.annotation.matching import Annotation
 from meltscope.model.annotation.sets import incidence
+from meltscope.model.biology.coverage import SMALLEST_SET
 from meltscope.model.biology.protein_numbers import Number
 from meltscope.model.core.names import quoted
 
-_SMALLEST_SET = 3
 _LARGEST_SHARE = 0.5
 _ALWAYS_NARROW = 1000  # A set this small is tried even if most of the proteins are in it.
 _QUANTILES = np.linspace(0, 1, 41)[1:-1]
@@ -66,9 +66,7 @@ def _sets(ids: pd.Index, annotation: Annotation) -> _Block:
     membership = annotation.among(ids)
     sizes = np.diff(membership.indptr)
     sets = annotation.sets.assign(digest=membership @ np.random.default_rng(0).random(len(ids)))
-    sets = sets[
-        (sizes >= _SMALLEST_SET) & (sizes <= max(_LARGEST_SHARE * len(ids), _ALWAYS_NARROW))
-    ]
+    sets = sets[(sizes >= SMALLEST_SET) & (sizes <= max(_LARGEST_SHARE * len(ids), _ALWAYS_NARROW))]
     sets = sets.sort_values("size", kind="stable").drop_duplicates("digest")
     words = [
         f"is in {quoted(name)}" if identifier == name else f"is in {quoted(name)} ({identifier})"

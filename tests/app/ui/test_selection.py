@@ -10,7 +10,7 @@ from meltscope.app.figures import volcano
 from meltscope.app.figures.parallel import parallel
 from meltscope.app.ui.selection import Selection
 from meltscope.model import api
-from meltscope.model.explore.listing import listing
+from meltscope.model.explore.listing import listing, spellings
 from meltscope.model.explore.pasted_names import find_pasted
 
 
@@ -95,3 +95,9 @@ def test_each_line_meets_an_axis_at_its_value(values, power):
     line = next(trace for trace in figure["data"] if trace["name"] == "hit")
     heights = np.array(line["y"])[np.array(line["x"]) == 0]
     assert heights == pytest.approx((rows["abc"].to_numpy() - low) / (high - low), abs=1e-3)
+
+
+def test_a_search_finds_a_gene_by_its_old_symbol():
+    ids, genes = pd.Series(["P06493", "P04406"]), pd.Series(["CDK1", "GAPDH"])
+    rows = pd.DataFrame({"words": genes.str.lower(), "spellings": spellings(ids, genes)})
+    assert Selection(search="CDC2").mask(rows).tolist() == [True, False]

@@ -2,6 +2,8 @@ import pandas as pd
 import pytest
 
 from meltscope.model import api
+from meltscope.model.annotation.matching import annotate
+from meltscope.model.annotation.set_files import read_set_files
 from meltscope.model.biology.peptides.names import Peptide, described_peptides
 from meltscope.model.core.experiment import no_peptide_starts
 
@@ -55,9 +57,11 @@ def test_other_forms_keep_what_their_labels_say(label, sequence, name):
     assert (peptide.sequence, peptide.name) == (sequence, name)
 
 
-def test_a_proteins_sequence_gives_the_site():
-    labels = pd.DataFrame({"id": ["A", "B"], "peptide": "ALDS(UniMod:21)PEK"})
-    named = described_peptides(labels, ["peptide"], no_peptide_starts(), {"A": "MKRAIDSPEKW"})
+def test_a_fasta_file_gives_the_site_but_not_that_of_another_isoform(tmp_path):
+    (fasta := tmp_path / "proteins.fasta").write_text(">sp|Q00000|A_MOUSE GN=Abc\nMKRAID\nSPEKW\n")
+    labels = pd.DataFrame({"id": ["Q11111;Q00000", "Q00000-2"], "peptide": "ALDS(UniMod:21)PEK"})
+    sequences = annotate(labels, read_set_files([fasta])).sequences
+    named = described_peptides(labels, ["peptide"], no_peptide_starts(), sequences)
     assert named["name"].tolist() == ["pS7 in ALDpSPEK", "ALDpSPEK"]
     assert named.loc[0, ["start", "end"]].tolist() == [4, 10]
 
