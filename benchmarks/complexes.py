@@ -1,5 +1,9 @@
 """Complexes on real data, and the tests of series and peptides on simulations."""
 
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 import pandas as pd
 from scipy.stats import mannwhitneyu
@@ -13,6 +17,7 @@ from meltscope.model.biology.complexes.question import complexes
 from meltscope.model.biology.curves.soluble import soluble_curves
 from meltscope.model.core.result import is_hit
 from tests.model.biology import planted_curves as planted
+from tests.model.biology.planted import gmt
 
 TROUBLES = {
     "jitter": {},
@@ -24,8 +29,9 @@ TROUBLES = {
 
 
 def main():
-    size = sizes(__doc__, parts="real,series,peptides", seeds=2, ids=600)
+    size = sizes(__doc__, parts="real,targets,series,few,peptides", seeds=2, ids=600)
     parts = {"real": real_rows, "series": series_rows, "peptides": peptide_rows}
+    parts |= {"targets": target_rows, "few": few_protein_rows}
     for part in size.parts.split(","):
         print_table(*parts[part](size))
 
@@ -79,6 +85,52 @@ def pair_aucs(ranked, pairs):
         drawn = np.random.default_rng(0).choice(pool, (2, 100_000))
         far, near = (np.abs(curves[a] - curves[b]).mean(axis=1) for a, b in (drawn, known))
         yield mannwhitneyu(far, near).statistic / len(far) / len(near)
+
+
+def target_rows(size):
+    """Complexes in which one to three subunits are targets, and complexes that come apart."""
+    counts, tables = (3, 4, 5, 6, 8, 12, 20), []
+    for seed, replicates in product(range(1000, 1000 + size.seeds), (1, 2, 3)):
+        table, sets = planted.with_targets_in_complexes(
+            2000,
+            counts,
+            12,
+            seed=10 * seed + replicates,
+            replicates=replicates,
+            **planted.ALL_TROUBLES,
+        )
+        result = api.fit(table, ignore_findings=True)
+        with TemporaryDirectory() as folder:
+            (path := Path(folder, "sets.gmt")).write_text(gmt(sets))
+            found = complexes(result, soluble_curves(result), api.annotation(result, path)).changes
+        found["targets"] = [
+            set(sets[x][: int(x[0])]) if x[0].isdigit() else set() for x in found["set"]
+        ]
+        tables.append(found.assign(replicates=replicates))
+    found = pd.concat(tables, ignore_index=True)
+    has_targets, comes_apart = found["targets"].map(len) > 0, found["set"].str.startswith("apart")
+    for members in counts:
+        own = found["members"] == members
+        false, true = (
+            f"{(rows['p_value'] <= 0.05).mean():.1%}; {is_hit(rows).mean():.1%} of {len(rows)}"
+            for rows in (found[own & has_targets], found[own & comes_apart])
+        )
+        yield f"{members} subunits, at p; q ≤ 0.05: with 1 to 3 targets", false, "≤ 5%"
+        yield "  coming apart", true, ""
+    for replicates, rows in found[has_targets].groupby("replicates"):
+        named = rows["shifting"].map(lambda names: set(names.split(", ")) - {""})
+        right = sum(map(len, map(set.intersection, named, rows["targets"])))
+        shares = (right / each.map(len).sum() for each in (rows["targets"], named))
+        name = f"{replicates} replicates: targets named; names that are targets"
+        yield name, "{:.0%}; {:.0%}".format(*shares), ""
+
+
+def few_protein_rows(_size):
+    for ids in (3, 10, 30, 600):
+        tests = planted.unchanged_series(ids, 3000 // ids, seed=1000 + ids)
+        shares = (tests[["p_value", "trend_p_value"]] <= 0.05).mean()
+        name = f"Series of {ids} unchanged proteins, at p ≤ 0.05: change; trend"
+        yield name, "{:.1%}; {:.1%}".format(*shares), "≤ 5%"
 
 
 def series_rows(size):

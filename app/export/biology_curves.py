@@ -15,9 +15,10 @@ _MOST_ROWS = 15
 
 
 def sections(finished: FinishedAnalysis, biology: Biology) -> dict[str, Any]:
-    complexes = []
-    for view in complex_views(biology):
-        if rows := _first(view.rows[is_hit(view.rows)]):
+    complexes, views = [], complex_views(biology)
+    kinds = dict.fromkeys(view.words.many for view in views)
+    for view in views:
+        if rows := _first(view.found):
             figure = view.overlay(finished.result, rows[0], finished.colours)
             complexes.append({"view": view, "rows": rows, "figure": figure})
     peptides = [
@@ -27,6 +28,7 @@ def sections(finished: FinishedAnalysis, biology: Biology) -> dict[str, Any]:
     ]
     return {
         "complexes": complexes,
+        "complexes_heading": " and ".join(kinds or ["complexes"]).capitalize(),
         "series": _series(biology),
         "peptides": peptides,
         "has_series": not biology.series.empty,

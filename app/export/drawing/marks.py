@@ -125,7 +125,9 @@ def _heatmap(axes: Axes, trace: Trace) -> None:
     cells = np.array(trace["z"], dtype=float)
     limits = Normalize(trace.get("zmin"), trace.get("zmax"))
     across, down = (np.arange(size) for size in reversed(cells.shape))
-    mesh = axes.pcolormesh(across, down, cells, cmap=_colours(trace["colorscale"]), norm=limits)
+    # From centres alone, a single row or column would have no width.
+    edges = (np.arange(size + 1) - 0.5 for size in reversed(cells.shape))
+    mesh = axes.pcolormesh(*edges, cells, cmap=_colours(trace["colorscale"]), norm=limits)
     for axis, positions, names in ((axes.xaxis, across, "x"), (axes.yaxis, down, "y")):
         axis.set_ticks(positions, [plain(name) for name in trace[names]])
     if "text" in trace:

@@ -1,7 +1,6 @@
 """Posterior curves laid over each other: a complex's subunits, or one curve among its like."""
 
-from collections.abc import Mapping, Sequence
-from itertools import cycle
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
@@ -22,27 +21,34 @@ def opening(trace: Trace, id: str, peptide: str | None = None) -> Trace:
 
 
 def subunits(
-    result: Result, members: pd.DataFrame, conditions: Sequence[str], colours: Mapping[str, str]
+    result: Result,
+    members: pd.DataFrame,
+    conditions: Sequence[str],
+    colours: Mapping[str, str],
+    shifting: Collection[str] = (),
 ) -> Figure:
     """A panel for each condition, with the subunits that were tested in all of them.
-    `members` are one complex's rows of `Biology.complex_members`."""
+    `members` are one complex's rows of `Biology.complex_members`. The `shifting` IDs are dark."""
     members = members[members["condition"].isin(conditions)]
     members = members[members.groupby("id")["id"].transform("size") == len(conditions)]
     names = dict(zip(members["id"], members["gene"], strict=True))
-    are_few = len(names) <= len(_DASHES)
-    dashes = dict(zip(names, cycle(_DASHES if are_few else _DASHES[:1]), strict=False))
+    named: Collection[str] = shifting if len(shifting) else names
+    dashes = dict(zip(named, _DASHES, strict=False)) if len(named) <= len(_DASHES) else {}
     curves = _condition_curves(result, list(names))
 
-    def lines(condition: str) -> list[Trace]:
-        colour = style.translucent(colours[condition], 1 if are_few else 0.6)
-        own = curves[curves["condition"] == condition].groupby("id", observed=True)
-        width = 2 if are_few else 1.2
-        return [
-            opening(_lines(curve, names[id], colour, width=width, dash=dashes[id]), str(id))
-            for id, curve in own
-        ]
+    def line(curve: pd.DataFrame, id: str, condition: str) -> Trace:
+        colour = style.INK if id in shifting else colours[condition]
+        if id in dashes:
+            return opening(_lines(curve, names[id], colour, width=2, dash=dashes[id]), id)
+        return opening(_lines(curve, names[id], style.translucent(colour, 0.6), width=1.2), id)
 
-    keys = [traces.key(name, style.INK, dash=dashes[id]) for id, name in names.items() if are_few]
+    def lines(condition: str) -> list[Trace]:
+        own = curves[curves["condition"] == condition].groupby("id", observed=True)
+        return [line(curve, str(id), condition) for id, curve in own]
+
+    keys = [traces.key(names[id], style.INK, dash=dash) for id, dash in dashes.items()]
+    if len(shifting) > len(_DASHES):
+        keys = [traces.key("those that shift", style.INK)]
     figure = traces.panels([(name, lines(name)) for name in conditions], _FRACTION, keys=keys)
     figure["layout"]["legend"]["itemwidth"] = 40  # To tell the dashes apart.
     return figure

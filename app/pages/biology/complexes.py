@@ -16,13 +16,6 @@ from meltscope.app.ui.navigation import (
 from meltscope.model.biology.answers import Biology
 from meltscope.model.core.names import quoted
 
-_HINTS = {
-    "complexes": "Distance is the mean area between a subunit’s curve and the complex’s, in °C. "
-    "Expected is that of random proteins that are as well measured.",
-    "complex_changes": "A negative change in the distance between the subunits’ curves, in °C, "
-    "means that the complex tightens.",
-}
-
 
 def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     if not (views := complex_views(biology)):
@@ -32,25 +25,43 @@ def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
 
 
 def _detail(analysis: Analysis, view: ComplexView, row: dict[Any, Any]) -> list[Any]:
-    figure = view.overlay(result_of(analysis), row, analysis_colours(analysis))
-    members = view.members_of(row)
+    result, members = result_of(analysis), view.members_of(row)
+    figure = view.overlay(result, row, analysis_colours(analysis))
     names = dict(zip(members["id"], members["gene"], strict=True))
+    shifting = {
+        str(id): f"{names[id]} ({ui.number(area, '+.1f')} °C)"
+        for id, area in view.shifting(result, row).items()
+    }
+    others = {id: name for id, name in names.items() if id not in shifting}
+    kind = f"{view.words.member}s"
+    lists = [
+        html.P([f"{label}: ", *parts.protein_links(analysis, own)], className="hint")
+        for label, own in (
+            (f"{kind.capitalize()} that shift, with their areas", shifting),
+            (f"Other {kind}" if shifting else kind.capitalize(), others),
+        )
+        if own
+    ]
     return [
         html.H2(row["name"]),
         html.P(f"{row['set']} · {row['source']}", className="hint"),
-        ui.graph(figure, "The curves of the subunits", height=340, id="complex-plot"),
-        html.P(parts.protein_links(analysis, names), className="hint"),
+        html.P(view.conclusion(row)) if view.compares else None,
+        ui.graph(figure, f"The curves of the {kind}", height=300, id="complex-plot"),
+        *lists,
     ]
 
 
 def _show(analysis: Analysis, view: ComplexView) -> html.Div:
+    words = view.words
     columns = [
-        parts.text_column("name", "Complex"),
+        parts.text_column("name", words.one.capitalize(), 2),
         parts.number_column("members", "Size", width=62),
         *(parts.number_column(*each, ".2f", 90) for each in view.numbers.items()),
         parts.number_column("q_value", "q", ".2~g"),
     ]
-    hint = f"Click a complex to see and select its subunits. {_HINTS[view.table]}"
+    if view.compares:
+        columns.insert(1, parts.text_column("finding", "Finding"))
+    hint = f"Click a {words.one} to see and select its {words.member}s. {view.method}"
     table = parts.best_rows(analysis, "complexes-rows", view.table, view.rows, columns, hint)
     detail = ui.card(None, *_detail(analysis, view, view.open_row), id="complexes-detail")
     return ui.columns(table, detail)

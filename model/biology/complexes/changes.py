@@ -1,22 +1,26 @@
 """Does a complex tighten or loosen between two conditions?
 
-It must change more than it would with the changes of similar proteins, and, where there are
+A drug that binds a few subunits moves their curves away from the others', though the complex stays
+whole. So the subunits that add most to the change are set aside, whether they are hits or not, and
+the rest must still change. If no more than that many shift, however far, the rest that is tested
+changes no more than the unmoved subunits do. This is the idea of a partial conjunction test.
+
+The rest must change more than it would with the changes of similar proteins, and, where there are
 replicates, more than it varies between them. The larger of the two p-values counts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from meltscope.model.biology.complexes.random_sets import Null, distance
-from meltscope.model.biology.curves.runs import MOST_PRIOR_DF, day_terms
+from meltscope.model.biology.complexes.random_sets import DRAWS, Null, distance
+from meltscope.model.biology.complexes.shifting import FEWEST_ASIDE, FEWEST_TESTED, SHARE_ASIDE
+from meltscope.model.biology.curves.moderated import explained_and_errors
 from meltscope.model.core.arrays import ratio, row_mean
-from meltscope.model.stats.linear_models import f_test, indicators, residual_squares
-from meltscope.model.stats.variances import VariancePrior
+from meltscope.model.stats.linear_models import f_test, indicators
 
-COLUMNS = ["distance_condition", "distance_control", "change", "spread", "p_value"]
 SIMILAR = 200  # Proteins that lend their changes to each subunit. It is one of them itself.
 
 
@@ -28,29 +32,56 @@ def against_similar_proteins(
     In a draw, each subunit keeps its curve midway between the conditions, and takes the difference
     from a protein with a like curve that is as well measured. So the draws are as tight as the
     complex, and share whatever the conditions do to all such proteins. `change` is net of that.
+
+    `rest` are the subunits that are not set aside, and `change_of_rest`, its `spread` in the draws
+    and `p_value` are theirs. A set that is too small has none of the three, and is its own rest.
     """
     middle = ((condition + control) / 2).astype(np.float32)
     half = ((condition - control) / 2).astype(np.float32)
     subunits = np.unique(np.concatenate(sets))
     similar = _similar(middle, subunits)
 
-    def test(members: np.ndarray) -> tuple[float, ...]:
+    def change_of(members: np.ndarray) -> np.ndarray:
+        return distance(condition[members]) - distance(control[members])
+
+    def drawn(members: np.ndarray, count: int) -> np.ndarray:
         random = np.random.default_rng([seed, *members])
-        own, rows = middle[members, None], subunits.searchsorted(members)[:, None]
+        columns = random.integers(similar.shape[1], size=(len(members), count))
+        lent = half.take(similar[subunits.searchsorted(members)[:, None], columns], axis=0)
+        return distance(middle[members, None] + lent) - distance(middle[members, None] - lent)
 
-        def changes(count: int) -> np.ndarray:
-            lenders = similar[rows, random.integers(similar.shape[1], size=(len(members), count))]
-            lent = half.take(lenders, axis=0)
-            return distance(own + lent) - distance(own - lent)
+    def test(members: np.ndarray) -> dict[str, object]:
+        change = change_of(members) - drawn(members, DRAWS[0]).mean()
+        whole = {
+            "distance_condition": distance(condition[members]),
+            "distance_control": distance(control[members]),
+            "change": change,
+            "rest": members,
+        }
+        if len(members) < FEWEST_TESTED:
+            return whole | dict.fromkeys(("change_of_rest", "spread", "p_value"), np.nan)
+        sign = -np.sign(change)  # So that a change that lasts lies in the lower tail.
+        rest = _rest(members, lambda subsets: sign * change_of(subsets))
+        observed = sign * float(change_of(rest))
+        null = Null.around(observed, lambda count: sign * drawn(rest, count), len(rest))
+        return whole | {
+            "rest": rest,
+            "change_of_rest": sign * (observed - null.draws.mean()),
+            "spread": null.draws.std(),
+            "p_value": min(1, 2 * null.p_below(observed)),
+        }
 
-        after, before = float(distance(condition[members])), float(distance(control[members]))
-        observed = after - before
-        null = Null.around(observed, changes, len(members))
-        tail = min(null.p_below(observed), Null(-null.draws).p_below(-observed))
-        change = observed - null.draws.mean()
-        return after, before, change, null.draws.std(), min(1, 2 * tail)
+    return pd.DataFrame(map(test, sets))
 
-    return pd.DataFrame(map(test, sets), columns=COLUMNS)
+
+def _rest(members: np.ndarray, doubt: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Sets aside one subunit at a time: that without which the doubt of a change is greatest.
+    `doubt` takes subsets as the columns of an array."""
+    for _ in range(max(FEWEST_ASIDE, int(SHARE_ASIDE * len(members)))):
+        places = np.arange(len(members))
+        but_one = members[places[:-1, None] + (places[:-1, None] >= places)]
+        members = but_one[:, doubt(but_one).argmax()]
+    return members
 
 
 def _similar(middle: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -68,6 +99,7 @@ def against_replicates(
     spread: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each set's looseness by run (sets, runs), and the p-value of a moderated t-test on it.
+    Sets without a `spread` are not tested.
 
     points: (proteins, runs, temperatures), as measured. middle: (proteins, temperatures).
     A run's looseness is how far its points lie outwards of the subunits' middle curves.
@@ -82,10 +114,12 @@ def against_replicates(
         return row_mean(row_mean(away[members] * outwards[:, None]).T)
 
     looseness = np.array([by_run(members) for members in sets])
-    weights = np.ones_like(looseness)
-    days = day_terms(looseness, weights, runs)
-    errors = residual_squares(looseness, weights, indicators(runs["condition"]), *days)
-    prior = VariancePrior.from_trend(errors, np.log(spread + 1e-9)[:, None], MOST_PRIOR_DF)
-    return looseness, f_test(
-        residual_squares(looseness, weights, *days).less(errors), prior.posterior(errors)
+    looseness[np.isnan(spread)] = np.nan
+    (explained,), errors = explained_and_errors(
+        looseness,
+        np.ones_like(looseness),
+        runs,
+        np.log(spread + 1e-9)[:, None],
+        [indicators(runs["condition"])],
     )
+    return looseness, f_test(explained, errors)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from meltscope.model.annotation.matching import Annotation
-from meltscope.model.biology.complexes import changes
+from meltscope.model.biology.complexes import changes, shifting
 from meltscope.model.biology.complexes.coaggregation import coaggregation
 from meltscope.model.biology.coverage import ADD_SETS
 from meltscope.model.biology.curves.runs import curves_of_ids, points_by_run
@@ -21,10 +21,14 @@ from meltscope.model.stats.multiple_testing import q_values
 
 FEWEST_MEMBERS, MOST_MEMBERS = 3, 200
 _SET = ["set", "name", "source"]
-COMPLEX_COLUMNS = [*_SET, "condition", "members", "distance", "expected", "p_value", "q_value"]
+COMPLEX_COLUMNS = [
+    *(*_SET, "condition", "members", "distance", "expected", "p_value", "q_value"),
+    "is_complex",
+]
 CHANGE_COLUMNS = [
     *(*_SET, "condition", "control", "members", "distance_condition", "distance_control"),
     *("change", "replicated", "p_value", "q_value"),
+    *("is_complex", "change_of_rest", "members_shifting", "shifting", "verdict"),
 ]
 MEMBER_COLUMNS = ["set", "source", "condition", "id", "gene"]
 NO_COMPLEX = (
@@ -32,8 +36,12 @@ NO_COMPLEX = (
     f"of temperatures. {ADD_SETS}"
 )
 NO_REPLICATES = (
-    "Without replicates, a change is set against other proteins’ alone. A complex that strayed in "
-    "one run would look the same, so confirm these."
+    "Without replicates, a change is set against other proteins’ alone. Straying in one run would "
+    "look the same, so confirm these."
+)
+NO_HITS = (
+    "Where a comparison has no p-values, a protein is said to shift if it is among the "
+    f"{shifting.LARGEST_SHARE:.0%} that move most."
 )
 
 
@@ -53,8 +61,13 @@ def complexes(result: Result, curves: SolubleCurves | None, annotation: Annotati
     order = how_well_measured(result).index
     within = list(_coaggregation(curves, order, annotation, result.options.seed))
     between = list(_changes(result, curves, order, annotation))
-    tables = _table(within, COMPLEX_COLUMNS), _table(between, CHANGE_COLUMNS)
-    return Complexes(*tables, _members(within, annotation), _notes(*tables))
+    alike, changed = _table(within, COMPLEX_COLUMNS), _table(between, CHANGE_COLUMNS)
+    changed["verdict"] = shifting.verdicts(changed)
+    notes = _notes(alike, changed)
+    compared = result.comparisons.groupby(["condition", "control"], observed=True)
+    if changed["members_shifting"].any() and not compared["p_value"].count().all():
+        notes.append(NO_HITS)
+    return Complexes(alike, changed, _members(within, annotation), notes)
 
 
 def _testable(annotation: Annotation, ids: pd.Index) -> tuple[pd.DataFrame, list[np.ndarray]]:
@@ -97,16 +110,32 @@ def _changes(
         points, runs = points_by_run(measured, pair, ids, tables[0].columns.to_numpy())
         if replicated := len(runs) > len(pair):
             looseness, p_values = changes.against_replicates(
-                points, runs, (condition + control) / 2, members, found["spread"].to_numpy()
+                points,
+                runs,
+                (condition + control) / 2,
+                list(found["rest"]),
+                found["spread"].to_numpy(),
             )
             after, before = (row_mean(looseness[:, runs["condition"] == name]) for name in pair)
             agrees = np.sign(after - before) == np.sign(found["change"])
             found["p_value"] = np.maximum(found["p_value"], np.where(agrees, p_values, 1))
-        yield sets.join(found).assign(condition=pair[0], control=pair[1], replicated=replicated)
+        moved = shifting.shifting_proteins(result, pair).index
+        places, names = ids.get_indexer(moved), annotation.names(moved)
+        own = [names[np.isin(places, each)] for each in members]
+        yield sets.join(found).assign(
+            condition=pair[0],
+            control=pair[1],
+            replicated=replicated,
+            members_shifting=[len(each) for each in own],
+            shifting=[", ".join(each) for each in own],
+        )
 
 
 def _table(parts: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
-    """Within each part, the strongest first, with q-values among the sets of one source."""
+    """Within each part, the strongest first, with q-values among the sets of one source.
+
+    A set that is too small to test does not count among them, and has 1 for both values.
+    """
     if not parts:
         return pd.DataFrame(columns=columns)
     parts = [
@@ -115,7 +144,8 @@ def _table(parts: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
         )
         for part in parts
     ]
-    return pd.concat(parts, ignore_index=True)[columns]
+    table = pd.concat(parts, ignore_index=True).reindex(columns=columns)
+    return table.fillna({"p_value": 1, "q_value": 1})
 
 
 def _members(parts: list[pd.DataFrame], annotation: Annotation) -> pd.DataFrame:
@@ -128,17 +158,37 @@ def _members(parts: list[pd.DataFrame], annotation: Annotation) -> pd.DataFrame:
 def _notes(within: pd.DataFrame, between: pd.DataFrame) -> list[str]:
     if within.empty:
         return [NO_COMPLEX]
-    counts = [
-        f"{is_hit(rows).sum():,} of {len(rows):,} in {condition}"
-        for condition, rows in within.groupby("condition", sort=False)
-    ]
-    notes = [f"Complexes that co-aggregate (q ≤ {HIT_Q_VALUE}): {listed(counts, len(counts))}."]
-    if len(between):
-        changed = between.loc[is_hit(between), "change"]
-        notes[0] += (
-            f" Between conditions, {(changed < 0).sum():,} tighten and {(changed > 0).sum():,} "
-            "loosen."
-        )
+    notes = []
+    for is_complex, found, kind in (
+        (True, "Complexes that co-aggregate", "subunits"),
+        (False, "Sets whose members melt alike", "members"),
+    ):
+        if (alike := within[within["is_complex"] == is_complex]).empty:
+            continue
+        counts = [
+            f"{is_hit(rows).sum():,} of {len(rows):,} in {condition}"
+            for condition, rows in alike.groupby("condition", sort=False)
+        ]
+        notes.append(f"{found} (q ≤ {HIT_Q_VALUE}): {listed(counts, len(counts))}.")
+        if len(compared := between[between["is_complex"] == is_complex]):
+            notes[-1] += f" {_between_conditions(compared, kind)}"
     if not between["replicated"].all():
         notes.append(NO_REPLICATES)
     return notes
+
+
+def _between_conditions(rows: pd.DataFrame, members: str) -> str:
+    tighten, loosen, small = (
+        (rows["verdict"] == each).sum()
+        for each in (shifting.TIGHTENS, shifting.LOOSENS, shifting.TOO_SMALL)
+    )
+    sentences = [f"Between conditions, {tighten:,} tighten and {loosen:,} loosen."]
+    if small:
+        sentences.append(
+            f"That cannot be told for {small:,} with fewer than {shifting.FEWEST_TESTED} {members}."
+        )
+    if others := (~is_hit(rows) & (rows["members_shifting"] > 0)).sum():
+        sentences.append(
+            f"In {others:,}, some {members} shift, but no change of the rest is shown."
+        )
+    return " ".join(sentences)

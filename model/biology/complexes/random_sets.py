@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 DRAWS = (200, 2_000, 20_000)  # The later rounds are for the sets that need them.
-_ENOUGH_BEYOND = 25  # Then a p-value is known to within about a fifth.
+_ENOUGH_BELOW = 25  # Then a p-value is known to within about a fifth.
 _MOST_CURVES = 120_000  # In a round: the null of a large set is near normal, and needs few draws.
 _STRATUM, _MOST_STRATA = 150, 12
 
@@ -28,8 +28,7 @@ class Null:
     def around(cls, observed: float, draw: Callable[[int], np.ndarray], members: int) -> "Null":
         for count in DRAWS:
             draws = draw(min(count, _MOST_CURVES // members))
-            beyond = min((draws <= observed).sum(), (draws >= observed).sum())
-            if beyond >= _ENOUGH_BEYOND or len(draws) < count:
+            if (draws <= observed).sum() >= _ENOUGH_BELOW or len(draws) < count:
                 break
         return cls(draws.astype(float))
 

@@ -10,11 +10,6 @@ from meltscope.model.core.conditions import Pair
 from meltscope.model.core.curves import PLAIN_LEVELS, Curves
 from meltscope.model.core.result import Result
 from meltscope.model.prepare.scaling import scale
-from meltscope.model.stats.days import share_days_by_f_test
-from meltscope.model.stats.linear_models import indicators
-
-# What a prior of the runs' variance may count for. More would take one stray run for an effect.
-MOST_PRIOR_DF = 8
 
 
 def measured_curves(result: Result) -> Curves:
@@ -38,13 +33,6 @@ def runs_of(curves: Curves) -> tuple[np.ndarray, pd.DataFrame]:
     numbers = curves.groups(*PLAIN_LEVELS)
     first = np.unique(numbers, return_index=True)[1]
     return numbers, curves.labels[list(PLAIN_LEVELS)].take(first).astype("str")
-
-
-def day_terms(values: np.ndarray, weights: np.ndarray, runs: pd.DataFrame) -> list[np.ndarray]:
-    """A term for each replicate's name, if replicates of one name clearly share their errors.
-    Where they hardly do, the terms would only cost degrees of freedom."""
-    conditions, days = indicators(runs["condition"]), indicators(runs["replicate"])
-    return [days] if share_days_by_f_test(values, weights, conditions, days) else []
 
 
 def by_run(values: np.ndarray, groups: np.ndarray, runs: np.ndarray) -> np.ndarray:

@@ -28,7 +28,8 @@ UNORDERED = (
     "No trend was tested, as the names of the conditions give no order. Name them by time or dose, "
     "or number them: “1 early”, “2 middle”, “3 late”."
 )
-NO_REPLICATES = "A test of any change needs replicates. The proteins are ranked by their range."
+NO_REPLICATES = "A test of any change needs replicates."
+BY_RANGE = "The proteins are ranked by their range."
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ def series(result: Result, curves: SolubleCurves | None, annotation: Annotation)
         q_value=q_values(tests["p_value"]),
         trend_q_value=q_values(tests["trend_p_value"]),
     )
-    tests = tests.sort_values(["p_value", "range"], ascending=[True, False], kind="stable")
+    tests = tests.sort_values(
+        ["p_value", "trend_p_value", "range"], ascending=[True, True, False], kind="stable"
+    )
 
     profiles = areas.loc[tests.index].stack().rename("area").reset_index()
     melting_points = result.melting_points.astype({"id": "str", "condition": "str"})
@@ -91,10 +94,12 @@ def _notes(tests: pd.DataFrame, order: list[str], is_ordered: bool) -> list[str]
 
     changed = f"{share('q_value')} proteins change over the conditions (q ≤ {HIT_Q_VALUE})."
     follow = f"{share('trend_q_value')} follow a trend in the order {', '.join(order)}."
-    sentences = (
+    sentences = [
         changed if tests["q_value"].count() else NO_REPLICATES,
         follow if is_ordered else UNORDERED,
-    )
+    ]
+    if tests[["p_value", "trend_p_value"]].isna().all(axis=None):
+        sentences.append(BY_RANGE)
     return [" ".join(sentences)]
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from meltscope.model.biology.curves.runs import MOST_PRIOR_DF, by_run, day_terms, runs_of
+from meltscope.model.biology.curves.moderated import explained_and_errors
+from meltscope.model.biology.curves.runs import by_run, runs_of
 from meltscope.model.core.arrays import group_mean, positive_log, ratio, row_mean
 from meltscope.model.core.curves import Curves
 from meltscope.model.prepare.departures import Departures
-from meltscope.model.stats.linear_models import SumOfSquares, f_test, indicators, residual_squares
-from meltscope.model.stats.variances import VariancePrior
+from meltscope.model.stats.linear_models import SumOfSquares, f_test, indicators
 
 FEWEST_CONDITIONS = 3
 SHARES = np.array([0.8, 0.1, 0.1])  # Of the error rate, for the shift, plateau and width.
@@ -30,6 +30,7 @@ def series_tests(curves: Curves, order: list[str], is_ordered: bool) -> pd.DataF
     steps = runs["condition"].map(order.index).to_numpy(float)
     steps = (steps - steps.mean()) / len(order)
     is_replicated = runs["condition"].duplicated().any()
+    models = [conditions, steps] if is_replicated else [steps]
     roughness = positive_log(group_mean(departures.roughness, ids))
 
     any_change, trend = [], []
@@ -37,15 +38,9 @@ def series_tests(curves: Curves, order: list[str], is_ordered: bool) -> pd.DataF
         values, weights = by_run(sizes, ids, numbers), by_run(precisions, ids, numbers)
         covariates = np.c_[positive_log(row_mean(weights)), roughness]
         weights = ratio(weights, row_mean(weights)[:, None])
-        days = day_terms(values, weights, runs)
-        level, line, free = (
-            residual_squares(values, weights, *days, *terms)
-            for terms in ([], [steps], [conditions])
-        )
-        errors = free if is_replicated else line
-        errors = VariancePrior.from_trend(errors, covariates, MOST_PRIOR_DF).posterior(errors)
-        any_change.append(_against_the_bulk(level.less(free), errors))
-        trend.append(_against_the_bulk(level.less(line), errors))
+        explained, errors = explained_and_errors(values, weights, runs, covariates, models)
+        any_change.append(_against_the_bulk(explained[0], errors))
+        trend.append(_against_the_bulk(explained[-1], errors))
 
     present = (~np.isnan(values) @ conditions > 0).sum(axis=1)
     table = pd.DataFrame({"conditions": present}, pd.Index(curves.ids, name="id"))

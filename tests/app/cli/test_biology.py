@@ -48,7 +48,8 @@ def test_complexes_series_and_peptides_have_their_tables_and_sections(tmp_path):
         assert pd.read_csv(out / f"{name}.csv")[columns.split()].notna().any().all()
     report = (out / "report.html").read_text()
     assert "<i>site" not in report
-    assert all(words in report for words in ("&lt;i&gt;site", "order 0, 6, 12", "co-aggregate"))
+    assert all(words in report for words in ("&lt;i&gt;site", "order 0, 6, 12", "melt alike"))
+    assert "Complexes that" not in report
 
 
 def test_a_bad_file_of_sets_is_refused_before_anything_is_read(tmp_path, capsys):

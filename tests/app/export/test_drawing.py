@@ -85,3 +85,12 @@ def test_the_pdf_has_a_page_for_each_protein_in_order(finished, awkward):
         assert f"drug against vehicle: q = {style.number(tests['q_value'][id], '.2g')}" in text
         assert "Trial (simulated data)" in text
     assert "no proteins" in pages(booklet(finished, []))[0]
+
+
+@pytest.mark.parametrize("cells", [[[1, 1, 1]], [[1], [1], [1]]])
+def test_a_heatmap_of_one_row_or_column_fills_its_plot(cells):
+    rows, columns = np.shape(cells)
+    heatmap = {"type": "heatmap", "z": cells, "x": [*range(columns)], "y": [*range(rows)]}
+    heatmap |= {"colorscale": [[0, "#0000ff"], [1, "#ff0000"]], "zmin": 0, "zmax": 1}
+    pixels = np.array(Image.open(io.BytesIO(image(style.figure([heatmap]), "png"))).convert("RGB"))
+    assert (pixels == (255, 0, 0)).all(axis=2).mean() > 0.4

@@ -29,11 +29,15 @@ def course(server):
     return server.add_analysis(dataset)
 
 
-def test_a_complex_shows_and_selects_its_subunits(page, course):
+def test_a_set_shows_and_selects_its_members(page, course):
     page.goto(address(course, "biology?question=complexes"))
     expect(page.locator("#complexes-rows")).to_contain_text("<b>trio", timeout=WAIT)
-    pick(page, "complexes-view", "Change in 2 h against 0 h")
+    pick(page, "complexes-view", "Change of sets in 2 h against 0 h")
     plotted(page, "complex-plot", "2 h")
+    expect(page.locator("#complexes-rows")).to_contain_text("Too small to tell. SIM01")
+    expect(page.locator("#complexes-detail")).to_contain_text("that shift, with their areas: SIM01")
+    shown = page.locator(".biology-notes, #complexes-view-shown").all_inner_texts()
+    assert not re.search("complex|subunit", " ".join(shown), re.IGNORECASE)
     page.reload()
     page.locator("#complexes-rows").get_by_text("four").click()
     expect(page.locator("#biology-selected")).to_contain_text("4 IDs")

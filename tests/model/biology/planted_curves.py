@@ -1,8 +1,13 @@
 """Simulated complexes, series and peptides with planted truth, and a tally of hits against it."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
+from meltscope.model.biology.series.series_tests import series_tests
+from meltscope.model.core.curves import PLAIN_LEVELS, Curves
+from meltscope.model.prepare.scaling import scale
 from meltscope.model.simulate import simulate
 
 TIMES = ("0 h", "2 h", "8 h", "24 h")
@@ -32,6 +37,35 @@ def with_complexes(ids, drug=True, **troubles):
     return table, {name: list(names[members]) for name, members in sets.items()}
 
 
+def with_targets_in_complexes(ids, sizes, each, shift=4, seed=0, **troubles):
+    """Complexes whose subunits share a melting point in the vehicle. The table, and each set's IDs
+    under the name "KIND SIZE NUMBER", with `each` of every size for every kind.
+
+    In kinds 1, 2 and 3, the first that many subunits are targets: they move by a half to twice
+    `shift` °C, either way. In kind 0, nothing moves. In kind "apart", every subunit takes a melting
+    point of its own, with an SD of `shift` °C. Complexes share subunits, so that only one protein
+    in twenty moves.
+    """
+    exact = {"noise": 0, "jitter": 0, "day_effect": 0, "missing": 0, "outliers": 0}
+    calm = simulate(ids, shifted=0, seed=seed, **troubles | exact).table
+    curves = calm.pivot_table("value", "protein", "temperature")
+    areas = np.trapezoid(curves.div(curves.iloc[:, 0], axis=0), curves.columns)
+    random, shifts, sets = np.random.default_rng([seed, 2]), np.zeros((ids, 2, 1)), {}
+    families = np.array_split(areas.argsort(), ids // 500)
+    pools = []
+    for family in families:
+        alike = random.permutation(family[len(family) // 2 - 30 :][:60])
+        targets, apart, unmoved = np.split(alike, [5, 25])
+        shifts[targets, 1, 0] = shift * random.uniform(0.5, 2, 5) * random.choice([-1, 1], 5)
+        shifts[apart, 1, 0] = random.normal(0, shift, 20)
+        pools.append((targets, apart, unmoved))
+    for kind, size, number in product((0, 1, 2, 3, "apart"), sizes, range(each)):
+        targets, apart, unmoved = map(random.permutation, pools[number % len(pools)])
+        members = apart if kind == "apart" else np.r_[targets[:kind], unmoved]
+        sets[f"{kind} {size} {number}"] = list(curves.index[members[:size]])
+    return simulate(ids, shifted=0, further_shifts=shifts, seed=seed, **troubles).table, sets
+
+
 def time_course(ids, share=0.1, seed=0, **troubles):
     """Of the `share` that change, half rise by 4 °C over all times and half move at one time.
     Returns the table, and the IDs that change and that rise."""
@@ -43,6 +77,18 @@ def time_course(ids, share=0.1, seed=0, **troubles):
     )
     rise = set(np.unique(made.table["protein"])[:rising])
     return made.table, rise | set(made.truth["id"]), rise
+
+
+def unchanged_series(ids, experiments, seed=0, **troubles):
+    """The series' tests of separate experiments of `ids` proteins each, in which nothing changes.
+    The curves are scaled as an analysis scales them, but not fitted: the tests need no fit."""
+    table = simulate(ids * experiments, conditions=TIMES, shifted=0, seed=seed, **troubles).table
+    points = table.rename(columns={"protein": "id"})
+    points = points.astype(dict.fromkeys(("id", *PLAIN_LEVELS), "category"))
+    curves = Curves.from_points(points.sort_values(["id", *PLAIN_LEVELS]), PLAIN_LEVELS)
+    curves = curves.with_values(scale(curves, "mean"))
+    parts = (curves.take(curves.id_numbers // ids == at) for at in range(experiments))
+    return pd.concat(series_tests(part, list(TIMES), is_ordered=True) for part in parts)
 
 
 def with_odd_peptides(ids, seed=0, **troubles):

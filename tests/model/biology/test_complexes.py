@@ -5,11 +5,11 @@ import pytest
 
 from meltscope.model import api
 from meltscope.model.biology.complexes.coaggregation import coaggregation
-from meltscope.model.biology.complexes.question import NO_REPLICATES
+from meltscope.model.biology.complexes.question import NO_REPLICATES, complexes
 from meltscope.model.biology.complexes.random_sets import MatchedSets
 from meltscope.model.biology.curves.soluble import NO_CURVES, soluble_curves
 from tests.model.biology.planted import gmt
-from tests.model.biology.planted_curves import with_complexes
+from tests.model.biology.planted_curves import with_complexes, with_targets_in_complexes
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +62,54 @@ def test_without_replicates_changes_are_tested_with_a_caution(planted):
     assert NO_REPLICATES in found.notes["complexes"]
 
 
+@pytest.fixture(scope="module")
+def targeted(tmp_path_factory):
+    table, sets = with_targets_in_complexes(1000, (3, 4, 5, 6, 8, 12), 8, noise_growth=0.5)
+    (path := tmp_path_factory.mktemp("sets") / "sets.gmt").write_text(gmt(sets))
+    return table, sets, path
+
+
+@pytest.mark.parametrize("replicates", [["1", "2"], ["1"]])
+def test_a_few_targets_do_not_change_their_complex(targeted, replicates):
+    table, _, path = targeted
+    result = api.fit(table[table["replicate"].isin(replicates)], null_samples=0)
+    found = complexes(result, soluble_curves(result), api.annotation(result, path)).changes
+    kinds = found["set"].str.split().str[0]
+    with_targets = found[kinds.isin(["1", "2", "3"])]
+    assert (with_targets.query("members >= 5")["p_value"] <= 0.05).mean() <= 0.05
+    assert (found[kinds == "apart"].query("members == 12")["p_value"] <= 0.05).mean() >= 0.75
+    small = found.query("members < 5")
+    assert set(small["verdict"]) == {"too small to tell"}
+    assert (small["q_value"] == 1).all()
+
+
+def test_the_subunits_that_shift_are_named(targeted):
+    table, sets, path = targeted
+    result = api.fit(table)
+    found = complexes(result, soluble_curves(result), api.annotation(result, path)).changes
+    rows = found[found["set"].str.startswith("2 8 ")]
+    named = [set(each.split(", ")) for each in rows["shifting"]]
+    targets = [set(sets[name][:2]) for name in rows["set"]]
+    assert sum(map(set.__eq__, named, targets)) >= 6
+    assert (rows["verdict"] == "members shift").sum() >= 6
+
+
+def test_only_real_complexes_are_called_so(planted, result):
+    annotation, curves = api.annotation(result, planted[2]), soluble_curves(result)
+    assert "omplex" not in complexes(result, curves, annotation).notes[0]
+    annotation.sets["is_complex"] = True
+    assert complexes(result, curves, annotation).notes[0].startswith("Complexes that co-aggregate")
+
+
+def test_panobinostats_targets_shift_in_complexes_that_stay_whole(real_data):
+    result = api.fit(sorted((real_data / "panobinostat").iterdir()))
+    found = complexes(result, soluble_curves(result), api.annotation(result)).changes
+    rows = found[found["name"].str.contains("SIN3|NuRD")]
+    assert len(rows) >= 5
+    assert set(rows["verdict"]) == {"members shift"}
+    assert all({"HDAC1", "HDAC2"} <= set(each.split(", ")) for each in rows["shifting"])
+
+
 def test_being_well_measured_does_not_pass_for_a_complex():
     random = np.random.default_rng(0)
     curves = random.normal(size=(1800, 6)) * np.linspace(0.5, 2, 1800)[:, None]
@@ -78,9 +126,12 @@ def test_random_sets_have_distinct_members_of_the_same_strata(proteins):
     assert len(np.unique(draws[0])) >= min(proteins, 150)
 
 
-def test_neighbours_are_nearest_by_the_area_between_posterior_curves(planted, result):
+def test_neighbours_are_nearest_by_the_area_between_posterior_curves(planted, result, tmp_path):
     first, *others = planted[1]["stays"]
-    nearest = api.neighbours(result, first, "Drug", 40, planted[2]).set_index("id")
+    known = tmp_path / "complexes.txt"
+    subunits = ",".join(planted[1]["stays"])
+    known.write_text(f'Complex_ID,Complex_Name,Subunits_UniProt_IDs\n1,stays,"{subunits}"\n')
+    nearest = api.neighbours(result, first, "Drug", 40, known).set_index("id")
     assert nearest.loc[others, "complexes"].str.contains("stays").all()
     curves = api.posterior_curves(result, [first, nearest.index[-1]])
     curves = curves.query("level == 'condition' and condition == 'drug'")

@@ -1,12 +1,23 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.stats import binom, f_oneway
 
 from meltscope.model import api
+from meltscope.model.biology.curves.moderated import explained_and_errors
 from meltscope.model.biology.curves.order import in_order
-from meltscope.model.biology.series.question import UNORDERED
-from tests.model.biology.planted_curves import ALL_TROUBLES, TIMES, tally, time_course
+from meltscope.model.biology.series.question import BY_RANGE, UNORDERED
+from meltscope.model.stats.linear_models import f_test, indicators
+from tests.model.biology.planted_curves import (
+    ALL_TROUBLES,
+    TIMES,
+    tally,
+    time_course,
+    unchanged_series,
+)
 
 
 @pytest.mark.parametrize(
@@ -43,10 +54,29 @@ def test_changes_and_trends_are_found_under_every_trouble():
     assert (both["area"] - both["abc"]).abs().median() < 1e-3
 
 
+@pytest.mark.parametrize(("ids", "experiments"), [(3, 200), (10, 60), (30, 30), (600, 2)])
+def test_p_values_hold_for_any_number_of_proteins(ids, experiments):
+    tests = unchanged_series(ids, experiments)
+    for column, level in product(("p_value", "trend_p_value"), (0.05, 0.2)):
+        fewest, most = binom.ppf(0.001, len(tests), level / 2), binom.ppf(0.999, len(tests), level)
+        assert fewest <= (tests[column] <= level).sum() <= most
+
+
+def test_one_protein_has_the_plain_f_test():
+    values = np.random.default_rng(0).normal(size=(1, 6))
+    runs = pd.DataFrame({"condition": list("aabbcc"), "replicate": list("121212")})
+    models = [indicators(runs["condition"])]
+    (explained,), errors = explained_and_errors(values, values**0, runs, np.ones((1, 1)), models)
+    assert f_test(explained, errors) == pytest.approx(f_oneway(*values.reshape(3, 2)).pvalue)
+
+
 def test_without_replicates_only_a_trend_is_tested():
     table, changed, rising = time_course(200, share=0.2, replicates=1, jitter=0.2)
-    tests = api.biology(api.fit(table)).series
+    found = api.biology(api.fit(table))
+    tests = found.series
     assert tests["p_value"].isna().all()
+    assert tests["trend_p_value"].dropna().is_monotonic_increasing
+    assert BY_RANGE not in found.notes["series"][0]
     false, power = tally(set(tests.query("trend_q_value <= 0.05")["id"]), changed, rising)
     assert false <= 0.07
     assert power >= 0.3  # Four points leave two degrees of freedom.
