@@ -60,9 +60,7 @@ def real_rows(_size):
         yield f"{name}, swapped: changes", f"{is_hit(changes).sum()} of {len(changes)}", "none"
     result = api.fit(sorted((real_data() / "methotrexate_no_replicates").iterdir()))
     row = api.biology(result).complex_changes.set_index("set").loc["CPX-569"]
-    words = (
-        "{distance_control:.2f} to {distance_condition:.2f} °C; p {p_value:.2g}, q {q_value:.2g}"
-    )
+    words = "{distance_control:.2f} to {distance_condition:.2f} °C; {verdict}"
     yield "Methotrexate: the distance in CAF-1", words.format(**row), "tightens"
 
 

@@ -75,17 +75,18 @@ class ComplexView(View):
         )
 
     def members_of(self, row: Mapping[Any, Any]) -> pd.DataFrame:
+        """Those that were tested in all of the view's conditions, with a row for each."""
         members = self.members
         own = (members["set"] == row["set"]) & (members["source"] == row["source"])
-        return members[own & members["condition"].isin(self.conditions)]
+        members = members[own & members["condition"].isin(self.conditions)]
+        return members[members.groupby("id")["id"].transform("size") == len(self.conditions)]
 
     def shifting(self, result: Result, row: Mapping[Any, Any]) -> pd.Series:
         """By ID, the areas of the members that shift."""
         if not self.compares:
             return pd.Series(dtype=float)
         areas = shifting.shifting_proteins(result, (row["condition"], row["control"]))
-        ids = self.members_of(row)["id"]
-        return areas[areas.index.isin(ids[ids.duplicated()])]
+        return areas[areas.index.isin(self.members_of(row)["id"])]
 
     def conclusion(self, row: Mapping[Any, Any]) -> str:
         """What a comparison says of the whole."""

@@ -27,10 +27,8 @@ def subunits(
     colours: Mapping[str, str],
     shifting: Collection[str] = (),
 ) -> Figure:
-    """A panel for each condition, with the subunits that were tested in all of them.
+    """A panel for each condition, with a curve for each subunit.
     `members` are one complex's rows of `Biology.complex_members`. The `shifting` IDs are dark."""
-    members = members[members["condition"].isin(conditions)]
-    members = members[members.groupby("id")["id"].transform("size") == len(conditions)]
     names = dict(zip(members["id"], members["gene"], strict=True))
     named: Collection[str] = shifting if len(shifting) else names
     dashes = dict(zip(named, _DASHES, strict=False)) if len(named) <= len(_DASHES) else {}
