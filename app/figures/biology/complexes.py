@@ -128,7 +128,7 @@ def complex_views(biology: Biology) -> list[ComplexView]:
 def _with_findings(changes: pd.DataFrame) -> pd.DataFrame:
     """Those that change come first, and then those with the most members that shift."""
     changed, count = is_hit(changes), changes["members_shifting"]
-    names = changes["shifting"].where(count <= _MOST_NAMED, count.astype("str"))
+    names = changes["shifting"].where(count <= _MOST_NAMED, count.astype("str") + " members")
     shift = (names + np.where(count == 1, " shifts", " shift")).where(count > 0, "")
     whole = changes["verdict"].replace(shifting.MEMBERS_SHIFT, "").str.capitalize()
     rows = changes.assign(
