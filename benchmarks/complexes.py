@@ -1,4 +1,4 @@
-"""Complexes on real data, and the tests of series and peptides on simulations."""
+"""Complexes on real data, and the tests of complexes and series on simulations."""
 
 from itertools import product
 from pathlib import Path
@@ -29,9 +29,13 @@ TROUBLES = {
 
 
 def main():
-    size = sizes(__doc__, parts="real,targets,series,few,peptides", seeds=2, ids=600)
-    parts = {"real": real_rows, "series": series_rows, "peptides": peptide_rows}
-    parts |= {"targets": target_rows, "few": few_protein_rows}
+    size = sizes(__doc__, parts="real,targets,series,few", seeds=2, ids=600)
+    parts = {
+        "real": real_rows,
+        "series": series_rows,
+        "targets": target_rows,
+        "few": few_protein_rows,
+    }
     for part in size.parts.split(","):
         print_table(*parts[part](size))
 
@@ -140,19 +144,6 @@ def series_rows(size):
             ("trend", "trend_q_value", rising),
         ):
             yield name, planted.tally(set(tests["id"][tests[column] <= 0.05]), changed, sought)
-
-    return simulated_rows(trial, size)
-
-
-def peptide_rows(size):
-    def trial(settings):
-        table, *odd = planted.with_odd_peptides(size.ids // 4, **settings)
-        result = api.fit(table, peptides="keep", null_samples=0, ignore_findings=True)
-        found = api.biology(result).peptide_differences
-        for test, condition, own in zip(
-            ("response", "curve"), ("drug", "vehicle"), odd, strict=True
-        ):
-            yield test, planted.tally(planted.peptide_hits(found, test, condition), own)
 
     return simulated_rows(trial, size)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.figures.biology import series
 from meltscope.app.figures.biology.complexes import complex_views
-from meltscope.app.figures.biology.peptides import peptide_views
+from meltscope.app.figures.biology.peptides import peptide_views, proteoform_view
 from meltscope.model.biology.answers import Biology
 from meltscope.model.core.result import HIT_Q_VALUE, is_hit
 
@@ -31,9 +31,17 @@ def sections(finished: FinishedAnalysis, biology: Biology) -> dict[str, Any]:
         "complexes_heading": " and ".join(kinds or ["complexes"]).capitalize(),
         "series": _series(biology),
         "peptides": peptides,
+        "proteoforms": _proteoforms(finished, biology),
         "has_series": not biology.series.empty,
-        "has_peptides": len(biology.peptides) + len(biology.peptide_differences) > 0,
+        "has_peptides": not biology.peptide_melting_points.empty,
     }
+
+
+def _proteoforms(finished: FinishedAnalysis, biology: Biology) -> dict[str, Any] | None:
+    if biology.proteoforms.empty or (view := proteoform_view(biology)) is None:
+        return None
+    rows = _first(view.rows[view.rows["forms"] > 1])
+    return {"rows": rows, "curves": view.curves(finished.result, rows[0]), "map": view.map(rows[0])}
 
 
 def _series(biology: Biology) -> dict[str, Any] | None:

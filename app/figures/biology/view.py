@@ -32,9 +32,5 @@ class View:
     asked: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
 
     @property
-    def strongest(self) -> dict[Any, Any]:
-        return named_row(self.rows, {})
-
-    @property
     def open_row(self) -> dict[Any, Any]:
         return named_row(self.rows, self.asked)

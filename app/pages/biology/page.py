@@ -56,7 +56,7 @@ def _opening(biology: Biology) -> str:
     """Without a comparison, the first section that has something to show."""
     if NO_COMPARISON not in biology.notes["enrichment"]:
         return "enrichment"
-    tables = {"complexes": biology.complexes, "peptides": biology.peptide_differences}
+    tables = {"complexes": biology.complexes, "peptides": biology.peptide_melting_points}
     return next((name for name, table in tables.items() if len(table)), "annotation")
 
 

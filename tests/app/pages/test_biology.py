@@ -105,6 +105,8 @@ def test_uploaded_sets_serve_any_organism(page, server):
     upload("no sets")
     expect(page.locator("#toast")).to_contain_text("mine.gmt")
     upload(gmt({"<i>mine</i>": made.truth["id"]}))
+    expect(page.locator("#enrichment-sets")).to_contain_text("<i>mine</i>", timeout=90_000)
+    page.get_by_role("link", name="Annotation").click()
     expect(page.get_by_role("cell", name="mine.gmt")).to_be_visible(timeout=90_000)
     assert_accessible(page)
     page.get_by_role("link", name="Enrichment").click()
