@@ -12,7 +12,7 @@ from meltscope.model import api
 from tests.model.biology import planted_peptides as planted
 from tests.model.biology.planted_curves import ALL_TROUBLES, peptide_hits, tally, with_odd_peptides
 
-SEEDS = range(7101, 7105)  # The methods were shaped on other seeds.
+SEEDS = range(7201, 7207)  # The methods were shaped on other seeds.
 TROUBLES = {"plain": {}, "all troubles": ALL_TROUBLES | {"outliers": 0.01}}
 IDS = 120
 

@@ -166,6 +166,7 @@ def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     size = next(name for name in SIZES if name in rows)
     rows = rows.assign(
         compared=rows[size].notna(),
+        replicates=tests.filter(like="curves_").min(axis=1).reindex(rows.index).astype(float),
         cautions=tests["cautions"].reindex(rows.index, fill_value=""),
         hit=is_hit(rows),
         fragile=rows["rests_on_one_replicate"].astype("boolean").fillna(False).astype(bool),

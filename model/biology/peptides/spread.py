@@ -1,10 +1,12 @@
 """How far the peptides of one protein lie apart, in melting point or in shift.
 
     x = the protein's value + u + e,    e ~ Student's t with scale² a v,
-    u ~ N(0, τ²) for an ordinary peptide, and N(0, τ² + ω²) for the share π that differ
+    u ~ N(0, τ²) for an ordinary peptide
 
 v is the variance of the peptide's posterior. τ is what sets ordinary peptides apart in every run
-alike, such as interference. a, τ and π are learned from the differences within all proteins.
+alike, such as interference. A share π of the peptides differ. They have a density in proportion to
+x² N(x | 0, ω²), which vanishes at zero, so that it takes no ordinary peptides for its own.
+a, τ and π are learned from the differences within all proteins.
 """
 
 from dataclasses import dataclass
@@ -15,7 +17,7 @@ from scipy import stats
 from scipy.optimize import minimize
 from scipy.special import expit
 
-DIFFERENCE_SD = 5.0  # ω, in °C.
+DIFFERENCE_SD = 4.0  # ω, in °C.
 _SDS_IN_INTERVAL = 2 * 2.08  # A posterior's interval is Student's t on about 21 df.
 # How well v is known, in degrees of freedom. A lone run may have strayed.
 _DF_PER_REPLICATE, _LONE_DF = 6, 3
@@ -109,5 +111,7 @@ def _densities(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The log density of being ordinary and this far away; and of differing and being so."""
     ordinary = stats.t.logpdf(away, df.clip(max=1e6), scale=np.sqrt(variances))
+    squares = away**2 / (variances + DIFFERENCE_SD**2)
     apart = stats.norm.logpdf(away, scale=np.sqrt(variances + DIFFERENCE_SD**2))
+    apart += np.log(squares + 1e-300)
     return np.log1p(-differing) + ordinary, np.log(differing) + apart
