@@ -1,0 +1,95 @@
+"""What an analysis found, in sentences. The Overview and the report begin with them."""
+
+import pandas as pd
+
+from meltscope.app.assays.nouns import noun_of
+from meltscope.app.assays.verdicts import effect
+from meltscope.model.assays.registry import assay_of
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.names import counted, listed
+from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted
+from meltscope.model.explore.listing import has, listing, pairs
+
+_NAMED = 5
+
+
+def answer(result: Result, comparison: int = 0) -> list[str]:
+    """Of one comparison. The first sentence can stand alone."""
+    noun, rows = noun_of(result), listing(result, comparison)
+    if not (compared := pairs(result)):
+        return _without_comparison(result, rows, noun)
+    pair = compared[comparison]
+    if not has(rows, "q_value"):
+        return _untested(pair, rows[rows["compared"]], noun)
+    hits, tested = rows[rows["hit"]], counted(rows["q_value"].count(), noun)
+    if hits.empty:
+        return [
+            f"{pair[0]} changes none of the {tested} clearly, against {pair[1]}.",
+            f"The nearest is {rows['name'].iloc[0]}, and that could be chance.",
+            *_one_sided(rows, noun),
+        ]
+    strongest, *others = hits.to_dict("records")
+    sentences = [
+        f"{pair[0]} changes {len(hits):,} of {tested}, against {pair[1]}.",
+        *([_directions(result, hits)] if others else []),
+        f"{strongest['name']}{' is the clearest' if others else ''}: {_lower(effect(strongest))}.",
+    ]
+    if others:
+        names = listed([row["name"] for row in others], _NAMED)
+        sentences.append(f"Next {'come' if others[1:] else 'comes'} {names}.")
+    return [*sentences, *_one_sided(rows, noun)]
+
+
+def across_comparisons(result: Result) -> str:
+    """One sentence on all of several comparisons."""
+    counts = [listing(result, at)["hit"].sum() for at in range(len(pairs(result)))]
+    proteins = counted(result.id_hits["id"].nunique(), noun_of(result))
+    with_hits = sum(count > 0 for count in counts)
+    return f"Of {len(counts):,} comparisons, {with_hits:,} have hits: {proteins} in all."
+
+
+def meaning_of_hit(noun: str) -> str:
+    return (
+        f"A hit is a {noun} whose q-value is {HIT_Q_VALUE} or less. "
+        f"Expect about one hit in {1 / HIT_Q_VALUE:.0f} to be false."
+    )
+
+
+def _directions(result: Result, hits: pd.DataFrame) -> str:
+    up, down = assay_of(result).directions
+    counts = {up: (hits["signed_effect"] > 0).sum(), down: (hits["signed_effect"] < 0).sum()}
+    where = "" if assay_of(result).has_melting_curves else " in the soluble part"
+    parts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for word, n in counts.items() if n]
+    return f"Of these, {' and '.join(parts)}{where}."
+
+
+def _untested(pair: Pair, rows: pd.DataFrame, noun: str) -> list[str]:
+    if rows.empty:
+        return [f"No {noun} could be compared between {pair[0]} and {pair[1]}."]
+    return [
+        f"{pair[0]} was not tested against {pair[1]}, so nothing can be called a hit.",
+        f"The {noun}s that differ most are {listed(rows['name'].head(_NAMED))}.",
+        "Take these as leads. It takes replicates to tell a change from noise.",
+    ]
+
+
+def _one_sided(rows: pd.DataFrame, noun: str) -> list[str]:
+    if not (count := rows["seen_only_in"].count()):
+        return []
+    return [f"Seen on one side only, and so worth a look: {counted(count, noun)}."]
+
+
+def _without_comparison(result: Result, rows: pd.DataFrame, noun: str) -> list[str]:
+    fitted = counted(is_fitted(result.fits).sum(), noun)
+    sentences = [f"The curves of {fitted} were fitted. No conditions were compared."]
+    if "tm" in rows and len(points := rows["tm"].dropna()):
+        low, middle, high = points.quantile([0.25, 0.5, 0.75])
+        sentences += [
+            f"{len(points):,} of them have a melting point, typically {middle:.1f} °C.",
+            f"Half of those melt between {low:.1f} and {high:.1f} °C.",
+        ]
+    return sentences
+
+
+def _lower(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]

@@ -1,0 +1,110 @@
+"""What one comparison says of one protein, in two or three plain sentences.
+
+`row` is a row of a listing. Every page, the report and a project's table use these words.
+"""
+
+import pandas as pd
+
+from meltscope.app.assays import response_words
+from meltscope.app.assays.effects import Row
+from meltscope.app.figures.sample_axis import ec50
+from meltscope.app.figures.style import number
+from meltscope.model.assays.response.fitting.shapes import BIPHASIC
+from meltscope.model.core.result import FITTED
+
+_LEAST_SHIFT = 0.5  # °C. Below it, "stabilised" would say more than the curves show.
+
+
+def verdict(row: Row) -> list[str]:
+    """The effect comes first."""
+    if row["status"] != FITTED:
+        return [f"Not fitted: {row['status']}."]
+    if not row["compared"]:
+        seen = row.get("seen_only_in")
+        return [f"Seen only in {seen}." if pd.notna(seen) else "Not measured on both sides."]
+    if pd.isna(row["q_value"]):
+        return [f"{effect(row)}.", "This was not tested, so it could be chance."]
+    if not row["hit"]:
+        return ["No clear change.", *_what_it_could_be(row)]
+    return [f"{effect(row)}.", *_potency(row), *_replicates(row)]
+
+
+def effect(row: Row) -> str:
+    """Such as "Stabilised by 4.4 °C (3.4 to 5.4)", whether or not it is a hit."""
+    return _of_melting(row) if pd.notna(row.get("abc")) else _of_response(row)
+
+
+def _of_melting(row: Row) -> str:
+    shift, low, high = (row[f"delta_tm{end}"] for end in ("", "_low", "_high"))
+    if pd.isna(shift) and pd.isna(low) != pd.isna(high):
+        least = high if pd.isna(low) else low
+        return f"{_stability(least)} by more than {abs(least):.1f} °C"
+    if pd.isna(shift):
+        return f"{'More' if row['abc'] > 0 else 'Less'} stays soluble on heating"
+    if row["hit"] and (abs(shift) < _LEAST_SHIFT or low < 0 < high):
+        return "The curve changes its shape, with no clear shift of its melting point"
+    if abs(shift) < _LEAST_SHIFT:
+        return "The melting point hardly moves"
+    ends = sorted(end if shift > 0 else -end for end in (low, high))
+    return f"{_stability(shift)} by {abs(shift):.1f} °C{_between(*ends, 'z.1f')}"
+
+
+def _stability(change: float) -> str:
+    return "Stabilised" if change > 0 else "Destabilised"
+
+
+def _of_response(row: Row) -> str:
+    column = "largest_change" if response_words.is_told_by_largest_change(row) else "log2_change"
+    change = row[column]
+    if pd.isna(change):
+        return "Its size cannot be told"
+    size, *ends = (2 ** row[f"{column}{end}"] for end in ("", "_low", "_high"))
+    amount = f"{size:.2f} times as much{_between(*ends, '.2f')}"
+    if row.get("change_of") == "abundance":
+        return f"{'More' if change > 0 else 'Less'} of it even before heating: {amount}"
+    if row.get("change_of") == "stability":
+        return f"{_stability(row['stability_change'])}: {amount} stays soluble"
+    return f"{amount} stays soluble"
+
+
+def _between(low: float, high: float, spec: str) -> str:
+    return (
+        "" if pd.isna(low) or pd.isna(high) else f" ({number(low, spec)} to {number(high, spec)})"
+    )
+
+
+def _potency(row: Row) -> list[str]:
+    if row.get("dose_response") == BIPHASIC:
+        return ["It peaks at a middle dose, and fades at higher ones."]
+    if pd.notna(row.get("pec50")):
+        return [f"Half of the effect is reached at {ec50(row['pec50'])}."]
+    if pd.notna(row.get("pec50_low")):
+        return [f"Half of the effect is reached below {ec50(row['pec50_low'])}."]
+    if pd.notna(row.get("pec50_high")):
+        return [f"Half of the effect takes more than {ec50(row['pec50_high'])}."]
+    return []
+
+
+def _what_it_could_be(row: Row) -> list[str]:
+    """No hit is no proof of no effect. The interval says how much could have been missed."""
+    if pd.notna(row.get("delta_tm")) and pd.notna(row["delta_tm_low"]):
+        low, high = (number(row[f"delta_tm_{end}"], "+z.1f") for end in ("low", "high"))
+        return [f"Any shift is between {low} and {high} °C."]
+    if pd.notna(row.get("log2_change")):
+        low, high = (2 ** row[f"log2_change_{end}"] for end in ("low", "high"))
+        return [f"Between {low:.2f} and {high:.2f} times as much stays soluble."]
+    return []
+
+
+def _replicates(row: Row) -> list[str]:
+    """Only the test of melting curves is repeated without each replicate."""
+    count = row["replicates"]
+    if row["fragile"]:
+        return ["This rests on one replicate."]
+    if not count > 1:
+        return ["It was measured once."]
+    if row["outliers"] > 0:
+        return ["A replicate strays, and counts for less."]
+    if pd.isna(row.get("abc")):
+        return [f"It was measured in {count:.0f} replicates."]
+    return ["Both replicates agree." if count == 2 else f"All {count:.0f} replicates agree."]
