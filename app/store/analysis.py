@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from meltscope.app.store import formats, storage
-from meltscope.app.store.records import AnalysisRecord, JobRecord, TaskRecord
 from meltscope.app.store.stored import SomeRecord, Stored
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
+from meltscope.model.stored import encoding
+from meltscope.model.stored.records import AnalysisRecord, JobRecord, TaskRecord
 
 FINISHED = ("done", "failed", "cancelled")
 ANALYSES_FOLDER = "runs"
@@ -102,7 +103,7 @@ class TaskOwner(Stored[SomeRecord]):
 
 def _plain(arguments: dict[str, Any]) -> Any:
     """With lists for tuples, as after a trip to the disk."""
-    return json.loads(formats.as_json(arguments))
+    return json.loads(encoding.as_json(arguments))
 
 
 class Analysis(_Queued[AnalysisRecord], TaskOwner[AnalysisRecord]):

@@ -20,11 +20,12 @@ from meltscope.app.store.analysis import FINISHED, Analysis, experiment_path
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.inputs import is_file_name
 from meltscope.app.store.limits import in_words
-from meltscope.app.store.records import ID_PATTERN, Summary
 from meltscope.app.store.stored import Stored, checked_name
 from meltscope.app.store.workspace import Workspace
 from meltscope.model.core.errors import InputError
 from meltscope.model.read.choices import Reading
+from meltscope.model.stored import encoding
+from meltscope.model.stored.records import ID_PATTERN, Summary
 
 SUFFIX = ".meltscope"
 _MEMBER = re.compile(
@@ -47,7 +48,7 @@ def _exported_files(dataset: Dataset) -> list[Path]:
     analyses = dataset.analyses()
     versions = {dataset.record.experiment, *(analysis.record.experiment for analysis in analyses)}
     return [
-        *(path / formats.RECORD for path in (dataset.path, *(each.path for each in analyses))),
+        *(path / encoding.RECORD for path in (dataset.path, *(each.path for each in analyses))),
         *dataset.files,
         *filter(None, [dataset.design_file]),
         *dataset.set_files,
@@ -90,7 +91,7 @@ def imported(workspace: Workspace, stream: IO[bytes]) -> Dataset:
 
 def _is_explained(error: Exception) -> bool:
     if isinstance(error, storage.NotFound | formats.Unreadable):
-        return isinstance(error, formats.NewerFormat)
+        return isinstance(error, encoding.NewerFormat)
     return isinstance(error, InputError) or storage.is_full_disk(error)
 
 

@@ -10,10 +10,11 @@ from meltscope.app.store.analysis import ANALYSES_FOLDER, Analysis, experiment_p
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.demos import DEMO_FILE
 from meltscope.app.store.formats import Damaged, Unreadable
-from meltscope.app.store.records import DatasetRecord
 from meltscope.app.store.storage import NotFound
 from meltscope.app.store.workspace import Workspace
 from meltscope.model.core.errors import InputError
+from meltscope.model.stored import encoding
+from meltscope.model.stored.records import DatasetRecord
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _damage_of(item: Dataset | Analysis) -> Damage | None:
 def repair_dataset(dataset: Dataset) -> None:
     """Read the uploaded files again. Its analyses keep their results."""
     if formats.is_damaged(lambda: dataset.record):
-        formats.write_record(dataset.path / formats.RECORD, _makeshift_record(dataset))
+        formats.write_record(dataset.path / encoding.RECORD, _makeshift_record(dataset))
         dataset.read(dataset.design, **dataset.choices)
     else:
         _restore_experiment(dataset, dataset)

@@ -8,9 +8,9 @@ from meltscope.app.store import storage
 from meltscope.app.store.analysis import ANALYSES_FOLDER, Analysis, Job
 from meltscope.app.store.edits import is_same_design
 from meltscope.app.store.inputs import Inputs
-from meltscope.app.store.records import AnalysisRecord
 from meltscope.app.store.stored import checked_name
 from meltscope.model.core.options import Options
+from meltscope.model.stored.records import AnalysisRecord
 
 
 @dataclass(frozen=True)

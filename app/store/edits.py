@@ -1,59 +1,20 @@
 """What has been entered in the design editor but not yet confirmed, and who entered it last."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import DESIGN_COLUMNS
+from meltscope.model.stored.records import Cell, Revision
 
 if TYPE_CHECKING:  # The readers are loaded on first use.
     from meltscope.model.read.draft import Draft
 
 ROW_KEY = ("file", "column", "run")
 EDITABLE = tuple(name for name in DESIGN_COLUMNS if name not in ROW_KEY)
-
-
-class Cell(NamedTuple):
-    """It names its row by where the values are, which no renaming changes."""
-
-    file: str
-    column: str
-    run: str
-    field: str
-    value: str
-
-    @property
-    def row(self) -> tuple[str, str, str]:
-        return self.file, self.column, self.run
-
-
-@dataclass(frozen=True)
-class Edits:
-    """Cells are laid over a design as they were typed, so a faulty one costs none of the others.
-
-    choices: the fields of Reading that are given.
-    """
-
-    cells: tuple[Cell, ...] = ()
-    choices: dict[str, Any] = field(default_factory=dict)
-
-    def with_cells(self, cells: Iterable[Cell]) -> Self:
-        latest = {(cell.row, cell.field): cell for cell in (*self.cells, *cells)}
-        return replace(self, cells=tuple(latest.values()))
-
-
-@dataclass(frozen=True)
-class Revision:
-    """The latest change to a data set's files or design: its author's `number`th.
-
-    A change that is no entry in an editor has an author of its own, and the number 0.
-    """
-
-    author: str = ""
-    number: int = 0
 
 
 @dataclass(frozen=True)

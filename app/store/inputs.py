@@ -27,9 +27,6 @@ from cachetools import LRUCache, cached
 from meltscope.app.store import formats, storage
 from meltscope.app.store.analysis import TaskOwner, experiment_path
 from meltscope.app.store.edits import (
-    Cell,
-    Edits,
-    Revision,
     StaleWindow,
     Window,
     carried_over,
@@ -38,13 +35,21 @@ from meltscope.app.store.edits import (
     row_keys,
     with_cells,
 )
-from meltscope.app.store.records import DatasetRecord, DesignTable, Summary
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import DESIGN_COLUMNS, Experiment
 from meltscope.model.core.names import listed
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.design.edits import with_left_out
 from meltscope.model.read.files.limits import LIMITS, InputLimits
+from meltscope.model.stored import encoding
+from meltscope.model.stored.records import (
+    Cell,
+    DatasetRecord,
+    DesignTable,
+    Edits,
+    Revision,
+    Summary,
+)
 
 if TYPE_CHECKING:  # The readers are loaded on first use.
     from meltscope.model.read.draft import Draft
@@ -343,7 +348,7 @@ def _draft_key(inputs: Inputs, design: Design, choices: dict[str, Any]) -> str:
     paths = [*inputs.files, design] if isinstance(design, Path) else inputs.files
     table = None if isinstance(design, Path) else DesignTable.of(design)
     versions = [(str(path), path.stat().st_ino, path.stat().st_mtime_ns) for path in paths]
-    return formats.as_json([versions, table, choices])
+    return encoding.as_json([versions, table, choices])
 
 
 @cached(LRUCache(8), key=_draft_key, condition=threading.Condition())

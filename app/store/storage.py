@@ -3,15 +3,14 @@
 import errno
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from meltscope.app.store.records import ID_PATTERN
 from meltscope.model.core.errors import InputError
+from meltscope.model.stored.records import ID_PATTERN, new_id
 
 DISK_FULL = "The disk is full. Delete data sets or analyses that you do not need, then try again."
 _UNFINISHED = ".unfinished-"
@@ -22,10 +21,6 @@ class NotFound(InputError):
 
     def __str__(self) -> str:
         return "This data set or analysis does not exist. It may have been deleted."
-
-
-def new_id() -> str:
-    return secrets.token_hex(12)
 
 
 def is_id(text: object) -> bool:

@@ -12,8 +12,9 @@ from weakref import WeakValueDictionary
 import pandas as pd
 
 from meltscope.app.store import formats, storage
-from meltscope.app.store.records import Record
 from meltscope.model.core.errors import InputError
+from meltscope.model.stored import encoding
+from meltscope.model.stored.records import Record
 
 LONGEST_NAME = 200
 
@@ -34,7 +35,7 @@ class Stored(Generic[SomeRecord]):
     @classmethod
     def create(cls, path: Path, record: SomeRecord, folders: Sequence[str] = ()) -> Self:
         with storage.creating_folder(path) as scratch:
-            formats.write_record(scratch / formats.RECORD, record)
+            formats.write_record(scratch / encoding.RECORD, record)
             for folder in folders:
                 (scratch / folder).mkdir()
         return cls(path)
@@ -74,7 +75,7 @@ class Stored(Generic[SomeRecord]):
 
     @property
     def record(self) -> SomeRecord:
-        return cast(SomeRecord, formats.read_record(self.path / formats.RECORD, self.schema))
+        return cast(SomeRecord, formats.read_record(self.path / encoding.RECORD, self.schema))
 
     @property
     def name(self) -> str:
@@ -98,7 +99,7 @@ class Stored(Generic[SomeRecord]):
     def update(self, **changes: Any) -> None:
         """Set these fields of the record, and keep the others as they are at that moment."""
         with self._locked():
-            formats.write_record(self.path / formats.RECORD, replace(self.record, **changes))
+            formats.write_record(self.path / encoding.RECORD, replace(self.record, **changes))
 
     def rename(self, name: str) -> None:
         self.update(name=checked_name(name))

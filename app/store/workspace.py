@@ -20,9 +20,9 @@ from meltscope.app.store.analysis import Job
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.demos import DEMO_FILE, DEMOS, FIRST_DEMO
 from meltscope.app.store.limits import LAB, SPARE_DISK, Limits, in_words
-from meltscope.app.store.records import DatasetRecord
 from meltscope.app.store.stored import checked_name
 from meltscope.model.core.errors import InputError
+from meltscope.model.stored.records import DatasetRecord
 
 
 @dataclass(frozen=True)

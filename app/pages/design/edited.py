@@ -9,7 +9,7 @@ from typing import Any, Self
 import pandas as pd
 
 from meltscope.app.store.dataset import Dataset
-from meltscope.app.store.edits import Cell, Edits, carried_over, row_keys, with_cells
+from meltscope.app.store.edits import Cell, carried_over, row_keys, with_cells
 from meltscope.app.store.inputs import Proposal
 from meltscope.model.core.conditions import CONTROL_WORDS
 from meltscope.model.core.errors import InputError
@@ -18,6 +18,7 @@ from meltscope.model.read.columns.doses import parse_dose
 from meltscope.model.read.columns.temperatures import parse_temperature
 from meltscope.model.read.design.samples import has_degrees
 from meltscope.model.read.draft import Draft
+from meltscope.model.stored.records import Edits
 
 MOST_ROWS = 5000
 _USUAL_IDLE_SHARE = 0.25  # Of the columns: references, carriers and empty channels.

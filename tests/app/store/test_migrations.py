@@ -15,11 +15,11 @@ from meltscope.app.export.command import stored_command
 from meltscope.app.jobs import client as jobs
 from meltscope.app.pages import advice as advice_page
 from meltscope.app.store import archive
-from meltscope.app.store.migrations import FORMAT
 from meltscope.app.store.workspace import Workspace
 from meltscope.model import api
 from meltscope.model.core.experiment import DESIGN_COLUMNS
 from meltscope.model.core.options import Options
+from meltscope.model.stored.migrations import FORMAT
 from tests.app.running import assert_same_tables, wait_until
 from tests.app.store.workspaces.make import RESPONSES, make
 

@@ -13,6 +13,7 @@ from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.read.load import from_frame
 from meltscope.model.simulate import simulate
+from meltscope.model.stored import encoding
 from tests.app.running import assert_same_tables
 
 
@@ -53,7 +54,7 @@ def test_fields_come_back_as_annotated(tmp_path, monkeypatch):
         table: pd.DataFrame
         priors: tuple[Prior, ...]
 
-    monkeypatch.setitem(formats._KINDS, Fitted, "fitted")
+    monkeypatch.setitem(encoding._KINDS, Fitted, "fitted")
     priors = (Prior({"a": [np.float64(0.1), np.float32(2), np.inf]}), Prior({}, ("b",)))
     fitted = Fitted(pd.DataFrame({"x": [1.5]}), priors)
     formats.write_bundle(tmp_path / "fitted.zip", fitted)

@@ -4,14 +4,15 @@ The schemas of the two bundles of tables are `Experiment` and `Result` themselve
 """
 
 import json
+import secrets
 import time
-from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import pandas as pd
 from msgspec import Meta
 
-from meltscope.app.store.edits import Edits, Revision
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 
@@ -19,6 +20,52 @@ ID_PATTERN = "[0-9a-f]{24}"
 Id = Annotated[str, Meta(pattern=rf"\A{ID_PATTERN}\Z")]
 Timestamp = Annotated[float, Meta(ge=0, le=1e10)]  # Seconds since 1970.
 JobState = Literal["queued", "done", "failed", "cancelled"]
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+class Cell(NamedTuple):
+    """It names its row by where the values are, which no renaming changes."""
+
+    file: str
+    column: str
+    run: str
+    field: str
+    value: str
+
+    @property
+    def row(self) -> tuple[str, str, str]:
+        return self.file, self.column, self.run
+
+
+@dataclass(frozen=True)
+class Edits:
+    """What has been entered in the design editor but not yet confirmed.
+
+    Cells are laid over a design as they were typed, so a faulty one costs none of the others.
+
+    choices: the fields of Reading that are given.
+    """
+
+    cells: tuple[Cell, ...] = ()
+    choices: dict[str, Any] = field(default_factory=dict)
+
+    def with_cells(self, cells: Iterable[Cell]) -> Self:
+        latest = {(cell.row, cell.field): cell for cell in (*self.cells, *cells)}
+        return replace(self, cells=tuple(latest.values()))
+
+
+@dataclass(frozen=True)
+class Revision:
+    """The latest change to a data set's files or design: its author's `number`th.
+
+    A change that is no entry in an editor has an author of its own, and the number 0.
+    """
+
+    author: str = ""
+    number: int = 0
 
 
 @dataclass(frozen=True)

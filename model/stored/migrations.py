@@ -7,7 +7,7 @@ the sake of a migration, so there is none to interrupt, and an imported archive 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from meltscope.app.store import format_1_to_2, format_2_to_3
+from meltscope.model.stored import format_1_to_2, format_2_to_3
 
 Values = dict[str, Any]
 

@@ -1,0 +1,1 @@
+"""The stored format, which the dashboard's workspace and a saved result share."""
