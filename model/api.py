@@ -1,7 +1,7 @@
 """Meltscope from Python: DataFrames or files in, DataFrames out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -24,13 +24,16 @@ from meltscope.model.core.conditions import find
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import Result
+from meltscope.model.core.result import Origin, Result
 from meltscope.model.explore.changes import hit_changes
 from meltscope.model.explore.lookup import ids_named
 from meltscope.model.explore.supplement import supplementary_table
+from meltscope.model.read.choices import Reading
 from meltscope.model.read.load import from_frame, read_experiment
 from meltscope.model.simulate import simulate
 from meltscope.model.simulate_responses import simulate_doses, simulate_ratios
+from meltscope.model.stored import archive
+from meltscope.model.stored.inputs import origin_of
 
 if TYPE_CHECKING:
     from meltscope.model.explore.advice import Advice
@@ -42,6 +45,7 @@ __all__ = [
     "Experiment",
     "InputError",
     "Options",
+    "Origin",
     "Protein",
     "Result",
     "advise",
@@ -50,6 +54,7 @@ __all__ = [
     "fit",
     "groupings",
     "hit_changes",
+    "load",
     "neighbours",
     "posterior_curves",
     "read",
@@ -96,8 +101,21 @@ def fit(
     check_compute(compute)
     experiment, options = _resolved(data, settings)
     fetched = _set_files(experiment.annotations.reset_index())
+    files = [] if isinstance(data, pd.DataFrame | Experiment) else _paths(data)
+    reading = Reading(**_settings_of(Reading, settings))
+    origin = origin_of(experiment, files, settings.get("design"), reading)
     result = analyse_with_bar(experiment, options, compute, progress)
-    return renamed(result, experiment.annotations, fetched)
+    return replace(renamed(result, experiment.annotations, fetched), origin=origin)
+
+
+def load(path: str | PathLike) -> Result:
+    """Open a folder that `meltscope fit` wrote, or a .meltscope file. This does not import torch.
+
+    Of a data set that the dashboard exported, it gives the newest finished analysis.
+
+    >>> load("results").hits
+    """
+    return archive.load(Path(path))
 
 
 def advise(data: Data | Experiment, **settings: Any) -> "Advice":
@@ -171,10 +189,15 @@ def _set_files(proteins: pd.DataFrame, sets: Files = (), complexes: Files = ()) 
     return with_kept_file(files, proteins, Path(DATA_DIR).expanduser())
 
 
+def _settings_of(kind: type[Options | Reading], settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {each.name: settings[each.name] for each in fields(kind) if each.name in settings}
+
+
 def _resolved(data: Data | Experiment, settings: dict[str, Any]) -> tuple[Experiment, Options]:
-    names = {option.name for option in fields(Options)}
-    options = Options(**{name: settings.pop(name) for name in names & settings.keys()})
-    if isinstance(data, Experiment) and settings:
-        raise TypeError(f"An Experiment is already read, so {', '.join(settings)} cannot apply.")
-    experiment = data if isinstance(data, Experiment) else read(data, **settings)
+    given = _settings_of(Options, settings)
+    options = Options(**given)
+    reading = {name: value for name, value in settings.items() if name not in given}
+    if isinstance(data, Experiment) and reading:
+        raise TypeError(f"An Experiment is already read, so {', '.join(reading)} cannot apply.")
+    experiment = data if isinstance(data, Experiment) else read(data, **reading)
     return experiment, options

@@ -8,13 +8,14 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 
-from meltscope.app.export.command import biology_flags, fit_command
+from meltscope.app.export.command import biology_flags, fit_command, output_flags
 from meltscope.app.export.figure_folder import FigureOrder, write_figures
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.results import check_inputs_are_safe, write_results
 from meltscope.app.export.spreadsheets import csv_for_scripts
 from meltscope.app.figures.names import level_name
 from meltscope.model.analysis import analyse_with_bar
+from meltscope.model.annotation import DATA_DIR
 from meltscope.model.annotation.gene_names import renamed, with_gene_names
 from meltscope.model.annotation.set_files import read_set_files, with_kept_file
 from meltscope.model.assays.registry import title_of
@@ -24,10 +25,12 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import Finding, UnsoundExperiment
 from meltscope.model.core.options import Options
-from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted, is_hit, whole_ids
+from meltscope.model.core.result import HIT_Q_VALUE, Origin, Result, is_fitted, is_hit, whole_ids
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.load import read_experiment
 from meltscope.model.read.questions import OpenQuestions
+from meltscope.model.stored.archive import ANALYSIS_FILE
+from meltscope.model.stored.inputs import by_name, checksums, origin_of
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,24 @@ class SetOrder:
     complexes: Sequence[Path]
     data_dir: Path
     taxon: str | None
+
+    def flags(self, has_biology: bool) -> str:
+        """To append to a command. Fetched annotation names genes even without biology."""
+        words = ["--taxon", self.taxon] if self.taxon else []
+        if self.data_dir != Path(DATA_DIR).expanduser().resolve():
+            words += ["--data-dir", str(self.data_dir)]
+        biology = biology_flags(self.files, self.complexes) if has_biology else ""
+        return f"{biology} {shlex.join(words)}" if words else biology
+
+    def added_to(self, origin: Origin) -> Origin:
+        paths = by_name([*self.files, *self.complexes])
+        return replace(
+            origin,
+            checksums=checksums(list(paths.values())) | origin.checksums,
+            sets={name: path.read_bytes() for name, path in paths.items() if path.is_file()},
+            are_complexes={name: True for name, path in paths.items() if path in self.complexes},
+            taxon=self.taxon,
+        )
 
 
 def fit_files(
@@ -65,6 +86,7 @@ def fit_files(
         message = asked.explained(confirm, lambda pattern: f"--names {shlex.quote(pattern)}")
         raise InputError(message) from None
     _say(*_what_was_read(experiment))
+    origin = set_order.added_to(origin_of(experiment, files, design, reading))
     proteins = experiment.annotations
     sets = with_kept_file(sets, proteins.reset_index(), set_order.data_dir, set_order.taxon)
     _say(
@@ -85,23 +107,24 @@ def fit_files(
         raise
     except WorkerLost as error:
         sys.exit(f"meltscope: {error} Use --workers 1.")
-    design_name = str(design) if design else None
-    command = fit_command(list(map(str, files)), result.options, reading, design_name)
-    title = files[0].name + f" and {len(files) - 1} more" * (len(files) > 1)
-    result = renamed(result, proteins, sets)
-    biology = None
+    result, biology = renamed(result, proteins, sets), None
     if "biology" in also:
         from meltscope.model.biology.questions import ask_biology  # Much of SciPy comes with it.
 
         biology = ask_biology(result, sets)
-        command += biology_flags(set_order.files, set_order.complexes, set_order.taxon)
-    finished = FinishedAnalysis(experiment, result, command, title, biology=biology)
+    design_name = str(design) if design else None
+    command = fit_command(list(map(str, files)), result.options, reading, design_name)
+    command += output_flags(also, figures) + set_order.flags(has_biology=biology is not None)
+    finished = FinishedAnalysis(
+        experiment, result, command, origin.title, biology=biology, origin=origin
+    )
     write_results(finished, out, also)
     _say(
         *result.notes,
         *_findings(result.findings),
         *_what_was_found(result),
         *dict.fromkeys(chain(*biology.notes.values()) if biology else ()),
+        f"Drop {out / ANALYSIS_FILE} on the dashboard to explore it.",
         f"The results are in {out}.",
     )
     if figures:

@@ -3,10 +3,12 @@
 import csv
 import io
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
 
+from meltscope.app.export.figure_folder import FigureOrder
+from meltscope.app.export.paper import FORMATS, Paper
 from meltscope.app.store.analysis import Analysis
 from meltscope.model.core.options import Options, flag_of
 from meltscope.model.read.choices import Reading
@@ -16,7 +18,8 @@ def stored_command(analysis: Analysis) -> str:
     """Its design.csv is the experiment's design."""
     design = None if analysis.design is None else "design.csv"
     options = result.options if (result := analysis.result) else analysis.options
-    return fit_command(analysis.record.files, options, Reading(**analysis.choices), design)
+    files = analysis.record.files or ["table.csv"]  # Python was given a table, and no file.
+    return fit_command(files, options, Reading(**analysis.choices), design)
 
 
 def fit_command(
@@ -40,6 +43,26 @@ def biology_flags(
     return " " + shlex.join(["--also", "biology", *words])
 
 
+def output_flags(also: Iterable[str], figures: FigureOrder | None) -> str:
+    """To append to a command. Biology has its own."""
+    words = [word for name in sorted({*also} - {"biology", "figures"}) for word in ("--also", name)]
+    if figures:
+        words += ["--also", "figures"]
+        for names in figures.proteins:
+            words += _flag("--figure-proteins", names)
+        for size in fields(Paper):
+            if (value := getattr(figures.paper, size.name)) != size.default:
+                words += [f"--figure-{size.name.replace('_', '-')}", str(value).removesuffix(".0")]
+        if figures.format != FORMATS[0]:
+            words += ["--figure-format", figures.format]
+    return f" {shlex.join(words)}" if words else ""
+
+
+def _flag(name: str, text: str) -> list[str]:
+    """A value such as "-drug" would pass for a flag if it stood alone."""
+    return [f"{name}={text}"] if text.startswith("-") else [name, text]
+
+
 def _words(settings: Options | Reading) -> Iterator[str]:
     for option in fields(settings):
         value, kind = getattr(settings, option.name), option.metadata["kind"]
@@ -50,8 +73,7 @@ def _words(settings: Options | Reading) -> Iterator[str]:
             continue
         lists = value if kind is tuple else [value]
         for text in map(_join, lists) if option.metadata.get("many") else [str(value)]:
-            # A value such as "-drug" would pass for a flag if it stood alone.
-            yield from [f"{flag_of(option)}={text}"] if text[:1] == "-" else [flag_of(option), text]
+            yield from _flag(flag_of(option), text)
 
 
 def _join(names: Sequence[str]) -> str:

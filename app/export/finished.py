@@ -9,7 +9,7 @@ from typing import Any
 from meltscope.app.figures.style import condition_colours
 from meltscope.model.biology.answers import Biology
 from meltscope.model.core.experiment import Experiment
-from meltscope.model.core.result import Result
+from meltscope.model.core.result import Origin, Result
 
 _PACKAGES = ("meltscope", "torch", "gpytorch", "numpy", "scipy", "pandas")
 
@@ -22,6 +22,7 @@ class FinishedAnalysis:
     title: str
     simulated: bool = False
     biology: Biology | None = None
+    origin: Origin | None = None
 
     @cached_property
     def colours(self) -> dict[str, str]:
@@ -33,7 +34,12 @@ class FinishedAnalysis:
 
     @property
     def provenance(self) -> dict[str, Any]:
-        return {"command": self.command, **asdict(self.result.options), "versions": versions()}
+        return {
+            "command": self.command,
+            "sha256": self.origin.checksums if self.origin else {},
+            **asdict(self.result.options),
+            "versions": versions(),
+        }
 
 
 def versions() -> dict[str, str]:

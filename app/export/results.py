@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from meltscope.app.export import tables
@@ -12,8 +13,10 @@ from meltscope.app.export.report import report
 from meltscope.app.export.spreadsheets import csv_for_scripts
 from meltscope.model.biology import answers
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.result import Origin
+from meltscope.model.stored import archive
 
-_USUAL_FILES = ("left_out.csv", "options.json", "report.html")
+_USUAL_FILES = ("left_out.csv", "options.json", archive.ANALYSIS_FILE, "report.html")
 _SLOWER_FILES = {"curves": "curves.csv", "workbook": "results.xlsx", "pdf": "hits.pdf"}
 _BIOLOGY_FILES = tuple(f"{name}.csv" for name in answers.FILES)
 
@@ -44,6 +47,8 @@ def _content(finished: FinishedAnalysis, name: str) -> Iterator[bytes]:
             yield csv_for_scripts(finished.experiment.left_out)
         case "options.json":
             yield json.dumps(finished.provenance, indent=1).encode()
+        case archive.ANALYSIS_FILE:
+            yield saved_analysis(finished)
         case "report.html":
             yield report(finished).encode()
         case "results.xlsx":
@@ -57,6 +62,16 @@ def _content(finished: FinishedAnalysis, name: str) -> Iterator[bytes]:
         case _:
             for at, part in enumerate(tables.in_parts(finished.result, name.removesuffix(".csv"))):
                 yield csv_for_scripts(part, header=not at)
+
+
+def saved_analysis(finished: FinishedAnalysis) -> bytes:
+    """The file that the dashboard imports and `api.load` opens."""
+    origin = finished.origin or Origin(
+        experiment=finished.experiment, title=finished.title, simulated=finished.simulated
+    )
+    file = io.BytesIO()
+    archive.pack(file, finished.result, replace(origin, command=finished.command))
+    return file.getvalue()
 
 
 def zipped_results(finished: FinishedAnalysis) -> bytes:

@@ -7,11 +7,12 @@ from typing import Any
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import NotFound as UnknownFile
 
+from meltscope.app.assays.nouns import noun_of
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export import spreadsheets, tables
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.report import report
-from meltscope.app.export.results import zipped_results
+from meltscope.app.export.results import saved_analysis, zipped_results
 from meltscope.app.export.spreadsheets import csv_for_spreadsheets
 from meltscope.app.export.tables import MOST_PAGES
 from meltscope.app.pages.compare.compared import ComparedAnalysis, changes_for_export
@@ -24,12 +25,14 @@ from meltscope.model.biology import answers
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.result import Result
+from meltscope.model.stored.archive import ANALYSIS_FILE
 
 routes = Blueprint("export", __name__)
-_WHOLE_ANALYSIS = ("report.html", "results.zip")
+_WHOLE_ANALYSIS = ("report.html", "results.zip", ANALYSIS_FILE)
 _TYPES = {
     "csv": "text/csv",
     "html": "text/html",
+    "meltscope": "application/octet-stream",
     "pdf": "application/pdf",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "zip": "application/zip",
@@ -61,12 +64,15 @@ def _content(analysis: Analysis, name: str, scope: str, selection: Any) -> bytes
     if pair and name not in _WHOLE_ANALYSIS:
         finished = replace(finished, result=_of_one_comparison(finished.result, pair))
     if scope == "selected" and not ids and name not in _WHOLE_ANALYSIS:
-        raise InputError("No ID is selected, so there is nothing to download.")
+        noun = noun_of(finished.result)
+        raise InputError(f"No {noun} is selected, so there is nothing to download.")
     match name.split("."):
         case ["report", "html"]:
             return report(finished).encode()
         case ["results", "zip"]:
             return zipped_results(finished)
+        case ["analysis", "meltscope"]:
+            return saved_analysis(finished)
         case ["results", "xlsx"]:
             return tables.workbook(finished, ids)
         case ["proteins", "pdf"]:
@@ -109,6 +115,7 @@ def _finished(analysis: Analysis) -> FinishedAnalysis:
         title,
         dataset.was_simulated(analysis.record.experiment),
         biology,
+        dataset.origin_of(analysis),
     )
 
 

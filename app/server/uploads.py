@@ -1,6 +1,5 @@
 """Routes that move files as streams. They refuse with {"error": why}."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +18,8 @@ from meltscope.app.store.limits import in_words
 from meltscope.app.store.workspace import current_workspace
 from meltscope.model.core.errors import InputError
 from meltscope.model.read.files.containers import distinct_names
+from meltscope.model.stored.archive import SUFFIX
+from meltscope.model.stored.inputs import title_of_files
 
 routes = Blueprint("uploads", __name__)
 
@@ -58,7 +59,7 @@ def begin() -> dict[str, Any]:
         raise InputError("Choose at least one file.") from None
     workspace, files = current_workspace(), announcement.files
     for file in files:
-        if file.name.lower().endswith(archive.SUFFIX):
+        if file.name.lower().endswith(SUFFIX):
             raise InputError(
                 f"{file.name} is a whole data set. Drop it without other kinds of file."
             )
@@ -111,7 +112,7 @@ def finish(id: str) -> dict[str, Any]:
 def export(id: str) -> Response:
     dataset = current_workspace().dataset(id)
     response = Response(archive.exported(dataset), mimetype="application/octet-stream")
-    name = (secure_filename(dataset.name) or "dataset") + archive.SUFFIX
+    name = (secure_filename(dataset.name) or "dataset") + SUFFIX
     response.headers.set("Content-Disposition", "attachment", filename=name)
     return response
 
@@ -152,12 +153,10 @@ def _names(files: list[Announced], earlier: list[str]) -> list[str]:
 
 
 def _dataset_name(files: list[Announced], sizes: dict[str, int]) -> str:
-    """After the folder, or else the largest file of the commonest type: not the sample sheet."""
+    """After the folder that holds them all, if there is one."""
     if all(file.folders and file.folders[0] == files[0].folders[0] for file in files):
         return files[0].folders[0]
-    types = Counter(Path(name).suffix for name in sizes)
-    main = max(sizes, key=lambda name: (types[Path(name).suffix], sizes[name]))
-    return Path(main).stem + (f" and {len(sizes) - 1} more" if len(sizes) > 1 else "")
+    return title_of_files(sizes)
 
 
 def _sizes(dataset: Dataset) -> dict[str, int]:

@@ -12,16 +12,16 @@ from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
 from meltscope.model.stored import encoding
+from meltscope.model.stored.archive import ANALYSES_FOLDER, EXPERIMENTS_FOLDER, RESULT
 from meltscope.model.stored.records import AnalysisRecord, JobRecord, TaskRecord
 
 FINISHED = ("done", "failed", "cancelled")
-ANALYSES_FOLDER = "runs"
 
 SomeJobRecord = TypeVar("SomeJobRecord", bound=JobRecord)
 
 
 def experiment_path(dataset_path: Path, version: str) -> Path:
-    return dataset_path / "experiments" / f"{version}.zip"
+    return dataset_path / EXPERIMENTS_FOLDER / f"{version}.zip"
 
 
 class _Queued(Stored[SomeJobRecord]):
@@ -116,7 +116,7 @@ class Analysis(_Queued[AnalysisRecord], TaskOwner[AnalysisRecord]):
 
     @property
     def result_path(self) -> Path:
-        return self.path / "result.zip"
+        return self.path / RESULT
 
     @property
     def has_result(self) -> bool:
@@ -143,7 +143,7 @@ class Analysis(_Queued[AnalysisRecord], TaskOwner[AnalysisRecord]):
 
     def _job_fields(self) -> dict[str, Any]:
         record = self.record
-        inherited = ("experiment", "design", "choices", "files", "points")
+        inherited = ("experiment", "design", "choices", "checksums", "files", "points")
         return {name: getattr(record, name) for name in inherited}
 
 

@@ -18,16 +18,15 @@ import pyarrow.parquet as pq
 from meltscope.app.store import formats, storage
 from meltscope.app.store.analysis import FINISHED, Analysis, experiment_path
 from meltscope.app.store.dataset import Dataset
-from meltscope.app.store.inputs import is_file_name
 from meltscope.app.store.limits import in_words
 from meltscope.app.store.stored import Stored, checked_name
 from meltscope.app.store.workspace import Workspace
 from meltscope.model.core.errors import InputError
 from meltscope.model.read.choices import Reading
 from meltscope.model.stored import encoding
+from meltscope.model.stored.inputs import is_file_name
 from meltscope.model.stored.records import ID_PATTERN, Summary
 
-SUFFIX = ".meltscope"
 _MEMBER = re.compile(
     rf"record\.json|(uploads|sets|design)/(?P<upload>.+)|experiments/{ID_PATTERN}\.zip"
     rf"|runs/{ID_PATTERN}/(record\.json|result\.zip)"

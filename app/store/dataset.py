@@ -10,6 +10,8 @@ from meltscope.app.store.edits import is_same_design
 from meltscope.app.store.inputs import Inputs
 from meltscope.app.store.stored import checked_name
 from meltscope.model.core.options import Options
+from meltscope.model.core.result import Origin
+from meltscope.model.stored.archive import SETS_FOLDER, origin_from
 from meltscope.model.stored.records import AnalysisRecord
 
 
@@ -17,7 +19,7 @@ from meltscope.model.stored.records import AnalysisRecord
 class Dataset(Inputs):
     @property
     def sets_folder(self) -> Path:
-        return self.path / "sets"
+        return self.path / SETS_FOLDER
 
     @property
     def set_files(self) -> list[Path]:
@@ -37,6 +39,10 @@ class Dataset(Inputs):
 
     def analysis(self, id: str) -> Analysis:
         return Analysis.opened(self.path / ANALYSES_FOLDER, id)
+
+    def origin_of(self, analysis: Analysis) -> Origin:
+        sets = {path.name: path.read_bytes() for path in self.set_files}
+        return origin_from(self.record, analysis.record, analysis.experiment, sets)
 
     def jobs(self) -> list[Job]:
         analyses = self.analyses()

@@ -42,6 +42,7 @@ from meltscope.model.read.choices import Reading
 from meltscope.model.read.design.edits import with_left_out
 from meltscope.model.read.files.limits import LIMITS, InputLimits
 from meltscope.model.stored import encoding
+from meltscope.model.stored.inputs import checksums, is_file_name
 from meltscope.model.stored.records import (
     Cell,
     DatasetRecord,
@@ -57,6 +58,10 @@ if TYPE_CHECKING:  # The readers are loaded on first use.
 Design: TypeAlias = Path | pd.DataFrame | None
 DesignAndChoices = tuple[pd.DataFrame | None, dict[str, Any]]
 
+WITHOUT_FILES = (
+    "This data set came without its original files. It can be explored and fitted again. "
+    "To change its design or leave out a sample, add the files under Design."
+)
 _reading = threading.BoundedSemaphore(2)  # A large file takes gigabytes while it is read.
 _drafting = threading.Lock()
 
@@ -92,6 +97,11 @@ class Inputs(TaskOwner[DatasetRecord]):
     @property
     def files(self) -> list[Path]:
         return sorted((self.path / "uploads").glob("[!.]*"))
+
+    @property
+    def lacks_its_files(self) -> bool:
+        """Whether it was imported from a saved result, which has only what they were read into."""
+        return self.ready and not self.files
 
     def await_files(self, names: Iterable[str]) -> None:
         """Nothing is read until each has been added or given up."""
@@ -241,8 +251,7 @@ class Inputs(TaskOwner[DatasetRecord]):
         return self.record.simulated
 
     def was_simulated(self, experiment: str) -> bool:
-        """Of any experiment that it has had."""
-        return self.simulated or experiment in self.record.simulated_experiments
+        return self.record.was_simulated(experiment)
 
     @property
     def ready(self) -> bool:
@@ -301,6 +310,8 @@ class Inputs(TaskOwner[DatasetRecord]):
 
         if awaited := self.record.awaited:
             raise InputError(f"The upload is incomplete: it still lacks {listed(awaited)}.")
+        if self.lacks_its_files:
+            raise InputError(WITHOUT_FILES)
         with _reading:
             return read_experiment(self.files, design=design, limits=self.limits, **choices)
 
@@ -314,7 +325,8 @@ class Inputs(TaskOwner[DatasetRecord]):
         """Analyses made earlier keep the experiment that they were fitted to."""
         version = storage.new_id()
         formats.write_bundle(experiment_path(self.path, version), experiment)
-        self._replace_experiment(version, summary=Summary.of(experiment), new_files=(), **changes)
+        changes |= {"summary": Summary.of(experiment), "checksums": checksums(self.files)}
+        self._replace_experiment(version, new_files=(), **changes)
 
     def _replace_experiment(self, version: str | None, **changes: Any) -> None:
         with self._locked():
@@ -339,7 +351,8 @@ class Inputs(TaskOwner[DatasetRecord]):
             "experiment": record.experiment,
             "design": record.design,
             "choices": record.choices,
-            "files": tuple(file.name for file in self.files),
+            "checksums": record.checksums,
+            "files": tuple(file.name for file in self.files) or record.absent_files,
             "points": record.summary.points,
         }
 
@@ -353,15 +366,12 @@ def _draft_key(inputs: Inputs, design: Design, choices: dict[str, Any]) -> str:
 
 @cached(LRUCache(8), key=_draft_key, condition=threading.Condition())
 def _draft(inputs: Inputs, design: Design, choices: dict[str, Any]) -> "Draft":
-    from meltscope.model.read.draft import make_draft
+    from meltscope.model.read.draft import Draft, make_draft
 
+    if inputs.lacks_its_files:
+        return Draft(problem=WITHOUT_FILES)
     with _drafting:
         return make_draft(inputs.files, design, Reading(**choices), inputs.limits)
-
-
-def is_file_name(name: str) -> bool:
-    plain = name.isprintable() and not set(name) & set("/\\:") and not name.startswith(".")
-    return plain and 0 < len(name.encode()) <= 240
 
 
 def check_file_name(name: str) -> None:

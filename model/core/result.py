@@ -3,14 +3,16 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
-from typing import Generic, Self, TypeVar
+from os import PathLike
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from meltscope.model.core.columns import DETECTION_COLUMNS
 from meltscope.model.core.curves import extra_levels
-from meltscope.model.core.experiment import AssayName, no_peptide_starts
+from meltscope.model.core.experiment import AssayName, Experiment, no_peptide_starts
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.names import counted
 from meltscope.model.core.options import Options
@@ -24,6 +26,30 @@ RELEASE = version("meltscope")
 _TABLES_OF_IDS = ("fits", "replicates", "measurements", "comparisons", "melting_points")
 
 State = TypeVar("State", bound=LearnedState)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Where a result came from. It is what a saved result needs in order to be fitted again.
+
+    title: from the names of the `files` that were read, or the name of a data set.
+    checksums: the SHA-256 of each input by its name, with any design file and files of sets.
+    command: the `meltscope fit` that made it, if one did.
+    design, choices: the design, unless it was guessed, and the fields of Reading that were given.
+    sets: the content of each file of sets. `are_complexes` has what the user said of them.
+    """
+
+    experiment: Experiment
+    title: str = "Table from Python"
+    files: tuple[str, ...] = ()
+    checksums: dict[str, str] = field(default_factory=dict)
+    command: str | None = None
+    design: pd.DataFrame | None = field(default=None, repr=False)
+    choices: dict[str, Any] = field(default_factory=dict)
+    simulated: bool = False
+    sets: dict[str, bytes] = field(default_factory=dict, repr=False)
+    are_complexes: dict[str, bool] = field(default_factory=dict)
+    taxon: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +87,7 @@ class Result(Generic[State]):
     notes: sentences on what the analysis chose, such as the normalisation.
     findings: what the checks found in the experiment, if it `was_checked`.
     state: what the whole-data steps learned.
+    origin: given by `api.fit` and `api.load`. It is stored beside a result, and is no part of it.
     """
 
     assay: AssayName
@@ -85,6 +112,7 @@ class Result(Generic[State]):
     findings: tuple[Finding, ...] = ()
     was_checked: bool = True
     state: State
+    origin: Origin | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         tests = whole_ids(self.comparisons).groupby(["condition", "control"], sort=False)
@@ -96,6 +124,10 @@ class Result(Generic[State]):
             "  Tables: hits, comparisons, fits, replicates, melting_points, measurements",
         ]
         return "\n".join(lines)
+
+    @property
+    def title(self) -> str:
+        return self.origin.title if self.origin else ""
 
     @property
     def levels(self) -> tuple[str, ...]:
@@ -127,6 +159,15 @@ class Result(Generic[State]):
         """The hits of peptides, or of whatever else the IDs are made of."""
         hits = self.hits
         return hits[hits["tested"] != WHOLE_ID]
+
+    def save(self, path: str | PathLike) -> Path:
+        """Write a file for `api.load` and the dashboard, and return its path.
+
+        The dashboard knows it by the ending .meltscope. A folder gets analysis.meltscope.
+        """
+        from meltscope.model.stored.archive import save  # It imports this module.
+
+        return save(self, Path(path))
 
     def narrowed(self, ids: Collection[str]) -> Self:
         """With the rows of these IDs alone."""

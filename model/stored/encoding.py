@@ -77,9 +77,10 @@ def unpack_bundle(file: Path | IO[bytes], schema: type[Schema]) -> Schema:
 
 
 def values_of(content: Record | Bundle) -> Values:
+    """Without a field that is no part of its value, such as the origin of a result."""
     if isinstance(content, dict):
         return content
-    return {field.name: getattr(content, field.name) for field in fields(content)}
+    return {each.name: getattr(content, each.name) for each in fields(content) if each.compare}
 
 
 def _encoded(values: Values) -> bytes:

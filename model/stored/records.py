@@ -107,6 +107,7 @@ class Record:
     created: Timestamp = field(default_factory=time.time)
     design: DesignTable | None = None  # None if it was guessed.
     choices: dict[str, Any] = field(default_factory=dict)  # The fields of Reading that were given.
+    checksums: dict[str, str] = field(default_factory=dict)  # Of the files read. Since format 3.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,12 +119,17 @@ class DatasetRecord(Record):
     last_analysis_number: int = 0  # Never falls, so that a default name is not given twice.
     awaited: tuple[str, ...] = ()  # Files whose upload has begun but not ended.
     of_earlier_files: tuple[Id, ...] = ()  # Experiments that today's files would not give again.
+    absent_files: tuple[str, ...] = ()  # What a saved result was read from, and does not hold.
     new_files: tuple[str, ...] = ()  # Added or replaced since the design was confirmed.
     simulated_experiments: tuple[Id, ...] = ()  # Read before a demo was given other files.
     are_complexes: dict[str, bool] = field(default_factory=dict)  # Said of files of sets, by name.
     taxon: Annotated[str, Meta(pattern=r"\A[0-9]{1,9}\Z")] | None = None  # As the user gave it.
     edits: Edits | None = None
     revision: Revision = field(default_factory=Revision)
+
+    def was_simulated(self, experiment: str) -> bool:
+        """Of any experiment that the data set has had."""
+        return self.simulated or experiment in self.simulated_experiments
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,6 +148,7 @@ class JobRecord(Record):
 class AnalysisRecord(JobRecord):
     options: Options
     submission_key: str | None = None
+    command: str | None = None  # The `meltscope fit` that made it, if it was imported from one.
 
 
 @dataclass(frozen=True, kw_only=True)

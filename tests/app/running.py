@@ -104,7 +104,7 @@ def add_analysis(dataset, options=None, name=None):
 
 def assert_same_tables(first, second):
     """Two experiments or two results, to the last bit."""
-    for field in fields(first):
+    for field in (each for each in fields(first) if each.compare):
         one, other = getattr(first, field.name), getattr(second, field.name)
         if isinstance(one, pd.DataFrame):
             pd.testing.assert_frame_equal(one, other, check_exact=True, obj=field.name)
