@@ -66,7 +66,8 @@
     const prefix = JSON.parse(document.getElementById("_dash-config").textContent).requests_pathname_prefix;
     if (file) {
       const [, dataset, analysis] = location.pathname.match(/\/data\/([^/]+)\/run\/([^/]+)/);
-      const asked = { ...file, selection: window.dash_clientside.selection.get(), ...chosenSize() };
+      const order = document.querySelector("#panel-order :checked")?.value;
+      const asked = { ...file, selection: window.dash_clientside.selection.get(), order, ...chosenSize() };
       await download(button, `${prefix}export/${dataset}/${analysis}/${file.name}.${format}`, asked);
     } else {
       const asked = { figure: { data, layout }, label: box.getAttribute("aria-label"), ...chosenSize() };

@@ -101,7 +101,9 @@ class PaperFigures:
         return Caption(row["name"], [*phrases, *filter(None, cautions)])
 
     def _sheet(self, figure: style.Figure, subject: str, heading: str = "") -> Sheet:
-        titled = style.titled(figure, heading, self._against, "simulated data" * self.simulated)
+        origin = self.result.origin
+        simulated = self.simulated or (origin is not None and origin.simulated)
+        titled = style.titled(figure, heading, self._against, "simulated data" * simulated)
         sheet = on_paper(titled, self.paper)
         sheet.set_label(f"{subject[:_LONGEST_SUBJECT]} {self._against}")
         return sheet

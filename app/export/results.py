@@ -59,9 +59,11 @@ def _content(finished: FinishedAnalysis, name: str) -> Iterator[bytes]:
             yield booklet(finished, list(finished.result.id_hits["id"].unique()))
         case _ if name in _BIOLOGY_FILES:
             yield csv_for_scripts(getattr(finished.biology, name.removesuffix(".csv")))
-        case _:
-            for at, part in enumerate(tables.in_parts(finished.result, name.removesuffix(".csv"))):
+        case "curves.csv":
+            for at, part in enumerate(tables.in_parts(finished.result, "curves")):
                 yield csv_for_scripts(part, header=not at)
+        case _:
+            yield csv_for_scripts(tables.table(finished.result, name.removesuffix(".csv")))
 
 
 def saved_analysis(finished: FinishedAnalysis) -> bytes:

@@ -71,7 +71,7 @@ def check_size(rows: int, cells: int) -> None:
     if rows > MOST_ROWS or cells > MOST_CELLS:
         raise InputError(
             f"This is too large for a workbook, which takes {MOST_ROWS:,} rows a sheet and "
-            f"{MOST_CELLS:,} cells in all. Choose fewer IDs, or take it as CSV."
+            f"{MOST_CELLS:,} cells in all. Choose fewer rows, or take it as CSV."
         )
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from meltscope.app.assays.nouns import in_nouns, noun_of
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export import spreadsheets
+from meltscope.app.export.absent_rows import with_absent_ids
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.figures.sample_axis import has_doses
 from meltscope.model.assays.registry import posterior_curves
@@ -36,6 +38,13 @@ def table(result: Result, name: str, ids: Ids = None) -> pd.DataFrame:
     return rows
 
 
+def full_table(result: Result, name: str, ids: Ids = None) -> pd.DataFrame:
+    """For a reader: an ID that has no values gets a row with the reason."""
+    if name not in SUMMARIES:
+        return table(result, name, ids)
+    return _in_order(with_absent_ids(table(result, name), name, result), ids)
+
+
 def _in_order(rows: pd.DataFrame, ids: Ids) -> pd.DataFrame:
     """The rows of these IDs, in their order."""
     if ids is None:
@@ -48,7 +57,7 @@ def _in_order(rows: pd.DataFrame, ids: Ids) -> pd.DataFrame:
 def in_parts(result: Result, name: str, ids: Ids = None) -> Iterator[pd.DataFrame]:
     """A proteome's posterior curves are millions of rows, so they come a few IDs at a time."""
     if name != "curves":
-        yield table(result, name, ids)
+        yield full_table(result, name, ids)
         return
     fits = table(result, "fits", ids)
     curves = fits["curves"].cumsum() * _curves_per_replicate(result)
@@ -77,14 +86,16 @@ def workbook(finished: FinishedAnalysis, ids: Ids = None) -> bytes:
     detailed = curves <= MOST_DETAILED_CURVES
     contents = presentation_of(finished.result).tables
     names = list(contents) if detailed else summaries(finished.result)
-    about = {"title": finished.caption, **{name: contents[name] for name in names}}
+    about = {"title": finished.caption}
+    about |= {name: in_nouns(contents[name], finished.result) for name in names}
     if not detailed:
         about["left out"] = (
             f"Points and posterior curves, which are included up to {MOST_DETAILED_CURVES:,} "
-            "measured curves. Choose fewer IDs, or take those two tables as CSV."
+            f"measured curves. Choose fewer {noun_of(finished.result)}s, or take those two tables "
+            "as CSV."
         )
     about |= {name: str(value) for name, value in finished.provenance.items()}
-    sheets = {name: table(finished.result, name, ids) for name in names}
+    sheets = {name: full_table(finished.result, name, ids) for name in names}
     return spreadsheets.workbook(
         sheets | {"about": pd.DataFrame(about.items(), columns=["item", "value"])}
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 from dash import dcc, html
 
+from meltscope.app.assays.nouns import in_nouns, noun_of
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export.tables import MOST_DETAILED_CURVES, MOST_PAGES
 from meltscope.app.jobs import client as jobs
@@ -17,6 +18,7 @@ from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, analysis_url, keep_in_address, result_of
 from meltscope.app.ui.selection import Selection, comparison_name, rows_to_export
 from meltscope.model.core.names import counted
+from meltscope.model.stored.archive import ANALYSIS_FILE
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
@@ -51,13 +53,31 @@ def _whole(analysis: Analysis) -> list[html.Section]:
             "paragraph with citations, and versions.",
         ),
         ui.card(
-            "Repeat this analysis",
+            "Reopen or repeat this analysis",
             html.Pre(command_of(analysis), id="command"),
-            ui.row(_button(analysis, "Download its output as a zip", "results.zip")),
-            hint="Run this beside the uploaded files. The zip holds what it writes, with exact "
-            "names for R or Python, and the design file if there is one.",
+            ui.row(
+                _button(analysis, "Download its output as a zip", "results.zip"),
+                _button(analysis, "Download the analysis", ANALYSIS_FILE),
+            ),
+            _inputs(analysis),
+            hint="Run the command beside the original files. The zip holds what it writes, with "
+            "exact names for R or Python, and any design file. The analysis is one file that "
+            "reopens in any Meltscope: drop it on the first page.",
         ),
     ]
+
+
+def _inputs(analysis: Analysis) -> html.Details | None:
+    record = analysis.record
+    if not record.checksums:
+        return None
+    made_by = [html.P("It was first made by:", className="hint"), html.Pre(record.command)]
+    return ui.fold(
+        "What it was made from",
+        html.P("Each file’s checksum (SHA-256) changes if the file does.", className="hint"),
+        html.Pre("\n".join(f"{digest}  {name}" for name, digest in record.checksums.items())),
+        *(made_by if record.command else []),
+    )
 
 
 def _scopes(analysis: Analysis, selection: Selection) -> dict[str, str]:
@@ -69,7 +89,7 @@ def _scopes(analysis: Analysis, selection: Selection) -> dict[str, str]:
         len(rows_to_export(analysis, scope, stored)[0] or ())
         for scope in ("hits", "comparison-hits", "selected")
     )
-    scopes = {"all": f"All {len(result.fits):,} IDs"}
+    scopes = {"all": f"All {counted(len(result.fits), noun_of(result))}"}
     if any_hits and comparison:
         scopes["hits"] = f"{any_hits:,} with a hit in any comparison"
     if hits:
@@ -80,7 +100,8 @@ def _scopes(analysis: Analysis, selection: Selection) -> dict[str, str]:
 
 
 def _chosen(analysis: Analysis, query: Query) -> html.Section:
-    selection = Selection.of(analysis, query["selection"])
+    result, selection = result_of(analysis), Selection.of(analysis, query["selection"])
+    noun = noun_of(result)
     scopes, scope = _scopes(analysis, selection), query.get("export-ids")
     if scope not in scopes:
         scope = "selected" if selection.is_filtered else "all"
@@ -96,18 +117,17 @@ def _chosen(analysis: Analysis, query: Query) -> html.Section:
             _small(analysis, "results.xlsx", "All tables"),
         ],
     ]
-    for name, meaning in presentation_of(result_of(analysis)).tables.items():
+    for name, meaning in presentation_of(result).tables.items():
         title = name.replace("_", " ").capitalize()
-        rows.append(
-            [title, meaning, [_small(analysis, f"{name}.{x}", title) for x in ("xlsx", "csv")]]
-        )
+        buttons = [_small(analysis, f"{name}.{format}", title) for format in ("xlsx", "csv")]
+        rows.append([title, in_nouns(meaning, result), buttons])
     return ui.card(
         "Tables and proteins",
         ui.field(
-            "Which IDs",
+            f"Which {noun}s",
             ui.segmented("export-ids", scopes, scope),
             "Search, filter or paste genes under Explore to select your own. A selection "
-            "comes in the table’s order.",
+            f"comes in the table’s order. A {noun} that was not fitted has a row with the reason.",
         ),
         ui.table(["What", "Content", "Download"], rows),
         html.P(

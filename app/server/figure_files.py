@@ -13,7 +13,10 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui.navigation import open_analysis, result_of
 from meltscope.app.ui.selection import Selection
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.result import Result
+from meltscope.model.explore.listing import listing
 from meltscope.model.explore.lookup import comparison_named, ids_named
+from meltscope.model.explore.pasted_names import find_pasted
 
 if TYPE_CHECKING:
     from meltscope.app.export.drawing.sheet import Sheet
@@ -45,7 +48,10 @@ def plot_on_screen(format: str) -> Response:
     f"/export/<dataset>/<analysis>/<any(volcano, panel):kind>.{_FORMAT}", methods=["GET", "POST"]
 )
 def paper_figure(dataset: str, analysis: str, kind: str, format: str) -> Response:
-    """Takes a `comparison`, `proteins` and an `effect`. The first two default to a `selection`."""
+    """Takes a `comparison`, `proteins` and an `effect`. The first two default to a `selection`.
+
+    That is in the table's order, unless `order` is "pasted".
+    """
     from meltscope.app.export.paper_figures import PaperFigures  # It imports matplotlib.
 
     opened = open_analysis({"dataset": dataset, "analysis": analysis})
@@ -57,12 +63,22 @@ def paper_figure(dataset: str, analysis: str, kind: str, format: str) -> Respons
     if names := asked.get("proteins"):
         ids = ids_named([names] if isinstance(names, str) else names, result.fits)
     elif selection.is_filtered:
-        ids = selection.ids(result)[: MOST_PROTEINS if kind == "panel" else None]
+        ids = selection.ids(result)
+        if asked.get("order") == "pasted":
+            ids = _as_pasted(ids, selection, result)
+        ids = ids[: MOST_PROTEINS if kind == "panel" else None]
     simulated = Dataset(opened.path.parents[1]).was_simulated(opened.record.experiment)
     figures = PaperFigures(result, comparison, _paper(asked), simulated)
     if kind == "volcano":
         return _attachment(figures.volcano(ids, asked.get("effect")), format)
     return _attachment(figures.panel(ids), format)
+
+
+def _as_pasted(ids: list[str], selection: Selection, result: Result) -> list[str]:
+    """Other criteria of the selection may have left only some of the pasted names."""
+    rows = listing(result, selection.comparison)
+    pasted = rows.index[find_pasted(selection.names, rows).positions]
+    return list(dict.fromkeys([*pasted[pasted.isin(ids)], *ids]))
 
 
 def _paper(asked: Mapping[str, Any]) -> Paper:

@@ -119,6 +119,7 @@ def export(id: str) -> Response:
 
 @routes.put("/archive")
 def import_archive() -> dict[str, Any]:
+    """For a saved result, the answer names its `analysis`, for the browser to open."""
     workspace, size = current_workspace(), pieces.stated_size()
     if size > (allowed := workspace.limits.archive_bytes):
         raise InputError(f"This file holds {in_words(size)}; the limit is {in_words(allowed)}.")
@@ -128,9 +129,11 @@ def import_archive() -> dict[str, Any]:
     try:
         workspace.check_room(size)
         with packed.open("rb") as file:
-            return _describe(archive.imported(workspace, file))
+            dataset = archive.imported(workspace, file)
     finally:
         packed.unlink()
+    saved = dataset.analyses() if dataset.lacks_its_files else []
+    return _describe(dataset) | {"analysis": saved[-1].id if saved else None}
 
 
 def _names(files: list[Announced], earlier: list[str]) -> list[str]:

@@ -59,8 +59,8 @@ Design: TypeAlias = Path | pd.DataFrame | None
 DesignAndChoices = tuple[pd.DataFrame | None, dict[str, Any]]
 
 WITHOUT_FILES = (
-    "This data set came without its original files. It can be explored and fitted again. "
-    "To change its design or leave out a sample, add the files under Design."
+    "This data set came without its original files. It can be explored and fitted again, "
+    "but changing its design or leaving out a sample needs those files."
 )
 _reading = threading.BoundedSemaphore(2)  # A large file takes gigabytes while it is read.
 _drafting = threading.Lock()
@@ -361,7 +361,7 @@ def _draft_key(inputs: Inputs, design: Design, choices: dict[str, Any]) -> str:
     paths = [*inputs.files, design] if isinstance(design, Path) else inputs.files
     table = None if isinstance(design, Path) else DesignTable.of(design)
     versions = [(str(path), path.stat().st_ino, path.stat().st_mtime_ns) for path in paths]
-    return encoding.as_json([versions, table, choices])
+    return encoding.as_json([str(inputs.path), versions, table, choices])
 
 
 @cached(LRUCache(8), key=_draft_key, condition=threading.Condition())
@@ -369,7 +369,13 @@ def _draft(inputs: Inputs, design: Design, choices: dict[str, Any]) -> "Draft":
     from meltscope.model.read.draft import Draft, make_draft
 
     if inputs.lacks_its_files:
-        return Draft(problem=WITHOUT_FILES)
+        used = inputs.experiment.design
+        return Draft(
+            design=used.assign(sample=used["column"], channel="", guessed=[[]] * len(used)),
+            stated_by=pd.DataFrame("", used.index, used.columns),
+            assay=inputs.experiment.assay,
+            problem=WITHOUT_FILES,
+        )
     with _drafting:
         return make_draft(inputs.files, design, Reading(**choices), inputs.limits)
 

@@ -6,14 +6,14 @@ from meltscope.model.core.columns import unused_name
 from meltscope.model.core.experiment import COUNT_COLUMNS
 from meltscope.model.core.result import WHOLE_ID, Result
 
-_NAMES = ("gene", "description")
+ABOUT_AN_ID = (*COUNT_COLUMNS, "gene", "description")
 
 
 def supplementary_table(result: Result) -> pd.DataFrame:
     """`Result.comparisons`, with the gene after the ID. Then come any replicate's melting point,
     as tm_condition_REPLICATE and tm_control_REPLICATE, the ID's counts and its description."""
     rows = result.comparisons
-    about = result.fits.set_index("id").filter([*COUNT_COLUMNS, *_NAMES])
+    about = result.fits.set_index("id").filter(ABOUT_AN_ID)
     about = about.drop(columns=rows.columns, errors="ignore")
     melting = [_replicates(result, side) for side in ("condition", "control")]
     table = pd.concat([rows, *melting], axis=1).join(about, on="id")

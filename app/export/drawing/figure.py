@@ -59,8 +59,16 @@ def _visible(figure: Figure) -> list[style.Trace]:
 
 
 def _heading(sheet: Sheet, box: Bbox) -> Text:
+    """Matplotlib's own wrapping measures a name such as $a$ as a formula, whatever it is told."""
     x, y = sheet.transFigure.inverted().transform((box.x0, box.y1))
-    return sheet.text(x, y, sheet.title, va="top", weight="bold", color=style.INK, wrap=True)
+    heading = sheet.text(x, y, "", va="top", weight="bold", color=style.INK)
+    text, *words = sheet.title.split(" ")
+    for word in words:
+        heading.set_text(f"{text} {word}")
+        is_too_wide = heading.get_window_extent().width > box.width
+        text += f"\n{word}" if is_too_wide else f" {word}"
+    heading.set_text(text)
+    return heading
 
 
 def _below(artist: Artist, box: Bbox) -> Bbox:

@@ -8,6 +8,7 @@ from python_calamine import CalamineWorkbook
 
 from meltscope.app.export.command import stored_command
 from tests.app.export.documents import font_sizes, millimetres, pages, texts
+from tests.app.pages.editor import cell, upload
 from tests.app.pages.live import address, assert_accessible, download, plotted
 
 
@@ -100,4 +101,21 @@ def test_the_report_opens_offline_and_draws_its_curves(page, finished, tmp_path)
     curves.scroll_into_view_if_needed()
     expect(curves.locator(".point")).to_have_count(40)
     expect(page.locator("pre")).to_have_text(stored_command(finished.analysis))
+    assert_accessible(page)
+
+
+def test_a_downloaded_analysis_reopens_and_says_what_needs_its_files(
+    page, server, finished, tmp_path
+):
+    page.goto(address(finished.analysis, "export"))
+    upload(page, [download(page, page.get_by_role("button", name="the analysis"), tmp_path)])
+    page.wait_for_url("**/data/**")
+    dataset = server.workspace.datasets()[0]
+    [analysis] = dataset.analyses()
+    assert dataset.id != finished.analysis.dataset_id and dataset.files == []
+    page.goto(address(analysis))
+    plotted(page, "curves", "Temperature")
+    page.goto(f"/data/{dataset.id}/design")
+    expect(page.locator("#design-status")).to_contain_text("without its original files")
+    expect(cell(page, 0, "condition")).to_have_text(dataset.experiment.design["condition"][0])
     assert_accessible(page)

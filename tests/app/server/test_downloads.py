@@ -2,8 +2,10 @@
 
 import io
 import json
+import re
 import shlex
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -13,9 +15,10 @@ from meltscope.app.cli.main import main
 from meltscope.app.server import downloads
 from meltscope.model import api
 from meltscope.model.core.options import Options
+from meltscope.model.explore.listing import listing
 from meltscope.model.simulate import simulate
 from tests.app.export.documents import millimetres
-from tests.app.running import add_analysis, add_dataset, csv_bytes
+from tests.app.running import add_analysis, add_dataset, assert_same_tables, csv_bytes
 
 
 @pytest.fixture
@@ -62,7 +65,11 @@ def test_the_zip_is_what_its_command_writes(client, workspace, tmp_path, monkeyp
 
     # The report is headed by the data set's name in one, and by the file's in the other.
     title = f"Simulated, {analysis.name} (simulated data)"
-    zipped["report.html"] = zipped["report.html"].replace(title.encode(), b"table.csv")
+    zipped["report.html"] = zipped["report.html"].replace(title.encode(), b"table")
+    # Each saved analysis has the time at which it was made.
+    Path("zipped.meltscope").write_bytes(zipped.pop("analysis.meltscope"))
+    assert_same_tables(api.load("zipped.meltscope"), api.load("results"))
+    del written["analysis.meltscope"]
     assert [name for name in zipped | written if zipped.get(name) != written.get(name)] == []
 
 
@@ -102,3 +109,39 @@ def test_the_detections_of_one_comparison_have_no_rows_of_another(client, worksp
     assert conditions(ids="all") == ["drug", "other"]
     selection = {"analysis": analysis.id, "comparison": "other against vehicle"}
     assert conditions(ids="selected", selection=selection) == ["other"]
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_a_chosen_protein_without_values_has_a_row_with_the_reason(client, workspace, format):
+    table = simulate(12).table
+    empty, one_sided, whole = table["protein"].unique()[:3]
+    table.loc[table["protein"] == empty, "value"] = None
+    table = table[(table["protein"] != one_sided) | (table["condition"] == "drug")]
+    analysis = add_analysis(add_dataset(workspace, table), Options(null_samples=0))
+    reason = analysis.result.fits.set_index("id")["status"][empty]
+    selection = {"analysis": analysis.id, "names": f"{empty} {one_sided} {whole}"}
+
+    def exported(name):
+        url = f"/export/{analysis.dataset_id}/{analysis.id}/{name}.{format}"
+        content = client.post(url, json={"ids": "selected", "selection": selection}).data
+        read = pd.read_csv if format == "csv" else partial(pd.read_excel, engine="calamine")
+        rows = read(io.BytesIO(content))
+        assert set(rows["id"]) == {empty, one_sided, whole}
+        return rows.set_index("id")
+
+    tests = exported("comparisons")
+    assert reason != "fitted"
+    assert list(tests["status"][[empty, whole]]) == [reason, "fitted"]
+    assert tests["curves_control"][one_sided] == 0
+    assert tests["abc"].count() == 1 and set(tests["control"]) == {"vehicle"}
+    assert list(exported("melting_points")["tm_note"][empty]) == [reason, reason]
+    assert exported("replicates")["status"][empty] == exported("fits")["status"][empty] == reason
+
+
+def test_a_panel_can_follow_the_pasted_order(get, analysis):
+    in_table = [id for id in listing(analysis.result).index if id.startswith("SIM")][:3]
+    pasted = [in_table[2], in_table[0], in_table[1]]
+    selection = {"analysis": analysis.id, "names": "\n".join(pasted)}
+    for order, expected in (("pasted", pasted), ("table", in_table)):
+        drawn = get("panel.svg", selection=selection, order=order).text
+        assert re.findall(r">(SIM\d+)</text>", drawn) == expected
