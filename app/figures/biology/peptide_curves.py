@@ -76,7 +76,8 @@ def grouped_curves(
 
 def peptide_map(melting_points: pd.DataFrame, conditions: Sequence[str]) -> Figure:
     """One protein's rows of `Biology.peptide_melting_points`. Each peptide is a bar from its first
-    residue to its last, at the height and in the colour of its melting point. Without places, the
+    residue to its last, at the height and in the colour of its melting point. A bound is a triangle.
+    Without places, the
     peptides stand side by side in the order of their melting points."""
     rows = melting_points[melting_points["condition"].isin(conditions)]
     rows = rows.assign(height=value_or_bound(rows, "tm")).dropna(subset="height")
@@ -96,9 +97,11 @@ def peptide_map(melting_points: pd.DataFrame, conditions: Sequence[str]) -> Figu
         for name in conditions
     ]
     across = "Residue of the protein" if is_placed else "Peptides, by melting point"
+    if rows["tm"].isna().any():
+        across += " (△: at least)"
     figure = traces.panels(panels, "Melting point (°C)", x=across)
     style.limit_heights(figure, style.padded(middle - 1.1 * half, middle + 1.3 * half))
-    figure["layout"]["margin"] = figure["layout"]["margin"] | {"t": 12}
+    figure["layout"]["margin"] = figure["layout"]["margin"] | {"t": 24}
     return figure
 
 
@@ -112,5 +115,9 @@ def _bar(row: Mapping) -> Trace:
         "mode": "lines+markers",
         "marker": {"symbol": "square", "size": 6, "color": row["colour"]},
     }
+    if is_bound:
+        symbol = "triangle-up-open" if sign == "> " else "triangle-down-open"
+        bar |= {"mode": "markers", "x": [sum(ends) / 2], "y": [row["height"]]}
+        bar["marker"] |= {"symbol": symbol, "size": 8, "color": style.MUTED}
     hover = f"{style.escape(row['name'])}<br>{style.escape(sign)}%{{y:.1f}} °C<extra></extra>"
     return opening(bar | {"hovertemplate": hover}, row["id"], row["peptide"])

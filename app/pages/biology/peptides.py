@@ -60,7 +60,8 @@ def _show(analysis: Analysis, view: AnyView) -> html.Div:
         hint = (
             f"Click a row to see its peptides. A form is {FEWEST_IN_FORM} or more peptides that "
             "melt together, and apart from the others. It may be an isoform, a cleaved piece or a "
-            "second protein that shares those peptides."
+            "second protein that shares those peptides. Curves that only level off higher point "
+            "to interference instead."
         )
     else:
         volcano = ui.graph(

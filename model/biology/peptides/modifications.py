@@ -48,6 +48,7 @@ _SPELLINGS = "|".join(each.spellings for each in _KINDS)
 _NAMED = re.compile(rf"\s(?=(?:\dx)?(?:{_SPELLINGS}|unimod|\+\d+)\b)", re.I)
 _ENTRY = re.compile(r"(?:\[[^\]]*\]|\([^)]*\)|[^;,])+")
 _PLACE = r"(?<![A-Z])([A-Z])(\d+)"
+_PROBABILITY = r"\((1|0\.\d+)\)"  # Of a site, from MaxQuant. On N or Q it is a deamidation's mass.
 _TERMINUS = re.compile(r"[NC]-?Term\w*(\(Prot\))?", re.I)
 
 
@@ -64,7 +65,11 @@ class Modification:
 
 def modifications_of(written: WrittenPeptide) -> list[Modification]:
     sequence = written.residues.upper()
-    found = [_of_mark(sequence, before, mark) for before, mark in written.marks]
+    found = [
+        _of_mark(sequence, before, mark)
+        for before, mark in written.marks
+        if not re.fullmatch(_PROBABILITY, mark) or sequence[before - 1] in "NQ"
+    ]
     found += listed_modifications(written.listed, sequence)
     if not found:  # Proteome Discoverer's lower case. The first residue may only carry a label.
         found = [
@@ -88,6 +93,7 @@ def listed_modifications(text: str, sequence: str = "") -> Iterator[Modification
         if not entry or re.fullmatch(NO_MODIFICATION, entry):
             continue
         entry = re.sub(r"^(\d+)([A-Z])(?=\()", r"\2\1", entry)
+        entry = re.sub(r"^\S+ (?=\d+x)", "", entry)  # An accession, as in P04406 1xPhospho [S3].
         places = [] if re.search("unimod|label", entry, re.I) else re.findall(_PLACE, entry)
         words = _TERMINUS.sub("", re.sub(_PLACE, " ", entry) if places else entry)
         kind = _kind(

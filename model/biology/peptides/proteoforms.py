@@ -7,7 +7,8 @@ mean of each, with a normal prior about the protein's. The search is that for gr
 import random
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -22,10 +23,14 @@ from meltscope.model.explore.partitions import (
     together,
     walk,
 )
+from meltscope.model.stats.mixtures import mixture_counts
 
 FEWEST_IN_FORM = 3  # Different sequences. Two peptides often stray alike, through interference.
 LEAST_PROBABILITY = 0.75
 _OWN_SHIFT = 0.2  # The prior chance that a form has a shift of its own in a comparison.
+# Some proteins' melting points spread more than others', and a broad spread is no two forms. These
+# are factors on its variance, with imagined proteins for each. Their shares are learned.
+_WIDTHS, _WIDTH_COUNTS = np.array([1, 2, 4, 8]), np.array([6, 1, 0.3, 0.1])
 _MOVES_PER_PEPTIDE, _MOST_MOVES = 100, 5000
 COLUMNS = ["form", "probability"]
 
@@ -43,7 +48,7 @@ def over_conditions(melting_points: Sequence[pd.DataFrame]) -> pd.DataFrame:
         protein=rows.groupby("peptide")["protein"].first(),
         value=sums["weighted"] / sums["weight"],
         variance=1 / sums["weight"],
-        bound=rows.groupby("peptide")["bound"].mean().round(),
+        bound=0,
     )
 
 
@@ -60,31 +65,81 @@ def proteoforms(
             for x, spread in features
         ]
     )
-    names, found = sequences[melting.index].to_numpy(), []
-    for rows in melting.groupby("protein").indices.values():
-        if len(set(names[rows])) >= 2 * FEWEST_IN_FORM and (
-            forms := _forms(values[rows], weights[rows], names[rows])
-        ):
-            found.append(pd.DataFrame(dict(zip(COLUMNS, forms, strict=True)), melting.index[rows]))
-    return pd.concat(found) if found else pd.DataFrame(columns=COLUMNS, dtype=float)
+    names = sequences[melting.index].to_numpy()
+    searched = [
+        (rows, _Evidence.of(values[rows], weights[rows]))
+        for rows in melting.groupby("protein").indices.values()
+        if len(set(names[rows])) >= 2 * FEWEST_IN_FORM
+    ]
+    found = [pd.DataFrame(columns=COLUMNS, dtype=float)]
+    if searched:
+        likelihoods = np.array([evidence.by_width() for _, evidence in searched])
+        log_shares = np.log(mixture_counts(likelihoods, _WIDTH_COUNTS))
+        for rows, evidence in searched:
+            if forms := _forms(evidence, log_shares, names[rows]):
+                found.append(
+                    pd.DataFrame(dict(zip(COLUMNS, forms, strict=True)), melting.index[rows])
+                )
+    return pd.concat(found[1:] or found)
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """Of one protein. values: (peptides, features). weights, pulls: (peptides, widths, features).
+    base: (widths,), the log likelihood if no group had a mean of its own."""
+
+    values: np.ndarray
+    weights: np.ndarray
+    pulls: np.ndarray
+    base: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray, weights: np.ndarray) -> "_Evidence":
+        away = values - (weights * values).sum(0) / weights.sum(0).clip(1e-12)
+        weights = np.repeat(weights[:, None], len(_WIDTHS), axis=1)
+        weights[..., 0] /= _WIDTHS
+        base = (np.log(weights[..., 0]) - weights[..., 0] * away[:, :1] ** 2).sum(0) / 2
+        return cls(values, weights, weights * away[:, None], base)
+
+    @property
+    def whole(self) -> Partition:
+        return frozenset({2 ** len(self.values) - 1})
+
+    def of_group(self, group: int) -> np.ndarray:
+        rows = members(group)
+        return _log_likelihood(self.weights[rows].sum(0), self.pulls[rows].sum(0))
+
+    @cached_property
+    def best_cuts(self) -> list[Partition]:
+        """For each feature, the likeliest split into its lower and its higher peptides."""
+        cuts, (everyone,) = [], self.whole
+        for order in self.values.argsort(axis=0).T:
+            sums = [each[order, 0].cumsum(0) for each in (self.weights, self.pulls)]
+            below = [each[FEWEST_IN_FORM - 1 : -FEWEST_IN_FORM] for each in sums]
+            above = [total[-1] - part for total, part in zip(sums, below, strict=True)]
+            size = FEWEST_IN_FORM + (_log_likelihood(*below) + _log_likelihood(*above)).argmax()
+            lower = sum(1 << int(at) for at in order[:size])
+            cuts.append(frozenset({lower, everyone ^ lower}))
+        return cuts
+
+    def by_width(self) -> np.ndarray:
+        """The log likelihood under each width, as one form or as the likeliest two."""
+        each = [sum(map(self.of_group, x)) + log_prior(x) for x in (self.whole, *self.best_cuts)]
+        return self.base + np.max(each, axis=0)
 
 
 def _forms(
-    values: np.ndarray, weights: np.ndarray, sequences: np.ndarray
+    evidence: _Evidence, log_shares: np.ndarray, sequences: np.ndarray
 ) -> tuple[np.ndarray, float] | None:
-    """values, weights: (peptides, features)."""
-    pulls = weights * (values - (weights * values).sum(0) / weights.sum(0).clip(1e-12))
-    count, whole = len(values), frozenset({2 ** len(values) - 1})
+    count, of_group = len(sequences), cache(evidence.of_group)
 
     @cache
-    def of_group(group: int) -> float:
-        return float(_log_likelihood(weights[members(group)].sum(0), pulls[members(group)].sum(0)))
-
     def score(partition: Partition) -> float:
-        return sum(map(of_group, partition)) + log_prior(partition)
+        by_width = log_shares + evidence.base + sum(map(of_group, partition))
+        return float(np.logaddexp.reduce(by_width)) + log_prior(partition)
 
-    start = max(_best_cuts(values, weights, pulls), key=score)
-    if score(start) <= score(whole):  # As for most proteins, which saves the search.
+    start = max(evidence.best_cuts, key=score)
+    if score(start) <= score(evidence.whole):  # As for most proteins, which saves the search.
         return None
     if count <= MOST_ENUMERATED:
         chances = enumerated(score, count)
@@ -95,7 +150,7 @@ def _forms(
     if not (groups := next((groups for groups in ranked if len(groups) > 1), None)):
         return None
     forms = np.full(count, np.nan)
-    for number, own in enumerate(sorted(groups, key=lambda own: values[own, 0].mean()), start=1):
+    for number, own in enumerate(sorted(groups, key=lambda x: evidence.values[x, 0].mean()), 1):
         forms[own] = number
     probability = 1 - float(together(chances, count)[forms[:, None] < forms].mean())
     return (forms, probability) if probability >= LEAST_PROBABILITY else None
@@ -107,22 +162,8 @@ def _large_groups(partition: Partition, sequences: np.ndarray) -> list[list[int]
 
 
 def _log_likelihood(weights: np.ndarray, pulls: np.ndarray) -> np.ndarray:
-    """Of a group with these sums (..., features), its means integrated out; up to a constant."""
+    """Of a group with these sums (..., features), its means integrated out; less the `base`."""
     precision = weights + DIFFERENCE_SD**-2
     logs = (pulls**2 / precision - np.log(precision * DIFFERENCE_SD**2)) / 2
     of_shifts = np.logaddexp(np.log1p(-_OWN_SHIFT), np.log(_OWN_SHIFT) + logs[..., 1:])
     return logs[..., 0] + of_shifts.sum(-1)
-
-
-def _best_cuts(values: np.ndarray, weights: np.ndarray, pulls: np.ndarray) -> list[Partition]:
-    """For each feature, the likeliest split of the peptides into its lower and its higher ones."""
-    cuts, everyone = [], 2 ** len(values) - 1
-    for order in values.argsort(axis=0).T:
-        below = [
-            each[order].cumsum(0)[FEWEST_IN_FORM - 1 : -FEWEST_IN_FORM] for each in (weights, pulls)
-        ]
-        above = weights.sum(0) - below[0], pulls.sum(0) - below[1]
-        size = FEWEST_IN_FORM + (_log_likelihood(*below) + _log_likelihood(*above)).argmax()
-        lower = sum(1 << int(at) for at in order[:size])
-        cuts.append(frozenset({lower, everyone ^ lower}))
-    return cuts

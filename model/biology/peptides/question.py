@@ -63,10 +63,11 @@ class Quantity:
         return cls(pair[0], pair[1], posteriors, estimates, Spread.learned(estimates))
 
     def against_rest(self, is_preferred: np.ndarray | bool = True) -> pd.DataFrame:
-        """The rest are a protein's preferred peptides, if it has any. Those that differ from it
-        are left out, so that they do not taint the others."""
-        rows = self.estimates.assign(preferred=is_preferred)
-        counts = rows["preferred"] | ~rows.groupby("protein")["preferred"].transform("any")
+        """The rest are a protein's preferred peptides if it has any, and of those the ones that
+        are no bounds if it has any. Those that differ count little, so as not to taint it."""
+        rows = self.estimates
+        ranks = 2 * is_preferred + (rows["bound"] == 0).astype(int)
+        counts = ranks == ranks.groupby(rows["protein"]).transform("max")
         shares = np.zeros(len(rows))
         shares[counts] = self.spread.chances_of_ordinary(rows[counts])
         return against_others(rows, self.spread, rows["protein"].to_numpy(), shares)
@@ -164,7 +165,8 @@ def _melting_points(quantity: Quantity, named: pd.DataFrame) -> pd.DataFrame:
 def _proteoforms(
     melting: Sequence[Quantity], shifts: Sequence[Quantity], named: pd.DataFrame
 ) -> pd.DataFrame:
-    levels = proteoforms.over_conditions([each.estimates for each in melting])
-    responses = [(each.estimates, each.spread) for each in shifts]
+    """A bound does not say which peptides melt together."""
+    levels = proteoforms.over_conditions([each.estimates.query("bound == 0") for each in melting])
+    responses = [(each.estimates.query("bound == 0"), each.spread) for each in shifts]
     found = proteoforms.proteoforms(levels, responses, named["sequence"]).join(named)
     return found.sort_values(["probability", "id", "form"], ascending=[False, True, True])

@@ -26,7 +26,7 @@ def without_shared_errors(curves: Curves) -> Curves:
         shared = ratio(group_sum(weights * (curves.values - own), runs)[runs], totals)
         leverage, residuals = ratio(weights, totals), curves.values - own - shared
         scatter = row_mean(residuals**2)
-        typical = np.nan_to_num(row_median(scatter[scatter > 0]), nan=1)
+        typical = np.nan_to_num(row_median(np.where(scatter > 0, scatter, np.nan)), nan=1)
         weights = curves.observed / (scatter + typical)[:, None]
     is_alone = (group_sum(curves.observed, runs)[runs] == 1) | (leverage > 1 - 1e-9)
     residuals = residuals / np.sqrt(np.where(is_alone, 1, 1 - leverage))

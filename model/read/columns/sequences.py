@@ -6,12 +6,14 @@ from itertools import accumulate
 
 # Of a column or a level, as `squeezed` gives them.
 MODIFICATION_HEADER = "(assigned|variable)?modifications?|mods?|ptms?|(mod|ptm|phospho)sites?"
-NO_MODIFICATION = r"(?i:un-?modified|unmod|na|none|no|false|0|-)"
+NO_MODIFICATION = r"(?i:(?:un|non)[- ]?(?:mod|phos)\w*|na|none|no|false|0|-)"
 _SHORTEST = 6  # Search engines report no shorter peptide, and words such as LIGHT are labels.
 _RESIDUES = re.compile(f"[ACDEFGHIKLMNPQRSTUVWY]{{{_SHORTEST},}}", re.IGNORECASE)
 # M[147], n[230], S(UniMod:21), M(Oxidation (M)), S* and the p of pS.
+# In a label with other small letters, a first p is a labelled proline.
 _MARK = re.compile(
-    r"((?:^n|c(?=\[[^\]]*\]$))?\[[^\]]*\]|\((?:[^()]|\([^()]*\))*\)|[*#@]|(?<=[A-Z_])p(?=[STY]))"
+    r"((?:^n|c(?=\[[^\]]*\]$))?\[[^\]]*\]|\((?:[^()]|\([^()]*\))*\)|[*#@]|"
+    r"(?<=[A-Z_])p(?=[STY])|^p(?=[STY][A-Zp]+$))"
 )
 _FLANKS = re.compile(r"^(\[[A-Z-]+\]|[A-Z-]?)\.|\.(\[[A-Z-]+\]|[A-Z-]?)$")  # K.SAMPLER.[A]
 _CHARGE = re.compile(r"_\.\d$|(?<=[KR\])])[_./]?\d$")  # _SAMPLER_.2, SAMPLER2; not PEPTIDE2.

@@ -76,6 +76,12 @@ def test_two_peptides_have_their_own_tests_but_no_rest():
     assert "3 peptides" in found.notes["peptides"][-1]
 
 
+def test_without_replicates_a_large_difference_still_stands_out():
+    table, melting, _ = planted.with_modified(15, shift=9, replicates=1, noise=0.03)
+    found = biology_of(table).modifications.query("condition == 'vehicle'")
+    assert set(found["id"].head(len(melting))) == set(melting.index)
+
+
 def test_flat_curves_have_no_differences():
     table = api.simulate(4, peptides=3, temperatures=(30, 31, 32, 33, 34)).table
     assert biology_of(table, ignore_findings=True).peptide_differences.empty
