@@ -56,11 +56,15 @@ def meaning_of_hit(noun: str) -> str:
 
 
 def _directions(result: Result, hits: pd.DataFrame) -> str:
-    up, down = assay_of(result).directions
-    counts = {up: (hits["signed_effect"] > 0).sum(), down: (hits["signed_effect"] < 0).sum()}
-    where = "" if assay_of(result).has_melting_curves else " in the soluble part"
-    parts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for word, n in counts.items() if n]
-    return f"Of these, {' and '.join(parts)}{where}."
+    signs = hits["signed_effect"]
+    counts = (signs > 0).sum(), (signs < 0).sum()
+    if assay_of(result).has_melting_curves:
+        words = zip(counts, assay_of(result).directions, strict=True)
+        parts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for n, word in words if n]
+    else:
+        words = zip(counts, ("more", "less"), strict=True)
+        parts = [f"{n:,} {'is' if n == 1 else 'are'} {word} soluble" for n, word in words if n]
+    return f"Of these, {' and '.join(parts)}."
 
 
 def _untested(pair: Pair, rows: pd.DataFrame, noun: str) -> list[str]:
@@ -76,7 +80,7 @@ def _untested(pair: Pair, rows: pd.DataFrame, noun: str) -> list[str]:
 def _one_sided(rows: pd.DataFrame, noun: str) -> list[str]:
     if not (count := rows["seen_only_in"].count()):
         return []
-    return [f"Seen on one side only, and so worth a look: {counted(count, noun)}."]
+    return [f"Checks lists {counted(count, noun)} that one side sees and the other misses."]
 
 
 def _without_comparison(result: Result, rows: pd.DataFrame, noun: str) -> list[str]:

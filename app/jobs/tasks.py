@@ -36,4 +36,12 @@ def biology(task: Task, map_batches: MapBatches, sets: dict[str, str]) -> dict[s
     return vars(ask_biology(result, uploaded, Work(map_batches)))
 
 
-TASKS: TaskFunctions = {"advice": advice, "biology": biology}
+def chance(task: Task, map_batches: MapBatches) -> dict[str, Any]:
+    from meltscope.model.explore.chance import tests_by_chance
+
+    if (result := task.analysis.result if task.analysis else None) is None:
+        raise InputError("The analysis has no result to check.")
+    return {"tests": tests_by_chance(task.experiment, result, map_batches)}
+
+
+TASKS: TaskFunctions = {"advice": advice, "biology": biology, "chance": chance}

@@ -10,7 +10,8 @@ from flask import current_app
 from meltscope.app.pages import home, tour
 from meltscope.app.pages.checks import outlier_cut
 from meltscope.app.pages.design.status import unconfirmed
-from meltscope.app.pages.tabs import ANALYSIS_TABS, DATASET_TABS
+from meltscope.app.pages.tabs import ANALYSIS_PAGES, DATASET_PAGES
+from meltscope.app.pages.top_bar import second_row, top_bar
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.storage import NotFound, new_id
@@ -18,7 +19,7 @@ from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import filters, fit_question, job_bar, notices
 from meltscope.app.ui.links import link
-from meltscope.app.ui.navigation import Query, analysis_url, dataset_url, home_url
+from meltscope.app.ui.navigation import Query, home_url
 from meltscope.app.ui.selection import Selection
 from meltscope.model.core.errors import InputError
 from meltscope.model.explore.listing import comparison_names
@@ -85,7 +86,7 @@ def show_page(visit: dict[str, Any], last_watch: job_bar.Watch | None) -> tuple[
     job_bar.start_following(route, last_watch)
     # A new key makes React start afresh instead of carrying one page's state into the next.
     view = html.Div(content, key=str(visit["at"]), className="view")
-    return view, [*_top_bar(address), _help()], route
+    return view, top_bar(address.dataset, address.analysis, address.tab), route
 
 
 def resolve(path: str) -> Address:
@@ -97,11 +98,11 @@ def resolve(path: str) -> Address:
         case [] | ["data"]:
             return Address()
         case ["data", id, "run", analysis, *rest] if (
-            tab := "/".join(rest) or "proteins"
-        ) in ANALYSIS_TABS:
+            tab := "/".join(rest) or "overview"
+        ) in ANALYSIS_PAGES:
             dataset = workspace.dataset(id)
             return Address(dataset, dataset.analysis(analysis), tab)
-        case ["data", id, *rest] if (tab := "/".join(rest) or "fit") in DATASET_TABS:
+        case ["data", id, *rest] if (tab := "/".join(rest) or "fit") in DATASET_PAGES:
             dataset = workspace.dataset(id)
             is_settled = dataset.ready and (rest or not dataset.experiment.guessed)
             return Address(dataset, None, tab if is_settled else "design")
@@ -119,9 +120,10 @@ def _carried(address: Address, earlier: Query) -> dict[str, Any]:
 def _content(address: Address, query: Query) -> Any:
     if address.dataset is None:
         return home.layout()
+    pages = second_row(address.dataset, address.analysis, address.tab)
     if address.analysis is None:
         reminder = None if address.tab == "design" else unconfirmed(address.dataset)
-        return [reminder, DATASET_TABS[address.tab][1](address.dataset, query)]
+        return [pages, reminder, DATASET_PAGES[address.tab](address.dataset, query)]
     analysis = address.analysis
     status = job_bar.rebuild_when_finished(analysis)
     if analysis.result is None:
@@ -129,53 +131,9 @@ def _content(address: Address, query: Query) -> Any:
     selection = Selection.asked_for(analysis, query)
     query = {**query, "selection": asdict(selection)}
     return [
+        pages,
         *notices.above_results(address.dataset, analysis, status),
-        ANALYSIS_TABS[address.tab][1](analysis, query),
+        ANALYSIS_PAGES[address.tab](analysis, query),
         tour.layout(analysis, query.get("tour", address.tour)),
         *filters.stores(analysis, selection),
     ]
-
-
-def _top_bar(address: Address) -> list[Any]:
-    bar: list[Any] = [dcc.Link("Meltscope", href=home_url(), className="brand")]
-    if not (dataset := address.dataset):
-        return bar
-    bar.append(html.Span(dataset.name, className="crumb clip", title=dataset.name))
-    shown = address.analysis
-    if dataset.was_simulated(shown.record.experiment) if shown else dataset.simulated:
-        bar.append(html.Span("simulated data", className="badge"))
-    open_tabs = DATASET_TABS if dataset.ready else {"design": DATASET_TABS["design"]}
-    steps = {tab: (label, dataset_url(dataset.id, tab)) for tab, (label, _) in open_tabs.items()}
-    bar.append(_tabs("Data set", steps, None if address.analysis else address.tab))
-    analyses = dataset.analyses()
-    if analysis := address.analysis or next(
-        (analysis for analysis in analyses if not analysis.options.swap), None
-    ):
-        tab = address.tab if address.analysis else "proteins"
-        others = [
-            dcc.Link(each.name, href=analysis_url(dataset.id, each.id, tab)) for each in analyses
-        ]
-        menu = [
-            html.Summary(analysis.name, className="clip", title="Switch analysis"),
-            html.Div(others, **ui.data(carries="")),
-        ]
-        tabs = {
-            v: (label, analysis_url(dataset.id, analysis.id, v))
-            for v, (label, _) in ANALYSIS_TABS.items()
-        }
-        bar.append(html.Details(menu, className="menu push", key=f"{analysis.id}/{address.tab}"))
-        bar.append(_tabs("Results", tabs, address.tab if address.analysis else None))
-    return bar
-
-
-def _help() -> html.A:
-    """In a tab of its own, so that the work stays on screen."""
-    return html.A("Help", href=link("help", "guide.md"), target="_blank", className="help")
-
-
-def _tabs(name: str, tabs: dict[str, tuple[str, str]], current: str | None) -> html.Nav:
-    links = [
-        dcc.Link(label, href=url, className="current" if tab == current else "")
-        for tab, (label, url) in tabs.items()
-    ]
-    return html.Nav(links, className="tabs", **ui.aria(label=name))

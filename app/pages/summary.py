@@ -5,6 +5,7 @@ import pandas as pd
 from dash import html
 from flask import Blueprint, Response
 
+from meltscope.app.assays.nouns import noun_of
 from meltscope.app.export.spreadsheets import csv_for_spreadsheets
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
@@ -46,7 +47,7 @@ def stats(experiment: Experiment) -> html.Div:
     fewest, most = int(replicates.min()), int(replicates.max())
     side = "compound" if "dose" in _axes(experiment) else "condition"
     figures = [
-        ui.stat(len(experiment.annotations), "IDs"),
+        ui.stat(count := len(experiment.annotations), plural(count, noun_of(experiment))),
         ui.stat(len(replicates), plural(len(replicates), side)),
         ui.stat(
             most if most == fewest else f"{fewest}–{most}",
@@ -97,7 +98,7 @@ def _replicates(experiment: Experiment) -> html.Section:
             [
                 "Condition",
                 "Replicate",
-                "IDs",
+                f"{noun_of(experiment).capitalize()}s",
                 *(f"{axis.title()}s ({_AXES[axis]})" for axis in axes),
             ],
             rows,

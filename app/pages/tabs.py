@@ -1,4 +1,4 @@
-"""The tabs of a data set and of an analysis: their names in addresses, labels and pages."""
+"""The places of a data set and of an analysis, and their pages: names in addresses, and labels."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,25 +8,42 @@ from meltscope.app.pages.biology import page as biology
 from meltscope.app.pages.checks import page as checks
 from meltscope.app.pages.compare import page as compare
 from meltscope.app.pages.design import page as design
+from meltscope.app.pages.overview import page as overview
 from meltscope.app.pages.proteins import page as proteins
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui.navigation import Query
 
-DATASET_TABS: dict[str, tuple[str, Callable[[Dataset, Query], Any]]] = {
-    "summary": ("Summary", summary.layout),
-    "design": ("Design", design.layout),
-    "quality": ("Quality", quality.layout),
-    "advice": ("Advice", advice.layout),
-    "fit": ("Fit", fit.layout),
+DATASET_PAGES: dict[str, Callable[[Dataset, Query], Any]] = {
+    "summary": summary.layout,
+    "design": design.layout,
+    "quality": quality.layout,
+    "advice": advice.layout,
+    "fit": fit.layout,
 }
 
 # These are built only once the analysis has fits.
-ANALYSIS_TABS: dict[str, tuple[str, Callable[[Analysis, Query], Any]]] = {
-    "proteins": ("Proteins", proteins.layout),
-    "explore": ("Explore", explore.layout),
-    "biology": ("Biology", biology.layout),
-    "checks": ("Checks", checks.layout),
-    "compare": ("Compare", compare.layout),
-    "export": ("Export", downloads.layout),
+ANALYSIS_PAGES: dict[str, Callable[[Analysis, Query], Any]] = {
+    "overview": overview.layout,
+    "checks": checks.layout,
+    "proteins": proteins.layout,
+    "explore": explore.layout,
+    "biology": biology.layout,
+    "compare": compare.layout,
+    "export": downloads.layout,
+}
+
+# The top bar's places, each with its pages. It opens on the first, and those with a label are
+# offered in a second row. Compare is in no place: it opens from the menu of analyses.
+Places = dict[str, dict[str, str]]
+DATASET_PLACES: Places = {
+    "Data": {"summary": "Summary", "design": "Design", "quality": "Quality"},
+    "Fit": {"fit": "", "advice": ""},
+}
+ANALYSIS_PLACES: Places = {
+    "Overview": {"overview": "What was found", "checks": "Checks"},
+    "Proteins": {"proteins": ""},
+    "Explore": {"explore": ""},
+    "Biology": {"biology": ""},
+    "Export": {"export": ""},
 }

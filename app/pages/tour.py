@@ -30,12 +30,12 @@ _STEPS: list[tuple[str, dict[str, str], str]] = [
     (
         "explore",
         {"show": "all"},
-        "All proteins at once. Drag a box on the volcano or along an axis, and the rest follows.",
+        "All proteins at once. Drag a box on the volcano, and the table and the curves follow.",
     ),
     (
-        "checks",
+        "overview",
         {},
-        "Before trusting a hit list, run the check that shows how many hits chance gives.",
+        "Your own analyses open here. The Overview says what was found, and how far to trust it.",
     ),
 ]
 

@@ -11,6 +11,7 @@ from flask import Response, abort, after_this_request, request
 from meltscope.app.jobs.queue import Queue
 from meltscope.app.server.access import Access
 from meltscope.app.store import storage
+from meltscope.app.store.analysis import Job
 from meltscope.app.store.damage import damaged_analyses, damaged_datasets
 from meltscope.app.store.limits import MOST_VISITORS, VISITOR, VISITOR_SECONDS
 from meltscope.app.store.workspace import Workspace
@@ -30,18 +31,15 @@ class Visitors:
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def prepare_example(self, queue: Queue) -> None:
-        """Fit the simulated data set, unless an earlier start with the same method has."""
+        """Fit and check the simulated data set, unless a start with the same method has."""
         for path in self._folder.parent.glob("example-*"):
             if path != self._example.path or _has_damage(self._example):
                 storage.remove_folder(path)
         dataset = self._example.demo_dataset()
         analysis = next(iter(dataset.analyses()), None) or dataset.new_analysis(Options())
-        if analysis.record.state != "done":
-            queue.add_again(analysis)
-            while not (status := queue.status(analysis)).finished:
-                time.sleep(0.1)
-            if status.state != "done":
-                raise InputError(f"The demo could not be prepared. {status.error}")
+        _finish(analysis, queue)
+        _finish(analysis.new_task("chance", {}), queue)
+        _finish(analysis.new_task("biology", {"sets": {}}), queue)
 
     def workspaces(self) -> list[Workspace]:
         return [Workspace(path, VISITOR) for path in self._folder.glob("[!.]*")]
@@ -88,6 +86,15 @@ class Visitors:
             abort(503, "The demo is full. Try again in a few hours.")
         with storage.creating_folder(path) as scratch:
             shutil.copytree(self._example.path, scratch, copy_function=_share, dirs_exist_ok=True)
+
+
+def _finish(job: Job, queue: Queue) -> None:
+    if job.record.state != "done":
+        queue.add_again(job)
+        while not (status := queue.status(job)).finished:
+            time.sleep(0.1)
+        if status.state != "done":
+            raise InputError(f"The demo could not be prepared. {status.error}")
 
 
 def _has_damage(workspace: Workspace) -> bool:

@@ -58,6 +58,14 @@ def submit_biology(analysis: Analysis) -> Task:
     return jobs.submit_task(analysis, "biology", sets=set_files(analysis).digests())
 
 
+def asked_biology(analysis: Analysis) -> Task:
+    """Queued now, unless it is answered, is under way, has failed or was cancelled."""
+    task = biology_task(analysis)
+    if task is None or (task.record.state == "done" and biology_of(analysis) is None):
+        return submit_biology(analysis)
+    return task
+
+
 def biology_of(analysis: Analysis) -> Biology | None:
     """None until today's method has answered for the present files of sets."""
     task = biology_task(analysis)

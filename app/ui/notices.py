@@ -5,6 +5,7 @@ from typing import Any
 
 from dash import Input, State, callback, html
 
+from meltscope.app.assays.nouns import in_nouns
 from meltscope.app.jobs import client as jobs
 from meltscope.app.jobs.status import Status
 from meltscope.app.store.analysis import Analysis
@@ -29,8 +30,8 @@ def waiting_page(analysis: Analysis, status: Status) -> html.Div:
         )
     job_bar.rebuild_when_fitted()
     return ui.empty_state(
-        "Fitting every protein",
-        "The curves appear here as soon as they are fitted, and the hits follow. "
+        "The analysis is under way",
+        "The bar above says where it stands. The results appear here as soon as they are ready. "
         "You can close this tab: the analysis carries on and is listed on the first page.",
     )
 
@@ -47,7 +48,9 @@ def above_results(dataset: Dataset, analysis: Analysis, status: Status) -> list[
     if stops := stopping(analysis.result.findings if analysis.result else ()):
         more = f" And {len(stops) - 1} more: see Checks." * (len(stops) > 1)
         lead = html.Strong("Fitted in spite of a finding. ")
-        notices.append(ui.notice(lead, stops[0].cause + more, kind="warning"))
+        notices.append(
+            ui.notice(lead, in_nouns(stops[0].cause, analysis.experiment) + more, kind="warning")
+        )
     if status.state in ("failed", "cancelled"):
         text = f"This analysis has fits but no tests. {status.error or 'It was cancelled.'}"
         notices.append(ui.notice(ui.row(text, *_ways_on(analysis, "small")), kind="warning"))

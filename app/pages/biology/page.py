@@ -10,7 +10,7 @@ from meltscope.app.pages.biology import annotation, complexes, enrichment, pepti
 from meltscope.app.store.analysis import Analysis, Task
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar
-from meltscope.app.ui.biology import biology_of, biology_task, submit_biology
+from meltscope.app.ui.biology import asked_biology, biology_of, submit_biology
 from meltscope.app.ui.navigation import (
     Query,
     Route,
@@ -39,9 +39,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     if analysis.record.state != "done":
         next_step = "These questions are put to a finished analysis. Come back when it is done."
         return ui.page("Biology", ui.empty_state("The analysis is not finished", next_step))
-    task = biology_task(analysis)
-    if task is None or (task.record.state == "done" and biology_of(analysis) is None):
-        task = submit_biology(analysis)
+    task = asked_biology(analysis)
     status = job_bar.rebuild_when_finished(task)
     if (biology := biology_of(analysis)) is None:
         return ui.page("Biology", *_unanswered(analysis, task, status))

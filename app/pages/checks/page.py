@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from dash import html
 
+from meltscope.app.assays.nouns import in_nouns, noun_of
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import checks as figures
 from meltscope.app.figures.sample_axis import has_doses, has_temperatures
-from meltscope.app.pages.checks import one_sided, outlier_cut, swap_check
+from meltscope.app.pages.checks import chance_check, one_sided, outlier_cut
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query, analysis_colours, dataset_url, result_of
@@ -30,10 +31,10 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         "Can this analysis be trusted?",
         _summary(result),
         *(
-            ui.notice(each.text, kind=ui.NOTICE_OF_SEVERITY[each.severity])
+            ui.notice(in_nouns(each.text, result), kind=ui.NOTICE_OF_SEVERITY[each.severity])
             for each in result.findings
         ),
-        ui.columns(swap_check.layout(analysis), outlier_cut.layout(analysis)),
+        ui.columns(chance_check.layout(analysis), outlier_cut.layout(analysis)),
         ui.columns(_normalisation(result, colours), _factors(result, colours)),
         one_sided.layout(analysis),
         lead=f"{analysis.name}, with {in_brief(result.options)}.",
@@ -43,8 +44,8 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
 
 def _summary(result: Result) -> html.Section:
     statuses = result.fits["status"].astype("str").value_counts()
-    tests = whole_ids(result.comparisons)
-    stats = [ui.stat(int(statuses.get(FITTED, 0)), f"of {len(result.fits):,} IDs fitted")]
+    tests, noun = whole_ids(result.comparisons), noun_of(result)
+    stats = [ui.stat(int(statuses.get(FITTED, 0)), f"of {counted(len(result.fits), noun)} fitted")]
     if tested := int(tests["p_value"].count()):
         hits = result.id_hits
         fragile = ui.stat(int(hits["rests_on_one_replicate"].sum()), "resting on one replicate")
@@ -59,7 +60,10 @@ def _summary(result: Result) -> html.Section:
         if result.extra_levels:
             stats.append(ui.stat(len(result.part_hits), f"{result.extra_levels[-1]} hits"))
     unfitted = statuses.drop(FITTED, errors="ignore")
-    notes = [*result.notes, *(f"{counted(n, 'ID')} {why}." for why, n in unfitted.items())]
+    notes = [
+        *(in_nouns(note, result) for note in result.notes),
+        *(f"{counted(n, noun)} {why}." for why, n in unfitted.items()),
+    ]
     remarks = html.Ul([html.Li(note) for note in notes], className="hint", id="analysis-notes")
     return ui.card(None, html.Div(stats, className="stats"), remarks, className="analysis-summary")
 

@@ -4,19 +4,18 @@ import re
 
 from playwright.sync_api import expect
 
+from meltscope.model import api
 from meltscope.model.simulate import simulate
 from tests.app.pages.live import address, assert_accessible, choose, plotted
 
 
-def test_one_click_shows_how_many_hits_chance_gives(page, server, finished):
-    page.goto(address(finished.analysis, "checks"))
-    page.get_by_role("button", name="Run the balanced swap").click()
-    expect(page.locator("main")).to_contain_text("Chance gives", timeout=120_000)
-    swap = server.workspace.dataset(finished.analysis.dataset_id).analyses()[0]
-    assert swap.options.swap
-    outcome = page.locator(".notice", has_text="Chance gives")
-    expect(outcome).to_contain_text(f"gives {len(swap.result.hits)} hit")
-    expect(outcome).to_contain_text(f"against {len(finished.analysis.result.hits)}.")
+def test_the_check_of_chance_runs_by_itself(page, finished):
+    analysis = finished.analysis
+    page.goto(address(analysis, "checks"))
+    swap = api.fit(analysis.experiment, swap=True)
+    outcome = page.locator(".notice", has_text="That gives")
+    expect(outcome).to_contain_text(f"gives {len(swap.hits)} hit", timeout=120_000)
+    expect(outcome).to_contain_text(f"labels give {len(analysis.result.hits)} ")
     assert_accessible(page)
 
 

@@ -81,4 +81,4 @@ def test_the_swap_is_offered_only_where_it_can_be_run(page, server):
     analysis = server.add_analysis(server.add_dataset(table))
     page.goto(address(analysis, "checks"))
     expect(page.locator("main")).to_contain_text("swap needs two replicates of both")
-    expect(page.locator("#swap")).to_have_count(0)
+    expect(page.locator("#chance-again")).to_have_count(0)

@@ -23,7 +23,7 @@ def test_the_tour_leads_from_a_hit_to_the_upload(browser, tmp_path):
         for plot, text in [
             ("curves", "combined"),
             ("volcano", "hit"),
-            ("outlier-spread", "cut"),
+            ("overview-volcano", "hit"),
         ]:
             tour.get_by_role("link", name="Next").click()
             plotted(page, plot, text)

@@ -1,0 +1,110 @@
+"""How far an analysis can be trusted, as a few plain points. Each is either fine or a doubt."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from meltscope.app.assays.nouns import in_nouns, noun_of
+from meltscope.model.assays.registry import assay_of
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.names import counted, listed, quoted
+from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted, is_hit
+from meltscope.model.explore.listing import listing, pair_at
+from meltscope.model.quality.cautions import SEPARATOR
+
+_MANY = 0.25  # Of the hits, for a weakness of single hits to be one of the list.
+_MANY_OUTLIERS = 0.05  # Of one replicate's curves.
+_MOST_FINDINGS = 3
+
+
+@dataclass(frozen=True)
+class Point:
+    """show: the filter of the proteins that it is about, if there is one."""
+
+    title: str
+    text: str
+    is_doubt: bool = False
+    show: str | None = None
+
+
+def points(result: Result, comparison: int = 0) -> list[Point]:
+    """All but the check of chance, which takes another analysis."""
+    pair, rows = pair_at(result, comparison), listing(result, comparison)
+    curves = result.replicates[is_fitted(result.replicates)]
+    if pair:
+        curves = curves[curves["condition"].isin(pair)]
+    hits = rows[rows["hit"]]
+    found = [_replicates(curves, hits), _outliers(curves), *_findings(result), _cautions(hits)]
+    return [point for point in found if point]
+
+
+def of_chance(result: Result, tests: pd.DataFrame, pair: Pair | None = None) -> Point:
+    """`tests` are those of `tests_by_chance`. If the pair was not checked, the others stand in."""
+    own = tests[(tests["condition"] == pair[0]) & (tests["control"] == pair[1])] if pair else tests
+    where = "" if len(own) else " in other comparisons"
+    own = own if len(own) else tests
+    chance, real = int(is_hit(own).sum()), int(own["as_labelled"].sum())
+    text = (
+        f"{assay_of(result).chance_check_method} That gives {counted(chance, 'hit')}{where}. "
+        f"The true labels give {real:,} among the same {noun_of(result)}s."
+    )
+    # One false hit is no rare event at this q, however few the true ones are.
+    return Point("Chance", text, chance > max(1, 2 * HIT_Q_VALUE * real) or 0 < real <= chance)
+
+
+def _replicates(curves: pd.DataFrame, hits: pd.DataFrame) -> Point | None:
+    counts = curves.groupby("condition", observed=True)["replicate"].nunique()
+    if counts.empty:
+        return None
+    text = f"{listed(f'{name} has {count}' for name, count in counts.items())}."
+    if counts.min() == 1:
+        return Point("Replicates", f"{text} One replicate cannot show how much runs vary.", True)
+    if not (fragile := int(hits["fragile"].sum())):
+        return Point("Replicates", text + " No hit rests on a single one." * bool(len(hits)))
+    text += (
+        f" Of the {counted(len(hits), 'hit')}, {fragile:,} {_verb(fragile, 'rest')} on only one."
+    )
+    return Point("Replicates", text, fragile > _MANY * len(hits), "fragile")
+
+
+def _outliers(curves: pd.DataFrame) -> Point | None:
+    if not (judged := curves["outlier"].count()):
+        return None
+    if not (count := int(curves["outlier"].sum())):
+        return Point("Outliers", "No replicate strays from the others.")
+    text = f"In {count:,} of {judged:,} cases, a replicate strays from the others. "
+    text += "It then counts for less."
+    shares = curves.groupby(["condition", "replicate"], observed=True)["outlier"].mean().dropna()
+    is_doubt = bool(shares.max() > max(_MANY_OUTLIERS, 3 * shares.min()) and count >= 10)
+    if is_doubt:
+        condition, replicate = shares.index[shares.to_numpy(float).argmax()]
+        text += f" In replicate {replicate} of {condition}, that is so for {shares.max():.0%}."
+    return Point("Outliers", text, is_doubt, "outliers")
+
+
+def _findings(result: Result) -> list[Point]:
+    if not result.was_checked:
+        return []
+    faults = [each for each in result.findings if each.severity != "note"]
+    if not faults:
+        return [Point("Samples", "No failed, repeated or mislabelled sample was found.")]
+    found = [Point("Samples", in_nouns(x.cause, result), True) for x in faults[:_MOST_FINDINGS]]
+    if more := len(faults) - len(found):
+        found.append(Point("Samples", f"Checks lists {counted(more, 'more finding')}.", True))
+    return found
+
+
+def _cautions(hits: pd.DataFrame) -> Point | None:
+    marked = hits.loc[hits["cautions"] != "", "cautions"]
+    if marked.empty:
+        return None
+    commonest = marked.str.split(SEPARATOR).explode().mode()[0]
+    text = (
+        f"{len(marked):,} of the {counted(len(hits), 'hit')} {_verb(len(marked), 'need')} a second "
+        f"look. The commonest reason is {quoted(commonest)}."
+    )
+    return Point("Cautions", text, len(marked) > _MANY * len(hits), "cautions")
+
+
+def _verb(count: int, verb: str) -> str:
+    return f"{verb}s" if count == 1 else verb

@@ -1,0 +1,1 @@
+"""The Overview: what was found, and how far to trust it."""

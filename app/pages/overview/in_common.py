@@ -1,0 +1,65 @@
+"""The Overview's few lines on what the hits have in common."""
+
+from contextlib import suppress
+from typing import Any
+
+from dash import dcc, html
+
+from meltscope.app.assays.nouns import noun_of
+from meltscope.app.jobs import client as jobs
+from meltscope.app.pages.overview.shown import Shown
+from meltscope.app.ui import components as ui
+from meltscope.app.ui.biology import asked_biology, biology_of, biology_task
+from meltscope.model.biology.answers import Biology
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.names import counted
+
+_MOST_SETS = 3
+
+
+def is_awaited(shown: Shown) -> bool:
+    task = biology_task(shown.analysis)
+    return task is not None and not jobs.status(task).finished
+
+
+def content(shown: Shown) -> tuple[html.Section, bool]:
+    """And whether the answers are still to come."""
+    with suppress(InputError):  # There is no room for the job just now. Biology says so.
+        asked_biology(shown.analysis)
+    is_under_way, biology = is_awaited(shown), biology_of(shown.analysis)
+    if biology is not None:
+        lines = _findings(shown, biology)
+    else:
+        lines = [
+            html.P("Looking…" if is_under_way else "There is no answer yet.", className="hint")
+        ]
+    more = dcc.Link("More under Biology", href=shown.url("biology"))
+    title = "What the hits have in common" if shown.rows["hit"].any() else "Biology"
+    return ui.card(title, *lines, more), is_under_way and biology is None
+
+
+def _findings(shown: Shown, biology: Biology) -> list[Any]:
+    if not shown.pair:
+        return [html.P(note) for note in biology.notes["complexes"][:1]]
+    table, noun = biology.enrichment, noun_of(shown.result)
+    own = table[(table["condition"] == shown.pair[0]) & (table["control"] == shown.pair[1])]
+    if own.empty:
+        add = dcc.Link("Add your organism’s", href=shown.url("biology", question="annotation"))
+        return [html.P([f"No families or functions are known for these {noun}s. ", add, "."])]
+    found = own[own["representative"] & (own["hits"] > 0)].head(_MOST_SETS)
+    if found.empty:
+        return [html.P("No family, function or complex stands out from chance.")]
+    return [html.Ul([_set(shown, row, noun) for row in found.to_dict("records")])]
+
+
+def _set(shown: Shown, row: dict[Any, Any], noun: str) -> html.Li:
+    named = {name: row[name] for name in ("set", "condition", "control", "direction")}
+    url = shown.url("biology", question="enrichment", set_source=row["source"], **named)
+    expected = f"about {row['expected']:.0f}" if row["expected"] >= 1 else "less than 1"
+    return html.Li(
+        [
+            dcc.Link(row["name"], href=url),
+            f": {row['hits']:,} of its {counted(row['size'], noun)} "
+            f"{'is' if row['hits'] == 1 else 'are'} {row['direction']}. Chance gives {expected}.",
+        ]
+    )
