@@ -76,9 +76,8 @@ def grouped_curves(
 
 def peptide_map(melting_points: pd.DataFrame, conditions: Sequence[str]) -> Figure:
     """One protein's rows of `Biology.peptide_melting_points`. Each peptide is a bar from its first
-    residue to its last, at the height and in the colour of its melting point. A bound is a triangle.
-    Without places, the
-    peptides stand side by side in the order of their melting points."""
+    residue to its last, at the height and in the colour of its melting point. A bound is a
+    triangle. Without places, the peptides stand in the order of their melting points."""
     rows = melting_points[melting_points["condition"].isin(conditions)]
     rows = rows.assign(height=value_or_bound(rows, "tm")).dropna(subset="height")
     if rows.empty:

@@ -50,7 +50,7 @@ def test_complexes_series_and_peptides_have_their_tables_and_sections(tmp_path):
         assert pd.read_csv(out / f"{name}.csv")[columns.split()].notna().any().all()
     report = (out / "report.html").read_text()
     assert "<i>site" not in report
-    assert all(words in report for words in ("&lt;i&gt;site", "order 0, 6, 12", "melt alike"))
+    assert all(words in report for words in ("&lt;i&gt;site", "order 0, 6, 12", "co-aggregate"))
     assert "Complexes that" not in report
 
 
