@@ -5,6 +5,8 @@ import pandas as pd
 from meltscope.model.core.result import FITTED, WHOLE_ID, Result
 from meltscope.model.explore.supplement import ABOUT_AN_ID
 
+_NOT_COMPARED = "not compared: no usable replicate in one or both conditions"
+
 
 def with_absent_ids(rows: pd.DataFrame, name: str, result: Result) -> pd.DataFrame:
     """The table `name`, where each ID has a row that says why it has no values.
@@ -14,10 +16,9 @@ def with_absent_ids(rows: pd.DataFrame, name: str, result: Result) -> pd.DataFra
     fits = result.fits.astype({"id": "str", "status": "str"})
     match name:
         case "comparisons" if len(rows):
-            status = rows["id"].astype("str").map(fits.set_index("id")["status"])
             about = fits[["id", "status", *fits.filter(ABOUT_AN_ID).filter(rows.columns)]]
             rows = rows.copy()
-            rows.insert(list(rows).index("tested") + 1, "status", status)
+            rows.insert(list(rows).index("tested") + 1, "status", _statuses(rows, fits))
             return _completed(rows, about.assign(tested=WHOLE_ID), ["condition", "control"])
         case "melting_points" if len(rows):
             reasons = fits["status"].replace(FITTED, "no fitted curve in this condition")
@@ -25,6 +26,13 @@ def with_absent_ids(rows: pd.DataFrame, name: str, result: Result) -> pd.DataFra
         case "replicates":
             return _completed(rows, fits[["id", "status"]], [])
     return rows
+
+
+def _statuses(comparisons: pd.DataFrame, fits: pd.DataFrame) -> pd.Series:
+    statuses = comparisons["id"].astype("str").map(fits.set_index("id")["status"])
+    has_both = (comparisons[["curves_condition", "curves_control"]].fillna(0) > 0).all(axis=1)
+    is_empty = comparisons.filter(["abc", "log2_change", "p_value"]).isna().all(axis=1)
+    return statuses.mask(is_empty & ~has_both & (statuses == FITTED), _NOT_COMPARED)
 
 
 def _completed(rows: pd.DataFrame, reasons: pd.DataFrame, groups: list[str]) -> pd.DataFrame:

@@ -5,11 +5,11 @@ import json
 import re
 import shlex
 import zipfile
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from python_calamine import CalamineWorkbook
 
 from meltscope.app.cli.main import main
 from meltscope.app.server import downloads
@@ -34,6 +34,12 @@ def get(client, analysis):
     return lambda name, **asked: client.post(
         f"/export/{analysis.dataset_id}/{analysis.id}/{name}", json=asked
     )
+
+
+def first_sheet(file):
+    with CalamineWorkbook.from_filelike(file) as book:
+        header, *rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    return pd.DataFrame(rows, columns=header).replace("", None)
 
 
 def ids_in(response):
@@ -124,7 +130,7 @@ def test_a_chosen_protein_without_values_has_a_row_with_the_reason(client, works
     def exported(name):
         url = f"/export/{analysis.dataset_id}/{analysis.id}/{name}.{format}"
         content = client.post(url, json={"ids": "selected", "selection": selection}).data
-        read = pd.read_csv if format == "csv" else partial(pd.read_excel, engine="calamine")
+        read = pd.read_csv if format == "csv" else first_sheet
         rows = read(io.BytesIO(content))
         assert set(rows["id"]) == {empty, one_sided, whole}
         return rows.set_index("id")
@@ -132,7 +138,7 @@ def test_a_chosen_protein_without_values_has_a_row_with_the_reason(client, works
     tests = exported("comparisons")
     assert reason != "fitted"
     assert list(tests["status"][[empty, whole]]) == [reason, "fitted"]
-    assert tests["curves_control"][one_sided] == 0
+    assert tests["status"][one_sided].startswith("not compared")
     assert tests["abc"].count() == 1 and set(tests["control"]) == {"vehicle"}
     assert list(exported("melting_points")["tm_note"][empty]) == [reason, reason]
     assert exported("replicates")["status"][empty] == exported("fits")["status"][empty] == reason
