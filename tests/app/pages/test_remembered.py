@@ -111,7 +111,7 @@ def test_a_selection_waits_while_another_analysis_is_open(page, doses, finished)
     page.get_by_role("link", name="Export").click()
     expect(page.locator("#export-ids label:has(:checked)")).to_have_text("0 selected")
     page.get_by_role("button", name="Fits as CSV").click()
-    expect(page.locator("#toast")).to_contain_text("No ID is selected")
+    expect(page.locator("#toast")).to_contain_text("No protein is selected")
     page.problems.remove(next(each for each in page.problems if "400" in each))
 
 
