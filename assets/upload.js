@@ -98,9 +98,9 @@
     dash.shell.dismiss();
     try {
       const chosen = (await finding).filter(({ file, folders }) => !isHidden(file, folders));
-      const { dataset, several } = await sendAs(kind, target, chosen);
+      const { dataset, analysis, several } = await sendAs(kind, target, chosen);
       const isStillThere = zone() && zone().dataset.dataset === target.dataset;
-      const tab = dataset === target.dataset ? "/design" : "";
+      const tab = dataset === target.dataset ? "/design" : analysis ? `/run/${analysis}` : "";
       if (dataset && isStillThere) dash.shell.go(`${target.upload}data/${dataset}${tab}`);
       if (several && isStillThere) dash.shell.go(`${target.upload}data`);
     } catch (error) {

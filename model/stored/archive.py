@@ -54,7 +54,7 @@ def save(result: Result, path: Path) -> Path:
 
 
 def load(path: Path) -> Result:
-    """The newest finished analysis."""
+    """The newest finished analysis, but a check of chance only if there is no other."""
     path = _file_at(path)
     if not path.is_file():
         raise InputError(f"There is no {path}. Give a {SUFFIX} file, or a folder of results.")
@@ -154,7 +154,7 @@ def _unpack(archive: zipfile.ZipFile) -> Result:
     finished = [folder for folder, record in analyses.items() if record.state == "done"]
     if not finished:
         raise InputError("This data set has no finished analysis. Fit it, and export it again.")
-    folder = max(finished, key=lambda folder: analyses[folder].created)
+    folder = max(finished, key=lambda x: (not analyses[x].options.swap, analyses[x].created))
     analysis = analyses[folder]
     result = unpack_bundle(io.BytesIO(archive.read(folder + RESULT)), Result)
     experiment = unpack_bundle(

@@ -44,13 +44,13 @@ def test_complexes_series_and_peptides_have_their_tables_and_sections(tmp_path):
     table, sets, out = tmp_path / "table.csv", tmp_path / "sets.gmt", tmp_path / "out"
     made.table.replace("peptide 1", "<i>site").to_csv(table, index=False)
     sets.write_text(gmt({"trio": ["SIM01", "SIM02", "SIM03"]}))
-    flags = ["--complexes", str(sets), "--peptides", "keep", "--workers", "1"]
+    flags = ["--sets", str(sets), "--peptides", "keep", "--workers", "1"]
     assert main(["fit", str(table), "--out", str(out), *flags]) == 0
     for name, columns in CURVE_COLUMNS.items():
         assert pd.read_csv(out / f"{name}.csv")[columns.split()].notna().any().all()
     report = (out / "report.html").read_text()
     assert "<i>site" not in report
-    assert all(words in report for words in ("&lt;i&gt;site", "order 0, 6, 12", "co-aggregate"))
+    assert all(words in report for words in ("&lt;i&gt;site", "order 0, 6, 12", "melt alike"))
     assert "Complexes that" not in report
 
 
