@@ -24,7 +24,7 @@ def p_value_scatter(changes: pd.DataFrame) -> Figure:
     """Each test's p-value in two analyses. A point's `customdata` is its row of `changes`."""
     both = -np.log10(changes[["p_value_first", "p_value_second"]].dropna().clip(lower=1e-300))
     if both.empty:
-        return style.message("No ID was tested in both analyses.")
+        return style.message("No protein was tested in both analyses.")
     drawn = []
     for change, (name, colour, symbol, size) in _CHANGES.items():
         rows = both[changes["change"][both.index] == change]

@@ -10,11 +10,12 @@ from cachetools import LRUCache, cached
 
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.workspace import current_workspace
+from meltscope.app.ui.analyses import menu_label
 from meltscope.app.ui.navigation import open_analysis, result_of
 from meltscope.model.assays.registry import assay_of
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.result import Result
-from meltscope.model.explore.changes import hit_changes
+from meltscope.model.explore.changes import hit_changes, mirrored
 from meltscope.model.explore.listing import listing, pair_at, pairs
 
 
@@ -47,13 +48,17 @@ class ComparedAnalysis:
     def rows(self) -> pd.DataFrame:
         return listing(self.result, self.comparison)
 
+    def is_opposite(self, other: "ComparedAnalysis") -> bool:
+        """Whether the two compare the same conditions, and differ in which is the control."""
+        return self.pair is not None and self.pair[::-1] == other.pair
+
     def matching(self, other: "ComparedAnalysis") -> Self:
         """The comparison of the same two conditions; within one analysis, another one."""
-        own = [set(pair) for pair in pairs(self.result)]
+        own = pairs(self.result)
         if self.analysis == other.analysis:
             return replace(self, comparison=(other.comparison - 1) % max(len(own), 1))
-        wanted = set(other.pair or ())
-        return replace(self, comparison=own.index(wanted) if wanted in own else 0)
+        either_way = [other.pair, other.pair[::-1]] if other.pair else []
+        return replace(self, comparison=next((own.index(x) for x in either_way if x in own), 0))
 
 
 def analysis_key(analysis: Analysis) -> str:
@@ -64,7 +69,7 @@ def finished_analyses(near: Analysis) -> dict[Analysis, str]:
     """Every finished analysis with its label. Those of the same data set come first."""
     datasets = sorted(current_workspace().datasets(), key=lambda x: x.id != near.dataset_id)
     return {
-        analysis: analysis.name
+        analysis: menu_label(analysis)
         if dataset.id == near.dataset_id
         else f"{dataset.name}: {analysis.name}"
         for dataset in datasets
@@ -93,6 +98,8 @@ def changes_for_export(before: ComparedAnalysis, after: ComparedAnalysis) -> pd.
     for when, compared in (("before", before), ("after", after)):
         table[f"analysis_{when}"] = compared.analysis.name
         table[f"comparison_{when}"] = " against ".join(compared.pair or ())
+    if before.is_opposite(after):  # The numbers before have been mirrored.
+        table["comparison_before"] = table["comparison_after"]
     return table.rename(
         columns=lambda name: name.replace("_first", "_before").replace("_second", "_after")
     )
@@ -120,8 +127,9 @@ def changes(before: ComparedAnalysis, after: ComparedAnalysis) -> pd.DataFrame:
     labels = table.filter(after.result.extra_levels if same_levels else [])
     levels = list(labels)
     for compared, ids, side in ((before, "id_first", "first"), (after, "id", "second")):
-        tests = labels.assign(id=table[ids])
-        table = table.join(_interval_ends(compared, tests).add_suffix(f"_{side}"))
+        ends = _interval_ends(compared, labels.assign(id=table[ids]))
+        ends = mirrored(ends) if compared.is_opposite(after) else ends
+        table = table.join(ends.add_suffix(f"_{side}"))
     nodes = [
         {level: label for level, label in zip(levels, row, strict=True) if pd.notna(label)}
         for row in labels.to_numpy().tolist()

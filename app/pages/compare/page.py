@@ -1,8 +1,19 @@
 """Two analyses side by side: what changed between them, and one protein's curves in each."""
 
 import pandas as pd
-from dash import Input, Output, State, callback, ctx, dcc, html
+from dash import (
+    ClientsideFunction,
+    Input,
+    Output,
+    State,
+    callback,
+    clientside_callback,
+    ctx,
+    dcc,
+    html,
+)
 
+from meltscope.app.assays.nouns import noun_of
 from meltscope.app.figures import choices
 from meltscope.app.pages.compare import lists, side_by_side
 from meltscope.app.pages.compare.compared import (
@@ -29,10 +40,14 @@ _GRID = {
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
-    """The query may name `before` (DATASET.ANALYSIS.COMPARISON) and this one's `comparison`."""
+    """The query may name `before` (DATASET.ANALYSIS.COMPARISON) and this one's `comparison`.
+
+    The list, the search and the open row are there too, under the IDs of their controls.
+    """
     analyses = finished_analyses(analysis)
     after = ComparedAnalysis(analysis, Selection.of(analysis, query["selection"]).comparison)
-    if "before" in query:
+    # An address may outlive the other analysis.
+    if query.get("before", "").startswith(tuple(map(analysis_key, analyses))):
         before = ComparedAnalysis.of(query["before"])
     elif other := likeliest_other(analysis, list(analyses)):
         before = ComparedAnalysis(other).matching(after)
@@ -57,6 +72,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
             html.Div(left, className="stack"),
             side_by_side.layout(before, after, analyses.get(before.analysis, before.analysis.name)),
             dcc.Store("compare-keys", data=[before.key, after.key]),
+            dcc.Store("compare-row", data=query.get("compare-row")),
         ],
         className="compare-page",
     )
@@ -149,7 +165,9 @@ def _confirmation(
     if opposite := len(kept) - confirmed:
         text += f" Hits in the opposite direction: {opposite:,}."
     by_gene = (table["id"] != table["id_first"]).sum()
-    return ui.notice(text, f" IDs matched by gene: {by_gene:,}." if by_gene else None)
+    if by_gene:
+        text += f" Matched by gene name: {counted(by_gene, noun_of(after.result))}."
+    return ui.notice(text)
 
 
 def _shared_p_values(before: ComparedAnalysis, after: ComparedAnalysis) -> html.Div | None:
@@ -199,6 +217,9 @@ def _chooser(
 
 keep_in_address("compare-show")
 keep_in_address("compare-search")
+clientside_callback(
+    ClientsideFunction("shell", "keep"), Input("compare-row", "data"), prevent_initial_call=True
+)
 
 
 @callback(
@@ -206,16 +227,24 @@ keep_in_address("compare-search")
     Input("compare-before", "value"),
     Input("compare-after", "value"),
     State("compare-keys", "data"),
+    State("compare-search", "value"),
     prevent_initial_call=True,
 )
-def choose_analyses(other: str, position: int, own_position: int, keys: list[str]) -> None:
+def choose_analyses(
+    other: str, position: int, own_position: int, keys: list[str], search: str | None
+) -> None:
+    """The search stays. The list starts afresh, with the first kind of change that there is."""
     before, after = (
         ComparedAnalysis.of(f"{other}.{position}"),
         ComparedAnalysis(ComparedAnalysis.of(keys[1]).analysis, own_position),
     )
     if ctx.triggered_id == "compare-other":
         before = before.matching(after)
-    query = {"before": before.key, "comparison": str(after.comparison)}
+    query = {
+        "before": before.key,
+        "comparison": str(after.comparison),
+        "compare-search": search or None,
+    }
     navigate(analysis_url(after.analysis.dataset_id, after.analysis.id, "compare", **query))
 
 
@@ -226,15 +255,20 @@ def choose_analyses(other: str, position: int, own_position: int, keys: list[str
     Output("compare-more", "children"),
     Input("compare-show", "value"),
     Input("compare-search", "value"),
+    State("compare-row", "data"),
     State("compare-keys", "data"),
 )
-def list_rows(show: str, search: str | None, keys: list[str]) -> tuple[list, list, list, str]:
+def list_rows(
+    show: str, search: str | None, open_name: str | None, keys: list[str]
+) -> tuple[list, list, list, str]:
     """A search looks through every protein, whatever is being shown."""
     table, listed = changes(*map(ComparedAnalysis.of, keys)), lists.LISTS[show]
+    is_restored = ctx.triggered_id is None and (table["name"] == open_name).any()
     if search and search.strip():
         table = table[Selection(search=search).mask(table)]
     else:
         table = table[listed.chosen(table)]
     records = listed.records(table.head(MOST_ROWS))
     more = f"The first {MOST_ROWS:,} of {len(table):,}. Search for others."
-    return listed.columns, records, records[:1], more if len(table) > MOST_ROWS else ""
+    selected = [x for x in records if x["name"] == open_name] if is_restored else records
+    return listed.columns, records, selected[:1], more if len(table) > MOST_ROWS else ""

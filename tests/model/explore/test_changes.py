@@ -4,7 +4,9 @@ import pandas as pd
 import pytest
 
 from meltscope.model import api
-from meltscope.model.explore.changes import options_beside_the_test
+from meltscope.model.explore.changes import mirrored, options_beside_the_test
+
+SIDES = ("first", "second")
 
 
 @pytest.fixture(scope="module")
@@ -75,3 +77,33 @@ def test_only_options_that_come_after_the_test_lie_beside_it():
     usual = api.fit(table)
     assert options_beside_the_test(usual, api.fit(table, outlier_rule="paper")) == ["Outlier rule"]
     assert options_beside_the_test(usual, api.fit(table, lengthscales=2)) is None
+
+
+@pytest.mark.parametrize("assay", ["melting", "ratio"])
+def test_another_control_changes_nothing(assay):
+    made = api.simulate(40, outliers=0.1) if assay == "melting" else api.simulate_ratios(40)
+    one, other = "vehicle", "drug"
+    first, second = (api.fit(made.table, control=name) for name in (one, other))
+    assert first.replicates["outlier"].any() or assay == "ratio"
+    assert len(first.hits)
+    for pairs in (None, ((other, one), (one, other))):
+        found = api.hit_changes(first, second, pairs)
+        assert len(found) == 40
+        assert set(found["change"]) == {"kept", "neither"}
+        assert not found[["tm_changed", "outliers_gained", "outliers_lost"]].any(axis=None)
+        before, after = (found.filter(regex=f"(effect|change|tm.*|abc)_{x}") for x in SIDES)
+        assert before.to_numpy() == pytest.approx(after.to_numpy(), abs=0.02, nan_ok=True)
+
+
+def test_a_mirrored_bound_changes_sides():
+    rows = pd.DataFrame({"delta_tm_low": [7.0], "tm_condition_low": [67.0], "q_value": [0.01]})
+    expected = {"delta_tm_high": -7, "tm_control_low": 67, "q_value": 0.01}
+    assert mirrored(rows).iloc[0].to_dict() == expected
+
+
+def test_a_protein_that_one_analysis_lacks_has_not_moved(plain):
+    flagged = replace(plain, replicates=plain.replicates.assign(outlier=True))
+    fewer = api.fit(api.simulate(2).table.query("protein == 'SIM1'"), null_samples=0)
+    for results in ((flagged, fewer), (fewer, flagged)):
+        row = api.hit_changes(*results).set_index("id").loc["SIM2"]
+        assert not row[["tm_changed", "outliers_gained", "outliers_lost"]].any()
