@@ -1,11 +1,11 @@
 """Where a job stands, and how far it has come."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from meltscope.app.store.analysis import FINISHED
 from meltscope.model.compute.batches import Stage
+from meltscope.model.compute.pace import Pace
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,8 @@ class Progress:
 
     def __init__(self, report: Callable[[Status], None]) -> None:
         self._report = report
-        self._stage: Stage | None = None
-        self._pace_from = (time.monotonic(), 0.0)
+        self._pace = Pace()
 
     def __call__(self, stage: Stage, done: int, total: int) -> None:
-        fraction = stage.fraction(done, total)
-        # Batches recovered from disk took no time, so they must not count towards the pace.
-        if stage != self._stage and (done or self._stage is None):
-            self._pace_from = (time.monotonic(), fraction)
-        self._stage = stage
-        seconds, gained = time.monotonic() - self._pace_from[0], fraction - self._pace_from[1]
-        left = seconds * (1 - fraction) / gained if gained > 0 else None
+        fraction, left = stage.fraction(done, total), self._pace.seconds_left(stage, done, total)
         self._report(Status("running", stage=stage.label, fraction=fraction, seconds_left=left))
