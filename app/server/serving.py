@@ -5,6 +5,7 @@ import importlib
 import logging
 import os
 import signal
+import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -117,6 +118,9 @@ def _listening(server: wsgi.Server) -> Iterator[None]:
         raise InputError(
             f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
         ) from error
+    if os.name == "posix":
+        # cheroot leaves this off for port 0. Closed connections would then hold the port a minute.
+        server.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     threading.Thread(target=server.serve, daemon=True).start()
     try:
         yield

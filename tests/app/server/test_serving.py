@@ -101,3 +101,11 @@ def test_a_port_in_use_is_explained(workspace):
         done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 2
     assert "already in use. Choose another --port" in done.stderr
+
+
+def test_a_port_that_the_system_chose_can_be_used_again_at_once(workspace):
+    with new_session() as session:  # Its connection stays open, so the server closes it first.
+        with running_server(workspace.path, "--port", "0") as first:
+            assert session.get(first.link).ok
+        with running_server(workspace.path, port=int(first.url.rpartition(":")[2])) as second:
+            assert second.url == first.url
