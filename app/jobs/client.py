@@ -27,6 +27,7 @@ def submit_fit(
     *,
     like: Analysis | None = None,
     key: str | None = None,
+    detail: str = "",
 ) -> Analysis:
     """`like` fits the experiment of that analysis, even if the design has changed since.
 
@@ -34,9 +35,9 @@ def submit_fit(
     """
     points, allowed = dataset.summary.points, current_workspace().limits.job_cost
     if allowed is not None and cost_of_fit(points, options) > allowed:
-        raise InputError("This fit is too large for the demo. Use fewer IDs or null samples.")
+        raise InputError("This fit is too large for the demo. Use fewer proteins or null samples.")
     _check_room(points * _STORED_BYTES_PER_POINT)
-    analysis = dataset.new_analysis(options, name, like, key)
+    analysis = dataset.new_analysis(options, name, like, key, detail)
     _queue().add(analysis)
     return analysis
 

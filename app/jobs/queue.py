@@ -33,7 +33,7 @@ MOST_CRASHES = 10
 CRASHES_BEFORE_ONE_WORKER = 3  # In case they were for lack of memory.
 CRASHED = (
     f"The worker was killed {MOST_CRASHES} times at the same step, most likely for lack of memory. "
-    "Try fewer IDs or levels, or give the server more memory."
+    "Try fewer proteins or levels, or give the server more memory."
 )
 _POLL_SECONDS = 0.05
 

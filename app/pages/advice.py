@@ -6,20 +6,23 @@ from typing import Any
 import pandas as pd
 from dash import Input, Output, State, callback, dcc, html
 
+from meltscope.app.assays.nouns import in_nouns, noun_of
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import style
 from meltscope.app.jobs import client as jobs
 from meltscope.app.jobs.status import Status
+from meltscope.app.pages import fit
 from meltscope.app.store.analysis import Task
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar, options_form
 from meltscope.app.ui.biology import gene_names
-from meltscope.app.ui.navigation import Query, Route, dataset_url, open_dataset, refresh
+from meltscope.app.ui.navigation import Query, Route, dataset_url, navigate, open_dataset
 from meltscope.app.ui.open_protein import open_protein
 from meltscope.app.ui.options_form import choice_label
 from meltscope.model.assays.registry import assay_of
 from meltscope.model.core.conditions import guess_control
+from meltscope.model.core.names import counted
 from meltscope.model.core.options import Options
 
 Found = dict[str, Any]
@@ -29,35 +32,31 @@ _PREPARING = ("scaling", "method", "normalise", "per_node_levels", *_FILTERS)
 
 
 def layout(dataset: Dataset, query: Query) -> html.Div:
-    """The advice is on the scaling and filters of the Fit page's form."""
+    """The Fit page with the advice unfolded."""
+    close = ui.link_button("Close", dataset_url(dataset.id), "quiet small push")
+    head = ui.row(html.H2("Which model suits these data?"), close)
+    panel = ui.card(None, head, *_content(dataset, query), className="advice-panel")
+    return fit.layout(dataset, query, panel)
+
+
+def _content(dataset: Dataset, query: Query) -> list[Any]:
+    """The advice is on the scaling and filters of the form."""
     if not assay_of(dataset.experiment).has_melting_curves:
-        return _nothing_to_choose(dataset)
-    like, given = query.get("like"), options_form.asked_for(dataset, query)
+        return [html.P("This assay needs no advice. Start with the defaults.")]
+    given = options_form.asked_for(dataset, query)
     task = _task(dataset, given)
     status = job_bar.rebuild_when_finished(task) if task else None
-    if task and task.output and status and status.finished:
-        content = _answer(dataset, like, _with_rows(task.output))
-        if jobs.is_outdated(task):
-            content.insert(0, _outdated(status))
-    else:
-        content = [_question(task, status)]
-    return ui.page(
-        "Which model suits these data?",
-        *content,
+    if not (task and task.output and status and status.finished):
+        return [_question(task, status)]
+    prepared = (
+        f"This advice is for the data prepared with {options_form.in_brief(_preparing(given))}."
+    )
+    return [
+        _outdated(status) if jobs.is_outdated(task) else None,
+        *_answer(dataset, _with_rows(task.output)),
+        html.P(prepared, id="advice-prepared", className="hint"),
         dcc.Store("advice-options", data=asdict(given)),
-        lead="Start with the simplest model, and add freedom only where the data ask for it. "
-        f"The data are prepared with {options_form.in_brief(_preparing(given))}.",
-        actions=ui.link_button("Change the options", dataset_url(dataset.id, like=like)),
-    )
-
-
-def _nothing_to_choose(dataset: Dataset) -> html.Div:
-    return ui.empty_state(
-        "This assay needs no advice",
-        "Its model learns how noisy the data are from all proteins, so start with the defaults. "
-        "After the fit, the toggles show what another choice does to any protein.",
-        ui.link_button("Go to Fit", dataset_url(dataset.id), "primary"),
-    )
+    ]
 
 
 def _preparing(given: Options) -> Options:
@@ -71,26 +70,24 @@ def _task(dataset: Dataset, given: Options) -> Task | None:
 
 def _question(task: Task | None, status: Status | None) -> html.Div:
     if task and status and not status.finished:
-        return ui.empty_state(
-            "Trying the four models",
-            "You can leave this page: the answer is kept.",
-            html.Span(job_bar.live_status(task, status), id="advice-progress"),
+        return ui.row(
+            "Four models are tried on a sample of your data. The answer is kept if you leave.",
+            html.Span(job_bar.live_status(task, status, "badge hit"), id="advice-progress"),
         )
     if status and status.error:
-        again = ui.button("Try again", "advice-start")
-        return ui.empty_state("There is no advice", status.error, again)
-    return ui.empty_state(
-        "One or two lengthscales? Shared or per-replicate output-scales?",
-        "Meltscope fits all four combinations to a sample of your proteins and recommends one. "
+        again = ui.action("Try again", "advise", None, "button small")
+        return ui.notice(ui.row(f"There is no advice. {status.error}", again), kind="warning")
+    return ui.row(
+        "Meltscope tries four models on a sample of your data and recommends one. "
         "This takes some seconds.",
-        ui.button("Get advice", "advice-start", "primary"),
+        ui.action("Get advice", "advise", None),
     )
 
 
 def _outdated(status: Status) -> html.Div:
     return ui.notice(
         f"This advice is from an earlier version of Meltscope. {status.error or ''}",
-        ui.button("Ask again", "advice-start", "small"),
+        ui.action("Ask again", "advise", None, "button small"),
         kind="warning",
     )
 
@@ -103,9 +100,9 @@ def _with_rows(output: Found) -> Found:
     }
 
 
-def _answer(dataset: Dataset, like: str | None, found: Found) -> list[Any]:
+def _answer(dataset: Dataset, found: Found) -> list[Any]:
     best = {name: found[name] for name in ("lengthscales", "output_scales")}
-    onward = dataset_url(dataset.id, like=like, **{name: str(x) for name, x in best.items()})
+    onward = dataset_url(dataset.id, **{name: str(x) for name, x in best.items()})
     use = ui.link_button("Use this model", onward, "primary")
     rows = [
         [
@@ -117,23 +114,26 @@ def _answer(dataset: Dataset, like: str | None, found: Found) -> list[Any]:
         for model in found["models"]
         for advised in [best.items() <= model.items()]
     ]
-    scores = ui.card(
-        f"The four models on {found['ids']:,} IDs",
+    noun = noun_of(dataset.experiment)
+    scores = ui.fold(
+        f"The scores of the four models on {counted(found['ids'], noun)}",
         ui.table(["Model", "Gain", "Beyond chance", "Starts disagree"], rows),
         html.P(
-            "Gain is the log likelihood per ID above the simplest model. More freedom always fits "
-            "better, so the next column takes off what it gains by chance alone. Starts disagree "
-            "in an ID when at most half of them reach its best fit.",
+            f"Gain is the log likelihood per {noun} above the simplest model. More freedom always "
+            "fits better, so the next column takes off what it gains by chance alone. Each fit is "
+            "tried from several starts. They disagree when at most half of them reach the best.",
             className="hint",
         ),
-        html.P(
-            "The model shapes the curves, the effect sizes and the outlier flags. Lengthscales "
-            "change p-values only where GPMelt’s own test is used.",
-            className="hint",
-        ),
+        id="advice-scores",
     )
-    sentence = ui.notice(html.Strong(found["sentence"]), use, kind="good advice-sentence")
-    return [sentence, html.Div([scores, _examples(dataset, found)], className="advice")]
+    words = html.Strong(in_nouns(found["sentence"], dataset.experiment))
+    terms = html.P(
+        "A lengthscale says how quickly a curve may bend. An output-scale says how far a replicate "
+        "may stray from its condition’s curve.",
+        className="hint",
+    )
+    sentence = ui.notice(words, use, kind="good advice-sentence")
+    return [sentence, terms, *_examples(dataset, found), scores]
 
 
 def _name(model: Found) -> str:
@@ -141,7 +141,7 @@ def _name(model: Found) -> str:
     return f"{lengths}, {choice_label(model['output_scales'])}"
 
 
-def _examples(dataset: Dataset, found: Found) -> html.Section:
+def _examples(dataset: Dataset, found: Found) -> list[Any]:
     ids = [example["id"] for example in found["examples"]]
     genes = gene_names(dataset)
     names = {id: genes.get(id) or id for id in ids}
@@ -150,19 +150,20 @@ def _examples(dataset: Dataset, found: Found) -> html.Section:
         html.Div(
             [
                 html.H3(_name(model)),
-                ui.graph(style.message("Fitting…"), _name(model), height=340, id=f"advice-{which}"),
+                ui.graph(style.message("Fitting…"), _name(model), height=300, id=f"advice-{which}"),
             ]
         )
         for which, model in zip(_EXAMPLE_MODELS, models, strict=True)
     ]
-    return ui.card(
-        "Where the difference shows best",
-        ui.unlabelled("Protein", ui.segmented("advice-example", names, ids[0])),
+    noun = noun_of(dataset.experiment)
+    return [
+        ui.row(
+            html.Span(f"Where the models differ most, each {noun} fitted alone:"),
+            ui.unlabelled(noun.capitalize(), ui.segmented("advice-example", names, ids[0])),
+        ),
         html.Div(plots, className="two"),
         dcc.Store("advice-models", data=models),
-        hint="The proteins that gain most from the added freedom. Each is fitted alone, so its "
-        "curves are an estimate of an analysis’s.",
-    )
+    ]
 
 
 @callback(
@@ -191,12 +192,14 @@ def show_example(
 
 
 @callback(
-    Input("advice-start", "n_clicks"),
-    State("advice-options", "data"),
-    State("route", "data"),
+    inputs={"_clicked": Input("advise", "data")},
+    state={
+        "values": {name: State(f"option-{name}", "value") for name in _PREPARING},
+        "route": State("route", "data"),
+    },
     prevent_initial_call=True,
 )
-def start(_: int, chosen: dict[str, Any], route: Route) -> None:
-    options = _preparing(Options(**chosen))
-    jobs.submit_task(open_dataset(route), "advice", options=asdict(options))
-    refresh()
+def start(_clicked: dict[str, Any], values: dict[str, Any], route: Route) -> None:
+    dataset = open_dataset(route)
+    jobs.submit_task(dataset, "advice", options=asdict(options_form.read(values)))
+    navigate(dataset_url(dataset.id, "advice"))

@@ -1,4 +1,4 @@
-"""What was read, the options with a live preview on one protein, and the Fit button."""
+"""What will be compared, the Fit button, and the options with a live preview on one protein."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
 
+from meltscope.app.assays.nouns import in_nouns, noun_of
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import style
 from meltscope.app.pages import summary
@@ -20,18 +21,21 @@ from meltscope.model.assays.registry import assay_of, title_of
 from meltscope.model.core.conditions import guess_control
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.names import counted, listed, quoted
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED
 
 _SUGGESTIONS = 50
+_MOST_NAMED = 3
+_PLANNED = ("control", "pairs", "null_samples")  # The options that say what is compared.
 
 
-def layout(dataset: Dataset, query: Query) -> html.Div:
+def layout(dataset: Dataset, query: Query, advice: html.Section | None = None) -> html.Div:
+    """`advice` takes the place of what was read."""
     experiment, options = dataset.experiment, options_form.asked_for(dataset, query)
-    has_control = options_form.applies("control", experiment)
-    guess = guess_control(experiment.conditions) if has_control else None
     if options.control not in experiment.conditions:
-        options = replace(options, control=guess)
+        options = replace(options, control=_guessed_control(experiment))
+    noun = noun_of(experiment)
     sizes = experiment.measurements["id"].value_counts(sort=False)
     first = str((sizes == sizes[sizes > 0].quantile(0.7, "higher")).idxmax())  # A typical one.
     picker = ui.dropdown("fit-protein", {first: first}, first, searchable=True)
@@ -40,25 +44,25 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
         ui.row(
             html.H2("Preview"),
             html.Span(
-                "An estimate: one protein alone, without normalisation or learned priors.",
+                f"A rough fit of one {noun} alone. The full fit also learns from the others.",
                 className="hint",
             ),
-            html.Div(ui.field("Protein", picker), className="inline-field push"),
+            html.Div(ui.field(noun.capitalize(), picker), className="inline-field push"),
         ),
         ui.graph(
-            style.message("Fitting…"), "Preview of one protein", height="auto", id="fit-preview"
+            style.message("Fitting…"), f"Preview of one {noun}", height="auto", id="fit-preview"
         ),
         className="preview",
     )
-    right = html.Div([_summary(dataset), preview], className="stack")
+    right = html.Div([advice or _summary(dataset), preview], className="stack beside-form")
     memory = dcc.Store(
         "form-memory", data={"dataset": dataset.id, "asked": ["like", *options_form.TOGGLES]}
     )
-    return html.Div([_form(dataset, options, guess), right, memory], className="fit-page")
+    parts = [_form(experiment, options), right, memory, dcc.Store("advise")]
+    return html.Div(parts, className="fit-page")
 
 
-def _form(dataset: Dataset, options: Options, guess: str | None) -> html.Section:
-    experiment = dataset.experiment
+def _form(experiment: Experiment, options: Options) -> html.Div:
     controls = {
         name: html.Div(
             options_form.control(f"option-{name}", name, getattr(options, name), experiment),
@@ -69,33 +73,73 @@ def _form(dataset: Dataset, options: Options, guess: str | None) -> html.Section
     expert = {name: controls.pop(name) for name in OPTIONS if OPTIONS[name].metadata.get("expert")}
     # An expert option that is set does not hide in the fold.
     controls |= {name: expert.pop(name) for name in options_form.changed(options) if name in expert}
-    advice = ui.link_button("Advise me", dataset_url(dataset.id, "advice"), "quiet small push")
-    return ui.card(
+    count = counted(len(experiment.annotations), noun_of(experiment))
+    start = ui.card(
         None,
-        ui.row(html.H2("Options"), advice if assay_of(experiment).has_melting_curves else None),
+        html.H1("What will be compared"),
+        html.Div(_plan(experiment, options), id="fit-plan", className="stack"),
+        controls.pop("control"),
+        html.Div(_swap_warning(experiment), id="swap-warning", hidden=not options.swap),
+        ui.button(f"Fit all {count}", "fit", "primary"),
+    )
+    advise = ui.action("Advise me", "advise", None, "button small push")
+    model = ui.card(
+        None,
+        ui.row(html.H2("Options"), advise if assay_of(experiment).has_melting_curves else None),
         html.Div(
             [
-                _about_control(experiment, options.control, guess),
+                html.P("The defaults suit most experiments.", className="hint"),
                 *controls.values(),
                 ui.fold("Expert options", html.Div(list(expert.values()), className="stack")),
             ],
             className="stack options",
         ),
-        html.Div(_swap_warning(experiment), id="swap-warning", hidden=not options.swap),
-        ui.button(f"Fit all {len(experiment.annotations):,} IDs", "fit", "primary"),
+        className="model",
     )
+    return html.Div([start, model], className="stack")
 
 
-def _about_control(experiment: Experiment, control: str | None, guess: str | None) -> Any:
-    if options_form.is_unused("control", experiment):
-        return None
-    if len(experiment.conditions) == 1:
-        return ui.notice("With one condition nothing is compared, so there is no test.")
-    if control is None:
+def _guessed_control(experiment: Experiment) -> str | None:
+    has_control = options_form.applies("control", experiment)
+    return guess_control(experiment.conditions) if has_control else None
+
+
+def _plan(experiment: Experiment, options: Options) -> list[Any]:
+    """What a fit with these options compares, in words."""
+    conditions, noun = experiment.conditions, noun_of(experiment)
+    names = listed(map(quoted, conditions), _MOST_NAMED)
+    hints = [] if options.is_tested else ["With 0 null samples nothing is tested, so no hits come."]
+    if assay_of(experiment).holds_own_control:
+        text = f"For each {noun}, the doses of {names} are compared with the vehicle."
+    elif len(conditions) == 1:
+        text = f"{names} is the only condition. Each {noun} gets its curves, but no test."
+    elif options.pairs:
+        pairs = (" against ".join(map(quoted, pair)) for pair in options.pairs)
+        text = f"For each {noun}: {listed(pairs, _MOST_NAMED)}."
+    elif options.control is None:
         text = "The names do not say which condition is the control. Choose it below."
-        return ui.notice(text, kind="warning")
-    text = f"“{guess}” was guessed to be the control from its name."
-    return html.P(text, className="hint") if control == guess else None
+        return [ui.notice(text, kind="warning")]
+    else:
+        treated = [quoted(name) for name in conditions if name != options.control]
+        verb = "is" if len(treated) == 1 else "are each"
+        text = (
+            f"For each {noun}, {listed(treated, _MOST_NAMED)} {verb} compared with "
+            f"{quoted(options.control)}."
+        )
+        if options.control == _guessed_control(experiment):
+            hints.append(f"{quoted(options.control)} was guessed to be the control from its name.")
+    return [html.P(text, className="plan"), *(html.P(hint, className="hint") for hint in hints)]
+
+
+@callback(
+    Output("fit-plan", "children"),
+    inputs={"values": {name: Input(f"option-{name}", "value") for name in _PLANNED}},
+    state={"route": State("route", "data")},
+    prevent_initial_call=True,
+)
+def show_plan(values: dict[str, Any], route: Route) -> list[Any]:
+    dataset = open_dataset(route)
+    return _plan(dataset.experiment, options_form.asked_for(dataset, {"form": values}))
 
 
 def _swap_warning(experiment: Experiment) -> html.Div:
@@ -126,7 +170,7 @@ def _summary(dataset: Dataset) -> html.Section:
     notes = [
         f"Conditions: {', '.join(experiment.conditions)}. "
         f"Levels: {' > '.join(['protein', *experiment.levels])}.",
-        *experiment.notes,
+        *(in_nouns(note, experiment) for note in experiment.notes),
         *(f"Left out, {count:,}: {reason}" for reason, count in reasons[reasons > 0].items()),
     ]
     assay = html.Span(title_of(experiment), className="badge")
@@ -135,7 +179,7 @@ def _summary(dataset: Dataset) -> html.Section:
     )
     return ui.card(
         None,
-        ui.row(html.H1("What was read"), assay, quality),
+        ui.row(html.H2("What was read"), assay, quality),
         summary.stats(experiment),
         html.Ul([html.Li(note) for note in notes], className="hint notes", tabIndex=0),
     )
@@ -172,7 +216,9 @@ def preview(id: str, values: dict[str, Any], route: Route) -> style.Figure:
     except InputError as error:
         return style.message(str(error))
     if protein.status != FITTED:
-        return style.message(f"{ui.sentence(protein.status)} Choose another protein.")
+        return style.message(
+            f"{ui.sentence(protein.status)} Choose another {noun_of(dataset.experiment)}."
+        )
     colours = style.condition_colours(dataset.experiment.conditions, options.control)
     return presentation_of(dataset.experiment).protein_plot(protein, colours)
 

@@ -17,7 +17,7 @@ from meltscope.app.ui import job_bar, uploading
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import analysis_url, dataset_url, navigate, refresh
 from meltscope.app.ui.options_form import CHANCE_CHECK, in_brief
-from meltscope.model.core.names import listed
+from meltscope.model.core.names import counted, listed
 
 SOURCES = (
     "Proteome Discoverer, MaxQuant, FragPipe, DIA-NN, Spectronaut, isobarQuant or any table, as "
@@ -98,7 +98,7 @@ def _dataset(dataset: Dataset) -> html.Section:
     summary = dataset.summary
     contents = "Its design needs your attention"
     if dataset.ready:
-        contents = f"{summary.ids:,} IDs · {', '.join(summary.conditions)}"
+        contents = f"{counted(summary.ids, 'protein')} · {', '.join(summary.conditions)}"
     elif awaited := dataset.record.awaited:
         contents = f"Incomplete: the upload still lacks {listed(awaited, 2)}"
     export = ui.link_button("Export", link("archive", dataset.id), "quiet small", download=True)

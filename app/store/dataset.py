@@ -48,16 +48,18 @@ class Dataset(Inputs):
         name: str | None = None,
         like: Analysis | None = None,
         key: str | None = None,
+        detail: str = "",
     ) -> Analysis:
         """`like` takes the experiment of that analysis instead of the current one.
 
+        Without a `name` it is "Analysis 2", followed by the `detail`.
         Asked again with the same `key`, options and experiment, it returns the first analysis.
         """
         with self._locked():
             inherited = (like or self)._job_fields()
             if key and (first := self._submitted(key, options, inherited["experiment"])):
                 return first
-            name = checked_name(name or self._take_default_name())
+            name = checked_name(name or f"{self._take_default_name()} {detail}")
             record = AnalysisRecord(name=name, options=options, submission_key=key, **inherited)
             return Analysis.create(self.path / ANALYSES_FOLDER / storage.new_id(), record)
 

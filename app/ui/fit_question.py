@@ -5,6 +5,7 @@ from typing import Any
 
 from dash import Input, Output, State, callback, clientside_callback, dcc, html
 
+from meltscope.app.assays.nouns import in_nouns
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import dataset_url
 from meltscope.model.assays.registry import findings_of
@@ -37,7 +38,8 @@ def layout() -> html.Div:
 def question(order: Order, experiment: Experiment, options: Options) -> dict[str, Any] | None:
     """For the store `fit-question`, unless the fit may go ahead."""
     stops = [] if options.ignore_findings else stopping(findings_of(experiment, options))
-    return {"order": order, "findings": [each.text for each in stops]} if stops else None
+    texts = [in_nouns(finding.text, experiment) for finding in stops]
+    return {"order": order, "findings": texts} if texts else None
 
 
 @callback(

@@ -6,6 +6,7 @@ A page whose content awaits a job says so with `rebuild_when_finished`.
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from dash import (
@@ -25,15 +26,24 @@ from flask import g
 
 from meltscope.app.jobs import client as jobs
 from meltscope.app.jobs.status import Status
-from meltscope.app.store.analysis import Analysis, Job
+from meltscope.app.store.analysis import Analysis, Job, Task
+from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.formats import Unreadable
 from meltscope.app.store.storage import NotFound
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import fit_question
+from meltscope.app.ui.analyses import difference
 from meltscope.app.ui.navigation import Route, analysis_url, open_analysis, open_dataset
 from meltscope.model.core.errors import InputError
+from meltscope.model.core.names import quoted
 from meltscope.model.core.options import Options
 
 _MINUTES_FROM_SECONDS = 90
+_TASK_TITLES = {
+    "advice": "Advice on the model",
+    "biology": "Pathways and complexes",
+    "chance": "Check of chance",
+}
 Statuses = Mapping[Job, Status]
 # A page's route, the IDs of the `jobs` that it waits for, and whether it waits for its `fits`.
 Watch = Mapping[str, Any]
@@ -109,7 +119,10 @@ def _submit(order: dict[str, Any]) -> dict[str, Any]:
         options = Options(**order["options"])
         if question := fit_question.question(order, (like or dataset).experiment, options):
             return {"question": question}
-        analysis = jobs.submit_fit(dataset, options, order.get("name"), like=like, key=order["key"])
+        detail = difference(options) if like else ""
+        analysis = jobs.submit_fit(
+            dataset, options, order.get("name"), like=like, key=order["key"], detail=detail
+        )
     except InputError as error:
         return {"refused": str(error)}
     if order.get("stay"):
@@ -147,7 +160,7 @@ def _bar(statuses: Statuses, watch: Watch) -> dict[str, Any]:
     busy = [job for job, status in statuses.items() if not status.finished]
     job = [*awaited, *busy, *reversed(list(statuses))][0]
     is_analysis, status = isinstance(job, Analysis), statuses[job]
-    text = f"{job.name if is_analysis else job.name.capitalize()}: {_in_words(status)}."
+    text = f"{_title(job, watch['dataset'])}: {_in_words(status)}."
     if status.seconds_left is not None:
         text += f" About {_duration(status.seconds_left)} left."
     if others := len(set(busy) - {job}):
@@ -160,9 +173,23 @@ def _bar(statuses: Statuses, watch: Watch) -> dict[str, Any]:
     }
 
 
+def _title(job: Job, dataset_on_screen: str | None) -> str:
+    """Every data set has an "Analysis 1", so the job of another is named with its own."""
+    title = job.name
+    with suppress(Unreadable):  # The bar is on every page, which damage elsewhere must not stop.
+        if isinstance(job, Task):
+            title = _TASK_TITLES.get(job.name, job.name.capitalize())
+            if job.analysis:
+                title += f" for {job.analysis.name}"
+        if job.dataset_id != dataset_on_screen:
+            title += f" of {quoted(Dataset(job.dataset_path).name)}"
+    return title
+
+
 def _in_words(status: Status) -> str:
     if status.state == "queued":
-        return "next in line" if status.place == 1 else f"number {status.place} in line"
+        place = "next" if status.place == 1 else f"number {status.place}"
+        return f"waiting, {place} in line"
     return status.state if status.finished else f"{status.stage}, {status.fraction:.0%}"
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from dash import html
 from flask import Blueprint, request
 
+from meltscope.app.assays.nouns import in_nouns
 from meltscope.app.pages.design.status import line
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.edits import Cell, differing_cells, row_keys, with_cells
@@ -49,7 +50,8 @@ def finding_line(finding: Finding, dataset: Dataset) -> html.Div:
     if samples:
         remedies["Leave it out"] = edits.with_left_out(design, samples)
     buttons = [_button(text, dataset, design, changed) for text, changed in remedies.items()]
-    return line(finding.text, *buttons, kind=ui.NOTICE_OF_SEVERITY[finding.severity])
+    text = in_nouns(finding.text, dataset.experiment)
+    return line(text, *buttons, kind=ui.NOTICE_OF_SEVERITY[finding.severity])
 
 
 def _with_batches(design: pd.DataFrame, finding: Finding) -> pd.DataFrame | None:

@@ -69,7 +69,7 @@ def test_a_double_click_while_offline_fits_once_when_the_network_is_back(page, s
     page.get_by_role("button", name="Fit all like this").dblclick(delay=50)
     expect(page.get_by_text("Connection lost.")).to_be_visible()
     page.context.set_offline(False)
-    expect(page.locator(".menu > summary")).to_have_text("Analysis 2")
+    expect(page.locator(".menu > summary")).to_contain_text("Analysis 2 (lengthscales: 2")
     expect(page.locator("#protein-values")).to_contain_text("Replicate lengthscale")
     expect(page.locator("#job-bar")).to_be_hidden()
     assert len(server.workspace.dataset(analysis.dataset_id).analyses()) == 2

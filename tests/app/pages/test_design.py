@@ -48,7 +48,7 @@ def test_paste_temperatures_confirm_and_fit(page, server, tmp_path):
     plotted(page, "quality-medians", "DMSO")
     assert_accessible(page)
     page.get_by_role("link", name="Continue to fit").click()
-    press(page, "Fit all 12 IDs")
+    press(page, "Fit all 12 proteins")
     expect(page.locator("#protein-test")).to_contain_text("drug against DMSO", timeout=120_000)
 
 

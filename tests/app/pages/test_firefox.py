@@ -113,7 +113,9 @@ def test_drop_paste_fit_and_plot(firefox, server, tmp_path):
     assert points(dataset.experiment) == points(TABLE)
 
     firefox.find_element(By.LINK_TEXT, "Continue to fit").click()
-    wait.until(until.element_to_be_clickable((By.XPATH, "//button[.='Fit all 12 IDs']"))).click()
+    wait.until(
+        until.element_to_be_clickable((By.XPATH, "//button[.='Fit all 12 proteins']"))
+    ).click()
     shows("#protein-test", "drug against DMSO")
     find(".scatterlayer .point")
     assert firefox.execute_script("return problems") == []

@@ -37,10 +37,10 @@ def test_drop_a_file_preview_fit_and_reload(page, server):
     wait_until(lambda: traces(page, "fit-preview")["after"]["y"] != before, seconds=60)
     choose(page, "option-lengthscales", "2")
 
-    page.get_by_role("button", name="Fit all 60 IDs").click()
+    page.get_by_role("button", name="Fit all 60 proteins").click()
     expect(page.locator("#toast")).to_contain_text("Choose the control")
     pick(page, "option-control", "before")
-    page.get_by_role("button", name="Fit all 60 IDs").click()
+    page.get_by_role("button", name="Fit all 60 proteins").click()
     page.wait_for_url(re.compile("/run/"))
     page.reload()
 

@@ -58,7 +58,7 @@ def test_upload_fit_and_export_under_a_prefix(browser, tmp_path):
         # Larger than nginx accepts by default.
         content = csv_bytes(simulate(30).table.assign(description="long " * 200))
         chooser.value.set_files({"name": "a b%.csv", "mimeType": "text/csv", "buffer": content})
-        page.get_by_role("button", name="Fit all 30 IDs").click()
+        page.get_by_role("button", name="Fit all 30 proteins").click()
         expect(page.locator("#protein-test")).to_contain_text("drug against", timeout=120_000)
         page.reload()
         plotted(page, "curves", "Temperature")
