@@ -10,7 +10,7 @@ import pandas as pd
 
 from meltscope.model.analysis import analyse_with_bar
 from meltscope.model.annotation import DATA_DIR
-from meltscope.model.annotation.gene_names import renamed
+from meltscope.model.annotation.gene_names import renamed, with_id
 from meltscope.model.annotation.matching import Annotation, annotate
 from meltscope.model.annotation.set_files import read_set_files, with_kept_file
 from meltscope.model.annotation.sets import Collection
@@ -100,7 +100,7 @@ def fit(
     compute = Compute(workers, device, scheduler)
     check_compute(compute)
     experiment, options = _resolved(data, settings)
-    fetched = _set_files(experiment.annotations.reset_index())
+    fetched = _set_files(with_id(experiment.annotations))
     files = [] if isinstance(data, pd.DataFrame | Experiment) else _paths(data)
     reading = Reading(**_settings_of(Reading, settings))
     origin = origin_of(experiment, files, settings.get("design"), reading)

@@ -16,7 +16,7 @@ from meltscope.app.export.spreadsheets import csv_for_scripts
 from meltscope.app.figures.names import level_name
 from meltscope.model.analysis import analyse_with_bar
 from meltscope.model.annotation import DATA_DIR
-from meltscope.model.annotation.gene_names import renamed, with_gene_names
+from meltscope.model.annotation.gene_names import renamed, with_gene_names, with_id
 from meltscope.model.annotation.set_files import read_set_files, with_kept_file
 from meltscope.model.assays.registry import title_of
 from meltscope.model.compute.pool import WorkerLost
@@ -88,7 +88,7 @@ def fit_files(
     _say(*_what_was_read(experiment))
     origin = set_order.added_to(origin_of(experiment, files, design, reading))
     proteins = experiment.annotations
-    sets = with_kept_file(sets, proteins.reset_index(), set_order.data_dir, set_order.taxon)
+    sets = with_kept_file(sets, with_id(proteins), set_order.data_dir, set_order.taxon)
     _say(
         *(
             f"Using {each.name}, UniProt's release {each.release.name}."

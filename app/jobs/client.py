@@ -9,6 +9,7 @@ from flask import current_app
 from meltscope.app.jobs.background import abandoned
 from meltscope.app.jobs.queue import Queue
 from meltscope.app.jobs.status import Status
+from meltscope.app.jobs.tasks import gives_way
 from meltscope.app.store.analysis import Analysis, Job, Task
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.workspace import current_workspace
@@ -108,7 +109,7 @@ def _queue() -> Queue:
 
 def _check_room(size: int) -> None:
     workspace = current_workspace()
-    own = len(unfinished())
+    own = sum(not gives_way(job) for job in unfinished())
     if own >= workspace.limits.waiting_jobs:
         raise InputError(f"{own} of your jobs are unfinished. Wait for one, or cancel one.")
     workspace.check_room(size)

@@ -20,7 +20,7 @@ from meltscope.app.jobs.cost import cost_of
 from meltscope.app.jobs.processes import start_process
 from meltscope.app.jobs.runner import run_job
 from meltscope.app.jobs.status import Status
-from meltscope.app.jobs.tasks import TASKS, TaskFunctions
+from meltscope.app.jobs.tasks import TASKS, TaskFunctions, gives_way
 from meltscope.app.store import storage
 from meltscope.app.store.analysis import FINISHED, Job
 from meltscope.model.compute.fingerprint import FINGERPRINT
@@ -44,6 +44,7 @@ log = logging.getLogger(__name__)
 class _Entry:
     job: Job
     cost: int
+    gives_way: bool
     status: Status = field(default_factory=lambda: Status("queued"))
     process: BaseProcess | None = None
     pipe: Connection | None = None
@@ -72,7 +73,7 @@ class Queue:
         """A job that is in the line already, or has ended, is left as it is."""
         with self._lock:
             if job.record.state == "queued" and job not in self._unrecorded:
-                self._line.setdefault(job, _Entry(job, cost_of(job)))
+                self._line.setdefault(job, _Entry(job, cost_of(job), gives_way(job)))
         self._wake.set()
 
     def add_again(self, job: Job) -> None:
@@ -91,7 +92,7 @@ class Queue:
             if entry := self._line.get(job):
                 if entry.status.state != "queued":
                     return entry.status
-                waiting = [e for e in self._line.values() if e.status.state == "queued"]
+                waiting = [e for e in self._in_order() if e.status.state == "queued"]
                 return Status("queued", place=waiting.index(entry) + 1)
             if job in self._unrecorded:
                 return self._unrecorded[job]
@@ -125,10 +126,19 @@ class Queue:
             self._wake.wait(_POLL_SECONDS if self._line else None)
             self._wake.clear()
 
+    def _in_order(self) -> list[_Entry]:
+        return sorted(self._line.values(), key=lambda entry: entry.gives_way)
+
     def _next(self) -> _Entry | None:
+        if any(not (entry.process or entry.gives_way) for entry in self._line.values()):
+            for entry in self._line.values():
+                if entry.process and entry.gives_way:  # It resumes from its finished batches.
+                    _stop(entry)
+                    entry.status = Status("queued")
         running = {entry.beside: entry for entry in self._line.values() if entry.process}
-        for entry in self._line.values():
-            if entry.process is None and len(running) < 2:
+        line = [entry for entry in self._in_order() if entry.process is None]
+        for entry in [entry for entry in line if not entry.gives_way] or line:
+            if len(running) < 2:
                 entry.beside = False in running
                 if not entry.beside or entry.cost <= min(
                     SMALL_COST, running[False].cost / SMALLER_BY

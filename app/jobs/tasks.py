@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from meltscope.app.store.analysis import Task
+from meltscope.app.store.analysis import Job, Task
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.set_files import SetFiles
 from meltscope.model.compute.batches import MapBatches, Work
@@ -16,6 +16,7 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.options import Options
 
 TaskFunctions = Mapping[str, Callable[..., dict[str, Any]]]
+CHANCE = "chance"
 
 
 def advice(task: Task, map_batches: MapBatches, options: dict[str, Any]) -> dict[str, Any]:
@@ -44,4 +45,9 @@ def chance(task: Task, map_batches: MapBatches) -> dict[str, Any]:
     return {"tests": tests_by_chance(task.experiment, result, map_batches)}
 
 
-TASKS: TaskFunctions = {"advice": advice, "biology": biology, "chance": chance}
+TASKS: TaskFunctions = {"advice": advice, "biology": biology, CHANCE: chance}
+
+
+def gives_way(job: Job) -> bool:
+    """Nobody asked for a check of chance, and it takes as long as a fit. So it keeps none waiting."""
+    return isinstance(job, Task) and job.name == CHANCE

@@ -127,7 +127,9 @@ def _analysis(analysis: Analysis) -> html.Div:
     )
     parts = [
         dcc.Link(
-            analysis.name, href=analysis_url(analysis.dataset_id, analysis.id), className="clip"
+            analysis.name,
+            href=analysis_url(analysis.dataset_id, analysis.id, "overview"),
+            className="clip",
         ),
         None if status.state == "done" else badge,
         html.Span(CHANCE_CHECK, className="badge warning") if analysis.options.swap else None,

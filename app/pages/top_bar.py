@@ -10,6 +10,7 @@ from meltscope.app.pages.tabs import ANALYSIS_PLACES, DATASET_PLACES, Places
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
+from meltscope.app.ui.analyses import menu_label, usual_analysis
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import analysis_url, dataset_url, home_url
 
@@ -28,10 +29,9 @@ def top_bar(dataset: Dataset | None, shown: Analysis | None, page: str) -> list[
         bar.append(html.Span("simulated data", className="badge"))
     places = DATASET_PLACES if dataset.ready else _UNREAD
     bar.append(_places("Data set", places, partial(dataset_url, dataset.id), page))
-    analyses = dataset.analyses()
-    if analysis := shown or next((each for each in analyses if not each.options.swap), None):
+    if analysis := shown or usual_analysis(dataset):
         url_of = partial(analysis_url, dataset.id, analysis.id)
-        bar.append(_menu(analysis, analyses, page if shown else "overview"))
+        bar.append(_menu(analysis, dataset.analyses(), page if shown else "overview"))
         bar.append(_places("Results", ANALYSIS_PLACES, url_of, page))
     return [*bar, manual]
 
@@ -56,7 +56,7 @@ def _menu(analysis: Analysis, analyses: list[Analysis], page: str) -> html.Detai
     def url(each: Analysis, page: str) -> str:
         return analysis_url(each.dataset_id, each.id, page)
 
-    others = [dcc.Link(each.name, href=url(each, page)) for each in analyses]
+    others = [dcc.Link(menu_label(each), href=url(each, page)) for each in analyses]
     compare = dcc.Link(
         "Compare with another analysis…", href=url(analysis, "compare"), className="action"
     )

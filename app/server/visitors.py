@@ -9,6 +9,7 @@ from pathlib import Path
 from flask import Response, abort, after_this_request, request
 
 from meltscope.app.jobs.queue import Queue
+from meltscope.app.jobs.tasks import CHANCE
 from meltscope.app.server.access import Access
 from meltscope.app.store import storage
 from meltscope.app.store.analysis import Job
@@ -38,7 +39,7 @@ class Visitors:
         dataset = self._example.demo_dataset()
         analysis = next(iter(dataset.analyses()), None) or dataset.new_analysis(Options())
         _finish(analysis, queue)
-        _finish(analysis.new_task("chance", {}), queue)
+        _finish(analysis.new_task(CHANCE, {}), queue)
         _finish(analysis.new_task("biology", {"sets": {}}), queue)
 
     def workspaces(self) -> list[Workspace]:

@@ -17,7 +17,7 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.inputs import check_file_name
 from meltscope.app.store.workspace import Workspace
 from meltscope.model.annotation import kept
-from meltscope.model.annotation.gene_names import renamed
+from meltscope.model.annotation.gene_names import renamed, with_id
 from meltscope.model.annotation.identity import identify
 from meltscope.model.annotation.recognition import taxon_of
 from meltscope.model.core.errors import InputError
@@ -78,9 +78,7 @@ class SetFiles:
 
     def taxon(self) -> str | None:
         """As the user gave it, or else as recognised."""
-        return self.dataset.record.taxon or taxon_of(
-            identify(_proteins(self.dataset).reset_index())
-        )
+        return self.dataset.record.taxon or taxon_of(identify(with_id(_proteins(self.dataset))))
 
     def fetched(self) -> Path | None:
         """The file from UniProt that serves this data set."""
@@ -133,4 +131,4 @@ def _proteins(dataset: Dataset) -> pd.DataFrame:
 
 @cached(LRUCache(256), lock=threading.Lock())
 def _fitting_file(dataset: Dataset, _versions: tuple[str | None, ...]) -> Path | None:
-    return kept.file_for(_proteins(dataset).reset_index(), dataset.path.parents[1])
+    return kept.file_for(with_id(_proteins(dataset)), dataset.path.parents[1])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from meltscope.app.jobs import client as jobs
+from meltscope.app.jobs.tasks import CHANCE
 from meltscope.app.store.analysis import Analysis, Task
 from meltscope.app.ui.navigation import result_of
 from meltscope.model.core.errors import InputError
@@ -26,9 +27,9 @@ class Chance:
 
 def chance_of(analysis: Analysis) -> Chance:
     """One that failed or was cancelled is not started again unasked."""
-    task = jobs.find_task(analysis, "chance")
+    task = jobs.find_task(analysis, CHANCE)
     if task is None and analysis.record.state == "done" and checkable(result_of(analysis)):
         with suppress(InputError):  # There is no room for it just now.
-            task = jobs.submit_task(analysis, "chance")
+            task = jobs.submit_task(analysis, CHANCE)
     is_done = task is not None and task.record.state == "done"
     return Chance(task, task.output["tests"] if task and is_done and task.output else None)

@@ -41,7 +41,7 @@ from meltscope.model.core.options import Options
 _MINUTES_FROM_SECONDS = 90
 _TASK_TITLES = {
     "advice": "Advice on the model",
-    "biology": "Pathways and complexes",
+    "biology": "Biology",
     "chance": "Check of chance",
 }
 Statuses = Mapping[Job, Status]
@@ -128,7 +128,10 @@ def _submit(order: dict[str, Any]) -> dict[str, Any]:
     if order.get("stay"):
         return {"rebuild": True}
     protein, comparison = order.get("protein"), order.get("comparison")
-    return {"url": analysis_url(dataset.id, analysis.id, protein=protein, comparison=comparison)}
+    page = "proteins" if protein else "overview"
+    return {
+        "url": analysis_url(dataset.id, analysis.id, page, protein=protein, comparison=comparison)
+    }
 
 
 def _follow(set_progress: Callable[[Any], None], watch: Watch) -> dict[str, Any]:
@@ -151,7 +154,11 @@ def _follow(set_progress: Callable[[Any], None], watch: Watch) -> dict[str, Any]
 
 def _state(statuses: Statuses, watch: Watch) -> dict[str, Any]:
     words = {job.id: _in_words(status) for job, status in statuses.items()}
-    return {"bar": _bar(statuses, watch) if statuses else None, "statuses": words}
+    # A task that is done has nothing to open, so it leaves the bar.
+    shown = {
+        job: x for job, x in statuses.items() if isinstance(job, Analysis) or x.state != "done"
+    }
+    return {"bar": _bar(shown, watch) if shown else None, "statuses": words}
 
 
 def _bar(statuses: Statuses, watch: Watch) -> dict[str, Any]:
@@ -169,7 +176,9 @@ def _bar(statuses: Statuses, watch: Watch) -> dict[str, Any]:
         "text": text,
         "fraction": status.fraction,
         "cancel": job.id if awaited else None,
-        "url": analysis_url(job.dataset_id, job.id) if is_analysis and not awaited else None,
+        "url": analysis_url(job.dataset_id, job.id, "overview")
+        if is_analysis and not awaited
+        else None,
     }
 
 

@@ -25,10 +25,10 @@ def with_gene_names(table: pd.DataFrame, files: Sequence["Collection"] = ()) -> 
 
     Of `files` of sets, GAF and UniProt's tables name their members' genes.
     """
-    text = _with_id(table).reindex(columns=["id", "description"]).astype("str").fillna("")
+    text = with_id(table).reindex(columns=["id", "description"]).astype("str").fillna("")
     stated = (text["id"] + " " + text["description"]).str.extract(_STATED_GENE)
     table = _filled(table, stated.set_axis(["gene"], axis="columns"))
-    identities = identify(_with_id(table))
+    identities = identify(with_id(table))
     human = built_in.table("genes").rename(columns={"symbol": "gene"})
     for known in (
         *(_from_file(identities.spellings, each.members) for each in files),
@@ -78,7 +78,8 @@ def _from_ids(identities: Identities) -> pd.DataFrame:
     return pd.DataFrame({"gene": [a or b for a, b in zip(symbols, entries, strict=True)]})
 
 
-def _with_id(table: pd.DataFrame) -> pd.DataFrame:
+def with_id(table: pd.DataFrame) -> pd.DataFrame:
+    """An experiment's annotations have their IDs as the index, and may have another column `id`."""
     return table.assign(id=table.index) if table.index.name == "id" else table
 
 

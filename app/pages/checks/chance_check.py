@@ -8,6 +8,7 @@ from dash import Input, State, callback, html
 from meltscope.app.assays.trust import of_chance
 from meltscope.app.figures import checks as figures
 from meltscope.app.jobs import client as jobs
+from meltscope.app.jobs.tasks import CHANCE
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar
@@ -80,5 +81,5 @@ def _outcome(result: Result, tests: pd.DataFrame) -> html.Div:
 
 @callback(Input("chance-again", "n_clicks"), State("route", "data"), prevent_initial_call=True)
 def run_again(_: int, route: Route) -> None:
-    jobs.submit_task(open_analysis(route), "chance")
+    jobs.submit_task(open_analysis(route), CHANCE)
     refresh()

@@ -17,7 +17,6 @@ from meltscope.app.store.storage import NotFound
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.connection import RequestOrder, request_order
 from meltscope.app.ui.navigation import Route, analysis_url, open_analysis, result_of
-from meltscope.app.ui.options_form import OPTIONS
 from meltscope.app.ui.selection import comparison_name
 from meltscope.model.assays.registry import assay_of, with_outlier_rule
 from meltscope.model.core.result import Result
@@ -25,6 +24,9 @@ from meltscope.model.explore.listing import pairs
 
 _TITLE = "Which replicates are outliers?"
 _RULES = {"otsu": "Otsu", "paper": "the paper’s rule", "own": "own cut"}
+_ABOUT_RULES = (
+    "Otsu marks the few worst replicates, and the paper’s rule many more. An own cut replaces both."
+)
 _POWERS = range(-5, 2)
 _POWERS_OF_A_VARIANCE_RATIO = range(3)
 
@@ -41,7 +43,7 @@ def layout(analysis: Analysis) -> html.Section:
     figure, count, rule, power = _state(analysis, result)
     spread = ui.graph(figure, "Histogram of output-scales", height=240, id="outlier-spread")
     flagged = html.P(count, id="outlier-count", role="status")
-    rules, powers, hint = _RULES, _POWERS, OPTIONS["outlier_rule"].metadata["help"]
+    rules, powers, hint = _RULES, _POWERS, _ABOUT_RULES
     if "outlier_rule" in assay_of(result).unused_options:
         rules = {result.options.outlier_rule: "usual cut", "own": _RULES["own"]}
         powers, hint = _POWERS_OF_A_VARIANCE_RATIO, "A replicate that strays loses its weight."

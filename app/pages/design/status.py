@@ -122,7 +122,7 @@ def _problem(edited: Edited) -> html.Div | None:
     if not draft.columns:
         problem += " Add or replace files on the right, or drop them here."
     unload = [action("Remove the design file", "unload")] if dataset.design_file else []
-    return line(problem, *unload, kind="error")
+    return line(problem, *unload, kind="info" if dataset.lacks_its_files else "error")
 
 
 def _offer_files(edited: Edited) -> html.Div | None:

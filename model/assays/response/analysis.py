@@ -139,4 +139,4 @@ def _learned(
             (design, observed.take(rows, design.columns), is_moved[rows][:, design.columns])
         )
     learn = partial(learn_errors, with_factors=options.normalise == "auto")
-    return tuple(work.map_records("Learning from all IDs", learn, pilots, ErrorModel))
+    return tuple(work.map_records("Learning the noise", learn, pilots, ErrorModel))

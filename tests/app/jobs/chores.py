@@ -50,4 +50,4 @@ def count_fits(task, map_batches):
     return {"points": len(task.experiment.measurements), "ids": fits[["id", "curves"]]}
 
 
-CHORES = {**TASKS, "squares": squares, "fail": fail, "count fits": count_fits}
+CHORES = {**TASKS, "squares": squares, "chance": squares, "fail": fail, "count fits": count_fits}

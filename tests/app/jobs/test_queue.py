@@ -20,11 +20,11 @@ SQUARES = {"squares": [0, 1, 4, 9]}
 def held(stored, tmp_path):
     """Makes a task that stops at its third batch until released."""
 
-    def make(name, points=1):
+    def make(name, points=1, kind="squares"):
         folder = tmp_path / name
         folder.mkdir()
         (folder / "hold-2").touch()
-        task = stored.new_task("squares", {"folder": str(folder)})
+        task = stored.new_task(kind, {"folder": str(folder)})
         task.update(points=points)
         return task, folder
 
@@ -47,6 +47,19 @@ def test_first_come_first_served(queue, held):
     assert (first.output, first.record.state) == (SQUARES, "done")
     assert (queue.status(second).state, queue.status(third).place) == ("running", 1)
     assert sorted(path.name for path in first.path.iterdir()) == ["output.zip", "record.json"]
+
+
+def test_a_check_of_chance_gives_way_and_then_resumes(queue, held):
+    (check, folder), (asked, other) = held("a", kind="chance"), held("b")
+    queue.add(check)
+    wait_until(lambda: runners(folder, 2))
+    queue.add(asked)
+    wait_until(lambda: runners(other, 2))
+    assert queue.status(check).state == "queued"
+    for each in (folder, other):
+        (each / "hold-2").unlink()
+    assert finished(queue, check).state == "done"
+    assert (check.output, len(runners(folder, 0))) == (SQUARES, 1)
 
 
 def test_a_small_job_passes_huge_ones(queue, held):
