@@ -22,7 +22,8 @@
     const same = ([name, value]) => JSON.stringify(value) === JSON.stringify(current[name]);
     if (Object.entries(changes).every(same)) return;
     remember("names" in changes ? { ...changes, set_name: "" } : changes);
-    dash.table.reload();
+    // The table has sorted itself already.
+    if (!("sort" in changes)) dash.table.reload();
     if ("comparison" in changes && document.querySelector(".proteins-page")) {
       dash.set_props("protein-comparison", { data: changes.comparison });
     }
@@ -33,6 +34,7 @@
     CLEARED,
     get: () => current,
     remember,
+    change,
     start(given) {
       comparisons = given.comparisons;
       dash.shell.amend({ show: null });

@@ -38,7 +38,8 @@
 
   function showCount({ count, total, hits, filtered }) {
     const [some, all] = [count, total].map((number) => number.toLocaleString("en"));
-    const text = count === total ? `${all} IDs` : count ? `${some} of ${all} IDs` : "No ID matches.";
+    const whole = `${all} ${setup.noun}${total === 1 ? "" : "s"}`;
+    const text = count === total ? whole : count ? `${some} of ${whole}` : `No ${setup.noun} matches.`;
     document.getElementById("ids-count").textContent = text;
     const found = hits === null || !count ? "" : `${hits.toLocaleString("en")} hit${hits === 1 ? "" : "s"}`;
     document.getElementById("hits-count").textContent = found;
@@ -57,7 +58,9 @@
     clearTimeout(timer);
     const show = () => {
       if (!stepping()) return;
-      dash.shell.amend({ protein: id });
+      // What was open in the last protein's tree closes with it.
+      if (new URLSearchParams(location.search).has("peptide")) dash.set_props("node", { data: null });
+      dash.shell.amend({ protein: id, peptide: null, curve: null });
       dash.set_props("protein", { data: id });
     };
     delay ? (timer = setTimeout(show, delay)) : show();
@@ -77,14 +80,18 @@
 
   function listen(grid) {
     api = grid;
-    const choose = ({ rowIndex, data }) => (stepping() ? open(rowIndex) : visit(data?.id));
+    function choose({ rowIndex, data }) {
+      if (!stepping()) return visit(data?.id);
+      open(rowIndex);
+      // On a phone, the table is far below the protein.
+      document.getElementById("protein-title").scrollIntoView({ block: "nearest" });
+    }
     api.addEventListener("rowClicked", choose);
     api.addEventListener("cellKeyDown", (cell) => cell.event.key === "Enter" && choose(cell));
     api.addEventListener("sortChanged", () => {
       const sorted = api.getColumnState().filter((column) => column.sort);
       const sort = sorted.map(({ colId, sort }) => ({ colId, sort }));
-      dash.selection.remember({ sort });
-      dash.set_props("ids-sort", { data: sort });
+      dash.selection.change({ sort });
       [position, awaited] = [0, true];
       api.ensureIndexVisible(0);
     });
@@ -96,7 +103,7 @@
       [setup, api, position, afterLoad, awaited] = [{ ...given }, null, null, "find", false];
       if (setup.settled) dash.shell.amend({ protein: setup.protein });
       setTimeout(connect, 0, setup);
-      return setup.selection.sort;
+      return dash.no_update;
     },
     reload() {
       afterLoad = "follow";

@@ -8,10 +8,20 @@ import pandas as pd
 from meltscope.app.figures.style import bound_text, number
 from meltscope.model.assays.interface import Effect
 from meltscope.model.assays.registry import assay_of
-from meltscope.model.core.result import Result
+from meltscope.model.core.result import HIT_Q_VALUE, Result
 from meltscope.model.explore.listing import has
 
 Row = Mapping[Any, Any]
+# By column, for a reader who knows no statistics.
+MEANINGS = {
+    "q_value": f"The share of changes this clear that are false. A hit: {HIT_Q_VALUE} or less.",
+    "p_value": "How often chance alone gives a difference this clear.",
+    "statistic": "The evidence for a difference, against none. Higher is stronger.",
+    "delta_tm": "The shift of the melting point, Tm, at which half is still soluble.",
+    "abc": "The area between the curves. Above 0, more stays soluble.",
+    "log2_change": "+1 is twice as much soluble protein, and −1 is half.",
+    "pec50": "The potency: half of the effect takes 1 µM at 6, and 0.1 µM at 7.",
+}
 _FORMATS = {
     "delta_tm": "+z.1f",
     **dict.fromkeys(("tm", "tm_condition", "tm_control", "pec50"), ".1f"),

@@ -9,7 +9,7 @@ from meltscope.app.assays import response_words
 from meltscope.app.assays.effects import Row
 from meltscope.app.figures.sample_axis import ec50
 from meltscope.app.figures.style import number
-from meltscope.model.assays.response.fitting.shapes import BIPHASIC
+from meltscope.model.assays.response.fitting.shapes import BIPHASIC, TOP_DOSE
 from meltscope.model.core.result import FITTED
 
 _LEAST_SHIFT = 0.5  # °C. Below it, "stabilised" would say more than the curves show.
@@ -19,14 +19,16 @@ def verdict(row: Row) -> list[str]:
     """The effect comes first."""
     if row["status"] != FITTED:
         return [f"Not fitted: {row['status']}."]
+    if "q_value" not in row:
+        return [*_melting_point(row), "There is no comparison of conditions."]
     if not row["compared"]:
         seen = row.get("seen_only_in")
         return [f"Seen only in {seen}." if pd.notna(seen) else "Not measured on both sides."]
     if pd.isna(row["q_value"]):
         return [f"{effect(row)}.", "This was not tested, so it could be chance."]
     if not row["hit"]:
-        return ["No clear change.", *_what_it_could_be(row)]
-    return [f"{effect(row)}.", *_potency(row), *_replicates(row)]
+        return ["No clear change.", *_what_it_could_be(row), *_outliers(row)]
+    return [f"{effect(row)}.", *_potency(row), *_replicates(row), *_cautions(row)]
 
 
 def effect(row: Row) -> str:
@@ -36,8 +38,7 @@ def effect(row: Row) -> str:
 
 def _of_melting(row: Row) -> str:
     shift, low, high = (row[f"delta_tm{end}"] for end in ("", "_low", "_high"))
-    if pd.isna(shift) and pd.isna(low) != pd.isna(high):
-        least = high if pd.isna(low) else low
+    if pd.isna(shift) and (least := _least_shift(row)):
         return f"{_stability(least)} by more than {abs(least):.1f} °C"
     if pd.isna(shift):
         return f"{'More' if row['abc'] > 0 else 'Less'} stays soluble on heating"
@@ -47,6 +48,20 @@ def _of_melting(row: Row) -> str:
         return "The melting point hardly moves"
     ends = sorted(end if shift > 0 else -end for end in (low, high))
     return f"{_stability(shift)} by {abs(shift):.1f} °C{_between(*ends, 'z.1f')}"
+
+
+def _least_shift(row: Row) -> float:
+    """The interval's end that is nearer to 0. "Above -2 °C" tells no direction, and gives 0."""
+    low, high = row["delta_tm_low"], row["delta_tm_high"]
+    return low if low >= _LEAST_SHIFT else high if high <= -_LEAST_SHIFT else 0
+
+
+def _melting_point(row: Row) -> list[str]:
+    if pd.notna(row.get("tm")):
+        return [f"Melts at about {row['tm']:.1f} °C."]
+    if pd.notna(row.get("tm_low")) and pd.isna(row["tm_high"]):
+        return [f"Does not melt below {row['tm_low']:.1f} °C."]
+    return []
 
 
 def _stability(change: float) -> str:
@@ -64,7 +79,7 @@ def _of_response(row: Row) -> str:
         return f"{'More' if change > 0 else 'Less'} of it even before heating: {amount}"
     if row.get("change_of") == "stability":
         return f"{_stability(row['stability_change'])}: {amount} stays soluble"
-    return f"{amount} stays soluble"
+    return f"{'More' if change > 0 else 'Less'} stays soluble: {amount}"
 
 
 def _between(low: float, high: float, spec: str) -> str:
@@ -87,6 +102,10 @@ def _potency(row: Row) -> list[str]:
 
 def _what_it_could_be(row: Row) -> list[str]:
     """No hit is no proof of no effect. The interval says how much could have been missed."""
+    if row.get("dose_response") == TOP_DOSE:
+        return ["It falls at the top dose only, which looks like precipitation."]
+    if pd.notna(row.get("abc")) and (least := _least_shift(row)):
+        return [f"It may be {_stability(least).lower()}, but the evidence is too weak for a hit."]
     if pd.notna(row.get("delta_tm")) and pd.notna(row["delta_tm_low"]):
         low, high = (number(row[f"delta_tm_{end}"], "+z.1f") for end in ("low", "high"))
         return [f"Any shift is between {low} and {high} °C."]
@@ -97,14 +116,25 @@ def _what_it_could_be(row: Row) -> list[str]:
 
 
 def _replicates(row: Row) -> list[str]:
-    """Only the test of melting curves is repeated without each replicate."""
-    count = row["replicates"]
-    if row["fragile"]:
+    """They agree if the test holds without each one, which is tried for melting curves only."""
+    count, rests_on_one = row["replicates"], row["rests_on_one_replicate"]
+    if pd.notna(rests_on_one) and rests_on_one:
         return ["This rests on one replicate."]
     if not count > 1:
         return ["It was measured once."]
-    if row["outliers"] > 0:
-        return ["A replicate strays, and counts for less."]
-    if pd.isna(row.get("abc")):
+    if outliers := _outliers(row):
+        return outliers
+    if pd.isna(rests_on_one) or pd.isna(row.get("abc")):
         return [f"It was measured in {count:.0f} replicates."]
-    return ["Both replicates agree." if count == 2 else f"All {count:.0f} replicates agree."]
+    # With peptides, the count is of curves and not of replicates.
+    return ["Both replicates agree." if count == 2 else "The replicates agree."]
+
+
+def _outliers(row: Row) -> list[str]:
+    if row["outliers"] > 1:
+        return [f"{row['outliers']:.0f} curves stray, and count for less."]
+    return ["A replicate strays, and counts for less."] if row["outliers"] else []
+
+
+def _cautions(row: Row) -> list[str]:
+    return [f"Caution: {row['cautions']}."] if row["cautions"] else []

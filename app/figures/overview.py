@@ -23,7 +23,7 @@ def small_curves(
     many times faster than subplots.
     """
     if rows.empty:
-        return style.message("No ID is selected. Press “Show all”.")
+        return style.message("Nothing is selected. Press “Show all”.")
     down, across = np.divmod(np.arange(len(rows)), shape[1])
     heights = small.heights()
     marks = gallery.marks(small, colours, heights)

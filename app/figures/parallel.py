@@ -43,7 +43,7 @@ def parallel(
     """
     fitted, hit = rows["log_noise"].notna().to_numpy(), rows["hit"].to_numpy(bool)
     if not fitted.any():
-        return style.message("No ID was fitted.")
+        return style.message("Nothing was fitted.")
     columns = [name for name in AXES if has(rows, name)]
     values = values_of(rows, columns)
     limits = np.array([drawn_range(column, hit) for column in values.T])

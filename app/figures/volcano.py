@@ -54,10 +54,10 @@ def axes_of(rows: pd.DataFrame, effect: str | None = None) -> Axes:
 def complete(rows: pd.DataFrame, axes: Axes, selected: np.ndarray | None = None) -> Figure:
     """With every dot, for a file or the report. A selection chooses what is named."""
     if np.isnan(values_of(rows, axes)).any(axis=1).all():
-        return style.message("No ID has both of these values.")
+        return style.message("Nothing has both of these values.")
     named, picked = _named(rows, selected, MOST_PICKS, _STRONGEST)
     dots = Dots(rows, axes, named)
-    others = "no hit" if has(rows, "q_value") else "IDs"
+    others = "no hit" if has(rows, "q_value") else "not tested"
     layers = [
         dots.trace(~dots.hit, others, _NO_HIT_MARKER | {"size": 4, "opacity": 0.6}),
         dots.trace(dots.hit & ~dots.fragile, _HIT, _HIT_MARKER),
@@ -78,7 +78,7 @@ def complete(rows: pd.DataFrame, axes: Axes, selected: np.ndarray | None = None)
 def on_screen(rows: pd.DataFrame, axes: Axes, selected: np.ndarray, ranges: Ranges) -> Figure:
     """In a crowd, dots that hide each other are drawn once, to stay quick."""
     if np.isnan(values_of(rows, axes)).any(axis=1).all():
-        return style.message("No ID has both of these values.")
+        return style.message("Nothing has both of these values.")
     named, picked = _named(rows, selected, _MOST_PICKS_ON_SCREEN, _STRONGEST_ON_SCREEN)
     dots = Dots(rows, axes, named)
     hit, cells = dots.hit, dots.cells()

@@ -14,6 +14,8 @@ from dash import (
     html,
 )
 
+from meltscope.app.assays.answer import meaning_of_hit
+from meltscope.app.assays.nouns import noun_of
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import overview, volcano
 from meltscope.app.figures.parallel import parallel
@@ -41,7 +43,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     names = dcc.Textarea(selection.names, id="select-names", placeholder="Paste genes", rows=1)
     bar = ui.row(
         *filters.controls(analysis, selection),
-        ui.unlabelled("Paste a list of genes or IDs", names, "filter-names"),
+        ui.unlabelled("Paste a list of genes or accessions", names, "filter-names"),
         ui.row(filters.count_line(), filters.active_filters(analysis, selection)),
         className="filters",
     )
@@ -61,11 +63,10 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     )
     scatter = "Volcano" if has(rows, "p_value") else "Overview"
     small_title, small_hint = presentation_of(result_of(analysis)).small_heading
+    about_axes = html.P(id="volcano-axes", className="hint")
+    dots = _panel(scatter, "Click to open; drag to select.", "volcano", effect, about_axes)
     panels = [
-        _panel(scatter, "Click to open; drag to select.", "volcano", effect),
-        _panel(
-            "Parallel coordinates", "Drag along an axis to select; click it to clear.", "parallel"
-        ),
+        html.Div([dots, _parallel(query)], className="stack"),
         ui.card(None, id_table.layout(analysis, selection), className="table-panel"),
         _panel(small_title, f"{small_hint} Click one to open it.", "small-curves", pager),
     ]
@@ -74,10 +75,27 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     )
 
 
-def _panel(title: str, hint: str, id: str, tool: Any = None) -> html.Section:
+def _panel(title: str, hint: str, id: str, tool: Any, caption: Any = None) -> html.Section:
     head = ui.row(html.H2(title), html.Span(hint, className="hint"), tool)
-    config = {"staticPlot": id == "parallel", "displayModeBar": False}
-    return ui.card(None, head, ui.graph(None, title, height="auto", id=id, config=config))
+    plot = ui.graph(None, title, height="auto", id=id, config={"displayModeBar": False})
+    return ui.card(None, head, plot, caption)
+
+
+def _parallel(query: Query) -> html.Section:
+    config = {"staticPlot": True, "displayModeBar": False}
+    hint = (
+        "Drag along an axis to select; click it to clear. A lengthscale is how many degrees a "
+        "bend takes. A scale is how far the conditions, or the replicates, differ."
+    )
+    fold = ui.fold(
+        "Parallel coordinates: select by the model’s own numbers",
+        ui.graph(None, "Parallel coordinates", height="28vh", id="parallel", config=config),
+        html.P(hint, className="hint"),
+        id="coordinates",
+        open="coordinates" in query,
+        **ui.data(kept=""),
+    )
+    return ui.card(None, fold)
 
 
 keep_in_address("effect")
@@ -90,20 +108,31 @@ for _plot in ("volcano", "small-curves"):
 
 @callback(
     Output("volcano", "figure"),
+    Output("volcano-axes", "children"),
     Output("parallel", "figure"),
     Input("selection", "data"),
     Input("effect", "value"),
     State("route", "data"),
 )
-def show_selection(stored: dict[str, Any], effect: str, route: Route) -> tuple[Any, Any]:
+def show_selection(stored: dict[str, Any], effect: str, route: Route) -> tuple[Any, str, Any]:
     analysis = open_analysis(route)
     selection = Selection.of(analysis, stored)
     result = result_of(analysis)
     rows = listing(result, selection.comparison)
     selected, ranges = selection.mask(rows), selection.ranges
-    dots = volcano.on_screen(rows, volcano.axes_of(rows, effect), selected, ranges)
+    axes = volcano.axes_of(rows, effect)
+    dots = volcano.on_screen(rows, axes, selected, ranges)
     has_sigmoids = presentation_of(result).has_sigmoids(result)
-    return dots, parallel(rows, selected, ranges, has_sigmoids=has_sigmoids)
+    lines = parallel(rows, selected, ranges, has_sigmoids=has_sigmoids)
+    return dots, _about_axes(noun_of(result), *axes), lines
+
+
+def _about_axes(noun: str, across: str, up: str) -> str:
+    column = id_table.COLUMNS[across]
+    text = f"Each dot is a {noun}. {column.header}: {column.meaning.rstrip('.')}."
+    if up != "significance":
+        return text
+    return f"{text} The higher a dot, the less likely its change is chance. {meaning_of_hit(noun)}"
 
 
 @callback(
@@ -111,17 +140,16 @@ def show_selection(stored: dict[str, Any], effect: str, route: Route) -> tuple[A
     Output("curves-range", "children"),
     Output("curves-page", "data"),
     Input("selection", "data"),
-    Input("ids-sort", "data"),
     Input("curves-previous", "n_clicks"),
     Input("curves-next", "n_clicks"),
     State("curves-page", "data"),
     State("route", "data"),
 )
 def show_curves(
-    stored: dict[str, Any], sort: Any, _back: int, _on: int, page: int, route: Route
+    stored: dict[str, Any], _back: int, _on: int, page: int, route: Route
 ) -> tuple[Any, str, int]:
     analysis = open_analysis(route)
-    result, selection = result_of(analysis), Selection.of(analysis, stored | {"sort": sort})
+    result, selection = result_of(analysis), Selection.of(analysis, stored)
     rows = listing(result, selection.comparison)
     positions = selection.positions(rows)
     page = {"curves-previous": page - 1, "curves-next": page + 1}.get(str(ctx.triggered_id), 0)

@@ -7,6 +7,7 @@ from typing import Any
 
 from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
 
+from meltscope.app.assays.nouns import in_nouns, noun_of
 from meltscope.app.figures.parallel import AXES
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
@@ -34,14 +35,16 @@ def controls(analysis: Analysis, selection: Selection) -> list[Any]:
     result = result_of(analysis)
     rows = listing(result, selection.comparison)
     search = dcc.Input(
-        selection.search, "search", id="select-search", placeholder="Search genes, IDs, text"
+        selection.search, "search", id="select-search", placeholder="Search by gene or name"
     )
     absent = [] if has(rows, "q_value") else ["hits", "robust", "fragile", "plain", "cautions"]
     absent += [] if has(rows, "seen_only_in") or selection.show == "one-sided" else ["one-sided"]
     absent += [] if has(rows, "part_hits") else ["parts"]
     if not has(rows, "dose_response") and selection.show not in _FORMS:
         absent += _FORMS
-    filters = {name: label for name, (label, _) in FILTERS.items() if name not in absent}
+    filters = {
+        name: in_nouns(label, result) for name, (label, _) in FILTERS.items() if name not in absent
+    }
     show = ui.dropdown("select-show", filters, selection.show, searchable=False)
     parts = [
         ui.unlabelled("Search", search, "filter-search"),
@@ -81,7 +84,10 @@ def _active(analysis: Analysis, selection: Selection) -> list[Any]:
         for column, intervals in selection.ranges.items()
     ]
     if selection.set_name:
-        parts.insert(0, _chip(f"IDs of {selection.set_name}", "names"))
+        parts.insert(
+            0,
+            _chip(f"{noun_of(result_of(analysis)).capitalize()}s of {selection.set_name}", "names"),
+        )
     elif selection.names.strip():
         found = find_pasted(selection.names, listing(result_of(analysis), selection.comparison))
         count = len(found.names)

@@ -1,12 +1,14 @@
 """The table of all IDs. The browser holds only the rows in sight, and asks `rows` for more."""
 
-from dataclasses import asdict
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import pandas as pd
 from dash import ClientsideFunction, Input, Output, clientside_callback, dcc, html
 from flask import Blueprint, request
 
+from meltscope.app.assays.effects import MEANINGS
+from meltscope.app.assays.nouns import noun_of
 from meltscope.app.figures.style import bound_text
 from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis
@@ -30,12 +32,14 @@ class Column(NamedTuple):
 
 COLUMNS = {
     "name": Column("Protein", "The gene, or else the ID", width=120),
-    "q_value": Column("q", "False discovery rate at which this is a hit", ".2g", 86),
-    "delta_tm": Column("ΔTm", "Shift of the melting point (°C); > or < marks a bound", "+z.1f", 72),
-    "abc": Column("Area", "Signed area between the curves; positive is more stable", "+z.2f", 74),
+    "q_value": Column("q", MEANINGS["q_value"], ".2g", 76),
+    "delta_tm": Column(
+        "ΔTm", "The shift of the melting point (°C); > or < marks a bound", "+z.1f", 66
+    ),
+    "abc": Column("Area", MEANINGS["abc"], "+z.2f", 74),
     "abc_absolute": Column("|Area|", "Absolute area between the curves", ".2f", 68),
-    "log2_change": Column("Change", "log₂; positive is more soluble protein", "+z.2f", 72),
-    "pec50": Column("pEC50", "−log₁₀ of the molar EC50; higher is more potent", ".1f", 66),
+    "log2_change": Column("Change", f"In log₂: {MEANINGS['log2_change']}", "+z.2f", 72),
+    "pec50": Column("pEC50", MEANINGS["pec50"], ".1f", 66),
     "dose_response": Column(
         "Response",
         "Biphasic rises and falls with the dose. Top dose only looks like precipitation",
@@ -58,13 +62,13 @@ COLUMNS = {
     "peptides": Column("Peptides", "Unique peptides", ".0f", 82),
     "spectra": Column("Spectra", "Spectrum matches", ".0f"),
     "outliers": Column("Outliers", "Replicates of this comparison that are flagged", ".0f"),
-    "p_value": Column("p", "p-value", ".2g", 86),
-    "statistic": Column("Statistic", "Evidence for a difference against none", ".3g", 82),
+    "p_value": Column("p", MEANINGS["p_value"], ".2g", 86),
+    "statistic": Column("Statistic", MEANINGS["statistic"], ".3g", 82),
     "tm_control": Column("Tm control", "Melting point of the control (°C)", ".1f", 96),
     "tm_condition": Column("Tm treated", "Melting point of the condition (°C)", ".1f", 96),
     "abundance_ratio": Column("Abundance", "Ratio at the lowest temperature", ".2f", 98),
     "seen_only_in": Column("Seen only in", "No replicate of the other side has it", width=190),
-    "detection_chance": Column("Chance", "How often IDs like it are missed there", ".2g", 86),
+    "detection_chance": Column("Chance", "How often others like it are missed there", ".2g", 86),
     "noise": Column("Noise", "Standard deviation of the noise", ".2g", 68),
     "curves": Column("Curves", "Measured curves", ".0f", 72),
     "points": Column("Points", "Measured points", ".0f", 68),
@@ -73,6 +77,8 @@ COLUMNS = {
     "status": Column("Status", "Whether it was fitted, or why not", width=200),
 }
 _BRIEF = ("q_value", "delta_tm", "abc_absolute", "log2_change", "tm")
+_WIDEST_BESIDE_A_PLOT = 96
+_MARKS = "✕ has an outlier. ◇ rests on one replicate. Italics: a caution."
 _REASONS = {"delta_tm": "tm_note", "pec50": "pec50_note"}  # Why an effect is not determined.
 _OPTIONS = {
     "cacheBlockSize": ROWS_AT_ONCE,
@@ -88,24 +94,41 @@ _OPTIONS = {
 
 def layout(analysis: Analysis, selection: Selection, *, protein: str | None = None) -> html.Div:
     """With a `protein` on screen the table is narrow and steps; without, a row opens its page."""
-    rows = listing(result_of(analysis), selection.comparison)
+    result = result_of(analysis)
+    rows, noun = listing(result, selection.comparison), noun_of(result)
+    order = {each["colId"]: each["sort"] for each in selection.sort}
     names = [name for name in COLUMNS if has(rows, name)]
     if protein is not None:
-        brief = [name for name in _BRIEF if name in names]
-        names = ["name", *[*brief, "curves", "noise"][:2]]
-    order = {each["colId"]: each["sort"] for each in selection.sort}
+        names = ["name", *_beside_a_plot(names, order)]
     definitions = [_definition(name, order.get(name), protein is not None) for name in names]
+    definitions[0]["headerName"] = noun.capitalize()
     setup = {
         "rows": link("rows", analysis.dataset_id, analysis.id),
         "page": analysis_url(analysis.dataset_id, analysis.id),
         "protein": protein,
         # Until the tests are in, the first row is no choice worth keeping in the address.
         "settled": jobs.status(analysis).finished,
-        "selection": asdict(selection),
+        "noun": noun,
     }
     grid = ui.grid("ids", definitions, height="100%", options=_OPTIONS, rowModelType="infinite")
-    stores = [dcc.Store("ids-setup", data=setup), dcc.Store("ids-sort")]
-    return html.Div([grid, *stores], className="id-table")
+    parts = [html.Div(grid), _key(names[1:]), dcc.Store("ids-setup", data=setup)]
+    return html.Div(parts, className="id-table")
+
+
+def _beside_a_plot(names: list[str], order: Collection[str]) -> list[str]:
+    """Two of these columns. The one that the table is sorted by is always in sight."""
+    brief = [*(name for name in _BRIEF if name in names), "curves", "noise"][:2]
+    sorted_by = [name for name in order if name in names and name not in ("name", *brief)]
+    return [brief[0], *sorted_by] if sorted_by else brief
+
+
+def _key(names: list[str]) -> html.Details:
+    meanings = [
+        html.P([html.Strong(f"{COLUMNS[name].header}: "), COLUMNS[name].meaning.rstrip("."), "."])
+        for name in names
+    ]
+    key = html.Div([html.P(_MARKS), *meanings], className="hint", tabIndex=0)
+    return ui.fold("What the columns and marks mean", key)
 
 
 def _definition(name: str, sort: str | None, narrow: bool) -> dict[str, Any]:
@@ -114,7 +137,7 @@ def _definition(name: str, sort: str | None, narrow: bool) -> dict[str, Any]:
         "field": name,
         "headerName": column.header,
         "headerTooltip": column.meaning,
-        "width": column.width,
+        "width": min(column.width, _WIDEST_BESIDE_A_PLOT) if narrow else column.width,
         "sort": sort,
         "cellDataType": False,
     }
@@ -137,8 +160,11 @@ def _when(mark: str) -> str:
     return f"params.data && params.data.{mark}"
 
 
+# Without an output, Dash would not call this when a page appears.
 clientside_callback(
-    ClientsideFunction("table", "start"), Output("ids-sort", "data"), Input("ids-setup", "data")
+    ClientsideFunction("table", "start"),
+    Output("ids-setup", "clear_data"),
+    Input("ids-setup", "data"),
 )
 
 

@@ -47,8 +47,10 @@ def in_brief(options: Options) -> str:
     return "; ".join(changes) or "default options"
 
 
-def control(id: str, name: str, value: Any, experiment: Experiment) -> html.Div:
-    """One option's label, control and sentence of help."""
+def control(
+    id: str, name: str, value: Any, experiment: Experiment, hint: str | None = None
+) -> html.Div:
+    """One option's label, control and sentence of help, or `hint` in its place."""
     about, assay = dict(OPTIONS[name].metadata), assay_of(experiment)
     if name == "swap":
         about |= {"label": assay.chance_check, "help": assay.chance_check_method}
@@ -72,7 +74,7 @@ def control(id: str, name: str, value: Any, experiment: Experiment) -> html.Div:
     else:
         conditions = {condition: condition for condition in experiment.conditions}
         widget = ui.dropdown(id, conditions, value, placeholder="Choose the control")
-    return ui.field(about["label"], widget, about["help"])
+    return ui.field(about["label"], widget, hint or about["help"])
 
 
 def is_unused(name: str, experiment: Experiment) -> bool:

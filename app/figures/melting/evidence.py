@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.melting.heights import Heights, Values, convert
-from meltscope.app.figures.melting.levels import MOST_BANDS, melting_key, melting_marks
+from meltscope.app.figures.melting.heights import MOST_BANDS, Heights, Values, convert
+from meltscope.app.figures.melting.levels import melting_key, melting_marks
 from meltscope.app.figures.melting.points import measured_traces, point_keys, pointers
 from meltscope.app.figures.names import curve_name
 from meltscope.app.figures.style import Figure, Trace

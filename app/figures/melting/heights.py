@@ -18,6 +18,8 @@ from meltscope.model.core.result import FITTED
 if TYPE_CHECKING:
     from meltscope.model.assays.melting.protein.protein import MeltingProtein
 
+# Past this many nodes on a level, bands would hide each other: only the means are drawn.
+MOST_BANDS = 16
 FRACTION_TITLE = "Soluble fraction"
 _FITTED_TITLES = {
     "mean": "Soluble amount (curve’s mean = 1)",
@@ -28,8 +30,11 @@ _FITTED_TITLES = {
     "none": "Soluble amount (uploaded units)",
 }
 _NO_START = "Next to no signal at the start, so no fraction: drawn as fitted."
+_LOW_START = "A replicate starts too low for fractions: drawn as fitted."
 _BORROWED_START = "Points with no start of their own are relative to their condition’s."
 _HEADROOM = 0.5  # How far stray points and bands may stretch the axis, as a share of the curves'.
+# The same for a whole curve that strays. Past it, the others would be too flat to read.
+_HEADROOM_FOR_A_CURVE = 3
 _POINTERS = 0.12  # The share of the axis that is kept free for arrows to points beyond it.
 
 
@@ -49,6 +54,7 @@ class Heights:
     curves: every level's, as `convert` gives them.
     compared: the level that stands for the conditions; within a peptide, that peptide's own.
     remark: where the plot is not quite what was asked for.
+    levels: the columns that tell the measured curves apart.
     """
 
     values: Values
@@ -57,6 +63,7 @@ class Heights:
     curves: pd.DataFrame
     compared: str
     remark: str | None = None
+    levels: Sequence[str] = ("condition", "replicate")
 
     @classmethod
     def of(
@@ -77,17 +84,35 @@ class Heights:
 
         curves = _narrowed(protein.posteriors(), node, conditions)
         bold = curves[(curves["level"] == compared) & curves["measured"]]
-        if values is Values.FITTED or bold["fraction"].isna().any():
-            remark = _NO_START if values is Values.FRACTION else None
-            curves = convert(curves, Values.FITTED)
-            return cls(Values.FITTED, _FITTED_TITLES[scaling], points, curves, compared, remark)
+
+        def as_fitted(why: str | None) -> Heights:
+            fitted = convert(curves, Values.FITTED)
+            return cls(Values.FITTED, _FITTED_TITLES[scaling], points, fitted, compared, why)
+
+        if values is Values.FITTED:
+            return as_fitted(None)
+        if bold["fraction"].isna().any():
+            return as_fitted(_NO_START)
 
         fractions, remark = points["fraction"], None
         if (fractions.isna() & points["value"].notna()).any():
             fractions = fractions.fillna(_of_conditions_start(points, bold, scaling == "log"))
             remark = _BORROWED_START
-        points, curves = points.assign(value=fractions), convert(curves, values)
-        return cls(values, FRACTION_TITLE, points, curves, compared, remark)
+        converted = points.assign(value=fractions), convert(curves, values)
+        heights = cls(values, FRACTION_TITLE, *converted, compared, remark, protein.levels)
+        return as_fitted(_LOW_START) if heights._hides_a_curve() else heights
+
+    @cached_property
+    def _curves_to_hold(self) -> list[np.ndarray]:
+        """The heights of each measured curve, from the lowest. Among many, none is told apart."""
+        curves = self.points.groupby(list(self.levels), observed=True)["value"]
+        if curves.ngroups > MOST_BANDS:
+            return []
+        return [np.sort(values.dropna().to_numpy()) for _, values in curves]
+
+    def _hides_a_curve(self) -> bool:
+        low, high = self.limits
+        return any(((x < low) | (x > high)).sum() > len(x) / 2 for x in self._curves_to_hold)
 
     def is_like(self, other: Heights) -> bool:
         """Whether the two can share an axis."""
@@ -98,15 +123,16 @@ class Heights:
 
     @cached_property
     def limits(self) -> list[float]:
-        """The conditions' curves in full, and what else lies near. Only fractions leave points
-        beyond the axis: one that starts low makes the rest of its curve huge."""
+        """The conditions' curves in full, the replicates but for one wild point each, and what
+        else lies near. Only fractions leave points beyond the axis."""
         bold, points = self.of_level(self.compared), self.points["value"].to_numpy()
         always = [0, 1] if self.values is Values.FRACTION else points
         held = np.r_[bold["mean"].to_numpy(), always]
-        room = _HEADROOM * (np.nanmax(held) - np.nanmin(held))
+        inner_points = np.concatenate([[], *(curve[1:-1] for curve in self._curves_to_hold)])
+        held = _with_those_near(held, inner_points, _HEADROOM_FOR_A_CURVE)
         others = np.r_[points, bold["low"].to_numpy(), bold["high"].to_numpy()]
-        near = others[(others >= np.nanmin(held) - room) & (others <= np.nanmax(held) + room)]
-        low, high = np.nanmin(np.r_[held, near]), np.nanmax(np.r_[held, near])
+        held = _with_those_near(held, others, _HEADROOM)
+        low, high = np.nanmin(held), np.nanmax(held)
         below, above = (_POINTERS * (high - low) * x.any() for x in (points < low, points > high))
         return style.padded(low - below, high + above)
 
@@ -121,6 +147,12 @@ class Heights:
             layout["annotations"].append(style.label(self.remark, 0, 0, yshift=-44, **corner))
             layout["margin"]["b"] += 18
         return figure
+
+
+def _with_those_near(held: np.ndarray, others: np.ndarray, headroom: float) -> np.ndarray:
+    low, high = np.nanmin(held), np.nanmax(held)
+    room = headroom * (high - low)
+    return np.r_[held, others[(others >= low - room) & (others <= high + room)]]
 
 
 def convert(curves: pd.DataFrame, values: Values) -> pd.DataFrame:

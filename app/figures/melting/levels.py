@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style, traces
-from meltscope.app.figures.melting.heights import Heights, Values
+from meltscope.app.figures.melting.heights import MOST_BANDS, Heights, Values
 from meltscope.app.figures.melting.points import (
     is_crowded,
     measured_traces,
@@ -25,8 +25,6 @@ from meltscope.model.core.errors import InputError
 if TYPE_CHECKING:
     from meltscope.model.assays.melting.protein.protein import MeltingProtein
 
-# Past this many nodes on a level, bands would hide each other: only the means are drawn.
-MOST_BANDS = 16
 _MELTED = 0.5
 _DROP: dict[str, Any] = {"width": 1.2, "dash": "dot"}
 

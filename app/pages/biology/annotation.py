@@ -18,6 +18,7 @@ from dash import (
     html,
 )
 
+from meltscope.app.assays.nouns import noun_of
 from meltscope.app.pages.biology import parts
 from meltscope.app.store import storage
 from meltscope.app.store.analysis import Analysis
@@ -26,7 +27,15 @@ from meltscope.app.store.set_files import rename_everywhere
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.biology import complex_sources, set_files
-from meltscope.app.ui.navigation import Query, Route, analysis_url, navigate, open_analysis, refresh
+from meltscope.app.ui.navigation import (
+    Query,
+    Route,
+    analysis_url,
+    navigate,
+    open_analysis,
+    refresh,
+    result_of,
+)
 from meltscope.model.annotation import kept
 from meltscope.model.annotation.built_in import HUMAN_TAXON
 from meltscope.model.annotation.taxa import checked_taxon, taxon_in_words
@@ -48,9 +57,19 @@ def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
         ]
         for row in biology.sources.to_dict("records")
     ]
-    sources = ui.table(["Source", "Sets", "IDs", "Credit", "Licence", "Date"], rows)
+    sources = ui.table(
+        [
+            "Source",
+            "Sets",
+            f"{noun_of(result_of(analysis)).capitalize()}s",
+            "Credit",
+            "Licence",
+            "Date",
+        ],
+        rows,
+    )
     return [
-        ui.card("Sources", parts.notes(biology, "annotation"), sources),
+        ui.card("Sources", parts.notes(analysis, biology, "annotation"), sources),
         ui.columns(uploads(analysis, biology), _from_uniprot(analysis)),
         _unmatched(analysis, biology),
     ]
@@ -120,14 +139,14 @@ def _from_uniprot(analysis: Analysis) -> html.Section | None:
 
 
 def _unmatched(analysis: Analysis, biology: Biology) -> html.Section:
-    ids = biology.annotation
+    ids, noun = biology.annotation, noun_of(result_of(analysis))
     unmatched = ids.loc[(ids["gene"] == "") & (ids["sets"] == 0), ["id"]]
     column = {"field": "id", "headerName": "ID", "flex": 1}
     grid = ui.grid("unmatched-ids", [column], height=220, rowData=parts.records(unmatched))
     return ui.card(
-        f"IDs without a gene or a set: {len(unmatched):,}",
+        f"{noun.capitalize()}s without a gene or a set: {len(unmatched):,}",
         grid if len(unmatched) else None,
-        ui.row(parts.download(analysis, "annotation", "Download every ID’s match")),
+        ui.row(parts.download(analysis, "annotation", f"Download every {noun}’s match")),
     )
 
 

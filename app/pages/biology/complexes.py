@@ -21,7 +21,7 @@ def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     if not (views := complex_views(biology)):
         return [ui.empty_state("No complex was tested", " ".join(biology.notes["complexes"]))]
     choice = parts.view_choice("complexes-view", [view.title for view in views], query)
-    return [parts.notes(biology, "complexes"), parts.selection_bar(), *choice]
+    return [parts.notes(analysis, biology, "complexes"), parts.selection_bar(), *choice]
 
 
 def _detail(analysis: Analysis, view: ComplexView, row: dict[Any, Any]) -> list[Any]:

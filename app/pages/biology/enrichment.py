@@ -63,7 +63,7 @@ def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     first = pd.concat([_asked_for(table, query), rows.head(1), table.head(1)]).iloc[0].to_dict()
     detail = _detail(analysis, table, first, _tests(analysis, first))
     return [
-        parts.notes(biology, "enrichment"),
+        parts.notes(analysis, biology, "enrichment"),
         parts.selection_bar(),
         ui.columns(sets, ui.card(None, *detail, id="enrichment-detail")),
         parts.open_row_store(query),
@@ -157,7 +157,7 @@ def _detail(analysis: Analysis, table: pd.DataFrame, row: _Row, tests: pd.DataFr
 def _size(analysis: Analysis, row: _Row) -> str:
     words = f"Its {counted(row['size'], 'tested protein')}, the clearest change first."
     if others := len(annotation_of(analysis).members(row["source"], row["set"])) - row["size"]:
-        words += f" Left out: {counted(others, 'ID')}, untested or a further isoform of a gene."
+        words += f" Left out: {others:,} more, untested or a further isoform of a gene."
     return words
 
 

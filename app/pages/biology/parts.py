@@ -18,6 +18,7 @@ from dash import (
 )
 from dash.exceptions import PreventUpdate
 
+from meltscope.app.assays.nouns import in_nouns, noun_of
 from meltscope.app.figures.biology.view import ROW_NAMES, View
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
@@ -40,8 +41,9 @@ _MOST_ROWS, _MOST_LINKS = 2000, 200
 SomeView = TypeVar("SomeView", bound=View)
 
 
-def notes(biology: Biology, question: str) -> html.Div:
-    return html.Div([html.P(note) for note in biology.notes[question]], className="biology-notes")
+def notes(analysis: Analysis, biology: Biology, question: str) -> html.Div:
+    said = [html.P(in_nouns(note, result_of(analysis))) for note in biology.notes[question]]
+    return html.Div(said, className="biology-notes")
 
 
 def download(analysis: Analysis, table: str, text: str = "Download CSV") -> Any:
@@ -198,7 +200,8 @@ def select(analysis: Analysis, ids: Sequence[str], title: str, pair: Pair | None
         ui.link_button(label, analysis_url(analysis.dataset_id, analysis.id, tab), "small")
         for tab, label in (("proteins", "See their curves"), ("explore", "Explore them"))
     ]
-    words = html.Span(f"Selected on every page: {counted(len(ids), 'ID')} of {title}.")
+    noun = noun_of(result_of(analysis))
+    words = html.Span(f"Selected on every page: {counted(len(ids), noun)} of {title}.")
     set_props("biology-select", {"data": changes})
     set_props("biology-selected", {"children": ui.notice(ui.row(words, *links), kind="good")})
 

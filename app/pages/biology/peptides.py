@@ -40,7 +40,7 @@ def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     if not (views := _views(biology)):
         return [ui.empty_state("No peptide was tested", " ".join(biology.notes["peptides"]))]
     choice = parts.view_choice("peptides-view", [view.title for view in views], query)
-    return [parts.notes(biology, "peptides"), *choice]
+    return [parts.notes(analysis, biology, "peptides"), *choice]
 
 
 def _views(biology: Biology) -> list[AnyView]:

@@ -37,7 +37,7 @@ _LISTS = {
 
 def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     worded = trees_in_words(biology.rules, result_of(analysis).assay)
-    notes = parts.notes(biology, "rules")
+    notes = parts.notes(analysis, biology, "rules")
     if not worded:
         return [ui.card("No rules", notes)]
     trees = [_tree(tree, biology.rule_scores) for tree in worded]

@@ -29,7 +29,7 @@ def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     if biology.series.empty:
         return [ui.empty_state("There is no series", " ".join(biology.notes["series"]))]
     choice = parts.view_choice("series-view", list(_views(biology.series)), query)
-    return [parts.notes(biology, "series"), parts.selection_bar(), *choice]
+    return [parts.notes(analysis, biology, "series"), parts.selection_bar(), *choice]
 
 
 def _views(table: pd.DataFrame) -> dict[str, str]:

@@ -10,6 +10,7 @@ from meltscope.app.figures.style import Figure
 from meltscope.app.pages.proteins.melting import effects, tabs, variation
 from meltscope.app.pages.proteins.response import tabs as response_tabs
 from meltscope.app.pages.proteins.response import variation as response_variation
+from meltscope.app.ui.navigation import Query
 from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.assays.registry import assay_of
 from meltscope.model.core.result import Result
@@ -26,15 +27,16 @@ class AssayView:
     """tabs: their labels. The first is named "curves", and has the `tools`.
     content(tab, on_screen, look): the plot and what stands below it. `look` is the tools' state.
     sentences: on a comparison's effects. badges: its own beside the title, each with its kind.
+    fitted_values: each with its label, its value and what it means.
     draws_all_conditions: whether its plot has more than the open comparison.
     """
 
     tabs: Callable[[Result], Mapping[str, str]]
     content: Callable[[str, OpenProtein, dict[str, Any]], tuple[Figure, Any]]
     sentences: Callable[[OpenProtein, Row], list[str]]
-    tools: Callable[[Result], list[Any]]
+    tools: Callable[[Result, Query], list[Any]]
     variation: Section
-    fitted_values: Section
+    fitted_values: Callable[[OpenProtein], list[tuple[str, str, str]]]
     without_comparison: Section = _nothing
     badges: Callable[[Row], dict[str, str]] = lambda _: {}
     draws_all_conditions: bool = False

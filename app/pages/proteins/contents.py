@@ -13,11 +13,11 @@ from meltscope.app.figures import style
 from meltscope.app.figures.scales import output_scales
 from meltscope.app.pages.proteins import level_tree, numbers, toggled
 from meltscope.app.pages.proteins.assay_views import view_of
+from meltscope.app.pages.proteins.choices import TOGGLE_IDS
 from meltscope.app.pages.proteins.tools import LOOK
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui.navigation import Route, analysis_colours, open_analysis, result_of
 from meltscope.app.ui.open_protein import OpenProtein, open_protein
-from meltscope.app.ui.options_form import TOGGLES
 from meltscope.app.ui.selection import Selection
 from meltscope.model.core.errors import InputError
 from meltscope.model.explore.listing import listing, pair_at
@@ -39,7 +39,7 @@ _KEPT_VIEWS, _KEPT_SECONDS = 48, 300
         "scales": Output("scales", "figure"),
         "no_scales": Output("protein-scales", "hidden"),
         "values": Output("protein-values", "children"),
-        "as_fitted": Output("refit", "hidden"),
+        "as_fitted": Output("protein-preview", "hidden"),
         "shown": Output("protein-shown", "data"),
     },
     inputs={
@@ -49,28 +49,29 @@ _KEPT_VIEWS, _KEPT_SECONDS = 48, 300
             "opened": Input("node", "data"),
             "tab": Input("tab", "value"),
             "look": LOOK,
-            "toggles": {name: Input(f"toggle-{name}", "value") for name in TOGGLES},
+            "toggles": {name: Input(id, "value") for name, id in TOGGLE_IDS.items()},
         }
     },
     state={"route": State("route", "data")},
 )
 def show_protein(choices: Choices, route: Route) -> dict[str, Any]:
+    if not level_tree.opened_node(choices["opened"], choices["id"]):
+        choices = choices | {"opened": None}  # As it was read ahead.
     return _contents(open_analysis(route), route["key"], **choices) | {"shown": choices}
 
 
 @callback(
     Input("protein-shown", "data"),
     State("selection", "data"),
-    State("ids-sort", "data"),
     State("route", "data"),
     prevent_initial_call=True,
 )
-def read_ahead(shown: Choices, stored: dict[str, Any], sort: Any, route: Route) -> None:
+def read_ahead(shown: Choices, stored: dict[str, Any], route: Route) -> None:
     with suppress(InputError):  # It is told if the user gets there.
         analysis = open_analysis(route)
-        selection = Selection.of(analysis, stored | {"sort": sort})
+        selection = Selection.of(analysis, stored)
         if (following := selection.after(result_of(analysis), shown["id"])) is not None:
-            choices: Choices = shown | {"id": following}
+            choices: Choices = shown | {"id": following, "opened": None}
             _contents(analysis, route["key"], **choices)
 
 
@@ -113,6 +114,6 @@ def _contents(
         "tree": level_tree.layout(on_screen),
         "scales": style.titled(scales, *named, "output-scales"),
         "no_scales": not (on_screen.fitted and protein.replicates["output_scale"].count()),
-        "values": view.fitted_values(on_screen),
+        "values": numbers.raw(on_screen),
         "as_fitted": not on_screen.previewed,
     }

@@ -1,16 +1,15 @@
 """Leave a replicate out, of one protein or of all, as a new analysis."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from dash import Input, State, callback, html
+from dash import Input, callback, html
 
+from meltscope.app.pages.proteins import toggles
 from meltscope.app.ui import components as ui
-from meltscope.app.ui.navigation import Route, launch_fit, open_analysis, result_of
+from meltscope.app.ui.navigation import open_analysis
 from meltscope.app.ui.open_protein import OpenProtein
-from meltscope.app.ui.selection import comparison_name
 from meltscope.model.core.result import is_fitted
 
 HEADING = "Exclude and refit"
@@ -48,16 +47,12 @@ def _has_others(
 
 
 @callback(
-    Input("exclude", "data"),
-    State("protein", "data"),
-    State("protein-comparison", "data"),
-    State("route", "data"),
+    inputs={"clicked": Input("exclude", "data")},
+    state={"on_screen": toggles.ON_SCREEN},
     prevent_initial_call=True,
 )
-def exclude(clicked: dict[str, Any], id: str, comparison: int, route: Route) -> None:
-    analysis = open_analysis(route)
-    options, (condition, replicate, *only) = result_of(analysis).options, clicked["value"]
-    name = " in ".join([f"{analysis.name} without {condition} · {replicate}", *only])
-    options = replace(options, exclude=(*options.exclude, clicked["value"]))
-    on_screen = {"protein": id, "comparison": comparison_name(analysis, comparison)}
-    launch_fit(route, options, name=name, like=analysis.id, **on_screen)
+def exclude(clicked: dict[str, Any], on_screen: dict[str, Any]) -> None:
+    analysis, (condition, replicate, *only) = open_analysis(on_screen["route"]), clicked["value"]
+    link = "and" if analysis.options.exclude and " without " in analysis.name else "without"
+    name = " in ".join([f"{analysis.name} {link} {condition} · {replicate}", *only])
+    toggles.fit_again(name, clicked["value"], **on_screen)

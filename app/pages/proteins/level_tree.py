@@ -1,5 +1,6 @@
 """The tree of a deep design, such as peptides. Opening a node narrows the plots to it."""
 
+import json
 from typing import Any
 
 import pandas as pd
@@ -8,10 +9,14 @@ from dash import html
 from meltscope.app.assays import effects
 from meltscope.app.figures.names import level_name
 from meltscope.app.figures.traces import within
+from meltscope.app.pages.proteins import choices
 from meltscope.app.ui import components as ui
+from meltscope.app.ui.navigation import Query
 from meltscope.app.ui.open_protein import OpenProtein
 from meltscope.model.biology.peptides.names import node_of
 from meltscope.model.core.result import Result, is_hit
+
+_CURVE_LEVELS = ("condition", "replicate")
 
 
 def opened_node(clicked: dict[str, Any] | None, id: str) -> dict[str, str]:
@@ -19,12 +24,20 @@ def opened_node(clicked: dict[str, Any] | None, id: str) -> dict[str, str]:
     return dict(clicked["value"]["node"]) if clicked and clicked["value"]["id"] == id else {}
 
 
-def asked_node(result: Result, id: str, peptide: str | None) -> dict[str, Any] | None:
-    """What a click on this peptide would have stored, if the protein has it."""
-    node = node_of(peptide, result.extra_levels) if peptide else {}
+def asked_node(result: Result, id: str, query: Query) -> dict[str, Any] | None:
+    """What a click on the node in the address would have stored, if the protein has it."""
+    node = node_of(query["peptide"], result.extra_levels) if query.get("peptide") else {}
+    node |= dict(zip(_CURVE_LEVELS, choices.list_in(query, "curve") or (), strict=False))
     if not node or within(result.replicates, {"id": id, **node}).empty:
         return None
     return {"value": {"id": id, "node": node}}
+
+
+def _in_address(node: dict[str, str]) -> str:
+    """The changes to the query from which `asked_node` gives this node back."""
+    peptide = " · ".join(label for level, label in node.items() if level not in _CURVE_LEVELS)
+    curve = [node[level] for level in _CURVE_LEVELS if level in node]
+    return json.dumps({"peptide": peptide, "curve": curve or None})
 
 
 def layout(on_screen: OpenProtein) -> list[Any] | None:
@@ -34,7 +47,7 @@ def layout(on_screen: OpenProtein) -> list[Any] | None:
     hint = "Open one to plot it alone." + " The numbers are its own ΔTm and q." * bool(
         on_screen.pair
     )
-    rows = _branch(on_screen, on_screen.protein.replicates, [*extra, "condition", "replicate"], {})
+    rows = _branch(on_screen, on_screen.protein.replicates, [*extra, *_CURVE_LEVELS], {})
     return [
         html.H2(f"{level_name(extra[0])} tree"),
         html.P(hint, className="hint"),
@@ -53,16 +66,17 @@ def _branch(
         has_outlier = flagged[name]
         node = parent | {level: str(name)}
         is_open, (numbers, hit) = on_screen.node.get(level) == name, tests.get(name, ("", False))
+        clicked = parent if is_open else node
         rows.append(
             ui.action(
                 on_screen.readable(level, str(name)),
                 "node",
-                {"id": on_screen.protein.id, "node": parent if is_open else node},
+                {"id": on_screen.protein.id, "node": clicked},
                 f"node{' is-hit' * hit}{' has-outlier' * bool(has_outlier)}",
                 title=f"{level_name(level)} {name}{', with an outlier' * bool(has_outlier)}",
                 style={"marginLeft": 14 * len(parent)},
                 key=repr(node),
-                **ui.data(numbers=numbers),
+                **ui.data(numbers=numbers, keeps=_in_address(clicked)),
                 **ui.aria(expanded=str(is_open).lower()),
             )
         )

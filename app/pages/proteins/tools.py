@@ -6,7 +6,9 @@ from typing import Any
 from dash import Input, dcc, html
 
 from meltscope.app.figures.names import level_name
+from meltscope.app.pages.proteins import choices
 from meltscope.app.ui import components as ui
+from meltscope.app.ui.navigation import Query
 
 # The controls, as keywords of the figure. A design may lack some.
 LOOK = {
@@ -16,18 +18,24 @@ LOOK = {
 }
 
 
-def levels(names: Sequence[str], drawn: list[str]) -> html.Div:
+def levels(query: Query, names: Sequence[str], legible: list[str]) -> html.Div:
     switches: list[Any] = [{"label": level_name(name), "value": name} for name in names]
+    asked = choices.list_in(query, "levels")
+    drawn = legible if asked is None else [name for name in names if name in asked]
     return ui.unlabelled(
         "Levels", dcc.Checklist(switches, drawn, id="levels", className="switches")
     )
 
 
-def panels() -> html.Div:
-    choice = ui.segmented("panels", {0: "together", 1: "by level"}, 0)
-    return ui.unlabelled("Panels", choice, "push")
+def panels(query: Query) -> html.Div:
+    return _choice(query, "panels", {0: "together", 1: "by level"}, "push")
 
 
-def values(labels: Mapping[Any, str], classes: str = "") -> html.Div:
-    """The first is chosen."""
-    return ui.unlabelled("Values", ui.segmented("values", labels, next(iter(labels))), classes)
+def values(query: Query, labels: Mapping[Any, str], classes: str = "") -> html.Div:
+    return _choice(query, "values", labels, classes)
+
+
+def _choice(query: Query, id: str, labels: Mapping[Any, str], classes: str) -> html.Div:
+    """The first is the default."""
+    chosen = choices.one_of(query, id, labels, next(iter(labels)))
+    return ui.unlabelled(id.capitalize(), ui.segmented(id, labels, chosen), classes)

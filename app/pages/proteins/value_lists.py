@@ -16,9 +16,9 @@ def bars(rows: Sequence[tuple[str, str, float]]) -> html.Dl:
     return html.Dl(items, className="values variation")
 
 
-def explained(rows: Iterable[tuple[str, str, str]]) -> list[Any]:
+def explained(rows: Iterable[tuple[str, str, str]]) -> html.Dl:
     """Each row has a label, a value and what that means."""
     items: list[Any] = []
     for label, value, meaning in rows:
         items += [html.Dt(label), html.Dd(value), html.Dd(meaning, className="hint")]
-    return [html.H2("Fitted values"), html.Dl(items, className="values")]
+    return html.Dl(items, className="values")

@@ -18,6 +18,9 @@ def result():
     table.loc[(id == "SIM01") & one & (heat == 44), "value"] *= 6
     table.loc[id == "SIM02", "value"] = np.clip(heat - 44, 0.01, None)
     table.loc[(id == "SIM03") & one, "value"] *= np.clip((heat - 42) / 8, 0.001, None) ** 3
+    for name, rise in (("SIM06", 0.1), ("SIM07", 0.5)):
+        own = (id == name) & one
+        table.loc[own, "value"] = table.loc[own, "value"].max() * (1 + rise * (heat[own] - 37))
     table = table[~((id == "SIM04") & drug & (heat > 53))]
     return api.fit(table, null_samples=0, normalise="none", ignore_findings=True)
 
@@ -34,6 +37,13 @@ def test_a_wild_point_is_pointed_to_and_squashes_nothing(result):
     assert highest > 4 and axis["range"][1] < 2
     assert f"▲<br>{highest:.1f}" in notes
     drawn, axis, notes = plot(result, "SIM01", values="fitted")
+    assert max(drawn["drug · 1 (outlier)"]["y"]) < axis["range"][1]
+
+
+@pytest.mark.parametrize(("id", "title"), [("SIM06", "Soluble fraction"), ("SIM07", "mean = 1")])
+def test_a_replicate_that_strays_as_a_whole_stays_in_view(result, id, title):
+    drawn, axis, notes = plot(result, id)
+    assert title in axis["title"]["text"] and "▲" not in notes
     assert max(drawn["drug · 1 (outlier)"]["y"]) < axis["range"][1]
 
 

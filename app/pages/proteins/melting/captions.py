@@ -11,7 +11,10 @@ from meltscope.app.figures.style import Figure
 from meltscope.app.ui.navigation import dataset_url
 from meltscope.app.ui.open_protein import OpenMeltingProtein
 
-_LINES = "Lines: posterior means with 95% bands; “by level” shades each level’s."
+_LINES = (
+    "Lines: the fit of the whole protein, of each condition and of each replicate. "
+    "A band holds the true curve with 95% certainty; “by level” shades every level’s."
+)
 
 
 def curves(on_screen: OpenMeltingProtein, figure: Figure) -> html.P:
@@ -39,7 +42,8 @@ def difference(on_screen: OpenMeltingProtein) -> html.P:
 
 def replicates(*, tested: bool) -> html.P:
     estimate = (
-        " “p without it” estimates excluding it here. What “everywhere” gives, only that "
+        " “p without it” estimates the p-value after excluding it here: if that stays small, the "
+        "change does not hang on it. What “everywhere” gives, only that "
         "analysis can tell."
     )
     return _caption(

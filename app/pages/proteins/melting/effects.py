@@ -63,6 +63,7 @@ def without_comparison(on_screen: OpenMeltingProtein) -> list[Any] | None:
     lines = [f"{name}: {about}." for name, row in rows.items() if (about := _about_tm(row))]
     return [
         html.H2("Melting point (°C)"),
+        html.P("Tm: the temperature at which half is still soluble.", className="hint"),
         html.Div(stats, className="stats"),
         html.P("\n".join(lines), className="hint lines"),
     ]

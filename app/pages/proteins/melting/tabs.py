@@ -12,6 +12,7 @@ from meltscope.app.pages.biology import protein_tabs
 from meltscope.app.pages.proteins import exclusions, tools
 from meltscope.app.pages.proteins.melting import captions, effects, groups
 from meltscope.app.ui import components as ui
+from meltscope.app.ui.navigation import Query
 from meltscope.app.ui.open_protein import OpenMeltingProtein
 from meltscope.model.core.result import Result
 from meltscope.model.explore.listing import has, pairs
@@ -20,7 +21,6 @@ Content = tuple[style.Figure, Any]
 _VALUES = {Values.FRACTION: "fraction", Values.FITTED: "as fitted", Values.UPLOADED: "as uploaded"}
 _EVIDENCE = {
     "weight": ("Weight", ".0%"),
-    "statistic_without": ("Statistic without it", ".3g"),
     "p_value_without": ("p without it (estimate)", ".2g"),
 }
 
@@ -38,12 +38,12 @@ def labels(result: Result) -> dict[str, str]:
     }
 
 
-def controls(result: Result) -> list[html.Div]:
+def controls(result: Result, query: Query) -> list[html.Div]:
     drawn_levels = figures.legible_levels(result.replicates, result.levels)
     return [
-        tools.levels(("id", *result.levels), drawn_levels),
-        tools.panels(),
-        tools.values(_VALUES),
+        tools.levels(query, ("id", *result.levels), drawn_levels),
+        tools.panels(query),
+        tools.values(query, _VALUES),
     ]
 
 

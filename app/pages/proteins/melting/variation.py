@@ -52,7 +52,7 @@ def shares(on_screen: OpenMeltingProtein) -> list[Any] | None:
     return [
         html.H2("How it varies" + ", as a whole" * bool(on_screen.node)),
         value_lists.bars(rows),
-        html.P("SDs, as shares of the starting amount.", className="hint"),
+        html.P("Standard deviations, as shares of the starting amount.", className="hint"),
     ]
 
 
@@ -62,9 +62,9 @@ def _variation(protein: MeltingProtein) -> pd.Series:
     return sds[np.isfinite(sds.to_numpy())]
 
 
-def fitted_values(on_screen: OpenMeltingProtein) -> list[Any] | None:
+def fitted_values(on_screen: OpenMeltingProtein) -> list[tuple[str, str, str]]:
     if not on_screen.fitted:
-        return None
+        return []
     fit = on_screen.protein.fit
     names = [name for name in _VALUES if pd.notna(fit.get(name))]
     if on_screen.protein.options.lengthscales == 1:
@@ -76,4 +76,4 @@ def fitted_values(on_screen: OpenMeltingProtein) -> list[Any] | None:
             meaning = _BESIDE_A_SIGMOID.get(name, meaning)
         vanished = name.startswith("output_scale") and fit[name] < SMALLEST_SCALE
         rows.append((label, "≈ 0" if vanished else ui.number(fit[name]) + unit, meaning))
-    return value_lists.explained(rows)
+    return rows

@@ -9,6 +9,7 @@ from meltscope.app.figures.sample_axis import concentration, has_doses, has_temp
 from meltscope.app.ui.navigation import dataset_url
 from meltscope.app.ui.open_protein import OpenResponseProtein
 
+_BAND = "A band holds the true curve with 95% certainty."
 NO_CONTROL_BESIDE = "The control has no value beside these samples. Choose “as fitted”."
 POTENCY = (
     "The hotter it is, the more compound it takes to keep a protein soluble. So the EC50 is quoted "
@@ -39,12 +40,12 @@ def _points(on_screen: OpenResponseProtein) -> str:
 def _lines(changes: Changes, *, is_apart: bool) -> list[str]:
     has_condition, has_replicates = len(changes.curves), len(changes.replicates)
     if not has_condition:
-        return ["Lines: each replicate’s posterior mean and 95% band."] if has_replicates else []
-    parts = ["Lines: posterior means with 95% bands."]
+        return [f"Lines: each replicate’s fit. {_BAND}"] if has_replicates else []
+    parts = [f"Lines: the fit. {_BAND}"]
     if has_replicates and not is_apart:
         parts.append("“By level” shades each replicate’s.")
     if any(test.get("pec50", 0) > 0 for test in changes.effects.values()):
-        parts.append("The bar is the EC50’s 95% interval.")
+        parts.append("The bar is the 95% interval of the EC50, the dose of half the effect.")
     return parts
 
 
@@ -53,7 +54,7 @@ def _intervals(changes: Changes) -> list[str]:
     if len(changes.replicates):
         parts.append("Bars: each replicate’s level without its noise, with the 95% interval.")
     if len(changes.curves):
-        parts.append("Right: the difference’s posterior mean and 95% interval, under a bell.")
+        parts.append("Right: the fitted difference and its 95% interval, under a bell.")
     return parts
 
 

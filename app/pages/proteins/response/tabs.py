@@ -17,6 +17,7 @@ from meltscope.app.pages.biology import protein_tabs
 from meltscope.app.pages.proteins import exclusions, tools
 from meltscope.app.pages.proteins.response import captions
 from meltscope.app.ui import components as ui
+from meltscope.app.ui.navigation import Query
 from meltscope.app.ui.open_protein import OpenResponseProtein
 from meltscope.model.core.result import Result
 
@@ -46,13 +47,13 @@ def labels(result: Result) -> dict[str, str]:
     }
 
 
-def controls(result: Result) -> list[html.Div]:
+def controls(result: Result, query: Query) -> list[html.Div]:
     if result.model == EARLIER_MODEL:
-        return [tools.values(_VALUES, "push")]
-    levels = tools.levels(LEVELS, legible_levels(result.samples))
+        return [tools.values(query, _VALUES, "push")]
+    levels = tools.levels(query, LEVELS, legible_levels(result.samples))
     if not any(_design(result.samples)):  # Its levels have a panel each anyway.
-        return [levels, tools.values(_VALUES, "push")]
-    return [levels, tools.panels(), tools.values(_VALUES)]
+        return [levels, tools.values(query, _VALUES, "push")]
+    return [levels, tools.panels(query), tools.values(query, _VALUES)]
 
 
 def badges(row: Row) -> dict[str, str]:

@@ -37,7 +37,7 @@ def sources(on_screen: OpenResponseProtein) -> list[Any] | None:
         (_SOURCES[row["source"]], _size(row["sd"], row["usual_sd"]), row["sd"])
         for row in table.to_dict("records")
     ]
-    hint = "SDs in log₂. In brackets: what is usual among all proteins."
+    hint = "Standard deviations in log₂. In brackets: what is usual among all proteins."
     return [html.H2("How it varies"), value_lists.bars(rows), html.P(hint, className="hint")]
 
 
@@ -45,13 +45,13 @@ def _size(sd: float, usual: float) -> str:
     return f"{sd:.2f}" if pd.isna(usual) else f"{sd:.2f} ({usual:.2f})"
 
 
-def fitted_values(on_screen: OpenResponseProtein) -> list[Any] | None:
+def fitted_values(on_screen: OpenResponseProtein) -> list[tuple[str, str, str]]:
     """At one temperature a response has no lengthscale, and the noise is among the sources."""
     pair = _pair_with_levels(on_screen)
     if not pair or not has_temperatures(on_screen.result.samples):
-        return None
+        return []
     response, errors = (f"{ui.number(x)} °C" for x in on_screen.protein.lengthscales(*pair))
     rows = [("Lengthscale", response, "How many degrees a bend takes. All proteins share it.")]
     if on_screen.protein.options.lengthscales == 2:
         rows.append(("Replicate lengthscale", errors, "The same for a replicate’s own wiggles."))
-    return value_lists.explained(rows)
+    return rows
