@@ -128,8 +128,8 @@ def show_selection(stored: dict[str, Any], effect: str, route: Route) -> tuple[A
 
 
 def _about_axes(noun: str, across: str, up: str) -> str:
-    column = id_table.COLUMNS[across]
-    text = f"Each dot is a {noun}. {column.header}: {column.meaning.rstrip('.')}."
+    meaning = id_table.COLUMNS[across].meaning.rstrip(".")
+    text = f"Each dot is a {noun}; crowds are thinned. Across: {meaning[0].lower()}{meaning[1:]}."
     if up != "significance":
         return text
     return f"{text} The higher a dot, the less likely its change is chance. {meaning_of_hit(noun)}"

@@ -32,9 +32,9 @@ class Column(NamedTuple):
 
 COLUMNS = {
     "name": Column("Protein", "The gene, or else the ID", width=120),
-    "q_value": Column("q", MEANINGS["q_value"], ".2g", 76),
+    "q_value": Column("q", MEANINGS["q_value"], ".2g", 86),
     "delta_tm": Column(
-        "ΔTm", "The shift of the melting point (°C); > or < marks a bound", "+z.1f", 66
+        "ΔTm", "The shift of the melting point (°C); > or < marks a bound", "+z.1f", 72
     ),
     "abc": Column("Area", MEANINGS["abc"], "+z.2f", 74),
     "abc_absolute": Column("|Area|", "Absolute area between the curves", ".2f", 68),
@@ -128,7 +128,7 @@ def _key(names: list[str]) -> html.Details:
         for name in names
     ]
     key = html.Div([html.P(_MARKS), *meanings], className="hint", tabIndex=0)
-    return ui.fold("What the columns and marks mean", key)
+    return ui.fold("What the columns mean", key)
 
 
 def _definition(name: str, sort: str | None, narrow: bool) -> dict[str, Any]:

@@ -30,11 +30,11 @@ _FITTED_TITLES = {
     "none": "Soluble amount (uploaded units)",
 }
 _NO_START = "Next to no signal at the start, so no fraction: drawn as fitted."
-_LOW_START = "A replicate starts too low for fractions: drawn as fitted."
+_FAR_REPLICATE = "A replicate strays too far for fractions: drawn as fitted."
 _BORROWED_START = "Points with no start of their own are relative to their condition’s."
 _HEADROOM = 0.5  # How far stray points and bands may stretch the axis, as a share of the curves'.
 # The same for a whole curve that strays. Past it, the others would be too flat to read.
-_HEADROOM_FOR_A_CURVE = 3
+_HEADROOM_FOR_A_CURVE = 2
 _POINTERS = 0.12  # The share of the axis that is kept free for arrows to points beyond it.
 
 
@@ -100,19 +100,19 @@ class Heights:
             remark = _BORROWED_START
         converted = points.assign(value=fractions), convert(curves, values)
         heights = cls(values, FRACTION_TITLE, *converted, compared, remark, protein.levels)
-        return as_fitted(_LOW_START) if heights._hides_a_curve() else heights
+        return as_fitted(_FAR_REPLICATE) if heights._hides_a_curve() else heights
 
     @cached_property
-    def _curves_to_hold(self) -> list[np.ndarray]:
-        """The heights of each measured curve, from the lowest. Among many, none is told apart."""
+    def _inner_points(self) -> np.ndarray:
+        """All but the highest and the lowest of each curve. Among many curves, none counts."""
         curves = self.points.groupby(list(self.levels), observed=True)["value"]
         if curves.ngroups > MOST_BANDS:
-            return []
-        return [np.sort(values.dropna().to_numpy()) for _, values in curves]
+            return np.array([])
+        return np.concatenate([[], *(np.sort(values.dropna())[1:-1] for _, values in curves)])
 
     def _hides_a_curve(self) -> bool:
         low, high = self.limits
-        return any(((x < low) | (x > high)).sum() > len(x) / 2 for x in self._curves_to_hold)
+        return bool(((self._inner_points < low) | (self._inner_points > high)).any())
 
     def is_like(self, other: Heights) -> bool:
         """Whether the two can share an axis."""
@@ -128,8 +128,7 @@ class Heights:
         bold, points = self.of_level(self.compared), self.points["value"].to_numpy()
         always = [0, 1] if self.values is Values.FRACTION else points
         held = np.r_[bold["mean"].to_numpy(), always]
-        inner_points = np.concatenate([[], *(curve[1:-1] for curve in self._curves_to_hold)])
-        held = _with_those_near(held, inner_points, _HEADROOM_FOR_A_CURVE)
+        held = _with_those_near(held, self._inner_points, _HEADROOM_FOR_A_CURVE)
         others = np.r_[points, bold["low"].to_numpy(), bold["high"].to_numpy()]
         held = _with_those_near(held, others, _HEADROOM)
         low, high = np.nanmin(held), np.nanmax(held)

@@ -62,7 +62,7 @@ def _verdict(on_screen: OpenProtein) -> list[html.P]:
     first, *others = verdict(row)
     notes = [f"{_subject(on_screen)}."] if on_screen.pair else []
     if "(" in first and row["compared"]:
-        notes.append("In brackets: where the true value lies, with 95% certainty.")
+        notes.append("In brackets: the range that is 95% certain.")
     return [
         html.P([html.Strong(first), " ", " ".join(others)], id="protein-verdict"),
         html.P(" ".join(notes), className="hint"),

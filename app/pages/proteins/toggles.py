@@ -20,9 +20,9 @@ ON_SCREEN = {
     "route": State("route", "data"),
 }
 _HINTS = {
-    "lengthscales": "How many degrees a bend takes. With 2, replicates may wiggle faster.",
-    "output_scales": "How far replicates may stray. With one each, a bad replicate counts less.",
-    "scaling": "How curves are brought to one height. The mean suits most data.",
+    "lengthscales": "The width of a bend. With 2, replicates get their own.",
+    "output_scales": "How far a replicate may stray. With one each, a bad one counts for less.",
+    "scaling": "Brings all curves to one height. Mean suits most.",
 }
 
 
@@ -36,7 +36,7 @@ def layout(analysis: Analysis, query: Query) -> html.Section:
         )
         for name, id in choices.TOGGLE_IDS.items()
     ]
-    return ui.card("Try another model on this one", *toggles, className="toggles")
+    return ui.card(None, *toggles, className="toggles", **ui.aria(label="Try another model"))
 
 
 def fit_again(

@@ -18,7 +18,7 @@ def result():
     table.loc[(id == "SIM01") & one & (heat == 44), "value"] *= 6
     table.loc[id == "SIM02", "value"] = np.clip(heat - 44, 0.01, None)
     table.loc[(id == "SIM03") & one, "value"] *= np.clip((heat - 42) / 8, 0.001, None) ** 3
-    for name, rise in (("SIM06", 0.1), ("SIM07", 0.5)):
+    for name, rise in (("SIM06", 0.1), ("SIM07", 0.3)):
         own = (id == name) & one
         table.loc[own, "value"] = table.loc[own, "value"].max() * (1 + rise * (heat[own] - 37))
     table = table[~((id == "SIM04") & drug & (heat > 53))]

@@ -34,12 +34,12 @@ def human(server):
 def test_from_an_enriched_set_to_its_proteins(page, human):
     page.goto(address(human))
     page.locator("#select-least_shift").fill("30")  # A cut that would hide the set's proteins.
-    expect(page.locator("#ids-count")).to_have_text("No ID matches.")
+    expect(page.locator("#ids-count")).to_have_text("No protein matches.")
     page.get_by_role("link", name="Biology").click()
     first = page.locator("#enrichment-sets .ag-row[row-index='0']").first
     expect(first).to_contain_text("kinase", timeout=90_000)
     first.click()
-    expect(page.locator("#biology-selected")).to_contain_text(f"{SHIFTED} IDs")
+    expect(page.locator("#biology-selected")).to_contain_text(f"{SHIFTED} proteins")
     assert_accessible(page)
     page.get_by_role("link", name="See their curves").click()
     expect(page.locator("#ids-count")).to_contain_text(str(SHIFTED))
@@ -85,7 +85,7 @@ def test_one_condition_opens_on_what_there_is(page, server):
 def test_a_rule_selects_its_proteins(page, human, tmp_path):
     page.goto(address(human, "biology?question=rules"))
     page.locator(".rule-words").first.click(timeout=90_000)
-    expect(page.locator("#biology-selected")).to_contain_text(f"{SHIFTED} IDs")
+    expect(page.locator("#biology-selected")).to_contain_text(f"{SHIFTED} proteins")
     assert_accessible(page)
     page.reload()
     expect(page.locator("#rule-detail a")).to_have_count(SHIFTED)

@@ -40,7 +40,7 @@ def test_a_set_shows_and_selects_its_members(page, course):
     assert not re.search("complex|subunit", " ".join(shown), re.IGNORECASE)
     page.reload()
     page.locator("#complexes-rows").get_by_text("four").click()
-    expect(page.locator("#biology-selected")).to_contain_text("4 IDs")
+    expect(page.locator("#biology-selected")).to_contain_text("4 proteins")
     plotted(page, "complex-plot", "SIM07")
     plotted(page, "complex-plot", "2 h")
     assert_accessible(page)

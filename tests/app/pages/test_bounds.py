@@ -43,7 +43,7 @@ def test_a_bound_is_shown_filtered_drawn_and_exported(page, analyses):
     page.goto(address(analysis, "explore") + "?effect=delta_tm")
     plotted(page, "volcano", "bound")
     page.locator("#select-least_shift").fill("8")
-    expect(page.locator("#ids-count")).to_have_text("1 of 60 IDs")
+    expect(page.locator("#ids-count")).to_have_text("1 of 60 proteins")
     expect(page.locator("#ids .ag-cell[col-id=delta_tm]")).to_have_text([bound])
     plotted(page, "volcano", "not selected")
     hits = traces(page, "volcano")["hit (q ≤ 0.05)"]

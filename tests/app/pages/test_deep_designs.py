@@ -30,8 +30,19 @@ def test_the_peptide_tree_opens_and_closes(page, server):
     plotted(page, "curves", "joint model")
     choose(page, "tab", "Replicates")
     expect(page.locator("#protein-below tbody tr")).to_have_count(4)
+    expect(page.locator("#protein-verdict + p")).to_contain_text("this peptide")
+    nodes.get_by_text("drug", exact=True).click()
+    expect(nodes).to_have_count(24)
+    page.reload()
+    expect(nodes).to_have_count(24)
     peptide.click()
     expect(nodes).to_have_count(20)
+    assert "peptide=" not in page.url
+    peptide.click()
+    expect(nodes).to_have_count(22)
+    page.get_by_role("gridcell", name="SIM1").click()
+    expect(nodes).to_have_count(20)
+    assert "peptide=" not in page.url
 
 
 def test_each_condition_is_compared_and_keeps_its_colour(page, server):

@@ -1,5 +1,7 @@
 """The table, the volcano, the parallel coordinates and the small curves share one selection."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.app.pages.live import (
@@ -20,6 +22,9 @@ def listed(page):
 
 def test_pasted_genes_select_everywhere_and_a_curve_opens_its_protein(page, finished):
     page.goto(address(finished.analysis, "explore"))
+    expect(page.locator("#parallel")).to_be_hidden()
+    page.get_by_text("Parallel coordinates:").click()
+    expect(page).to_have_url(re.compile("coordinates=open"))
     plotted(page, "parallel", "Noise SD")
     assert_accessible(page)
     page.locator("#select-names").fill("sim003, SIM020\nNOPE1;SIM077")
@@ -41,7 +46,7 @@ def test_pasted_genes_select_everywhere_and_a_curve_opens_its_protein(page, fini
 def test_a_box_and_two_brushes_narrow_the_selection(page, finished):
     result = finished.analysis.result
     rows = result.comparisons.merge(result.fits, on="id")
-    page.goto(address(finished.analysis, "explore"))
+    page.goto(address(finished.analysis, "explore?coordinates=open"))
     plotted(page, "parallel", "Noise SD")
     count = page.locator("#ids-count")
 
@@ -61,7 +66,7 @@ def test_a_box_and_two_brushes_narrow_the_selection(page, finished):
     expect(count).to_contain_text(f"{quiet.sum()} of")
 
     page.get_by_role("button", name="Show all").click()
-    expect(count).to_have_text(f"{len(rows)} IDs")
+    expect(count).to_have_text(f"{len(rows)} proteins")
     expect(page.locator("#volcano")).not_to_contain_text("not selected")
     drag(page, page.locator("#volcano .nsewdrag"), (0.6, 0.02), (0.99, 0.98))
     expect(count).to_contain_text(" of ")

@@ -12,7 +12,7 @@ from tests.app.pages.live import address, assert_accessible, choose, pick, plott
 def test_step_sort_search_and_come_back(page, finished):
     tests = finished.analysis.result.comparisons.set_index("id")
     page.goto(address(finished.analysis))
-    expect(page.locator("#ids-count")).to_have_text(f"{len(tests)} IDs")
+    expect(page.locator("#ids-count")).to_have_text(f"{len(tests)} proteins")
     expect(page.locator("#hits-count")).to_have_text(f"{len(finished.analysis.result.hits)} hits")
     assert title(page).inner_text() in set(finished.truth["id"])
     plotted(page, "curves", "Soluble fraction")
@@ -31,9 +31,31 @@ def test_step_sort_search_and_come_back(page, finished):
     expect(title(page)).to_have_text("SIM107")
     expect(page).to_have_url(re.compile("protein=SIM107"))
     page.locator("#select-search").fill("no such thing")
-    expect(page.locator("#ids-count")).to_have_text("No ID matches.")
+    expect(page.locator("#ids-count")).to_have_text("No protein matches.")
     page.get_by_role("button", name="Show all").click()
     expect(page.locator("#select-search")).to_have_value("")
+
+
+def test_the_verdict_comes_first_on_a_laptop_and_on_a_phone(page, finished):
+    hit = finished.analysis.result.hits.dropna(subset="delta_tm").iloc[0]
+    page.goto(f"{address(finished.analysis)}?protein={hit['id']}")
+    verdict, statistic = page.locator("#protein-verdict"), page.get_by_text("Statistic", exact=True)
+    expect(verdict).to_contain_text(f"tabilised by {abs(hit['delta_tm']):.1f} °C")
+    expect(statistic).to_be_hidden()
+    page.get_by_text("The model’s own numbers").click()
+    expect(statistic).to_be_visible()
+
+    page.set_viewport_size({"width": 1366, "height": 650})
+    choose(page, "tab", "Replicates")
+    plotted(page, "curves", "combined")
+    assert page.locator("#curves").bounding_box()["height"] >= 250
+
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.wait_for_function("document.querySelector('main').scrollWidth <= 390")
+    parts = ("#protein-verdict", "#curves", "#tab", "#protein-test", "#ids")
+    tops = [page.locator(each).bounding_box()["y"] for each in parts]
+    assert tops == sorted(tops)
+    assert_accessible(page)
 
 
 def test_the_keyboard_alone_filters_and_switches_views(page, finished):
@@ -123,6 +145,8 @@ def test_weigh_the_replicates_of_a_hit_and_exclude_one(page, server, finished):
     assert sum(int(text.rstrip("%")) for text in weights.all_inner_texts()) == 100
     assert_accessible(page)
 
+    choose(page, "toggle-lengthscales", "2")
+    expect(page.locator("#protein-title")).to_contain_text("preview")
     page.get_by_role("button", name="Exclude drug · 2 here").click()
     expect(page.locator(".menu > summary")).to_contain_text(f"without drug · 2 in {id}")
     expect(page.locator("#protein-test")).to_contain_text("q-value", timeout=120_000)
@@ -130,6 +154,7 @@ def test_weigh_the_replicates_of_a_hit_and_exclude_one(page, server, finished):
     expect(title(page)).to_have_text(id)
     newest = server.workspace.dataset(finished.analysis.dataset_id).analyses()[0]
     assert newest.options.exclude == (("drug", "2", id),)
+    assert newest.options.lengthscales == 2
     assert finished.analysis.options.exclude == ()
 
 

@@ -15,7 +15,7 @@ def test_the_next_row_needs_no_computing(make_app, workspace, stored, monkeypatc
         g.workspace = workspace
         shown = contents.show_protein(choices | {"id": last}, route)["shown"]
         downwards = [{"colId": "id", "sort": "desc"}]
-        contents.read_ahead(shown, {"analysis": analysis.id}, downwards, route)
+        contents.read_ahead(shown, {"analysis": analysis.id, "sort": downwards}, route)
 
         monkeypatch.setattr(contents, "open_protein", None)
         following = choices | {"id": before_last}

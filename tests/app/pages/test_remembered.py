@@ -87,11 +87,60 @@ def test_a_link_s_comparison_is_kept_until_the_tests_are_in(page, server, doses)
     analysis = server.workspace.dataset(doses.dataset_id).new_analysis(doses.options)
     analysis.save_result(replace(doses.result, comparisons=doses.result.comparisons.head(0)))
     page.goto(f"{address(analysis)}?comparison=a little against vehicle")
-    expect(page.locator("#ids-count")).to_contain_text("IDs")
+    expect(page.locator("#ids-count")).to_contain_text("proteins")
     analysis.save_result(doses.result)
     page.get_by_role("link", name="Export").click()
     expect(page).to_have_url(re.compile(r"export\?comparison=a\+little"))
     analysis.delete()
+
+
+def test_a_protein_is_as_it_was_left(page, finished):
+    def is_as_chosen():
+        expect(page.locator("#protein-title")).to_contain_text("preview")
+        expect(title(page)).to_have_text("SIM050")
+        for name in ("2", "by level", "as fitted"):
+            expect(page.get_by_role("radio", name=name, exact=True)).to_be_checked()
+        expect(page.get_by_role("checkbox", name="Condition")).not_to_be_checked()
+        expect(page.locator("#protein-values")).to_be_visible()
+
+    page.goto(f"{address(finished.analysis)}?protein=SIM050&values=nonsense&levels=[")
+    plotted(page, "curves", "Soluble fraction")
+    choose(page, "toggle-lengthscales", "2")
+    choose(page, "panels", "by level")
+    choose(page, "values", "as fitted")
+    page.locator("#levels").get_by_text("Condition").click()
+    page.get_by_text("The model’s own numbers").click()
+    is_as_chosen()
+    page.reload()
+    is_as_chosen()
+    page.get_by_role("link", name="Explore").click()
+    choose(page, "effect", "ΔTm")
+    page.get_by_role("link", name="Proteins").click()
+    is_as_chosen()
+    page.evaluate("dash_clientside.shell.go()")  # As when the hits arrive.
+    is_as_chosen()
+    page.get_by_role("link", name="Explore").click()
+    plotted(page, "volcano", "Shift of the melting point")
+
+
+def test_a_query_that_fails_is_not_come_back_to(page, finished):
+    page.goto(f"{address(finished.analysis)}?protein=nothing")
+    expect(page.get_by_text("This page cannot be shown")).to_be_visible()
+    page.goto(address(finished.analysis, "explore"))
+    page.get_by_role("link", name="Proteins").click()
+    expect(title(page)).to_contain_text("SIM")
+
+
+def test_the_order_from_explore_is_on_screen_beside_a_protein(page, finished):
+    lowest = finished.analysis.result.comparisons.nsmallest(1, "abc")["id"].item()
+    page.goto(address(finished.analysis, "explore"))
+    area = page.get_by_role("columnheader", name="Area", exact=True)
+    area.click()
+    expect(page.locator("#small-curves .textpoint").first).to_have_text(lowest)
+    page.get_by_role("link", name="Proteins").click()
+    expect(title(page)).to_have_text(lowest)
+    expect(area).to_have_attribute("aria-sort", "ascending")
+    expect(page.locator("#ids [row-index='0'] [col-id=name]")).to_have_text(lowest)
 
 
 def test_a_selection_waits_while_another_analysis_is_open(page, doses, finished):
@@ -99,15 +148,15 @@ def test_a_selection_waits_while_another_analysis_is_open(page, doses, finished)
     page.locator("#select-names").fill("Gene name\nSIM003\nSIM020")
     expect(page.locator("#ids-count")).to_contain_text("2 of")
     page.goto(address(doses))
-    expect(page.locator("#ids-count")).to_have_text(f"{len(doses.result.fits)} IDs")
+    expect(page.locator("#ids-count")).to_have_text(f"{len(doses.result.fits)} proteins")
     page.goto(address(finished.analysis))
     expect(page.locator("#ids-count")).to_contain_text("2 of")
     expect(page.locator("#names-unknown")).to_have_text("Not in this analysis (1): Gene name")
     page.get_by_role("button", name="Remove the filter 2 pasted names").click()
-    expect(page.locator("#ids-count")).to_have_text("120 IDs")
+    expect(page.locator("#ids-count")).to_have_text("120 proteins")
 
     page.locator("#select-search").fill("no such thing")
-    expect(page.locator("#ids-count")).to_have_text("No ID matches.")
+    expect(page.locator("#ids-count")).to_have_text("No protein matches.")
     page.get_by_role("link", name="Export").click()
     expect(page.locator("#export-ids label:has(:checked)")).to_have_text("0 selected")
     page.get_by_role("button", name="Fits as CSV").click()
@@ -128,7 +177,7 @@ def test_a_new_box_replaces_the_last_on_whichever_axes(page, finished):
     highest = page.evaluate("dash_clientside.selection.get().ranges.delta_tm[0][1]")
     inside = (finished.analysis.result.comparisons["delta_tm"] <= highest).sum()
     page.reload()
-    expect(page.locator("#ids-count")).to_have_text(f"{inside} of 120 IDs")
+    expect(page.locator("#ids-count")).to_have_text(f"{inside} of 120 proteins")
     plotted(page, "volcano", "Shift of the melting point")
 
 
@@ -142,12 +191,12 @@ def test_a_box_takes_in_the_dots_that_have_no_effect(page, server, finished):
     plotted(page, "volcano", "n.d.")
     volcano, count = page.locator("#volcano .nsewdrag"), page.locator("#ids-count")
     drag(page, volcano, (0.9, 0.01), (0.99, 0.99))
-    expect(count).to_have_text(f"{shifts.isna().sum()} of 120 IDs")
+    expect(count).to_have_text(f"{shifts.isna().sum()} of 120 proteins")
     expect(page.locator(".chip").first).to_have_text("ΔTm not determined")
     drag(page, volcano, (0.01, 0.01), (0.88, 0.99))
-    expect(count).to_have_text(f"{shifts.notna().sum()} of 120 IDs")
+    expect(count).to_have_text(f"{shifts.notna().sum()} of 120 proteins")
     drag(page, volcano, (0.01, 0.01), (0.99, 0.99))
-    expect(count).to_have_text("120 IDs")
+    expect(count).to_have_text("120 proteins")
 
 
 def test_the_form_is_as_it_was_left_and_a_swap_is_plain_to_see(page, server):
