@@ -46,8 +46,9 @@ def _of_melting(row: Row) -> str:
         return "The curve changes its shape, with no clear shift of its melting point"
     if abs(shift) < _LEAST_SHIFT:
         return "The melting point hardly moves"
-    ends = sorted(end if shift > 0 else -end for end in (low, high))
-    return f"{_stability(shift)} by {abs(shift):.1f} °C{_between(*ends, 'z.1f')}"
+    if shift < 0:
+        low, high = -high, -low
+    return f"{_stability(shift)} by {abs(shift):.1f} °C{_between(low, high, 'z.1f')}"
 
 
 def _least_shift(row: Row) -> float:
@@ -73,8 +74,8 @@ def _of_response(row: Row) -> str:
     change = row[column]
     if pd.isna(change):
         return "Its size cannot be told"
-    size, *ends = (2 ** row[f"{column}{end}"] for end in ("", "_low", "_high"))
-    amount = f"{size:.2f} times as much{_between(*ends, '.2f')}"
+    size, low, high = (2 ** row[f"{column}{end}"] for end in ("", "_low", "_high"))
+    amount = f"{size:.2f} times as much{_between(low, high, '.2f')}"
     if row.get("change_of") == "abundance":
         return f"{'More' if change > 0 else 'Less'} of it even before heating: {amount}"
     if row.get("change_of") == "stability":

@@ -27,7 +27,7 @@ TITLES = {
     "log_noise": "Noise (log₁₀ SD)",
     "points": "Measured points",
 }
-_CELLS = (64, 28)  # About one dot each.
+_CELLS = (64, 48)  # About one dot each.
 _MOST_TICKS = 8
 _TRIANGLE = 1.5  # Times the size of a dot. At the same size its shape is hard to make out.
 # In shares of an axis: the space around the dots, and where those without a value stand.

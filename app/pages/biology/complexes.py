@@ -19,7 +19,12 @@ from meltscope.model.core.names import quoted
 
 def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     if not (views := complex_views(biology)):
-        return [ui.empty_state("No complex was tested", " ".join(biology.notes["complexes"]))]
+        return [
+            ui.empty_state(
+                "No complex was tested",
+                " ".join(parts.worded_notes(analysis, biology, "complexes")),
+            )
+        ]
     choice = parts.view_choice("complexes-view", [view.title for view in views], query)
     return [parts.notes(analysis, biology, "complexes"), parts.selection_bar(), *choice]
 

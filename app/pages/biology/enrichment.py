@@ -42,7 +42,7 @@ _Row = dict[Any, Any]
 def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     if (table := biology.enrichment).empty:
         url = analysis_url(analysis.dataset_id, analysis.id, "biology", question="annotation")
-        why = " ".join(biology.notes["enrichment"])
+        why = " ".join(parts.worded_notes(analysis, biology, "enrichment"))
         return [ui.empty_state("No set was tested", why, ui.link_button("See the annotation", url))]
     source, search = query.get("source", ""), query.get("search", "")
     has_findings = table["representative"].any() and not (source or search)

@@ -41,8 +41,12 @@ _MOST_ROWS, _MOST_LINKS = 2000, 200
 SomeView = TypeVar("SomeView", bound=View)
 
 
+def worded_notes(analysis: Analysis, biology: Biology, question: str) -> list[str]:
+    return [in_nouns(note, result_of(analysis)) for note in biology.notes[question]]
+
+
 def notes(analysis: Analysis, biology: Biology, question: str) -> html.Div:
-    said = [html.P(in_nouns(note, result_of(analysis))) for note in biology.notes[question]]
+    said = [html.P(note) for note in worded_notes(analysis, biology, question)]
     return html.Div(said, className="biology-notes")
 
 

@@ -38,7 +38,11 @@ AnyView = PeptideView | ProteoformView
 
 def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     if not (views := _views(biology)):
-        return [ui.empty_state("No peptide was tested", " ".join(biology.notes["peptides"]))]
+        return [
+            ui.empty_state(
+                "No peptide was tested", " ".join(parts.worded_notes(analysis, biology, "peptides"))
+            )
+        ]
     choice = parts.view_choice("peptides-view", [view.title for view in views], query)
     return [parts.notes(analysis, biology, "peptides"), *choice]
 

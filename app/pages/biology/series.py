@@ -27,7 +27,11 @@ _VIEWS = {"Any change": "", "A trend": "trend_"}  # Each with the prefix of its 
 
 def section(analysis: Analysis, biology: Biology, query: Query) -> list[Any]:
     if biology.series.empty:
-        return [ui.empty_state("There is no series", " ".join(biology.notes["series"]))]
+        return [
+            ui.empty_state(
+                "There is no series", " ".join(parts.worded_notes(analysis, biology, "series"))
+            )
+        ]
     choice = parts.view_choice("series-view", list(_views(biology.series)), query)
     return [parts.notes(analysis, biology, "series"), parts.selection_bar(), *choice]
 
