@@ -35,7 +35,7 @@ def controls(analysis: Analysis, selection: Selection) -> list[Any]:
     result = result_of(analysis)
     rows = listing(result, selection.comparison)
     search = dcc.Input(
-        selection.search, "search", id="select-search", placeholder="Search by gene or name"
+        selection.search, "search", id="select-search", placeholder="Search genes or names"
     )
     absent = [] if has(rows, "q_value") else ["hits", "robust", "fragile", "plain", "cautions"]
     absent += [] if has(rows, "seen_only_in") or selection.show == "one-sided" else ["one-sided"]
