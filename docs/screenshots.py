@@ -23,10 +23,6 @@ def capture(page, name):
     small.save(path, optimize=True)
 
 
-def open_tab(page, name):
-    page.locator(".top-bar").get_by_role("link", name=name, exact=True).click()
-
-
 def walk_through(page, workspace):
     page.goto("/")
     expect(page.locator(".drop-zone")).to_be_visible()
@@ -35,7 +31,9 @@ def walk_through(page, workspace):
     live.plotted(page, "fit-preview", "Soluble fraction")
     capture(page, "fit")
     page.locator("#fit").click()
-    expect(page.locator("#protein-test")).to_contain_text("q-value", timeout=PATIENCE)
+    expect(page.locator("#trust")).to_contain_text("true labels", timeout=PATIENCE)
+    expect(page.locator("#job-bar")).to_be_hidden(timeout=PATIENCE)
+    capture(page, "overview")
 
     analysis = workspace.demo_dataset().analyses()[0]
     flagged = analysis.result.fits.query("outliers == 1").sort_values("noise_variance")
@@ -50,12 +48,11 @@ def walk_through(page, workspace):
         live.plotted(page, "curves", text)
         capture(page, tab.lower())
 
-    open_tab(page, "Explore")
-    live.plotted(page, "parallel", "Noise SD")
+    live.go_to(page, "Explore")
+    live.plotted(page, "volcano", "hit")
     capture(page, "explore")
-    open_tab(page, "Checks")
-    page.get_by_role("button", name="Run the balanced swap").click()
-    expect(page.locator("main")).to_contain_text("Chance gives", timeout=PATIENCE)
+    live.go_to(page, "Checks")
+    expect(page.locator("main")).to_contain_text("That gives", timeout=PATIENCE)
     page.set_viewport_size(live.LAPTOP | {"height": 1150})
     capture(page, "checks")
 

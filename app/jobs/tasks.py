@@ -49,5 +49,5 @@ TASKS: TaskFunctions = {"advice": advice, "biology": biology, CHANCE: chance}
 
 
 def gives_way(job: Job) -> bool:
-    """Nobody asked for a check of chance, and it takes as long as a fit. So it keeps none waiting."""
+    """Nobody asked for a check of chance, so it keeps no other job waiting."""
     return isinstance(job, Task) and job.name == CHANCE

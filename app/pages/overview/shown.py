@@ -32,5 +32,5 @@ class Shown:
     def url(self, page: str, **query: str | None) -> str:
         """Another page, on the same comparison."""
         comparison = comparison_name(self.analysis, self.comparison)
-        ids = self.analysis.dataset_id, self.analysis.id
-        return analysis_url(*ids, page, comparison=comparison, **query)
+        analysis = self.analysis
+        return analysis_url(analysis.dataset_id, analysis.id, page, comparison=comparison, **query)

@@ -11,6 +11,7 @@ from meltscope.app.store.workspace import Workspace
 from meltscope.model.core.options import Options
 from tests.app.running import add_analysis, add_dataset, running_server
 
+_OF_DATA = ("Summary", "Design", "Quality")
 LAPTOP = {"width": 1366, "height": 768}
 
 
@@ -88,6 +89,20 @@ def assert_accessible(page):
         if finding["impact"] in ("serious", "critical")
     ]
     assert not findings, "\n".join(findings)
+
+
+def go_to(page, name):
+    """Open a page by the top bar, as a user would."""
+    bar = page.locator("#top-bar")
+    if name == "Compare":
+        bar.locator(".menu summary").click()
+        bar.get_by_role("link", name="Compare with").click()
+    elif place := {"Checks": "Overview", **dict.fromkeys(_OF_DATA, "Data")}.get(name):
+        if not page.locator(".second-row").get_by_role("link", name=name).count():
+            bar.get_by_role("link", name=place, exact=True).click()
+        page.locator(".second-row").get_by_role("link", name=name).click()
+    else:
+        bar.get_by_role("link", name=name, exact=True).click()
 
 
 def title(page):

@@ -14,6 +14,7 @@ from tests.app.pages.live import (
     assert_accessible,
     choose,
     download,
+    go_to,
     plotted,
     title,
     traces,
@@ -65,7 +66,7 @@ def test_a_dose_series_from_the_demo_to_the_exports(page, server, tmp_path):
     choose(page, "toggle-output_scales", "shared")
     expect(page.locator("#protein-toggled")).to_contain_text("pEC50")
 
-    page.get_by_role("link", name="Checks").click()
+    go_to(page, "Checks")
     plotted(page, "normalisation", "Dose (µM)")
     page.get_by_role("slider").press("Home")
     scales = analysis.result.replicates["relative_output_scale"]
@@ -100,7 +101,7 @@ def test_a_2d_experiment_among_its_partners_and_beside_another(page, server):
     potency.hover()
     expect(page.locator(".ag-tooltip")).to_have_text(flat["pec50_note"])
 
-    page.get_by_role("link", name="Checks").click()
+    go_to(page, "Checks")
     assert len(one.result.hits)
     expect(page.locator(".stat", has_text="replicate")).to_have_text("Noreplicates")
 

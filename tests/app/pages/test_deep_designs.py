@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from meltscope.model.simulate import simulate
-from tests.app.pages.live import address, assert_accessible, choose, pick, plotted, traces
+from tests.app.pages.live import address, assert_accessible, choose, go_to, pick, plotted, traces
 
 
 def test_the_peptide_tree_opens_and_closes(page, server):
@@ -30,8 +30,19 @@ def test_the_peptide_tree_opens_and_closes(page, server):
     plotted(page, "curves", "joint model")
     choose(page, "tab", "Replicates")
     expect(page.locator("#protein-below tbody tr")).to_have_count(4)
+    expect(page.locator("#protein-verdict + p")).to_contain_text("this peptide")
+    nodes.get_by_text("drug", exact=True).click()
+    expect(nodes).to_have_count(24)
+    page.reload()
+    expect(nodes).to_have_count(24)
     peptide.click()
     expect(nodes).to_have_count(20)
+    assert "peptide=" not in page.url
+    peptide.click()
+    expect(nodes).to_have_count(22)
+    page.get_by_role("gridcell", name="SIM1").click()
+    expect(nodes).to_have_count(20)
+    assert "peptide=" not in page.url
 
 
 def test_each_condition_is_compared_and_keeps_its_colour(page, server):
@@ -68,5 +79,5 @@ def test_every_page_works_on_a_minimal_design(page, server, design):
     plotted(page, "curves", "combined")
     page.get_by_role("link", name="Explore").click()
     expect(page.locator("#volcano .point")).to_have_count(6)
-    page.get_by_role("link", name="Checks").click()
+    go_to(page, "Checks")
     expect(page.locator(".analysis-summary")).to_contain_text("of 6 IDs fitted")

@@ -19,7 +19,7 @@ from tests.app.pages.editor import (
     upload,
     without_design,
 )
-from tests.app.pages.live import assert_accessible, choose, pick, plotted
+from tests.app.pages.live import assert_accessible, choose, go_to, pick, plotted
 from tests.model.read import exports
 from tests.model.read.exports import points, write
 
@@ -129,14 +129,14 @@ def test_one_click_mends_a_run_and_the_summary_counts_the_rows(page, server):
     expect(page.locator("#findings")).to_contain_text("Left out: <b>drug</b>, replicate 1, 44 °C")
     assert points(dataset.experiment) == points(table[~failed])
 
-    page.get_by_role("link", name="Summary").click()
+    go_to(page, "Summary")
     expect(page.locator(".stat", has_text="rows left out")).to_contain_text("12")
     assert_accessible(page)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the list").click()
     assert list(pd.read_csv(download.value.path())["row"]) == list(table.index[failed] + 2)
 
-    page.get_by_role("link", name="Quality", exact=True).click()
+    go_to(page, "Quality")
     press(page, "Put it back")
     expect(page.locator("#findings")).to_contain_text("probably failed")
 

@@ -19,7 +19,7 @@ from tests.app.pages.editor import (
     upload,
     without_design,
 )
-from tests.app.pages.live import address, assert_accessible, watched_page
+from tests.app.pages.live import address, assert_accessible, go_to, watched_page
 from tests.model.read import exports
 from tests.model.read.exports import BY_CHANNEL, points, write
 
@@ -71,7 +71,7 @@ def test_a_sample_stays_out_when_it_is_renamed(page, server):
     press(page, "Leave out or put back")
     expect(cell(page, 2, "temperature")).to_contain_class("left-out")
     assert_accessible(page)
-    page.get_by_role("link", name="Summary").click()
+    go_to(page, "Summary")
     expect(page.locator(".unconfirmed")).to_be_visible()
     page.get_by_role("link", name="Open the design").click()
 
@@ -141,7 +141,7 @@ def test_folders_are_read_and_files_can_be_changed(page, server, tmp_path):
     assert_accessible(page)
     assert confirm(page, server).measurements.equals(read_experiment(files).measurements)
 
-    page.get_by_role("link", name="Design", exact=True).click()
+    go_to(page, "Design")
     press(page, "Remove drug_2 protein.tsv")
     expect(page.locator("#design-files li")).to_have_count(4)
     last = (TABLE["condition"] == "drug") & (TABLE["replicate"] == "2")

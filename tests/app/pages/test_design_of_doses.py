@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.app.pages.editor import cell, confirm, paste, press, status, upload
-from tests.app.pages.live import assert_accessible, plotted
+from tests.app.pages.live import assert_accessible, go_to, plotted
 from tests.model.quality.test_responses import pisa, series, turned
 from tests.model.read.exports import write
 from tests.model.read.test_assays import PLEXES_IN_2D, SERIES, TWO_D, config_in_2d, plexes, values
@@ -29,7 +29,7 @@ def test_a_configs_experiments_are_tied_to_files(page, server, tmp_path):
     assert_accessible(page)
     assert values(confirm(page, server)) == values(TWO_D)
     plotted(page, "quality-medians", "drug")
-    page.get_by_role("link", name="Summary").click()
+    go_to(page, "Summary")
     expect(page.locator(".stats")).to_contain_text("doses, 0.01 to 10 µM")
 
 

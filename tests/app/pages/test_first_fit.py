@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from meltscope.model.core.options import Options
 from meltscope.model.simulate import simulate
-from tests.app.pages.live import address, assert_accessible, choose, pick, plotted, title, traces
+from tests.app.pages.live import address, assert_accessible, choose, pick, plotted, traces
 from tests.app.running import wait_until
 
 
@@ -44,9 +44,9 @@ def test_drop_a_file_preview_fit_and_reload(page, server):
     page.wait_for_url(re.compile("/run/"))
     page.reload()
 
-    expect(page.locator("#protein-test")).to_contain_text("after against before", timeout=120_000)
-    expect(page.locator("#job-bar")).to_be_hidden()
-    expect(title(page)).to_have_text(re.compile("|".join(made.truth["id"])))
+    expect(page.locator("#answer h1")).to_contain_text("after changes 3 of 60", timeout=120_000)
+    expect(page.locator("#answer")).to_contain_text(re.compile("|".join(made.truth["id"])))
+    expect(page.locator("#job-bar")).to_be_hidden(timeout=120_000)
     (analysis,) = next(
         each for each in server.workspace.datasets() if each.name == "first fit"
     ).analyses()
@@ -74,6 +74,7 @@ def test_an_analysis_shows_progress_and_can_be_cancelled(page, server):
     page.locator("#fit").click()
 
     # The fits can be browsed while the null is still being drawn.
+    page.get_by_role("link", name="See the curves").click(timeout=60_000)
     plotted(page, "curves", "Soluble fraction")
     expect(page.locator("#job-text")).to_contain_text("null")
     assert_accessible(page)
@@ -106,4 +107,4 @@ def test_export_delete_import_and_rename(page, server, tmp_path):
     page.once("dialog", lambda dialog: dialog.accept("<b>Mine</b>"))
     card.get_by_role("button", name="Rename Analysis 1").click()
     card.get_by_role("link", name="<b>Mine</b>").click()
-    plotted(page, "curves", "Soluble fraction")
+    expect(page.locator("#answer")).to_contain_text("was not tested")
