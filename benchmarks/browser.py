@@ -24,7 +24,7 @@ REAL = {
     "panobinostat_2d": "*",
     "methotrexate_pisa": "*",
 }
-TABS = ("Explore", "Biology", "Checks", "Compare", "Export", "Quality", "Summary")
+TABS = ("Explore", "Biology", "Overview", "Checks", "Export", "Data", "Quality")
 
 # Finished means: no request is open, and nothing has been drawn for a while. The time runs from
 # the user's event to the frame after the last change to a plot, a table or a text.
@@ -92,7 +92,7 @@ def tabs(page, analysis):
     """From the list of data sets, in a browser that has nothing in its cache."""
     page.goto("/")
     first = page.locator(f"a[href='{live.address(analysis)}']")
-    others = {tab: page.locator(".top-bar").get_by_role("link", name=tab) for tab in TABS}
+    others = {tab: page.get_by_role("link", name=tab, exact=True) for tab in TABS}
     for tab, link in {"Proteins": first, **others}.items():
         link.wait_for()
         settle(page)
@@ -125,7 +125,7 @@ def proteins(page, analysis):
 
 
 def explore(page, analysis):
-    page.goto(live.address(analysis, "explore"))
+    page.goto(live.address(analysis, "explore?coordinates=open"))
     live.plotted(page, "parallel", "Noise SD")
     settle(page)
     ids = analysis.result.fits["id"]
