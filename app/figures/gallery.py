@@ -16,8 +16,8 @@ from meltscope.app.figures.sample_axis import SampleAxis
 from meltscope.app.figures.style import Figure, Trace, padded
 
 _MARGIN = {"l": 40, "r": 8, "t": 6, "b": 36}
-_CROWD = 200  # Points in one plot.
-_BAND_REACH, _MOST_SHARED = 0.3, 2  # In multiples of the usual range.
+CROWD = 200  # Points in one plot.
+BAND_REACH, _MOST_SHARED = 0.3, 2  # In multiples of the usual range.
 Heights = dict[str, list[float]]
 NO_POINTS = pd.DataFrame(columns=["id", "condition", "replicate", "outlier", "x", "y"])
 
@@ -33,6 +33,7 @@ class SmallCurves:
     usual_range: the heights that every plot shows.
     baseline: the height that means no change, if there is one.
     heatmap(id): where a curve is one row of a heatmap, all of that; None without points.
+    heatmap_points: what those are drawn from.
     """
 
     points: pd.DataFrame
@@ -45,6 +46,7 @@ class SmallCurves:
     usual_range: tuple[float, float]
     baseline: float | None = None
     heatmap: Callable[[str], Figure | None] | None = None
+    heatmap_points: pd.DataFrame | None = None
 
     def of_id(self, id: str) -> "SmallCurves":
         tables = (self.points, self.curves, self.midpoints)
@@ -57,7 +59,7 @@ class SmallCurves:
         If `shared`, all have one range, except an ID whose own would squeeze the others.
         """
         low, high = self.usual_range
-        reach = _BAND_REACH * (high - low)
+        reach = BAND_REACH * (high - low)
         held: dict[str, list[float]] = defaultdict(list)
         for table in (self.points, self.curves):
             for id, (y,) in _by_id(table, "y"):
@@ -88,32 +90,52 @@ def marks(
         level = traces.line(small.across.ends, [small.baseline] * 2, "no change", style.FAINT, 1)
         drawn |= {id: [level | {"hoverinfo": "skip", "hovertemplate": None}] for id in heights}
     for name, rows in _by_condition(small.curves):
-        band = _band(colours[name])
+        look = band(colours[name])
         for id, (x, low, high) in _by_id(rows, "x", "low", "high"):
-            drawn[id].append(band | {"x": [*x, *x[::-1]], "y": [*high, *low[::-1]]})
+            drawn[id].append(look | {"x": [*x, *x[::-1]], "y": [*high, *low[::-1]]})
     for id, trace in _points(small.points, colours):
         drawn[id].append(trace)
     for name, rows in _by_condition(small.curves):
-        line = _line(name, colours[name], width=1.8)
+        look = line(name, colours[name], width=1.8)
         for id, (x, y) in _by_id(rows, "x", "y"):
-            drawn[id].append(line | {"x": x, "y": y})
+            drawn[id].append(look | {"x": x, "y": y})
     for name, rows in _by_condition(small.midpoints.dropna(subset="x")):
-        drop = _line(name, colours[name], width=1.2, dash="dot")
+        look = drop(name, colours[name])
         for id, (x, y) in _by_id(rows, "x", "y"):
             if id in heights:
-                drawn[id].append(drop | {"x": x * 2, "y": [heights[id][0], *y]})
+                drawn[id].append(look | {"x": x * 2, "y": [heights[id][0], *y]})
     return drawn
 
 
-def _line(name: str, colour: str, width: float, dash: str = "solid") -> Trace:
+def line(name: str, colour: str, width: float, dash: str = "solid") -> Trace:
     return traces.line([], [], name, colour, width, dash) | {"hovertemplate": _hover(name)}
+
+
+def drop(name: str, colour: str) -> Trace:
+    """From a midpoint down to the axis."""
+    return line(name, colour, width=1.2, dash="dot")
+
+
+def dots(
+    condition: str,
+    replicate: str,
+    outlier: bool,
+    colours: Mapping[str, str],
+    symbols: Mapping[str, str],
+) -> Trace:
+    marker = {
+        "color": style.OUTLIER if outlier else colours[condition],
+        "symbol": traces.OUTLIER_SYMBOL if outlier else symbols[replicate],
+    }
+    look = line(f"{condition} · {replicate}", style.INK, width=0)
+    return look | {"mode": "markers", "marker": marker}
 
 
 def _hover(name: str) -> str:
     return style.escape(name) + "<br>%{x:.3g}, %{y:.3g}<extra></extra>"
 
 
-def _band(colour: str) -> Trace:
+def band(colour: str) -> Trace:
     fill = {"fill": "toself", "fillcolor": style.translucent(colour, 0.18), "hoverinfo": "skip"}
     return {"type": "scatter", "mode": "lines", "line": {"width": 0}, "showlegend": False} | fill
 
@@ -122,15 +144,10 @@ def _points(points: pd.DataFrame, colours: Mapping[str, str]) -> Iterator[tuple[
     symbols, counts = traces.replicate_symbols(points["replicate"]), points["id"].value_counts()
     replicates = points.groupby(["outlier", "condition", "replicate"], observed=True)
     for (outlier, condition, replicate), rows in replicates:
-        name = f"{condition} · {replicate}"
-        dots = _line(name, style.INK, width=0) | {"mode": "markers"}
-        marker = {
-            "color": style.OUTLIER if outlier else colours[str(condition)],
-            "symbol": traces.OUTLIER_SYMBOL if outlier else symbols[str(replicate)],
-        }
+        look = dots(str(condition), str(replicate), bool(outlier), colours, symbols)
         for id, (x, y) in _by_id(rows, "x", "y"):
-            look = {"size": 2.5, "opacity": 0.45} if counts[id] > _CROWD else {"size": 4.5}
-            yield id, dots | {"x": x, "y": y, "marker": marker | look}
+            size = {"size": 2.5, "opacity": 0.45} if counts[id] > CROWD else {"size": 4.5}
+            yield id, look | {"x": x, "y": y, "marker": look["marker"] | size}
 
 
 def _by_condition(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -148,11 +165,11 @@ def keys(small: SmallCurves, colours: Mapping[str, str]) -> list[Trace]:
     found = traces.replicate_keys(small.points, colours)
     if small.points["outlier"].any():
         found.append(traces.key("outlier", style.OUTLIER, symbol=traces.OUTLIER_SYMBOL))
-    band = traces.key("95% interval", style.translucent(style.CONTROL, 0.25))
-    found.append(band | {"line": band["line"] | {"width": 8}})
+    key = traces.key("95% interval", style.translucent(style.CONTROL, 0.25))
+    found.append(key | {"line": key["line"] | {"width": 8}})
     if small.midpoints["x"].notna().any():
-        drop = traces.key(small.midpoint_name, style.MUTED, dash="dot")
-        found.append(drop | {"line": drop["line"] | {"width": 1.2}})
+        key = traces.key(small.midpoint_name, style.MUTED, dash="dot")
+        found.append(key | {"line": key["line"] | {"width": 1.2}})
     return found
 
 
@@ -164,7 +181,7 @@ def gallery(small: SmallCurves, colours: Mapping[str, str]) -> dict[str, Figure]
             own,
             xaxis=small.across.settings(),
             yaxis=style.axis(range=heights[id]),
-            annotations=[_remark(small, id)] if id in small.remarks else [],
+            annotations=[remark(small.remarks[id], small)] if id in small.remarks else [],
             margin=_MARGIN,
             dragmode=False,
         )
@@ -172,15 +189,8 @@ def gallery(small: SmallCurves, colours: Mapping[str, str]) -> dict[str, Figure]
     }
 
 
-def _remark(small: SmallCurves, id: str) -> dict[str, Any]:
+def remark(text: str, small: SmallCurves) -> dict[str, Any]:
     """In the free corner: changes start from their baseline, and other curves from the top."""
     x, side = (1, "right") if small.baseline is None else (0, "left")
     corner = {"xref": "paper", "yref": "paper", "xanchor": side, "yanchor": "top"}
-    return style.label(small.remarks[id], x, 1, **corner)
-
-
-def legend(small: SmallCurves, colours: Mapping[str, str]) -> Figure:
-    hidden, margin = {"visible": False}, {"l": 0, "r": 0, "t": 28, "b": 0}
-    return style.figure(
-        keys(small, colours), xaxis=hidden, yaxis=hidden, margin=margin, showlegend=True
-    )
+    return style.label(text, x, 1, **corner)

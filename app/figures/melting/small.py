@@ -8,7 +8,7 @@ from meltscope.app.figures import traces
 from meltscope.app.figures.gallery import NO_POINTS, SmallCurves
 from meltscope.app.figures.sample_axis import temperature_axis
 from meltscope.model.core.names import counted
-from meltscope.model.core.result import Result, rows_of
+from meltscope.model.core.result import Result, is_fitted, rows_of
 
 _MELTED = 0.5
 _AS_FITTED = "starts near 0: as fitted"
@@ -31,16 +31,34 @@ def small_curves(
     def own(table: pd.DataFrame) -> pd.DataFrame:
         return table[table["condition"].isin(conditions)] if conditions else table
 
-    curves = own(compared_curves(result, ids))
+    points = own(fraction_points(result, ids)) if with_points else None
+    melting_points = own(rows_of(result.melting_points, ids))
+    return _small(result, own(compared_curves(result, ids)), points, melting_points)
+
+
+def of_all_ids(result: Result) -> SmallCurves:
+    """In all conditions, on a coarser grid."""
+    from meltscope.app.figures.melting.coarse import curves_and_points  # It imports torch.
+
+    if not is_fitted(result.fits).any():
+        return small_curves(result, [])
+    return _small(result, *curves_and_points(result), result.melting_points)
+
+
+def _small(
+    result: Result, curves: pd.DataFrame, points: pd.DataFrame | None, melting_points: pd.DataFrame
+) -> SmallCurves:
     curves = curves[curves["measured"].astype(bool)]
     # A fraction of nearly nothing means nothing, so such an ID is drawn as it was fitted.
     as_fitted = set(curves.loc[curves["fraction"].isna(), "id"])
     curves = _replaced(curves, as_fitted, fraction="mean", fraction_low="low", fraction_high="high")
-    melting_points = own(rows_of(result.melting_points, set(ids) - as_fitted))
-    points, remarks = NO_POINTS, {}
-    if with_points:
-        points = own(fraction_points(result, ids))
-        points = traces.flagged_points(points, rows_of(result.replicates, ids), result.levels)
+    melting_points = melting_points[~melting_points["id"].isin(as_fitted)]
+    remarks = {}
+    if points is None:
+        points = NO_POINTS
+    else:
+        replicates = rows_of(result.replicates, points["id"].unique())
+        points = traces.flagged_points(points, replicates, result.levels)
         points = _replaced(points, as_fitted, fraction="value")
         remarks = _points_not_shown(points)
         points = _renamed(points.dropna(subset="fraction"), _POINT_COLUMNS)

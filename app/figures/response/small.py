@@ -1,6 +1,8 @@
 """What the small plots of a dose series or a ratio assay show."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,10 +20,13 @@ from meltscope.app.figures.sample_axis import (
 )
 from meltscope.app.figures.style import Figure
 from meltscope.model.assays.registry import posterior_curves
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import listed
 from meltscope.model.core.result import Result
 
 _CURVE = ["id", "condition"]
+_OF_A_TEST = [*_CURVE, "control", "peak_temperature", "pec50", "pec50_temperature"]
+_COARSE_POINTS = 24  # A curve keeps at least so many.
 _REACH = np.array([-0.35, 0.35])  # Of the line that stands for a condition's change.
 
 
@@ -39,6 +44,34 @@ def small_curves(
     tests = _tests(result, conditions)
     names = [*tests["control"].unique(), *tests["condition"].unique()]
     tests = tests[tests["id"].isin(ids)].astype(dict.fromkeys(_CURVE, "str"))
+    curves = _of_tests(posterior_curves(result, ids), tests)
+    points = once_each(_of_tests(change_points(result, ids), tests)) if with_points else None
+    return _small(result, names, tests, curves, points)
+
+
+def of_all_ids(result: Result, pairs: Sequence[Pair]) -> Iterator[SmallCurves]:
+    """Of each of these comparisons in turn, on a coarser grid of doses."""
+    from meltscope.app.figures.response.by_pair import curves_and_points  # It imports torch.
+
+    by_pair = result.comparisons.filter(_OF_A_TEST).groupby(["condition", "control"])
+    for pair, tables in zip(pairs, curves_and_points(result, pairs), strict=True):
+        tests = by_pair.get_group(pair).astype(dict.fromkeys(_CURVE, "str"))
+        peaks = tests.drop_duplicates("id").set_index("id")["peak_temperature"].dropna()
+        curves, points = (x.assign(peak_temperature=x["id"].map(peaks)) for x in tables)
+        small = _small(result, [pair[1], pair[0]], tests, curves, points.dropna(subset="change"))
+        places = np.unique(small.curves["x"])
+        kept = places[:: -max(len(places) // _COARSE_POINTS, 1)]
+        yield replace(small, curves=small.curves[small.curves["x"].isin(kept)])
+
+
+def _small(
+    result: Result,
+    names: Sequence[str],
+    tests: pd.DataFrame,
+    curves: pd.DataFrame,
+    measured: pd.DataFrame | None,
+) -> SmallCurves:
+    """names: the control, then the conditions. The tables have each test's peak temperature."""
     samples = result.samples  # Other compounds may have other doses and temperatures.
     samples = samples[samples["condition"].isin(names)] if names else samples
     is_2d = has_doses(samples) and has_temperatures(samples)
@@ -48,15 +81,14 @@ def small_curves(
     def own(table: pd.DataFrame) -> pd.DataFrame:
         return table[table["temperature"] == table["peak_temperature"]] if is_2d else table
 
-    curves = own(_of_tests(posterior_curves(result, ids), tests))
+    curves = own(curves)
     curves = within_doses(curves, samples["dose"]) if has_doses(samples) else curves
     places = np.add.outer(across.place(curves), _REACH if is_by_side else [0])
     curves = curves.loc[curves.index.repeat(places.shape[1])].assign(x=places.ravel())
-    points, heatmap = NO_POINTS, None
-    if with_points:
-        measured = once_each(_of_tests(change_points(result, ids), tests))
+    points, heatmap_points = NO_POINTS, None
+    if measured is not None:
         if is_2d and tests["condition"].nunique() == 1:
-            heatmap = partial(_heatmap, measured)
+            heatmap_points = measured
         points = own(measured)
         x = marks.side_by_side(points, across) if is_by_side else across.place(points)
         points = points.assign(x=x, y=points["change"], outlier=marks.is_stray(points))
@@ -70,7 +102,8 @@ def small_curves(
         midpoint_name="EC50",
         usual_range=USUAL_RANGE,
         baseline=0,
-        heatmap=heatmap,
+        heatmap=None if heatmap_points is None else partial(_heatmap, heatmap_points),
+        heatmap_points=heatmap_points,
     )
 
 
@@ -100,8 +133,11 @@ def _of_tests(table: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
 
 
 def _peaks(tests: pd.DataFrame) -> dict[str, str]:
-    peaks = tests.dropna(subset="peak_temperature").groupby("id")["peak_temperature"]
-    return {str(id): f"at {listed(f'{each:g}' for each in own)} °C" for id, own in peaks}
+    peaks = tests.dropna(subset="peak_temperature")
+    found = defaultdict(list)
+    for id, peak in zip(peaks["id"], peaks["peak_temperature"], strict=True):
+        found[str(id)].append(f"{peak:g}")
+    return {id: f"at {listed(own)} °C" for id, own in found.items()}
 
 
 def _midpoints(curves: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
@@ -109,6 +145,7 @@ def _midpoints(curves: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     if "pec50_temperature" in tests:
         tests = tests[~(tests["pec50_temperature"] < tests["peak_temperature"])]
     potencies = tests.reindex(columns=[*_CURVE, "pec50"]).set_index(_CURVE)["pec50"].dropna()
+    curves = curves[curves["id"].isin(potencies.index.get_level_values("id"))]
     found = [
         (*name, at, np.interp(at, curve["x"], curve["mean"]))
         for name, curve in curves.groupby(_CURVE, observed=True)

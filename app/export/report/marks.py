@@ -1,0 +1,177 @@
+"""What the viewer draws: the dashboard's figures, with their numbers taken out and packed.
+
+A `look` is a trace without numbers. Each row of a packed table names its look by position.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from meltscope.app.export.report.packing import Packed, by_id
+from meltscope.app.figures import gallery, style, traces, volcano
+from meltscope.app.figures.gallery import SmallCurves
+from meltscope.app.figures.melting import small as melting_small
+from meltscope.app.figures.response import doses, marks
+from meltscope.app.figures.response import small as response_small
+from meltscope.app.figures.style import Trace
+from meltscope.model.assays.registry import assay_of
+from meltscope.model.core.result import Result
+from meltscope.model.explore.listing import pairs
+
+_STEPS = 1000  # Along an axis: finer than a pixel.
+_STEPS_OF_HEIGHT = 500  # In the usual range of a curve.
+_OF_EACH_DOT = ("x", "y", "customdata", "hovertext")
+
+
+def packed_volcano(ids: pd.Index, rows: pd.DataFrame) -> Packed:
+    figure = volcano.complete(rows, volcano.axes_of(rows))
+    looks: list[Trace] = []
+    tables = []
+    for trace in figure["data"]:
+        dots = pd.DataFrame({"id": trace["customdata"], "x": trace["x"], "y": trace["y"]})
+        look = {name: value for name, value in trace.items() if name not in _OF_EACH_DOT}
+        if isinstance(symbols := trace["marker"].get("symbol"), list):
+            kinds = pd.factorize(np.array(symbols))[0]
+            own = [_with_one_marker(look, at) for at in np.unique(kinds, return_index=True)[1]]
+        else:
+            kinds, own = np.zeros(len(dots), int), [look]
+        tables.append(dots.assign(look=len(looks) + kinds))
+        looks += own
+    if not tables:
+        return {"layout": figure["layout"], "looks": [], "dots": None}
+    steps = {x: float(np.ptp(figure["layout"][f"{x}axis"]["range"])) / _STEPS for x in "xy"}
+    dots = by_id(ids, pd.concat(tables), steps | {"look": 1})
+    return {"layout": figure["layout"], "looks": looks, "dots": dots}
+
+
+def _with_one_marker(look: Trace, at: int) -> Trace:
+    """That of this dot. The first stands for all in the legend."""
+    marker = {name: x[at] if isinstance(x, list) else x for name, x in look["marker"].items()}
+    shown = bool(at == 0) and look.get("showlegend", True)
+    return look | {"marker": marker, "legendgroup": look["name"], "showlegend": shown}
+
+
+def drawings(ids: pd.Index, result: Result, colours: Mapping[str, str]) -> list[Packed]:
+    """One for each comparison, or one for all: a melting curve is the same in each."""
+    return [_drawing(ids, small, colours) for small in _small_curves(result)]
+
+
+def _small_curves(result: Result) -> Iterator[SmallCurves]:
+    if assay_of(result).has_melting_curves:
+        return iter([melting_small.of_all_ids(result)])
+    return response_small.of_all_ids(result, pairs(result))
+
+
+def _drawing(ids: pd.Index, small: SmallCurves, colours: Mapping[str, str]) -> Packed:
+    """A look's `meta` is its condition, by which the viewer keeps those of one comparison."""
+    replicates = small.points.groupby(["outlier", "condition", "replicate"], observed=True)
+    kinds = replicates.size().index.to_frame(index=False)
+    symbols = traces.replicate_symbols(kinds["replicate"])
+    names = pd.Index([name for name in colours if name in set(small.curves["condition"].unique())])
+    usual = replace(small, points=kinds.assign(outlier=False))
+    steps = {
+        "x": float(np.ptp(small.across.ends) or 1) / _STEPS,
+        "y": float(np.ptp(small.usual_range)) / _STEPS_OF_HEIGHT,
+        "look": 1,
+    }
+    bands = dict.fromkeys(("low", "high"), steps["y"])
+
+    def by_condition(table: pd.DataFrame) -> pd.DataFrame:
+        codes, conditions = pd.factorize(table["condition"])
+        return table.assign(look=names.get_indexer(conditions.astype("str"))[codes])
+
+    remarks = pd.Series(small.remarks, dtype="str")
+    remark_codes, remark_texts = pd.factorize(remarks)
+    return {
+        "layout": _layout(small),
+        "usual_range": small.usual_range,
+        "band_reach": gallery.BAND_REACH * np.ptp(small.usual_range),
+        "crowd": gallery.CROWD,
+        "keys": [
+            key | {"meta": _condition_of(key, colours)} for key in gallery.keys(usual, colours)
+        ],
+        "point_looks": [
+            _point_look(*kind, colours, symbols, small) for kind in kinds.itertuples(index=False)
+        ],
+        "curve_looks": [_curve_looks(name, colours[name], small) for name in names],
+        "remark_looks": [gallery.remark(text, small) for text in remark_texts],
+        "points": by_id(ids, small.points.assign(look=replicates.ngroup()), steps),
+        "curves": by_id(ids, by_condition(small.curves), steps | bands, as_differences=True),
+        "midpoints": by_id(ids, by_condition(small.midpoints).query("look >= 0"), steps),
+        "remarks": by_id(
+            ids, pd.DataFrame({"id": remarks.index, "look": remark_codes}), {"look": 1}
+        ),
+        "heatmap": _heatmap(ids, small.heatmap_points, steps["y"]),
+    }
+
+
+def _layout(small: SmallCurves) -> dict[str, Any]:
+    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
+    return style.figure(
+        [],
+        xaxis=small.across.settings(),
+        yaxis=style.axis(
+            small.y_title, zeroline=small.baseline is not None, zerolinecolor=style.FAINT
+        ),
+        legend=legend | {"itemclick": False, "itemdoubleclick": False},
+        showlegend=True,
+        dragmode=False,
+    )["layout"]
+
+
+def _condition_of(key: Trace, colours: Mapping[str, str]) -> str | None:
+    return next((name for name in colours if style.escape(name) == key["name"]), None)
+
+
+def _hover(name: str, small: SmallCurves) -> Trace:
+    """Where an axis has its own ticks, a place on it is not a number to read."""
+    place = "" if small.across.ticks else "%{x:.1f} °C: "
+    return {"hovertemplate": f"{name}<br>{place}%{{y:.2f}}<extra></extra>"}
+
+
+def _point_look(
+    outlier: bool,
+    condition: str,
+    replicate: str,
+    colours: Mapping[str, str],
+    symbols: Mapping[str, str],
+    small: SmallCurves,
+) -> Trace:
+    look = gallery.dots(condition, replicate, outlier, colours, symbols)
+    if outlier:
+        look |= {"name": f"outlier: {look['name']}", "showlegend": True}
+    return look | _hover(look["name"], small) | {"meta": condition}
+
+
+def _curve_looks(name: str, colour: str, small: SmallCurves) -> dict[str, Any]:
+    """A melting curve has few points here, so a spline joins them."""
+    shape = {"shape": "spline" if small.baseline is None else "linear"}
+    line, band = gallery.line(name, colour, width=2.4), gallery.band(colour)
+    band |= {"line": band["line"] | shape}
+    return {
+        "meta": name,
+        "low": band | {"fill": "none"},
+        "high": band | {"fill": "tonexty"},
+        "mean": line | {"line": line["line"] | shape} | _hover(line["name"], small),
+        "midpoint": gallery.drop(name, colour) | _hover(small.midpoint_name, small),
+    }
+
+
+def _heatmap(ids: pd.Index, points: pd.DataFrame | None, step: float) -> Packed | None:
+    """The figure of all IDs together has every row and column; the viewer fills in one ID's."""
+    if points is None or points.empty:
+        return None
+    places = {
+        "row": pd.factorize(points["temperature"], sort=True)[0],
+        "column": pd.factorize(points["dose"], sort=True)[0],
+    }
+    by_cell = points.assign(**places, stray=marks.is_stray(points)).groupby(["id", *places])
+    cells = by_cell.agg(z=("measured", "mean"), stray=("stray", "any")).reset_index()
+    return {
+        "figure": doses.heatmap(points, points["comparison"].iloc[0]),
+        "least_reach": doses.heatmap(points.iloc[:1].assign(measured=0.0), "")["data"][0]["zmax"],
+        "cells": by_id(ids, cells, {"row": 1, "column": 1, "stray": 1, "z": step}),
+    }

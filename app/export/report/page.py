@@ -1,0 +1,219 @@
+"""The report's page. It carries Plotly's script, so the browser does the drawing."""
+
+from datetime import date
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import orjson
+import pandas as pd
+
+from meltscope.app.assays import answer, effects
+from meltscope.app.assays.nouns import in_nouns, noun_of
+from meltscope.app.assays.registry import presentation_of
+from meltscope.app.export import biology, methods
+from meltscope.app.export.finished import FinishedAnalysis, versions
+from meltscope.app.export.report import marks, words
+from meltscope.app.export.report.packing import packed
+from meltscope.app.figures import checks, quality, style
+from meltscope.app.figures.sample_axis import plain_number
+from meltscope.app.figures.style import Figure, number
+from meltscope.model.assays.registry import assay_of, findings_of, title_of
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.names import counted
+from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
+from meltscope.model.explore.listing import has, listing, pairs, with_most_hits
+
+MOST_PRINTED = 5000  # Rows of hits in the page's own text, shared among the comparisons.
+_RANKED = 20
+_REPLICATE = ["condition", "replicate"]
+_AXES = {"temperature": "Temperatures (°C)", "dose": "Doses (µM)"}
+_SCRIPTS = ("unpacking.js", "figures.js", "viewer.js")
+
+
+def report(finished: FinishedAnalysis) -> str:
+    figures: list[Figure] = []
+
+    def placed(figure: Figure) -> int:
+        figures.append(figure)
+        return len(figures) - 1
+
+    def data_as_json() -> str:
+        data = _viewer(finished) | {"figures": figures}
+        # No name may close the script element that holds it.
+        return (
+            orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).decode().replace("<", "\\u003c")
+        )
+
+    result, own = finished.result, files(__package__)
+    noun, part_hits = noun_of(result), result.part_hits
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("meltscope.app.export", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters |= {
+        "number": number,
+        "placed": placed,
+        "effect": effects.with_interval,
+        "caution": words.caution,
+        "in_nouns": lambda text: in_nouns(text, result),
+    }
+    return environment.get_template("report/page.html").render(
+        finished=finished,
+        noun=noun,
+        assay=assay_of(result),
+        assay_title=title_of(result),
+        signs=presentation_of(result).signs,
+        effects={each.column: effects.heading(each) for each in effects.reported(result)},
+        today=date.today().isoformat(),
+        threshold=HIT_Q_VALUE,
+        across_comparisons=answer.across_comparisons(result) if pairs(result)[1:] else "",
+        meaning_of_hit=answer.meaning_of_hit(noun),
+        trust=_trust(result),
+        design=_design(finished),
+        quality=_quality(finished),
+        comparisons=[
+            _comparison(result, at, pair, part_hits) for at, pair in enumerate(_pairs(result))
+        ],
+        biology=biology.section(finished),
+        methods=methods.paragraph(finished),
+        versions=versions(),
+        data_as_json=data_as_json,
+        styles=(own / "viewer.css").read_text("utf-8"),
+        scripts=[(own / name).read_text("utf-8") for name in _SCRIPTS],
+        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
+    )
+
+
+def _pairs(result: Result) -> list[Pair | None]:
+    """An analysis that compares nothing still has one listing."""
+    return [*pairs(result)] or [None]
+
+
+def _viewer(finished: FinishedAnalysis) -> dict[str, Any]:
+    """All that the scripts read. An ID is known by its position in `proteins`."""
+    result = finished.result
+    proteins, wordings = listing(result), words.wordings(result)
+    ids, comparisons = proteins.index, []
+    for at, pair in enumerate(_pairs(result)):
+        rows = listing(result, at)
+        order = rows.index.get_indexer(ids)
+        comparisons.append(
+            {
+                "name": style.against(pair),
+                "conditions": pair,
+                "is_tested": has(rows, "q_value"),
+                "listed": ids.get_indexer(_listed(rows, pair).index).tolist(),
+                "first": ids.get_loc(rows.index[0]),
+                "words": {name: packed(each.codes(rows)[order]) for name, each in wordings.items()},
+                "volcano": marks.packed_volcano(ids, rows),
+            }
+        )
+    return {
+        "noun": noun_of(result),
+        "proteins": {
+            name: proteins[name].tolist() for name in ("id", "name", "gene", "description")
+        },
+        "numbers": words.numbers_of(result),
+        "texts": {name: each.texts for name, each in wordings.items()},
+        "comparisons": comparisons,
+        "first": with_most_hits(result),
+        "drawings": marks.drawings(ids, result, finished.colours),
+        "config": style.CONFIG | {"displayModeBar": False, "responsive": True},
+    }
+
+
+def _trust(result: Result) -> list[str]:
+    """The findings follow these."""
+    noun, fitted = noun_of(result), (result.fits["status"] == FITTED).sum()
+    least, most = result.samples.groupby("condition")["replicate"].nunique().agg(["min", "max"])
+    replicates = counted(most, "replicate") if least == most else f"{least} to {most} replicates"
+    sentences = [
+        f"Each condition has {replicates}.",
+        f"{fitted:,} of {counted(len(result.fits), noun)} could be fitted.",
+    ]
+    if judged := (flags := result.replicates["outlier"]).count():
+        sentences.append(
+            f"Outliers, or replicates of one {noun} that stray from the others: "
+            f"{flags.sum():,} of {judged:,}."
+        )
+    return sentences
+
+
+def _design(finished: FinishedAnalysis) -> pd.DataFrame:
+    """A row of text for each replicate, under the headings of the table."""
+    points, flags = finished.experiment.measurements, finished.result.replicates
+    replicates = points.groupby(_REPLICATE, observed=True)
+    axes = [axis for axis in finished.experiment.axes if points[axis].count()]
+    counts = {
+        "IDs": replicates["id"].nunique(),
+        "Points": replicates.size(),
+        "Outliers": flags.groupby(_REPLICATE, observed=True)["outlier"].sum(min_count=1),
+    }
+    table = pd.DataFrame(counts, counts["IDs"].index).map(number, spec=",.0f")
+    table = table.rename(columns={"IDs": f"{noun_of(finished.result).capitalize()}s"})
+    for at, axis in enumerate(axes):
+        values = (
+            replicates[axis]
+            .unique()
+            .map(lambda own: ", ".join(plain_number(x, 4) for x in sorted(own)))
+        )
+        table.insert(at, _AXES[axis], values)
+    return table.rename_axis(index=str.capitalize).reset_index()
+
+
+def _quality(finished: FinishedAnalysis) -> dict[str, Any]:
+    result, profiles = finished.result, assay_of(finished.experiment).profiles(finished.experiment)
+    findings, words = result.findings, presentation_of(result).quality
+    if not result.was_checked:
+        findings = findings_of(finished.experiment, result.options)
+    figures = {
+        "Missing values in each replicate.": quality.missing(profiles.samples(), finished.colours),
+        words.agreement_hint: quality.agreement(profiles.runs, profiles.distances),
+    }
+    if not result.normalisation.empty:
+        caption = f"{words.medians}, before and after normalisation."
+        figures[caption] = checks.normalisation(result.normalisation, finished.colours)
+    if result.replicates["outlier"].notna().any():
+        caption = "How far replicates stray from their siblings, with the outlier cut."
+        figures[caption] = checks.output_scale_spread(result.replicates, result.state.outlier_cut)
+    if (p_values := whole_ids(result.comparisons)["p_value"]).count():
+        figures["The p-values. Real shifts make a peak near zero."] = checks.p_values(p_values)
+    statuses = result.fits["status"].value_counts()
+    reasons = finished.experiment.left_out["reason"].value_counts()
+    return {
+        "figures": figures,
+        "warnings": [finding.text for finding in findings],
+        "notes": [
+            *finished.experiment.notes,
+            *(f"Rows left out, {count:,}: {why}" for why, count in reasons.items() if count),
+            *result.notes,
+            *(f"{counted(n, 'ID')} {why}." for why, n in statuses.items() if why != FITTED),
+        ],
+    }
+
+
+def _listed(rows: pd.DataFrame, pair: Pair | None) -> pd.DataFrame:
+    """The hits; without a test, the first few."""
+    if has(rows, "q_value"):
+        return rows[rows["hit"]]
+    return rows[rows["compared"] if pair else rows["status"] == FITTED].head(_RANKED)
+
+
+def _comparison(
+    result: Result, position: int, pair: Pair | None, part_hits: pd.DataFrame
+) -> dict[str, Any]:
+    rows, most = listing(result, position), max(MOST_PRINTED // len(_pairs(result)), _RANKED)
+    listed, (condition, control) = _listed(rows, pair), pair or (None, None)
+    parts = part_hits[(part_hits["condition"] == condition) & (part_hits["control"] == control)]
+    return {
+        "name": style.against(pair),
+        "answer": answer.answer(result, position),
+        "tests": rows["q_value"].count() if pair else 0,
+        "count": len(listed),
+        "fragile": listed["fragile"].sum(),
+        "rows": listed.head(most).to_dict("records") if pair else [],
+        "part_count": len(parts),
+        "parts": parts.head(most).to_dict("records"),
+    }

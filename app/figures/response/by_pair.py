@@ -1,0 +1,59 @@
+"""The curves and points of all IDs, one comparison at a time. It imports torch.
+
+A screen is fitted once as a whole, and only each pair's own samples are kept of that.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from meltscope.app.figures import traces
+from meltscope.model.assays.response.curves import _curves, _Drawn, _drawn, _points, observed_of
+from meltscope.model.assays.response.fitting.design import Design
+from meltscope.model.assays.response.state import ResponseResult
+from meltscope.model.core.conditions import Pair
+from meltscope.model.core.curves import PLAIN_LEVELS
+
+_OF_CURVES = ("mean", "variance", "quantiles", "is_measured")
+_OF_SAMPLES = ("weights", "kept", "misfits", "factors")
+
+
+def curves_and_points(
+    result: ResponseResult, pairs: Sequence[Pair]
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """As `change_curves` and `change_points` give them, without the values as uploaded."""
+    ids, _, observed = observed_of(result, None)
+    batches = defaultdict(list)
+    for drawn in _drawn(result, observed):
+        batches[drawn.pair].append(_of_own_samples(drawn))
+    strays = result.replicates[result.replicates["outlier"].fillna(False).astype(bool)]
+    for pair in pairs:
+        drawn = _joined(batches.pop(pair))
+        points = _points(result, ids, drawn, observed.logs, observed.logs).drop(columns="uploaded")
+        own = strays[strays["condition"].isin(pair)]
+        yield _curves(ids, drawn), traces.flagged_points(points, own, PLAIN_LEVELS)
+
+
+def _of_own_samples(drawn: _Drawn) -> _Drawn:
+    design, own = drawn.design, np.arange(drawn.weights.shape[1])
+    if len(design.pairs) > 1:
+        own = own[design.shown(design.pairs.index(drawn.pair))]
+    cells = {
+        name: np.broadcast_to(getattr(drawn, name), drawn.weights.shape)[:, own]
+        for name in _OF_SAMPLES
+    }
+    return replace(drawn, **cells)
+
+
+def _joined(batches: Sequence[_Drawn]) -> _Drawn:
+    design, pair = batches[0].design, batches[0].pair
+    if len(design.pairs) > 1:
+        design = Design(design.samples[design.shown(design.pairs.index(pair))], (pair,))
+    arrays = {
+        name: np.concatenate([getattr(batch, name) for batch in batches])
+        for name in (*_OF_CURVES, *_OF_SAMPLES)
+    }
+    return replace(batches[0], rows=slice(None), design=design, **arrays)
