@@ -1,8 +1,11 @@
 """What the report adds to `meltscope fit`, and what the larger downloads cost."""
 
 import argparse
+import resource
 import time
 
+import numpy as np
+import pandas as pd
 import torch
 
 from meltscope.model import api
@@ -34,16 +37,47 @@ def rows(ids):
     yield "PDF of 50 proteins", len(booklet(subject, list(result.fits["id"][:50])))
 
 
+def screen(ids, compounds):
+    """PISA in duplicate. Each compound doubles or halves one protein in 200."""
+    random, shape = np.random.default_rng(0), (ids, compounds + 1, 1)
+    labels = {
+        "protein": [f"SIM{number}" for number in range(ids)],
+        "condition": ["vehicle", *(f"compound {number + 1}" for number in range(compounds))],
+        "replicate": ["1", "2"],
+    }
+    table = pd.MultiIndex.from_product(labels.values(), names=list(labels)).to_frame(index=False)
+    changes = (random.random(shape) < 0.005) * random.choice([-1, 1], shape)
+    changes[:, 0] = 0
+    logs = random.normal(20, 2, (ids, 1, 1)) + changes + random.normal(0, 0.12, (*shape[:2], 2))
+    return table.assign(value=2 ** logs.ravel())
+
+
+def rows_of_screen(ids, compounds):
+    experiment = api.read(screen(ids, compounds), assay="ratio")
+    yield "Read (simulated data)", None
+    result = api.fit(experiment)
+    yield f"Analysis of {ids:,} IDs by {compounds} compounds", None
+
+    from meltscope.app.export.finished import FinishedAnalysis
+    from meltscope.app.export.report import report
+
+    subject = FinishedAnalysis(experiment, result, "", "Benchmark", simulated=True)
+    yield f"Report of {len(result.hits):,} hits, with its imports", len(report(subject))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ids", type=int, default=7000)
-    ids = parser.parse_args().ids
+    parser.add_argument("--compounds", type=int, help="a PISA screen, in place of melting curves")
+    asked = parser.parse_args()
     torch.set_num_threads(1)
-    print(f"{'':<44}{'CPU s':>7}{'MB':>8}")
+    print(f"{'':<44}{'CPU s':>7}{'MB':>8}{'Peak memory so far, MB':>24}")
     start = time.process_time()
-    for name, size in rows(ids):
-        megabytes = f"{size / 1e6:.1f}" if size else ""
-        print(f"{name:<44}{time.process_time() - start:>7.2f}{megabytes:>8}", flush=True)
+    steps = rows_of_screen(asked.ids, asked.compounds) if asked.compounds else rows(asked.ids)
+    for name, size in steps:
+        seconds, megabytes = time.process_time() - start, f"{size / 1e6:.1f}" if size else ""
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+        print(f"{name:<44}{seconds:>7.2f}{megabytes:>8}{peak:>24,.0f}", flush=True)
         start = time.process_time()
 
 

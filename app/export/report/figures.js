@@ -17,7 +17,9 @@ async function volcanoFigure({ layout, looks, dots }, names) {
     customdata: column(rows, "protein"),
     hovertext: rows.map((row) => escaped(names[row.protein])),
   }));
-  return { data, layout: structuredClone(layout) };
+  // The last shape rings the open protein.
+  const ring = { type: "circle", xsizemode: "pixel", ysizemode: "pixel", x0: -8, x1: 8, y0: -8, y1: 8, visible: false };
+  return { data, layout: structuredClone({ ...layout, shapes: [...(layout.shapes ?? []), ring] }) };
 }
 
 // Of these conditions, or of all. Null if there is nothing to draw.

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.export.report.packing import Packed, by_id
-from meltscope.app.figures import gallery, style, traces, volcano
+from meltscope.app.figures import gallery, labels, style, traces, volcano
+from meltscope.app.figures.dots import Dots, values_of
 from meltscope.app.figures.gallery import SmallCurves
 from meltscope.app.figures.melting import small as melting_small
 from meltscope.app.figures.response import doses, marks
@@ -19,39 +20,57 @@ from meltscope.app.figures.response import small as response_small
 from meltscope.app.figures.style import Trace
 from meltscope.model.assays.registry import assay_of
 from meltscope.model.core.result import Result
-from meltscope.model.explore.listing import pairs
+from meltscope.model.explore.listing import has, pairs
 
 _STEPS = 1000  # Along an axis: finer than a pixel.
 _STEPS_OF_HEIGHT = 500  # In the usual range of a curve.
 _OF_EACH_DOT = ("x", "y", "customdata", "hovertext")
+_NAMED, _LONGEST_NAME, _AREA = 6, 24, (400, 270)  # The area is the plot's, in pixels.
+_LAYERS: list[tuple[str, dict[str, Any]]] = [
+    ("no hit", {"color": "#98a2b0", "size": 5, "opacity": 0.6}),
+    ("beyond the axis", {"color": style.MUTED, "size": 7, "symbol": "square-open"}),
+    ("hit", {"color": style.ACCENT, "size": 7}),
+    ("rests on one replicate", {"color": style.OUTLIER, "size": 7, "symbol": "diamond-open"}),
+]
 
 
 def packed_volcano(ids: pd.Index, rows: pd.DataFrame) -> Packed:
-    figure = volcano.complete(rows, volcano.axes_of(rows))
-    looks: list[Trace] = []
-    tables = []
-    for trace in figure["data"]:
-        dots = pd.DataFrame({"id": trace["customdata"], "x": trace["x"], "y": trace["y"]})
-        look = {name: value for name, value in trace.items() if name not in _OF_EACH_DOT}
-        if isinstance(symbols := trace["marker"].get("symbol"), list):
-            kinds = pd.factorize(np.array(symbols))[0]
-            own = [_with_one_marker(look, at) for at in np.unique(kinds, return_index=True)[1]]
-        else:
-            kinds, own = np.zeros(len(dots), int), [look]
-        tables.append(dots.assign(look=len(looks) + kinds))
-        looks += own
-    if not tables:
-        return {"layout": figure["layout"], "looks": [], "dots": None}
-    steps = {x: float(np.ptp(figure["layout"][f"{x}axis"]["range"])) / _STEPS for x in "xy"}
-    dots = by_id(ids, pd.concat(tables), steps | {"look": 1})
-    return {"layout": figure["layout"], "looks": looks, "dots": dots}
+    """Only one dot of each look becomes a trace here: a screen has too many for more."""
+    axes, is_tested = volcano.axes_of(rows), has(rows, "q_value")
+    if np.isnan(values_of(rows, axes)).any(axis=1).all():
+        return {"layout": style.message("Nothing to draw.")["layout"], "looks": [], "dots": None}
+    dots = Dots(
+        rows, axes, np.asarray(rows["hit"] | (not is_tested)) & (np.arange(len(rows)) < _NAMED)
+    )
+    layers = np.select([dots.beyond, dots.hit & dots.fragile, dots.hit], [1, 3, 2], 0)
+    kinds = np.where(dots.drawn, 3 * layers + dots.sides % 3, -1)
+    found, firsts, codes = np.unique(kinds, return_index=True, return_inverse=True)
+    looks = [_dot_look(dots, at, layers[at], is_tested) for at in firsts[found >= 0]]
+    table = pd.DataFrame({"id": rows.index, "look": codes - (found[0] < 0)})
+    table[["x", "y"]] = dots.places
+    layout = _named(dots)
+    steps = {x: float(np.ptp(layout[f"{x}axis"]["range"])) / _STEPS for x in "xy"}
+    return {"layout": layout, "looks": looks, "dots": by_id(ids, table, steps | {"look": 1})}
 
 
-def _with_one_marker(look: Trace, at: int) -> Trace:
-    """That of this dot. The first stands for all in the legend."""
-    marker = {name: x[at] if isinstance(x, list) else x for name, x in look["marker"].items()}
-    shown = bool(at == 0) and look.get("showlegend", True)
-    return look | {"marker": marker, "legendgroup": look["name"], "showlegend": shown}
+def _dot_look(dots: Dots, at: int, layer: int, is_tested: bool) -> Trace:
+    """That of this dot. Bounds have their own shapes, but no entry in the legend."""
+    name, marker = _LAYERS[layer]
+    trace = dots.trace(np.arange(len(dots.rows)) == at, name, marker)
+    look = {key: value for key, value in trace.items() if key not in _OF_EACH_DOT}
+    marker = {key: x[0] if isinstance(x, list) else x for key, x in trace["marker"].items()}
+    return look | {"marker": marker, "showlegend": is_tested and not dots.sides[at]}
+
+
+def _named(dots: Dots) -> dict[str, Any]:
+    """The layout, with names that cover no hit."""
+    figure = dots.figure([dots.trace(dots.hit | dots.named, *_LAYERS[2])])
+    names, places = dots.rows["name"][dots.named], dots.places[dots.named].tolist()
+    figure["layout"]["annotations"] = [
+        labels.label(style.shortened(name, _LONGEST_NAME), x, y, picked=False)
+        for name, (x, y) in zip(names, places, strict=True)
+    ]
+    return figure["layout"] | {"annotations": labels.spread(figure, _AREA)[0]}
 
 
 def drawings(ids: pd.Index, result: Result, colours: Mapping[str, str]) -> list[Packed]:
@@ -70,7 +89,8 @@ def _drawing(ids: pd.Index, small: SmallCurves, colours: Mapping[str, str]) -> P
     replicates = small.points.groupby(["outlier", "condition", "replicate"], observed=True)
     kinds = replicates.size().index.to_frame(index=False)
     symbols = traces.replicate_symbols(kinds["replicate"])
-    names = pd.Index([name for name in colours if name in set(small.curves["condition"].unique())])
+    names = pd.Index(list(small.curves["condition"].unique()), dtype="str")
+    by_key = {style.escape(name): name for name in colours}
     usual = replace(small, points=kinds.assign(outlier=False))
     steps = {
         "x": float(np.ptp(small.across.ends) or 1) / _STEPS,
@@ -90,9 +110,7 @@ def _drawing(ids: pd.Index, small: SmallCurves, colours: Mapping[str, str]) -> P
         "usual_range": small.usual_range,
         "band_reach": gallery.BAND_REACH * np.ptp(small.usual_range),
         "crowd": gallery.CROWD,
-        "keys": [
-            key | {"meta": _condition_of(key, colours)} for key in gallery.keys(usual, colours)
-        ],
+        "keys": [key | {"meta": by_key.get(key["name"])} for key in gallery.keys(usual, colours)],
         "point_looks": [
             _point_look(*kind, colours, symbols, small) for kind in kinds.itertuples(index=False)
         ],
@@ -120,10 +138,6 @@ def _layout(small: SmallCurves) -> dict[str, Any]:
         showlegend=True,
         dragmode=False,
     )["layout"]
-
-
-def _condition_of(key: Trace, colours: Mapping[str, str]) -> str | None:
-    return next((name for name in colours if style.escape(name) == key["name"]), None)
 
 
 def _hover(name: str, small: SmallCurves) -> Trace:
@@ -168,7 +182,9 @@ def _heatmap(ids: pd.Index, points: pd.DataFrame | None, step: float) -> Packed 
         "row": pd.factorize(points["temperature"], sort=True)[0],
         "column": pd.factorize(points["dose"], sort=True)[0],
     }
-    by_cell = points.assign(**places, stray=marks.is_stray(points)).groupby(["id", *places])
+    by_cell = points.assign(**places, stray=marks.is_stray(points)).groupby(
+        ["id", *places], observed=True
+    )
     cells = by_cell.agg(z=("measured", "mean"), stray=("stray", "any")).reset_index()
     return {
         "figure": doses.heatmap(points, points["comparison"].iloc[0]),

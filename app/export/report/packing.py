@@ -30,8 +30,8 @@ def packed(values: Any, step: float = 1, *, as_differences: bool = False) -> Pac
 
 def positions(ids: pd.Index, column: pd.Series | pd.Index) -> np.ndarray:
     """Of each row's ID among `ids`. Each distinct one is looked up once."""
-    codes, distinct = pd.factorize(column)
-    return ids.get_indexer(distinct.astype("str"))[codes]
+    labels = pd.Categorical(column)
+    return ids.get_indexer(labels.categories.astype("str"))[labels.codes]
 
 
 def by_id(ids: pd.Index, table: pd.DataFrame, steps: dict[str, float], **how: bool) -> Packed:

@@ -108,11 +108,9 @@ function showOtherHits(protein, comparison) {
 // A shape, so that the thousands of dots need not be drawn again.
 async function ringDot(protein, { volcano }) {
   const [dot] = volcano.dots ? await rowsOf(volcano.dots, protein) : [];
-  const box = byId("volcano");
-  const ring = { type: "circle", xsizemode: "pixel", ysizemode: "pixel", x0: -8, x1: 8, y0: -8, y1: 8, line: { width: 2 } };
-  const at = volcano.layout.shapes?.length ?? 0;
-  await Plotly.relayout(box, { [`shapes[${at}]`]: box.layout.shapes?.[at] ? "remove" : undefined });
-  if (dot) await Plotly.relayout(box, { [`shapes[${at}]`]: { ...ring, xanchor: dot.x, yanchor: dot.y } });
+  const ring = `shapes[${byId("volcano").layout.shapes.length - 1}]`;
+  const place = dot ? { [`${ring}.xanchor`]: dot.x, [`${ring}.yanchor`]: dot.y } : {};
+  await Plotly.relayout(byId("volcano"), { [`${ring}.visible`]: Boolean(dot), ...place });
 }
 
 async function followAddress() {

@@ -155,7 +155,9 @@ def _in_verdict(rows: pd.DataFrame) -> pd.DataFrame:
     printed = pd.DataFrame(
         np.c_[shifts[:, 1:].round(1), np.exp2(changes[:, 1:]).round(2)], rows.index
     )
-    printed["has_estimate"] = np.isfinite(shifts[:, 0]) | np.isfinite(changes[:, 0])
-    own = rows.loc[rows["compared"] & ~is_plain]
-    printed["own"] = pd.util.hash_pandas_object(own).reindex(rows.index, fill_value=0)
-    return printed.join(rows[["status", "compared", "seen_only_in"]])
+    is_own = (rows["compared"] & ~is_plain).to_numpy()
+    own = np.zeros(len(rows), np.uint64)
+    own[is_own] = pd.util.hash_pandas_object(rows.loc[is_own, ["p_value", "signed_effect"]])
+    has_estimate = np.isfinite(shifts[:, 0]) | np.isfinite(changes[:, 0])
+    reasons = {name: rows[name].array for name in ("status", "compared", "seen_only_in")}
+    return printed.assign(own=own, has_estimate=has_estimate, **reasons)

@@ -24,8 +24,11 @@ _OF_SAMPLES = ("weights", "kept", "misfits", "factors")
 def curves_and_points(
     result: ResponseResult, pairs: Sequence[Pair]
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """As `change_curves` and `change_points` give them, without the values as uploaded."""
-    ids, _, observed = observed_of(result, None)
+    """As `change_curves` and `change_points` give them, without the values as uploaded, and with
+    each test's `peak_temperature`. A dose series has its curve at that temperature alone."""
+    present, _, observed = observed_of(result, None)
+    ids = pd.CategoricalIndex(present)
+    tests = result.comparisons[["id", "condition", "control", "peak_temperature"]].dropna()
     batches = defaultdict(list)
     for drawn in _drawn(result, observed):
         batches[drawn.pair].append(_of_own_samples(drawn))
@@ -34,7 +37,16 @@ def curves_and_points(
         drawn = _joined(batches.pop(pair))
         points = _points(result, ids, drawn, observed.logs, observed.logs).drop(columns="uploaded")
         own = strays[strays["condition"].isin(pair)]
-        yield _curves(ids, drawn), traces.flagged_points(points, own, PLAIN_LEVELS)
+        tested = tests[(tests["condition"] == pair[0]) & (tests["control"] == pair[1])]
+        peaks = tested.groupby("id")["peak_temperature"].first().reindex(ids.categories).to_numpy()
+        if drawn.design.has_doses and drawn.design.has_range:
+            at_peak = drawn.design.temperatures == peaks[ids.codes, None]
+            drawn = replace(drawn, is_measured=drawn.is_measured & at_peak)
+        curves, points = (
+            table.assign(peak_temperature=peaks[table["id"].cat.codes])
+            for table in (_curves(ids, drawn), traces.flagged_points(points, own, PLAIN_LEVELS))
+        )
+        yield curves, points
 
 
 def _of_own_samples(drawn: _Drawn) -> _Drawn:

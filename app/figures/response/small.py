@@ -54,10 +54,8 @@ def of_all_ids(result: Result, pairs: Sequence[Pair]) -> Iterator[SmallCurves]:
     from meltscope.app.figures.response.by_pair import curves_and_points  # It imports torch.
 
     by_pair = result.comparisons.filter(_OF_A_TEST).groupby(["condition", "control"])
-    for pair, tables in zip(pairs, curves_and_points(result, pairs), strict=True):
+    for pair, (curves, points) in zip(pairs, curves_and_points(result, pairs), strict=True):
         tests = by_pair.get_group(pair).astype(dict.fromkeys(_CURVE, "str"))
-        peaks = tests.drop_duplicates("id").set_index("id")["peak_temperature"].dropna()
-        curves, points = (x.assign(peak_temperature=x["id"].map(peaks)) for x in tables)
         small = _small(result, [pair[1], pair[0]], tests, curves, points.dropna(subset="change"))
         places = np.unique(small.curves["x"])
         kept = places[:: -max(len(places) // _COARSE_POINTS, 1)]

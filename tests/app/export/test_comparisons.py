@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from meltscope.app import plot
-from meltscope.app.export import booklet, report
+from meltscope.app.export import booklet
 from meltscope.app.export.finished import FinishedAnalysis
-from meltscope.app.figures.response.small import small_curves
+from meltscope.app.figures.response.small import of_all_ids, small_curves
 from meltscope.model import api
 from meltscope.model.assays.registry import title_of
 from tests.app.export.documents import assert_nothing_to_retouch, pages, texts
@@ -62,7 +62,9 @@ def test_a_page_has_the_pair_of_its_first_caption(phases, monkeypatch):
 
 
 def test_the_report_draws_a_hit_against_its_own_control(phases):
-    assert '"name">SIM0, against S<' in report.report(phases)
+    _, small = of_all_ids(phases.result, [("S", "G1"), ("G2", "S")])
+    assert set(small.points["condition"]) == {"G2", "S"}
+    assert small.of_id("SIM0").curves["y"].tolist() == pytest.approx([2] * 3, abs=0.2)
 
 
 def test_small_plots_have_their_own_compounds_doses(two_d):

@@ -1,4 +1,4 @@
-"""The report and its methods paragraph. A browser opens it in pages/test_export.py."""
+"""The report and its methods paragraph. A browser opens it in pages/test_report_viewer.py."""
 
 import html
 import json
@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import pytest
 
+from meltscope.app.assays.answer import answer
 from meltscope.app.export import methods
 from meltscope.app.export.finished import FinishedAnalysis
-from meltscope.app.export.report import report
+from meltscope.app.export.report import page, report
 from meltscope.app.export.results import write_results
 from meltscope.model import api
 
@@ -23,18 +24,31 @@ def analysed(table, **options):
     return FinishedAnalysis(experiment, api.fit(experiment, **options), "command", "Title")
 
 
-def test_it_lists_and_draws_every_hit_by_its_own_name(finished, awkward):
+def test_it_lists_every_hit_by_its_own_name(finished, awkward):
     text, hits = body(finished), set(finished.result.hits["id"])
     assert hits >= set(awkward)
     assert set(map(html.unescape, re.findall('<td title="(.*?)">', text))) == hits
-    assert set(map(html.unescape, re.findall('aria-label="Curves of (.*?)"', text))) == hits
     assert finished.command in text
+
+
+def test_it_begins_with_the_answer(finished):
+    text = html.unescape(body(finished))
+    places = [text.index(x) for x in (answer(finished.result)[0], "2 replicates", "<table")]
+    assert places == sorted(places)
+
+
+def test_a_long_list_of_hits_says_what_it_leaves_out(finished, monkeypatch):
+    monkeypatch.setattr(page, "MOST_PRINTED", 1)
+    monkeypatch.setattr(page, "_RANKED", 3)
+    text = body(finished)
+    assert text.count("<td title=") == 3
+    assert f"{len(finished.result.hits) - 3} more are in comparisons.csv" in text
 
 
 def test_no_name_becomes_markup(finished):
     text = report(finished)
     assert "<img src=x>" not in text
-    assert text.count("</script>") == 2
+    assert text.count("</script>") == 3
 
 
 def test_it_warns_of_a_run_whose_channels_are_reversed():
@@ -56,11 +70,10 @@ def test_it_warns_of_a_run_whose_channels_are_reversed():
         ({"peptides": 2}, "condition > peptide > replicate"),
     ],
 )
-def test_other_designs_get_a_report_with_curves(design, said):
+def test_other_designs_get_a_report(design, said):
     text = body(analysed(api.simulate(8, **design).table, null_samples=0))
     assert said in html.unescape(text)
     assert "No significance test was made." in text
-    assert text.count("Curves of SIM") == 8
 
 
 def test_the_methods_say_what_was_done(finished):

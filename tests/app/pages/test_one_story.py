@@ -1,8 +1,9 @@
-"""The file of curves, the screen and the report all draw the curves behind the stated numbers."""
+"""The file of curves and the screen both draw the curves behind the stated numbers.
+
+test_report_viewer.py holds the report to the same curves.
+"""
 
 import io
-import json
-import re
 
 import numpy as np
 import pandas as pd
@@ -38,21 +39,15 @@ def test_area_and_shift_follow_from_the_curves_wherever_they_are_drawn(page, fin
     exports = f"/export/{analysis.dataset_id}/{analysis.id}"
     table = pd.read_csv(io.BytesIO(page.request.get(f"{exports}/curves.csv").body()))
     table = table[table["level"] == "condition"].set_index(["id", "condition"]).sort_index()
-    report = page.request.get(f"{exports}/report.html").text()
-    figures = json.loads(re.search(r"const figures = (.*);", report)[1])
 
     for id, row in stated.iterrows():
         page.goto(f"{address(analysis)}?protein={id}")
         expect(title(page)).to_have_text(id)
         plotted(page, "curves", "Soluble fraction")
         screen = traces(page, "curves")
-        place = re.search(
-            rf'<figcaption[^>]*>{id}</figcaption>.*?data-figure="(\d+)"', report, re.S
-        )
         sources = {
             "file": [table.loc[(id, x), ["temperature", "fraction"]].to_numpy().T for x in PAIR],
             "screen": [longest_line(screen.values(), name) for name in PAIR],
-            "report": [longest_line(figures[int(place[1])]["data"], name) for name in PAIR],
         }
         for source, curves in sources.items():
             expected = pytest.approx((row["abc"], row["delta_tm"]), abs=1e-3)
