@@ -112,7 +112,7 @@ def _drawing(ids: pd.Index, small: SmallCurves, colours: Mapping[str, str]) -> P
         "crowd": gallery.CROWD,
         "keys": [key | {"meta": by_key.get(key["name"])} for key in gallery.keys(usual, colours)],
         "point_looks": [
-            _point_look(*kind, colours, symbols, small) for kind in kinds.itertuples(index=False)
+            _point_look(kind, colours, symbols, small) for kind in kinds.to_dict("records")
         ],
         "curve_looks": [_curve_looks(name, colours[name], small) for name in names],
         "remark_looks": [gallery.remark(text, small) for text in remark_texts],
@@ -147,14 +147,13 @@ def _hover(name: str, small: SmallCurves) -> Trace:
 
 
 def _point_look(
-    outlier: bool,
-    condition: str,
-    replicate: str,
+    kind: Mapping[Any, Any],
     colours: Mapping[str, str],
     symbols: Mapping[str, str],
     small: SmallCurves,
 ) -> Trace:
-    look = gallery.dots(condition, replicate, outlier, colours, symbols)
+    condition, outlier = kind["condition"], kind["outlier"]
+    look = gallery.dots(condition, kind["replicate"], outlier, colours, symbols)
     if outlier:
         look |= {"name": f"outlier: {look['name']}", "showlegend": True}
     return look | _hover(look["name"], small) | {"meta": condition}

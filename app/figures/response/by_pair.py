@@ -6,6 +6,7 @@ A screen is fitted once as a whole, and only each pair's own samples are kept of
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,7 @@ def _of_own_samples(drawn: _Drawn) -> _Drawn:
     design, own = drawn.design, np.arange(drawn.weights.shape[1])
     if len(design.pairs) > 1:
         own = own[design.shown(design.pairs.index(drawn.pair))]
-    cells = {
+    cells: dict[str, Any] = {
         name: np.broadcast_to(getattr(drawn, name), drawn.weights.shape)[:, own]
         for name in _OF_SAMPLES
     }
@@ -64,7 +65,7 @@ def _joined(batches: Sequence[_Drawn]) -> _Drawn:
     design, pair = batches[0].design, batches[0].pair
     if len(design.pairs) > 1:
         design = Design(design.samples[design.shown(design.pairs.index(pair))], (pair,))
-    arrays = {
+    arrays: dict[str, Any] = {
         name: np.concatenate([getattr(batch, name) for batch in batches])
         for name in (*_OF_CURVES, *_OF_SAMPLES)
     }
