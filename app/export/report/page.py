@@ -213,7 +213,7 @@ def _comparison(
         "tests": rows["q_value"].count() if pair else 0,
         "count": len(listed),
         "fragile": listed["fragile"].sum(),
-        "rows": listed.head(most).to_dict("records") if pair else [],
+        "rows": list(words.records(listed.head(most))) if pair else [],
         "part_count": len(parts),
-        "parts": parts.head(most).to_dict("records"),
+        "parts": list(words.records(parts.head(most))),
     }

@@ -48,12 +48,12 @@ class Wording:
         rows = self.reads(rows)
         keys = pd.Index(pd.util.hash_pandas_object(self.printed(rows), index=False))
         is_new = (self._known.get_indexer(keys) < 0) & ~keys.duplicated()
-        self.texts += map(self.say, _records(rows[is_new]))
+        self.texts += map(self.say, records(rows[is_new]))
         self._known = self._known.append(keys[is_new])
         return self._known.get_indexer(keys)
 
 
-def _records(rows: pd.DataFrame) -> Iterator[Row]:
+def records(rows: pd.DataFrame) -> Iterator[Row]:
     """Several times as fast as `to_dict`."""
     names = list(rows)
     cells = zip(*(rows[name].tolist() for name in names), strict=True)

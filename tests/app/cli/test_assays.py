@@ -47,6 +47,6 @@ def test_every_file_is_written(demo, opening, effects, tmp_path, capsys):
     report = (out / "report.html").read_text().partition("<script>")[0]
     assert f"<p>{'2D-TPP' if demo == '2d' else opening}. Levels" in report
     assert f"{opening} were analysed with Meltscope" in report
-    assert [
-        word for word in ("ΔTm", "melting point", "stabilised", ">nan<") if word in report
-    ] == []
+    # The answer may call a hit stabilised, where several temperatures tell that from abundance.
+    assert "stabilised" not in report.partition('id="trust"')[2]
+    assert [word for word in ("ΔTm", "melting point", ">nan<") if word in report] == []
