@@ -95,11 +95,11 @@ def test_the_report_opens_offline_and_draws_its_curves(page, finished, tmp_path)
     page.context.set_offline(True)
     page.goto(path.as_uri())
     page.problems.remove(f"outside request: {path.as_uri()}")  # The file itself.
-    plotted(page, "quality ~ .grid >> nth=0", "Temperature")
     best = finished.analysis.result.hits["id"].iloc[0]
-    curves = page.get_by_role("figure", name=f"Curves of {best}")
-    curves.scroll_into_view_if_needed()
-    expect(curves.locator(".point")).to_have_count(40)
+    plotted(page, "protein-name", best)
+    expect(page.locator("#curves .point")).to_have_count(40)
+    page.get_by_role("link", name="Quality").click()
+    plotted(page, "quality ~ .pair >> nth=0", "Temperature")
     expect(page.locator("pre")).to_have_text(stored_command(finished.analysis))
     assert_accessible(page)
 
