@@ -32,7 +32,8 @@ def answer(result: Result, comparison: int = 0) -> list[str]:
     sentences = [
         f"{pair[0]} changes {len(hits):,} of {tested}, against {pair[1]}.",
         *([_directions(result, hits)] if others else []),
-        f"{strongest['name']}{' is the clearest' if others else ''}: {_lower(effect(strongest))}.",
+        f"{'The clearest is' if others else 'It is'} {strongest['name']}.",
+        f"{effect(strongest)}.",
     ]
     if others:
         names = listed([row["name"] for row in others], _NAMED)
@@ -93,7 +94,3 @@ def _without_comparison(result: Result, rows: pd.DataFrame, noun: str) -> list[s
             f"Half of those melt between {low:.1f} and {high:.1f} °C.",
         ]
     return sentences
-
-
-def _lower(sentence: str) -> str:
-    return sentence[0].lower() + sentence[1:]

@@ -9,9 +9,10 @@ from meltscope.model.assays.registry import assay_of
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import counted, listed, quoted
 from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted, is_hit
-from meltscope.model.explore.listing import listing, pair_at
+from meltscope.model.explore.listing import pair_at
 from meltscope.model.quality.cautions import SEPARATOR
 
+SAMPLES = "Samples"  # The title of the findings.
 _MANY = 0.25  # Of the hits, for a weakness of single hits to be one of the list.
 _MANY_OUTLIERS = 0.05  # Of one replicate's curves.
 _MOST_FINDINGS = 3
@@ -27,13 +28,12 @@ class Point:
     show: str | None = None
 
 
-def points(result: Result, comparison: int = 0) -> list[Point]:
-    """All but the check of chance, which takes another analysis."""
-    pair, rows = pair_at(result, comparison), listing(result, comparison)
-    curves = result.replicates[is_fitted(result.replicates)]
-    if pair:
+def points(result: Result, comparison: int | None = None) -> list[Point]:
+    """Of one comparison, or of all. The check of chance is not among them: it takes a second fit."""
+    curves, hits = result.replicates[is_fitted(result.replicates)], result.id_hits
+    if comparison is not None and (pair := pair_at(result, comparison)):
         curves = curves[curves["condition"].isin(pair)]
-    hits = rows[rows["hit"]]
+        hits = hits[(hits["condition"] == pair[0]) & (hits["control"] == pair[1])]
     found = [_replicates(curves, hits), _outliers(curves), *_findings(result), _cautions(hits)]
     return [point for point in found if point]
 
@@ -57,9 +57,12 @@ def _replicates(curves: pd.DataFrame, hits: pd.DataFrame) -> Point | None:
     if counts.empty:
         return None
     text = f"{listed(f'{name} has {count}' for name, count in counts.items())}."
+    if len(counts) > 2:
+        span = " to ".join(map(str, sorted({counts.min(), counts.max()})))
+        text = f"Each condition has {span}."
     if counts.min() == 1:
         return Point("Replicates", f"{text} One replicate cannot show how much runs vary.", True)
-    if not (fragile := int(hits["fragile"].sum())):
+    if not (fragile := int(hits["rests_on_one_replicate"].sum())):
         return Point("Replicates", text + " No hit rests on a single one." * bool(len(hits)))
     text += (
         f" Of the {counted(len(hits), 'hit')}, {fragile:,} {_verb(fragile, 'rest')} on only one."
@@ -87,16 +90,15 @@ def _findings(result: Result) -> list[Point]:
         return []
     faults = [each for each in result.findings if each.severity != "note"]
     if not faults:
-        return [Point("Samples", "No failed, repeated or mislabelled sample was found.")]
-    found = [Point("Samples", in_nouns(x.cause, result), True) for x in faults[:_MOST_FINDINGS]]
+        return [Point(SAMPLES, "No failed, repeated or mislabelled sample was found.")]
+    found = [Point(SAMPLES, in_nouns(x.cause, result), True) for x in faults[:_MOST_FINDINGS]]
     if more := len(faults) - len(found):
-        found.append(Point("Samples", f"Checks lists {counted(more, 'more finding')}.", True))
+        found.append(Point(SAMPLES, f"Checks lists {counted(more, 'more finding')}.", True))
     return found
 
 
 def _cautions(hits: pd.DataFrame) -> Point | None:
-    marked = hits.loc[hits["cautions"] != "", "cautions"]
-    if marked.empty:
+    if hits.empty or (marked := hits.loc[hits["cautions"] != "", "cautions"]).empty:
         return None
     commonest = marked.str.split(SEPARATOR).explode().mode()[0]
     text = (

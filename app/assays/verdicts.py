@@ -12,7 +12,7 @@ from meltscope.app.figures.style import number
 from meltscope.model.assays.response.fitting.shapes import BIPHASIC, TOP_DOSE
 from meltscope.model.core.result import FITTED
 
-_LEAST_SHIFT = 0.5  # °C. Below it, "stabilised" would say more than the curves show.
+LEAST_SHIFT = 0.5  # °C. Below it, "stabilised" would say more than the curves show.
 
 
 def verdict(row: Row) -> list[str]:
@@ -42,9 +42,9 @@ def _of_melting(row: Row) -> str:
         return f"{_stability(least)} by more than {abs(least):.1f} °C"
     if pd.isna(shift):
         return f"{'More' if row['abc'] > 0 else 'Less'} stays soluble on heating"
-    if row["hit"] and (abs(shift) < _LEAST_SHIFT or low < 0 < high):
+    if row["hit"] and (abs(shift) < LEAST_SHIFT or low < 0 < high):
         return "The curve changes its shape, with no clear shift of its melting point"
-    if abs(shift) < _LEAST_SHIFT:
+    if abs(shift) < LEAST_SHIFT:
         return "The melting point hardly moves"
     if shift < 0:
         low, high = -high, -low
@@ -54,7 +54,7 @@ def _of_melting(row: Row) -> str:
 def _least_shift(row: Row) -> float:
     """The interval's end that is nearer to 0. "Above -2 °C" tells no direction, and gives 0."""
     low, high = row["delta_tm_low"], row["delta_tm_high"]
-    return low if low >= _LEAST_SHIFT else high if high <= -_LEAST_SHIFT else 0
+    return low if low >= LEAST_SHIFT else high if high <= -LEAST_SHIFT else 0
 
 
 def _melting_point(row: Row) -> list[str]:

@@ -8,7 +8,7 @@ import jinja2
 import orjson
 import pandas as pd
 
-from meltscope.app.assays import answer, effects
+from meltscope.app.assays import answer, effects, trust
 from meltscope.app.assays.nouns import in_nouns, noun_of
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.export import biology, methods
@@ -70,7 +70,7 @@ def report(finished: FinishedAnalysis) -> str:
         threshold=HIT_Q_VALUE,
         across_comparisons=answer.across_comparisons(result) if pairs(result)[1:] else "",
         meaning_of_hit=answer.meaning_of_hit(noun),
-        trust=_trust(result),
+        trust=[point for point in trust.points(result) if point.title != trust.SAMPLES],
         design=_design(finished),
         quality=_quality(finished),
         comparisons=[
@@ -122,23 +122,6 @@ def _viewer(finished: FinishedAnalysis) -> dict[str, Any]:
         "drawings": marks.drawings(ids, result, finished.colours),
         "config": style.CONFIG | {"displayModeBar": False, "responsive": True},
     }
-
-
-def _trust(result: Result) -> list[str]:
-    """The findings follow these."""
-    noun, fitted = noun_of(result), (result.fits["status"] == FITTED).sum()
-    least, most = result.samples.groupby("condition")["replicate"].nunique().agg(["min", "max"])
-    replicates = counted(most, "replicate") if least == most else f"{least} to {most} replicates"
-    sentences = [
-        f"Each condition has {replicates}.",
-        f"{fitted:,} of {counted(len(result.fits), noun)} could be fitted.",
-    ]
-    if judged := (flags := result.replicates["outlier"]).count():
-        sentences.append(
-            f"Outliers, or replicates of one {noun} that stray from the others: "
-            f"{flags.sum():,} of {judged:,}."
-        )
-    return sentences
 
 
 def _design(finished: FinishedAnalysis) -> pd.DataFrame:

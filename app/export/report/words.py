@@ -14,10 +14,10 @@ import pandas as pd
 
 from meltscope.app.assays import effects, response_words
 from meltscope.app.assays.effects import Row
-from meltscope.app.assays.registry import presentation_of
-from meltscope.app.assays.verdicts import verdict
+from meltscope.app.assays.verdicts import LEAST_SHIFT, verdict
 from meltscope.app.figures.style import number
-from meltscope.model.core.result import FITTED, Result
+from meltscope.model.assays.response.fitting.shapes import TOP_DOSE
+from meltscope.model.core.result import Result
 from meltscope.model.explore.listing import has, listing, pairs
 
 _MELTING_POINTS = {"tm": "Tm", "tm_control": "Tm of the control", "tm_condition": "Tm, treated"}
@@ -80,10 +80,10 @@ def numbers_of(result: Result) -> list[dict[str, Any]]:
 
 def wordings(result: Result) -> dict[str, Wording]:
     """By the name of the viewer's column. A number NAME has its interval in NAME_interval."""
-    found = {"verdict": Wording(partial(_uncompared, result), lambda rows: rows, _own)}
+    found = {"verdict": Wording(_verdict, lambda rows: rows, _own)}
     if pairs(result):
         found = {
-            "verdict": Wording(lambda row: " ".join(verdict(row)), lambda rows: rows, _in_verdict),
+            "verdict": Wording(_verdict, lambda rows: rows, _in_verdict),
             "caution": Wording(
                 caution, _columns("fragile", "outliers", "dose_response", "cautions")
             ),
@@ -109,12 +109,8 @@ def caution(row: Row) -> str:
     return "; ".join(filter(None, [*found, *response_words.form_phrases(row), row["cautions"]]))
 
 
-def _uncompared(result: Result, row: Row) -> str:
-    if row["status"] != FITTED:
-        return " ".join(verdict(row))
-    return (
-        ". ".join(presentation_of(result).phrases(row) or ["Fitted, with no melting point"]) + "."
-    )
+def _verdict(row: Row) -> str:
+    return " ".join(verdict(row))
 
 
 def _estimate(name: str, row: Row) -> str:
@@ -160,4 +156,9 @@ def _in_verdict(rows: pd.DataFrame) -> pd.DataFrame:
     own[is_own] = pd.util.hash_pandas_object(rows.loc[is_own, ["p_value", "signed_effect"]])
     has_estimate = np.isfinite(shifts[:, 0]) | np.isfinite(changes[:, 0])
     reasons = {name: rows[name].array for name in ("status", "compared", "seen_only_in")}
-    return printed.assign(own=own, has_estimate=has_estimate, **reasons)
+    remarks = {
+        "outliers": rows["outliers"].array,
+        "falls_at_top": (_columns("dose_response")(rows)["dose_response"] == TOP_DOSE).array,
+        "leans": (shifts[:, 1] >= LEAST_SHIFT) | (shifts[:, 2] <= -LEAST_SHIFT),
+    }
+    return printed.assign(own=own, has_estimate=has_estimate, **reasons, **remarks)

@@ -38,7 +38,7 @@ def small_curves(
 
 def of_all_ids(result: Result) -> SmallCurves:
     """In all conditions, on a coarser grid."""
-    from meltscope.app.figures.melting.coarse import curves_and_points  # It imports torch.
+    from meltscope.model.assays.melting.coarse import curves_and_points  # It imports torch.
 
     if not is_fitted(result.fits).any():
         return small_curves(result, [])

@@ -12,7 +12,13 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import traces
-from meltscope.model.assays.response.curves import _curves, _Drawn, _drawn, _points, observed_of
+from meltscope.model.assays.response.curves import (
+    Drawn,
+    curves_table,
+    drawn_batches,
+    observed_of,
+    points_table,
+)
 from meltscope.model.assays.response.fitting.design import Design
 from meltscope.model.assays.response.state import ResponseResult
 from meltscope.model.core.conditions import Pair
@@ -31,12 +37,14 @@ def curves_and_points(
     ids = pd.CategoricalIndex(present)
     tests = result.comparisons[["id", "condition", "control", "peak_temperature"]].dropna()
     batches = defaultdict(list)
-    for drawn in _drawn(result, observed):
+    for drawn in drawn_batches(result, observed):
         batches[drawn.pair].append(_of_own_samples(drawn))
     strays = result.replicates[result.replicates["outlier"].fillna(False).astype(bool)]
     for pair in pairs:
         drawn = _joined(batches.pop(pair))
-        points = _points(result, ids, drawn, observed.logs, observed.logs).drop(columns="uploaded")
+        points = points_table(result, ids, drawn, observed.logs, observed.logs).drop(
+            columns="uploaded"
+        )
         own = strays[strays["condition"].isin(pair)]
         tested = tests[(tests["condition"] == pair[0]) & (tests["control"] == pair[1])]
         peaks = tested.groupby("id")["peak_temperature"].first().reindex(ids.categories).to_numpy()
@@ -45,12 +53,15 @@ def curves_and_points(
             drawn = replace(drawn, is_measured=drawn.is_measured & at_peak)
         curves, points = (
             table.assign(peak_temperature=peaks[table["id"].cat.codes])
-            for table in (_curves(ids, drawn), traces.flagged_points(points, own, PLAIN_LEVELS))
+            for table in (
+                curves_table(ids, drawn),
+                traces.flagged_points(points, own, PLAIN_LEVELS),
+            )
         )
         yield curves, points
 
 
-def _of_own_samples(drawn: _Drawn) -> _Drawn:
+def _of_own_samples(drawn: Drawn) -> Drawn:
     design, own = drawn.design, np.arange(drawn.weights.shape[1])
     if len(design.pairs) > 1:
         own = own[design.shown(design.pairs.index(drawn.pair))]
@@ -61,7 +72,7 @@ def _of_own_samples(drawn: _Drawn) -> _Drawn:
     return replace(drawn, **cells)
 
 
-def _joined(batches: Sequence[_Drawn]) -> _Drawn:
+def _joined(batches: Sequence[Drawn]) -> Drawn:
     design, pair = batches[0].design, batches[0].pair
     if len(design.pairs) > 1:
         design = Design(design.samples[design.shown(design.pairs.index(pair))], (pair,))

@@ -21,7 +21,7 @@ _BELOW_THE_DOSES = 10  # The curve begins this many times below the lowest dose.
 
 
 @dataclass(frozen=True)
-class _Drawn:
+class Drawn:
     """One pair of some IDs. Of its curves: mean, variance (IDs, temperatures, doses or 1),
     quantiles (IDs,) and is_measured (IDs, temperatures). Of the design's samples (IDs, samples):
     `shown` weights, their `kept` shares, misfits, and the fitted `factors`."""
@@ -61,7 +61,7 @@ def change_curves(result: ResponseResult, ids: Collection[str] | None = None) ->
     low to high, of the log2 change. Only temperatures at which the ID was compared have rows."""
     present, _, observed = observed_of(result, ids)
     drawn = _all_drawn(result, observed)
-    return pd.concat([_curves(present, each) for each in drawn], ignore_index=True)
+    return pd.concat([curves_table(present, each) for each in drawn], ignore_index=True)
 
 
 def change_points(result: ResponseResult, ids: Collection[str]) -> pd.DataFrame:
@@ -76,7 +76,7 @@ def change_points(result: ResponseResult, ids: Collection[str]) -> pd.DataFrame:
     logs = positive_log(points["uploaded"].where(points["value"].notna()).to_numpy()) / np.log(2)
     uploaded = as_matrix(points.assign(value=logs), result.samples, present)
     drawn = _all_drawn(result, observed)
-    tables = [_points(result, present, each, observed.logs, uploaded.logs) for each in drawn]
+    tables = [points_table(result, present, each, observed.logs, uploaded.logs) for each in drawn]
     points, replicates = pd.concat(tables, ignore_index=True), result.replicates
     strays = replicates.loc[replicates["outlier"].fillna(False), REPLICATE].astype(str)
     return points.assign(
@@ -86,13 +86,13 @@ def change_points(result: ResponseResult, ids: Collection[str]) -> pd.DataFrame:
     )
 
 
-def _all_drawn(result: ResponseResult, observed: Observed) -> list[_Drawn]:
+def _all_drawn(result: ResponseResult, observed: Observed) -> list[Drawn]:
     """By pair, and within that by ID."""
     pairs = [each.pair for each in result.state.comparisons or result.state.earlier]
-    return sorted(_drawn(result, observed), key=lambda drawn: pairs.index(drawn.pair))
+    return sorted(drawn_batches(result, observed), key=lambda drawn: pairs.index(drawn.pair))
 
 
-def _drawn(result: ResponseResult, observed: Observed) -> Iterator[_Drawn]:
+def drawn_batches(result: ResponseResult, observed: Observed) -> Iterator[Drawn]:
     for stored in result.state.earlier:
         found = earlier_posterior(
             result.samples,
@@ -105,14 +105,14 @@ def _drawn(result: ResponseResult, observed: Observed) -> Iterator[_Drawn]:
         design = Design(found.samples, (stored.pair,))
         curves = found.doses, found.mean, found.variance, found.quantiles, found.measured
         points = found.weights, found.weights, found.misfits, 0.0
-        yield _Drawn(slice(None), design, stored.pair, *curves, *points)
+        yield Drawn(slice(None), design, stored.pair, *curves, *points)
     if models := models_of(result):
         for rows in batches(len(observed), min(model.batch_size for model in models)):
             for fit in fit_designs(models, observed.take(rows)):
                 yield from _of_pairs(rows, fit)
 
 
-def _of_pairs(rows: slice, fit: DesignFit) -> Iterator[_Drawn]:
+def _of_pairs(rows: slice, fit: DesignFit) -> Iterator[Drawn]:
     posterior, robust = fit.posterior, fit.robust
     design, doses = posterior.model.design, None
     if design.has_doses:
@@ -126,10 +126,10 @@ def _of_pairs(rows: slice, fit: DesignFit) -> Iterator[_Drawn]:
         own = slice(at, None, len(design.pairs))
         curves = doses, mean[own], variance[own], quantiles[own], np.asarray(is_measured)[own]
         points = weights * design.shown(at), robust.kept, robust.misfits, factors
-        yield _Drawn(rows, design, pair, *curves, *points)
+        yield Drawn(rows, design, pair, *curves, *points)
 
 
-def _curves(ids: pd.Index, drawn: _Drawn) -> pd.DataFrame:
+def curves_table(ids: pd.Index, drawn: Drawn) -> pd.DataFrame:
     rows, steps = drawn.is_measured.nonzero()
     mean, variance = (each[rows, steps].ravel() for each in (drawn.mean, drawn.variance))
     doses = {} if drawn.doses is None else {"dose": np.tile(drawn.doses, len(rows))}
@@ -150,8 +150,8 @@ def _curves(ids: pd.Index, drawn: _Drawn) -> pd.DataFrame:
     )
 
 
-def _points(
-    result: ResponseResult, ids: pd.Index, drawn: _Drawn, logs: np.ndarray, uploaded: np.ndarray
+def points_table(
+    result: ResponseResult, ids: pd.Index, drawn: Drawn, logs: np.ndarray, uploaded: np.ndarray
 ) -> pd.DataFrame:
     design, weights, samples = drawn.design, drawn.weights, drawn.design.samples
     logs, uploaded = (each[drawn.rows][:, design.columns] for each in (logs, uploaded))
@@ -177,7 +177,7 @@ def _points(
     return table.assign(**{name: each[rows, columns] for name, each in cells.items()})
 
 
-def _at_samples(drawn: _Drawn) -> np.ndarray:
+def _at_samples(drawn: Drawn) -> np.ndarray:
     """(IDs, samples): the curves, read at each sample's temperature and dose."""
     design = drawn.design
     if drawn.doses is None:

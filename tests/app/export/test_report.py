@@ -8,11 +8,14 @@ from dataclasses import replace
 import pytest
 
 from meltscope.app.assays.answer import answer
+from meltscope.app.assays.verdicts import verdict
 from meltscope.app.export import methods
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.report import page, report
+from meltscope.app.export.report.words import wordings
 from meltscope.app.export.results import write_results
 from meltscope.model import api
+from meltscope.model.explore.listing import listing
 
 
 def body(finished):
@@ -119,3 +122,11 @@ def test_the_files_of_the_command_line(finished, tmp_path):
     fits = (tmp_path / "fits.csv").read_text()
     assert '"SEPT2"' in fits
     assert '"\'=1+1"' in fits
+
+
+@pytest.mark.parametrize("simulated", [api.simulate, api.simulate_doses])
+def test_sentences_that_are_stored_once_are_each_proteins_own(simulated):
+    result = api.fit(simulated(150, outliers=0.03).table)
+    rows, wording = listing(result), wordings(result)["verdict"]
+    stored = [wording.texts[code] for code in wording.codes(rows)]
+    assert stored == [" ".join(verdict(row)) for row in rows.to_dict("records")]

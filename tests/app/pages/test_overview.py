@@ -20,9 +20,7 @@ def test_the_answer_comes_first_and_chance_is_checked_unasked(page, finished):
         f"drug changes {len(hits)} of 120 proteins, against vehicle."
     )
     first = hits.iloc[0]
-    expect(page.locator("#answer")).to_contain_text(
-        f"stabilised by {abs(first['delta_tm']):.1f} °C"
-    )
+    expect(page.locator("#answer")).to_contain_text(f"tabilised by {abs(first['delta_tm']):.1f} °C")
     expect(page.locator("#trust")).to_contain_text(
         f"The true labels give {len(hits)} ", timeout=WAIT
     )
