@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ from meltscope.model.biology.curves.soluble import NO_CURVES, has_melting_curves
 from meltscope.model.compute.workers import Compute, check_compute
 from meltscope.model.core.conditions import find
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.experiment import Experiment, Material
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Origin, Result
 from meltscope.model.explore.changes import hit_changes
@@ -38,6 +38,7 @@ from meltscope.model.stored.inputs import origin_of
 if TYPE_CHECKING:
     from meltscope.model.explore.advice import Advice
     from meltscope.model.explore.groupings import Groupings
+    from meltscope.model.projects.targets import Targets
 
 __all__ = [
     "Annotation",
@@ -51,6 +52,7 @@ __all__ = [
     "advise",
     "annotation",
     "biology",
+    "combine",
     "fit",
     "groupings",
     "hit_changes",
@@ -85,18 +87,22 @@ def fit(
     device: str = "cpu",
     scheduler: str | None = None,
     progress: bool | None = None,
+    material: Material | None = None,
     **settings: Any,
 ) -> Result:
     """Run the whole analysis. Keywords are the fields of Options, and those of `read`.
 
     `workers`, `device` and `scheduler` say where it runs, as on the command line. A progress bar
-    is shown in a terminal or a notebook, unless `progress` says otherwise.
+    is shown in a terminal or a notebook, unless `progress` says otherwise. `material` is "cells"
+    or "lysate": what was treated. `combine` needs it for its verdicts.
 
     The model follows GPMelt (Le Sueur, Rattray and Savitski 2024, PLOS Comput Biol e1011632).
 
     >>> result = fit(simulate(300).table, lengthscales=2)
     >>> result.hits[["id", "q_value", "delta_tm"]]
     """
+    if material not in (None, *get_args(Material)):
+        raise InputError(f"The material must be cells or lysate, not {material!r}.")
     compute = Compute(workers, device, scheduler)
     check_compute(compute)
     experiment, options = _resolved(data, settings)
@@ -104,6 +110,7 @@ def fit(
     files = [] if isinstance(data, pd.DataFrame | Experiment) else _paths(data)
     reading = Reading(**_settings_of(Reading, settings))
     origin = origin_of(experiment, files, settings.get("design"), reading)
+    origin = replace(origin, material=material)
     result = analyse_with_bar(experiment, options, compute, progress)
     return replace(renamed(result, experiment.annotations, fetched), origin=origin)
 
@@ -116,6 +123,33 @@ def load(path: str | PathLike) -> Result:
     >>> load("results").hits
     """
     return archive.load(Path(path))
+
+
+def combine(results: Sequence[Result | str | PathLike] | Mapping[str, Result]) -> "Targets":
+    """Which proteins does each compound bind, over several experiments?
+
+    Give results, or the folders that `meltscope fit` wrote, or results by the names to call them.
+    If each has one comparison, they are of one compound. Otherwise compounds are matched by name.
+
+    >>> combine(["in_cells", "in_lysate"]).hits[["gene", "q_value", "verdict"]]
+    """
+    from meltscope.model.projects import targets
+    from meltscope.model.projects.members import Member
+
+    def member(given: Result | str | PathLike) -> Member:
+        if isinstance(given, Result):
+            return Member.of(given)
+        path = Path(given).resolve()
+        return Member.of(
+            load(path),
+            path.parent.name
+            if path.name == archive.ANALYSIS_FILE
+            else path.name.removesuffix(archive.SUFFIX),
+        )
+
+    if isinstance(results, Mapping):
+        return targets.combine([Member.of(result, name) for name, result in results.items()])
+    return targets.combine(list(map(member, results)))
 
 
 def advise(data: Data | Experiment, **settings: Any) -> "Advice":

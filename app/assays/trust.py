@@ -29,7 +29,7 @@ class Point:
 
 
 def points(result: Result, comparison: int | None = None) -> list[Point]:
-    """Of one comparison, or of all. The check of chance is not among them: it takes a second fit."""
+    """Of one comparison, or of all. The check of chance takes a second fit, and is apart."""
     curves, hits = result.replicates[is_fitted(result.replicates)], result.id_hits
     if comparison is not None and (pair := pair_at(result, comparison)):
         curves = curves[curves["condition"].isin(pair)]

@@ -22,7 +22,7 @@ from meltscope.model.assays.registry import title_of
 from meltscope.model.compute.pool import WorkerLost
 from meltscope.model.compute.workers import Compute, check_compute, keep_freed_memory
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.experiment import Experiment, Material
 from meltscope.model.core.findings import Finding, UnsoundExperiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import HIT_Q_VALUE, Origin, Result, is_fitted, is_hit, whole_ids
@@ -71,6 +71,7 @@ def fit_files(
     also: Sequence[str],
     set_order: SetOrder,
     figures: FigureOrder | None = None,
+    material: Material | None = None,
 ) -> None:
     set_files = [*set_order.files, *set_order.complexes]
     also = [*also, "biology"] if set_files else also
@@ -87,6 +88,7 @@ def fit_files(
         raise InputError(message) from None
     _say(*_what_was_read(experiment))
     origin = set_order.added_to(origin_of(experiment, files, design, reading))
+    origin = replace(origin, material=material)
     proteins = experiment.annotations
     sets = with_kept_file(sets, with_id(proteins), set_order.data_dir, set_order.taxon)
     _say(
@@ -114,6 +116,8 @@ def fit_files(
         biology = ask_biology(result, sets)
     design_name = str(design) if design else None
     command = fit_command(list(map(str, files)), result.options, reading, design_name)
+    if material:
+        command += f" --material {material}"
     command += output_flags(also, figures) + set_order.flags(has_biology=biology is not None)
     finished = FinishedAnalysis(
         experiment, result, command, origin.title, biology=biology, origin=origin

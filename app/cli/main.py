@@ -74,6 +74,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="+", type=Path, metavar="FILE", help="The tables of one experiment.")
     add("--out", required=True, type=Path, metavar="DIR", help="Where to write the results.")
     add("--design", type=Path, metavar="FILE", help="What each quantity column holds.")
+    add("--material", choices=("cells", "lysate"), help="What was treated. `combine` asks for it.")
     add(
         "--also",
         action="append",
@@ -211,7 +212,9 @@ def _fit(arguments: argparse.Namespace) -> None:
     files, design, out = arguments.files, arguments.design, arguments.out
     also, figures = arguments.also, _figure_order(arguments)
     sets = SetOrder(arguments.sets, arguments.complexes, arguments.data_dir, arguments.taxon)
-    fit_files(files, design, out, reading, options, compute, also, sets, figures)
+    fit_files(
+        files, design, out, reading, options, compute, also, sets, figures, arguments.material
+    )
 
 
 def _fetch(arguments: argparse.Namespace) -> None:

@@ -20,6 +20,7 @@ BRIDGE = "bridge"  # In a design, in place of the temperature of a channel that 
 NO_TEMPERATURE = "none"  # In a design, for all samples of an experiment that has no temperatures.
 
 AssayName: TypeAlias = Literal["melting", "dose", "ratio"]
+Material: TypeAlias = Literal["cells", "lysate"]  # What the compound was added to.
 Distortion: TypeAlias = Literal["none", "flattened", "plex effects"]
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from meltscope.model.core.columns import DETECTION_COLUMNS
 from meltscope.model.core.curves import extra_levels
-from meltscope.model.core.experiment import AssayName, Experiment, no_peptide_starts
+from meltscope.model.core.experiment import AssayName, Experiment, Material, no_peptide_starts
 from meltscope.model.core.findings import Finding
 from meltscope.model.core.names import counted
 from meltscope.model.core.options import Options
@@ -50,6 +50,8 @@ class Origin:
     sets: dict[str, bytes] = field(default_factory=dict, repr=False)
     are_complexes: dict[str, bool] = field(default_factory=dict)
     taxon: str | None = None
+    material: Material | None = None
+    cell_line: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -102,6 +102,8 @@ def origin_from(
         sets=sets,
         are_complexes=dataset.are_complexes,
         taxon=dataset.taxon,
+        material=dataset.material,
+        cell_line=dataset.cell_line,
     )
 
 
@@ -129,6 +131,8 @@ def _records(result: Result, origin: Origin, version: str) -> tuple[DatasetRecor
         absent_files=origin.files,
         are_complexes={_importable(name): said for name, said in origin.are_complexes.items()},
         taxon=origin.taxon,
+        material=origin.material,
+        cell_line=origin.cell_line,
         **reading,
     )
     analysis = AnalysisRecord(

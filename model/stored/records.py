@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 import pandas as pd
 from msgspec import Meta
 
-from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.experiment import Experiment, Material
 from meltscope.model.core.options import Options
 
 ID_PATTERN = "[0-9a-f]{24}"
@@ -124,6 +124,8 @@ class DatasetRecord(Record):
     simulated_experiments: tuple[Id, ...] = ()  # Read before a demo was given other files.
     are_complexes: dict[str, bool] = field(default_factory=dict)  # Said of files of sets, by name.
     taxon: Annotated[str, Meta(pattern=r"\A[0-9]{1,9}\Z")] | None = None  # As the user gave it.
+    material: Material | None = None
+    cell_line: str = ""
     edits: Edits | None = None
     revision: Revision = field(default_factory=Revision)
 

@@ -1,0 +1,1 @@
+"""Questions put to several results: which proteins does each compound bind?"""
