@@ -10,6 +10,7 @@ WITH_DOSES = ("dose", "2d")
 RATIOS = ("pisa", "imprints")
 WITH_TEMPERATURES = ("melting", "2d", "imprints")
 CONTROL = "vehicle"
+_SHARED_IN_A_PROJECT = ("proteins", "responders", "changes")
 
 
 def stream(seed: int, name: str) -> np.random.Generator:
@@ -21,6 +22,7 @@ def stream(seed: int, name: str) -> np.random.Generator:
 class Plan:
     """source: the shared experiment whose replicates are the noise, or empty if it is simulated.
     replicates: of the vehicle, and of each compound. A dose series has a vehicle of its own.
+    project: a seed. Experiments with the same one have the same proteins and targets.
     """
 
     seed: int
@@ -35,9 +37,11 @@ class Plan:
     replicates: tuple[int, int]
     troubles: tuple[str, ...]
     mistake: str
+    project: int | None = None
 
     def stream(self, name: str) -> np.random.Generator:
-        return stream(self.seed, name)
+        is_shared = self.project is not None and name in _SHARED_IN_A_PROJECT
+        return stream(self.project if is_shared else self.seed, name)
 
     @property
     def conditions(self) -> list[str]:

@@ -87,6 +87,7 @@ def plan_of(seed: int, **forced: Any) -> Plan:
         pick("replicates", _replicates(assay, layout, source, mistake, compounds)),
         troubles,
         mistake,
+        forced.get("project"),
     )
     if plan.peptides and "values" not in forced and plan.values == "fold_changes":
         plan = replace(plan, values="intensities")  # As peptide tables are written.

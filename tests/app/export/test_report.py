@@ -36,7 +36,7 @@ def test_it_lists_every_hit_by_its_own_name(finished, awkward):
 
 def test_it_begins_with_the_answer(finished):
     text = html.unescape(body(finished))
-    places = [text.index(x) for x in (answer(finished.result)[0], "2 replicates", "<table")]
+    places = [text.index(x) for x in (answer(finished.result)[0], "Replicates:", "<table")]
     assert places == sorted(places)
 
 

@@ -34,6 +34,10 @@ def runners(folder, number):
     return [int(path.name.split("-")[2]) for path in folder.glob(f"ran-{number}-*")]
 
 
+def chance(task, map_batches, **held):
+    return (squares if held else TASKS["chance"])(task, map_batches, **held)
+
+
 def fail(task, map_batches, how):
     if how == "input":
         raise InputError("Name the control.")
@@ -50,4 +54,4 @@ def count_fits(task, map_batches):
     return {"points": len(task.experiment.measurements), "ids": fits[["id", "curves"]]}
 
 
-CHORES = {**TASKS, "squares": squares, "chance": squares, "fail": fail, "count fits": count_fits}
+CHORES = {**TASKS, "squares": squares, "chance": chance, "fail": fail, "count fits": count_fits}

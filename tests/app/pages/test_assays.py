@@ -30,7 +30,8 @@ def fit_demo(page, server, label, drawn):
     expect(page.locator("#option-scaling")).to_be_hidden()
     page.get_by_role("button", name="Fit all").click()
     page.wait_for_url(re.compile("/run/"))
-    expect(page.locator("#protein-title")).to_contain_text("hit", timeout=120_000)
+    page.locator(".strongest td a").first.click(timeout=120_000)
+    expect(page.locator("#protein-title")).to_contain_text("hit")
     _, dataset, _, analysis = re.findall("[^/]+", page.url.removeprefix(server.url))[:4]
     return server.workspace.dataset(dataset).analysis(analysis)
 
@@ -73,9 +74,8 @@ def test_a_dose_series_from_the_demo_to_the_exports(page, server, tmp_path):
     expect(page.locator("#outlier-count")).to_contain_text(f"{(scales > 1).sum():,} of")
     choose(page, "outlier-rule", "usual cut")
     expect(page.locator("#outlier-count")).not_to_contain_text(f"{(scales > 1).sum():,} of")
-    page.get_by_role("button", name="Run the shuffled doses").click()
-    outcome = page.locator(".notice", has_text="Chance gives")
-    expect(outcome).to_contain_text(f"against {len(analysis.result.hits)}.", timeout=120_000)
+    outcome = page.locator(".notice", has_text="That gives")
+    expect(outcome).to_contain_text(f"labels give {len(analysis.result.hits)}.", timeout=120_000)
     take_away(page, analysis, "pec50", tmp_path)
 
 

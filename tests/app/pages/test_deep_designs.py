@@ -1,5 +1,7 @@
 """Designs other than two by two: peptides, many conditions, one condition, no replicates."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -67,7 +69,7 @@ def test_a_chosen_pair_is_compared_instead_of_the_control(page, server):
     pick(page, "option-pairs", "high against low")
     page.keyboard.press("Escape")
     page.locator("#fit").click()
-    expect(page.locator("#protein-test h2")).to_have_text("high against low", timeout=120_000)
+    expect(page.locator("#answer h1")).to_have_text(re.compile("high .* low"), timeout=120_000)
     assert dataset.analyses()[0].options.pairs == (("high", "low"),)
 
 
@@ -80,4 +82,4 @@ def test_every_page_works_on_a_minimal_design(page, server, design):
     page.get_by_role("link", name="Explore").click()
     expect(page.locator("#volcano .point")).to_have_count(6)
     go_to(page, "Checks")
-    expect(page.locator(".analysis-summary")).to_contain_text("of 6 IDs fitted")
+    expect(page.locator(".analysis-summary")).to_contain_text("of 6 proteins fitted")

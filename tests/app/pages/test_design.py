@@ -49,7 +49,7 @@ def test_paste_temperatures_confirm_and_fit(page, server, tmp_path):
     assert_accessible(page)
     page.get_by_role("link", name="Continue to fit").click()
     press(page, "Fit all 12 proteins")
-    expect(page.locator("#protein-test")).to_contain_text("drug against DMSO", timeout=120_000)
+    expect(page.locator("#answer")).to_contain_text("against DMSO", timeout=120_000)
 
 
 def test_editing_like_a_spreadsheet(page, server, tmp_path):

@@ -116,6 +116,6 @@ def test_drop_paste_fit_and_plot(firefox, server, tmp_path):
     wait.until(
         until.element_to_be_clickable((By.XPATH, "//button[.='Fit all 12 proteins']"))
     ).click()
-    shows("#protein-test", "drug against DMSO")
+    shows("#answer", "against DMSO")
     find(".scatterlayer .point")
     assert firefox.execute_script("return problems") == []

@@ -59,9 +59,9 @@ def test_upload_fit_and_export_under_a_prefix(browser, tmp_path):
         content = csv_bytes(simulate(30).table.assign(description="long " * 200))
         chooser.value.set_files({"name": "a b%.csv", "mimeType": "text/csv", "buffer": content})
         page.get_by_role("button", name="Fit all 30 proteins").click()
-        expect(page.locator("#protein-test")).to_contain_text("drug against", timeout=120_000)
+        expect(page.locator("#answer")).to_contain_text("against vehicle", timeout=120_000)
         page.reload()
-        plotted(page, "curves", "Temperature")
+        plotted(page, "overview-curves", "SIM")
 
         archive = f"{url}/archive/{re.search('/data/([0-9a-f]+)', page.url)[1]}"
         assert page.request.get(archive).body().startswith(b"PK")
