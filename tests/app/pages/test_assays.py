@@ -75,7 +75,7 @@ def test_a_dose_series_from_the_demo_to_the_exports(page, server, tmp_path):
     choose(page, "outlier-rule", "usual cut")
     expect(page.locator("#outlier-count")).not_to_contain_text(f"{(scales > 1).sum():,} of")
     outcome = page.locator(".notice", has_text="That gives")
-    expect(outcome).to_contain_text(f"labels give {len(analysis.result.hits)}.", timeout=120_000)
+    expect(outcome).to_contain_text(f"labels give {len(analysis.result.hits)} ", timeout=120_000)
     take_away(page, analysis, "pec50", tmp_path)
 
 
