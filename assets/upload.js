@@ -1,5 +1,6 @@
 // Sends dropped or chosen files and folders to the server, in pieces and with progress.
 // A page takes them if it has an element with data-upload, and data-dataset if they add to one.
+// With data-project, new data sets join that project.
 (() => {
   const dash = (window.dash_clientside ??= {});
   const zone = () => document.querySelector("[data-upload]");
@@ -12,6 +13,7 @@
     design: {},
   };
   let busy = false;
+  let project = ""; // Of the upload under way.
 
   class Refusal extends Error {}
 
@@ -39,7 +41,7 @@
       const fraction = (before + offset) / (total || 1);
       show(`Uploading ${file.name}: ${Math.floor(100 * fraction)}%`, fraction);
       try {
-        const query = new URLSearchParams({ key, offset, size: file.size });
+        const query = new URLSearchParams({ key, offset, size: file.size, project });
         answer = await send("PUT", `${url}?${query}`, file.slice(offset, offset + PIECE_BYTES));
         failures = 0;
       } catch (error) {
@@ -51,7 +53,7 @@
 
   async function announce(root, dataset, chosen, replace = false) {
     const files = chosen.map(({ file, folders }) => ({ name: file.name, size: file.size, folders }));
-    const answer = await send("POST", `${root}upload`, JSON.stringify({ files, dataset, replace }));
+    const answer = await send("POST", `${root}upload`, JSON.stringify({ files, dataset, replace, project }));
     if (!answer.would_replace) return answer;
     const agrees = window.confirm(`Replace the data set’s ${answer.would_replace.join(", ")}?`);
     return agrees ? announce(root, dataset, chosen, true) : { names: [] };
@@ -95,14 +97,18 @@
     if (busy) return dash.shell.notify("Wait until the upload has ended, then add these files.");
     const target = { ...zone().dataset };
     busy = true;
+    project = target.project ?? "";
     dash.shell.dismiss();
     try {
       const chosen = (await finding).filter(({ file, folders }) => !isHidden(file, folders));
-      const { dataset, analysis, several } = await sendAs(kind, target, chosen);
-      const isStillThere = zone() && zone().dataset.dataset === target.dataset;
+      const { dataset, analysis, several, project: imported } = await sendAs(kind, target, chosen);
+      const isStillThere = zone() && ["dataset", "project"].every((name) => zone().dataset[name] === target[name]);
+      if (!isStillThere) return;
+      if (imported) return dash.shell.go(`${target.upload}project/${imported}`);
+      if (project && (several || analysis)) return dash.shell.go(`${target.upload}project/${project}/experiments`);
       const tab = dataset === target.dataset ? "/design" : analysis ? `/run/${analysis}` : "";
-      if (dataset && isStillThere) dash.shell.go(`${target.upload}data/${dataset}${tab}`);
-      if (several && isStillThere) dash.shell.go(`${target.upload}data`);
+      if (dataset) dash.shell.go(`${target.upload}data/${dataset}${tab}`);
+      if (several) dash.shell.go(`${target.upload}data`);
     } catch (error) {
       show("");
       dash.shell.notify(error.message);

@@ -10,6 +10,7 @@ from pathlib import Path
 from meltscope.app.export.figure_folder import FigureOrder
 from meltscope.app.export.paper import FORMATS, Paper
 from meltscope.app.store.analysis import Analysis
+from meltscope.app.store.dataset import Dataset
 from meltscope.model.core.options import Options, flag_of
 from meltscope.model.read.choices import Reading
 
@@ -19,7 +20,9 @@ def stored_command(analysis: Analysis) -> str:
     design = None if analysis.design is None else "design.csv"
     options = result.options if (result := analysis.result) else analysis.options
     files = analysis.record.files or ["table.csv"]  # Python was given a table, and no file.
-    return fit_command(files, options, Reading(**analysis.choices), design)
+    command = fit_command(files, options, Reading(**analysis.choices), design)
+    material = Dataset(analysis.dataset_path).record.material
+    return f"{command} --material {material}" if material else command
 
 
 def fit_command(

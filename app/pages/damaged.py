@@ -1,4 +1,4 @@
-"""The first page's rows for data sets and analyses that cannot be opened."""
+"""The first page's rows for projects, data sets and analyses that cannot be opened."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from dash import Input, callback, html
 from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.damage import Damage, repair_analysis, repair_dataset
+from meltscope.app.store.project import Project
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import refresh
@@ -17,6 +18,9 @@ def entry(damage: Damage) -> html.Div:
     if isinstance(item, Analysis):
         route = {"dataset": item.dataset_id, "analysis": item.id}
         kind, repair, with_it = "analysis", "Fit again", ""
+    elif isinstance(item, Project):
+        route = {"project": item.id}
+        kind, repair, with_it = "project", "", " but keep its data sets"
     else:
         route = {"dataset": item.id}
         kind, repair, with_it = "dataset", "Read its files again", " and all its analyses"

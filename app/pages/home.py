@@ -1,23 +1,28 @@
-"""The first page: drop files, try the demo, or go back to a stored data set or analysis."""
+"""The first page: drop files, try the demo, or go back to a stored project, data set or analysis."""
 
 from typing import Any
 
-from dash import Input, callback, dcc, html
+from dash import Input, Output, callback, dcc, html
 from flask import current_app
 
-from meltscope.app.pages import damaged
+from meltscope.app.pages import stored_list
 from meltscope.app.store.analysis import Analysis
-from meltscope.app.store.damage import damaged_analyses, damaged_datasets
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.demos import DEMOS, FIRST_DEMO
 from meltscope.app.store.limits import in_words
+from meltscope.app.store.project import Project
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
-from meltscope.app.ui import job_bar, uploading
-from meltscope.app.ui.links import link
-from meltscope.app.ui.navigation import analysis_url, dataset_url, navigate, refresh
-from meltscope.app.ui.options_form import CHANCE_CHECK, in_brief
-from meltscope.model.core.names import counted, listed
+from meltscope.app.ui import uploading
+from meltscope.app.ui.navigation import (
+    Query,
+    dataset_url,
+    keep_in_address,
+    navigate,
+    open_project,
+    project_url,
+    refresh,
+)
 
 SOURCES = (
     "Proteome Discoverer, MaxQuant, FragPipe, DIA-NN, Spectronaut, isobarQuant or any table, as "
@@ -26,15 +31,8 @@ SOURCES = (
 )
 
 
-def layout() -> html.Div:
+def layout(query: Query) -> html.Div:
     workspace = current_workspace()
-    stored = [
-        *(
-            ui.card(None, damaged.entry(damage), className="stored")
-            for damage in damaged_datasets(workspace)
-        ),
-        *map(_dataset, workspace.datasets()),
-    ]
     limit = in_words(workspace.limits.upload_bytes)
     private = (
         "Your uploads are private to this browser and expire. "
@@ -46,6 +44,7 @@ def layout() -> html.Div:
         for key, demo in DEMOS.items()
         if key != FIRST_DEMO
     ]
+    other_demos.append(ui.action("project", "open-demo-project", None, "button quiet small"))
     drop_zone = html.Div(
         [
             html.H2("Drop your thermal profiling files here"),
@@ -74,100 +73,50 @@ def layout() -> html.Div:
             className="lead",
         ),
     ]
+    asked = query.get("home-search", "")
+    search = dcc.Input(asked, id="home-search", type="search", placeholder="Search", debounce=0.3)
+    ask = ui.data(ask="A project combines several experiments on a compound. Its name:", answer="")
     heading = ui.row(
-        html.H2("Your data sets"),
-        uploading.chooser("Import a data set", "archive", "quiet small push"),
+        html.H2("Your projects and data sets"),
+        ui.unlabelled("Search projects and data sets", search, "home-search push"),
+        ui.action("New project", "new-project", None, "button small", **ask),
+        uploading.chooser("Import a data set or project", "archive", "quiet small"),
     )
-    none_yet = html.P("None yet. Data sets and their analyses will be kept here.", className="hint")
     return html.Div(
         [
             html.Div(intro, className="intro"),
             drop_zone,
             heading,
-            *stored,
-            None if stored else none_yet,
-            dcc.Store(id="open-demo"),
-            dcc.Store(id="home-action"),
-            dcc.Store(id="home-repair"),
+            html.Div(stored_list.entries(asked, _count(query)), id="stored", className="stack"),
+            *map(dcc.Store, ("open-demo", "open-demo-project", "new-project")),
+            *map(dcc.Store, ("home-action", "home-repair")),
         ],
         className="page home",
     )
 
 
-def _dataset(dataset: Dataset) -> html.Section:
-    summary = dataset.summary
-    contents = "Its design needs your attention"
-    if dataset.ready:
-        contents = f"{counted(summary.ids, 'protein')} · {', '.join(summary.conditions)}"
-    elif awaited := dataset.record.awaited:
-        contents = f"Incomplete: the upload still lacks {listed(awaited, 2)}"
-    export = ui.link_button("Export", link("archive", dataset.id), "quiet small", download=True)
-    head = [
-        dcc.Link(dataset.name, href=link("data", dataset.id), className="name clip"),
-        html.Span("simulated data", className="badge") if dataset.simulated else None,
-        html.Span(f"{contents} · {dataset.created:%d %b %Y}", className="hint clip"),
-        html.Span(
-            [export, *_manage(dataset, {"dataset": dataset.id}, " and all its analyses")],
-            className="push",
-        ),
-    ]
-    return ui.card(
-        None,
-        html.Div(head, className="entry"),
-        *map(damaged.entry, damaged_analyses(dataset)),
-        *map(_analysis, dataset.analyses()),
-        className="stored",
-    )
+def _count(query: Query) -> int:
+    asked = query.get("most", "")
+    return int(asked) if asked.isdecimal() else stored_list.AT_ONCE
 
 
-def _analysis(analysis: Analysis) -> html.Div:
-    status = job_bar.rebuild_when_finished(analysis)
-    badge = job_bar.live_status(
-        analysis, status, f"badge {'warning' if status.finished else 'hit'}"
-    )
-    parts = [
-        dcc.Link(
-            analysis.name,
-            href=analysis_url(analysis.dataset_id, analysis.id, "overview"),
-            className="clip",
-        ),
-        None if status.state == "done" else badge,
-        html.Span(CHANCE_CHECK, className="badge warning") if analysis.options.swap else None,
-        html.Span(
-            f"{in_brief(analysis.options)} · {analysis.created:%d %b, %H:%M}", className="hint clip"
-        ),
-        html.Span(
-            _manage(analysis, {"dataset": analysis.dataset_id, "analysis": analysis.id}),
-            className="push",
-        ),
-    ]
-    return html.Div(parts, className="entry analysis")
+keep_in_address("home-search")
 
 
-def _manage(
-    item: Dataset | Analysis, route: dict[str, str], with_it: str = ""
-) -> list[html.Button]:
-    name = item.name
-    ask = ui.data(ask="New name", answer=name) | ui.aria(label=f"Rename {name}")
-    confirm = ui.data(confirm=f"Delete “{name}”{with_it}? This cannot be undone.")
-    confirm |= ui.aria(label=f"Delete {name}")
-    return [
-        ui.action("Rename", "home-action", route | {"do": "rename"}, "button quiet small", **ask),
-        ui.action(
-            "Delete",
-            "home-action",
-            route | {"do": "delete"},
-            "button quiet small danger",
-            **confirm,
-        ),
-    ]
+@callback(Output("stored", "children"), Input("home-search", "value"), prevent_initial_call=True)
+def search(asked: str | None) -> list[Any]:
+    return stored_list.entries(asked or "", stored_list.AT_ONCE)
 
 
 @callback(Input("home-action", "data"), prevent_initial_call=True)
 def manage(clicked: dict[str, Any]) -> None:
     route = clicked["value"]
-    dataset = current_workspace().dataset(route["dataset"])
-    item = dataset.analysis(route["analysis"]) if "analysis" in route else dataset
+    item: Project | Dataset | Analysis
+    if "project" in route:
+        item = open_project(route)
+    else:
+        dataset = current_workspace().dataset(route["dataset"])
+        item = dataset.analysis(route["analysis"]) if "analysis" in route else dataset
     if route["do"] == "rename":
         item.rename(clicked["answer"])
     else:
@@ -178,3 +127,13 @@ def manage(clicked: dict[str, Any]) -> None:
 @callback(Input("open-demo", "data"), prevent_initial_call=True)
 def open_demo(clicked: dict[str, Any]) -> None:
     navigate(dataset_url(current_workspace().demo_dataset(clicked["value"]).id))
+
+
+@callback(Input("open-demo-project", "data"), prevent_initial_call=True)
+def open_demo_project(_: dict[str, Any]) -> None:
+    navigate(project_url(current_workspace().demo_project().id))
+
+
+@callback(Input("new-project", "data"), prevent_initial_call=True)
+def new_project(clicked: dict[str, Any]) -> None:
+    navigate(project_url(current_workspace().create_project(clicked["answer"]).id, "experiments"))

@@ -10,10 +10,12 @@ from flask import current_app
 from meltscope.app.pages import home, tour
 from meltscope.app.pages.checks import outlier_cut
 from meltscope.app.pages.design.status import unconfirmed
+from meltscope.app.pages.projects import frame as project_frame
 from meltscope.app.pages.tabs import ANALYSIS_PAGES, DATASET_PAGES
-from meltscope.app.pages.top_bar import second_row, top_bar
+from meltscope.app.pages.top_bar import project_bar, second_row, top_bar
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.project import Project
 from meltscope.app.store.storage import NotFound, new_id
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
@@ -31,6 +33,7 @@ class Address:
     analysis: Analysis | None = None
     tab: str = ""
     tour: str | None = None
+    project: Project | None = None
 
 
 def layout() -> html.Div:
@@ -79,6 +82,7 @@ def show_page(visit: dict[str, Any], last_watch: job_bar.Watch | None) -> tuple[
         address, way_out = Address(), ui.link_button("See all data sets", home_url(), "primary")
         content = ui.empty_state("This page cannot be shown", str(error), way_out)
     route = {
+        "project": address.project and address.project.id,
         "dataset": address.dataset and address.dataset.id,
         "analysis": address.analysis and address.analysis.id,
         "key": new_id(),
@@ -86,6 +90,8 @@ def show_page(visit: dict[str, Any], last_watch: job_bar.Watch | None) -> tuple[
     job_bar.start_following(route, last_watch)
     # A new key makes React start afresh instead of carrying one page's state into the next.
     view = html.Div(content, key=str(visit["at"]), className="view")
+    if address.project:
+        return view, project_bar(address.project, address.tab), route
     return view, top_bar(address.dataset, address.analysis, address.tab), route
 
 
@@ -97,6 +103,10 @@ def resolve(path: str) -> Address:
             return Address(*finished[-1], "proteins", tour="1") if finished else Address()
         case [] | ["data"]:
             return Address()
+        case ["project", id, *rest] if (
+            tab := "/".join(rest) or "targets"
+        ) in project_frame.PROJECT_PAGES:
+            return Address(tab=tab, project=workspace.project(id))
         case ["data", id, "run", analysis, *rest] if (
             tab := "/".join(rest) or "overview"
         ) in ANALYSIS_PAGES:
@@ -118,8 +128,10 @@ def _carried(address: Address, earlier: Query) -> dict[str, Any]:
 
 
 def _content(address: Address, query: Query) -> Any:
+    if address.project:
+        return project_frame.layout(address.project, address.tab, query)
     if address.dataset is None:
-        return home.layout()
+        return home.layout(query)
     pages = second_row(address.dataset, address.analysis, address.tab)
     if address.analysis is None:
         reminder = None if address.tab == "design" else unconfirmed(address.dataset)

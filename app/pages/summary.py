@@ -7,6 +7,7 @@ from flask import Blueprint, Response
 
 from meltscope.app.assays.nouns import noun_of
 from meltscope.app.export.spreadsheets import csv_for_spreadsheets
+from meltscope.app.pages import material
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.links import link
@@ -27,6 +28,7 @@ def layout(dataset: Dataset, query: Query) -> html.Div:
     return ui.page(
         "Summary",
         ui.card(title_of(experiment), stats(experiment), notes(experiment)),
+        ui.card("Material", material.controls(dataset), hint=material.WHY),
         ui.columns(_replicates(experiment), left_out(dataset)),
         lead="What was read from the files.",
         actions=[

@@ -1,39 +1,76 @@
 """The bar over every page: where the user is, and the places to go."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from dash import dcc, html
 
+from meltscope.app.pages.projects.frame import PROJECT_PLACES
 from meltscope.app.pages.tabs import ANALYSIS_PLACES, DATASET_PLACES, Places
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.formats import Unreadable
+from meltscope.app.store.project import Project
+from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.analyses import menu_label, usual_analysis
 from meltscope.app.ui.links import link
-from meltscope.app.ui.navigation import analysis_url, dataset_url, home_url
+from meltscope.app.ui.navigation import analysis_url, dataset_url, home_url, project_url
 
 UrlOf = Callable[[str], str]
 _UNREAD: Places = {"Data": {"design": ""}}
 
 
 def top_bar(dataset: Dataset | None, shown: Analysis | None, page: str) -> list[Any]:
-    # In a tab of its own, so that the work stays on screen.
-    manual = html.A("Help", href=link("help", "guide.md"), target="_blank", className="help")
-    bar: list[Any] = [dcc.Link("Meltscope", href=home_url(), className="brand")]
+    bar: list[Any] = [_brand()]
     if not dataset:
-        return [*bar, manual]
+        return [*bar, _help("guide")]
+    if project := current_workspace().project_of(dataset.id):
+        url, title = project_url(project.id), f"Back to the project {project.name}"
+        bar.append(dcc.Link(project.name, href=url, className="crumb clip", title=title))
     bar.append(html.Span(dataset.name, className="crumb clip", title=dataset.name))
     if dataset.was_simulated(shown.record.experiment) if shown else dataset.simulated:
-        bar.append(html.Span("simulated data", className="badge"))
+        bar.append(_simulated())
     places = DATASET_PLACES if dataset.ready else _UNREAD
     bar.append(_places("Data set", places, partial(dataset_url, dataset.id), page))
     if analysis := shown or usual_analysis(dataset):
         url_of = partial(analysis_url, dataset.id, analysis.id)
         bar.append(_menu(analysis, dataset.analyses(), page if shown else "overview"))
         bar.append(_places("Results", ANALYSIS_PLACES, url_of, page))
-    return [*bar, manual]
+    return [*bar, _help("guide")]
+
+
+def project_bar(project: Project, page: str) -> list[Any]:
+    return [
+        _brand(),
+        html.Span(project.name, className="crumb clip", title=project.name),
+        _simulated() if _has_simulated_data(project) else None,
+        _places("Project", PROJECT_PLACES, partial(project_url, project.id), page),
+        _help("projects"),
+    ]
+
+
+def _has_simulated_data(project: Project) -> bool:
+    for member in project.members:
+        with suppress(Unreadable):
+            if current_workspace().dataset(member.dataset).simulated:
+                return True
+    return False
+
+
+def _brand() -> dcc.Link:
+    return dcc.Link("Meltscope", href=home_url(), className="brand")
+
+
+def _simulated() -> html.Span:
+    return html.Span("simulated data", className="badge")
+
+
+def _help(page: str) -> html.A:
+    """In a tab of its own, so that the work stays on screen."""
+    return html.A("Help", href=link("help", f"{page}.md"), target="_blank", className="help")
 
 
 def second_row(dataset: Dataset, shown: Analysis | None, page: str) -> html.Nav | None:

@@ -11,7 +11,7 @@ from meltscope.app.ui.links import link
 DOCS = Path(__file__).resolve().parents[2] / "docs"  # Beside app/, in a wheel as in a checkout.
 # The pages for users. The others are reached by their links.
 _CONTENTS = (
-    *("guide", "input", "findings", "assays", "choosing", "biology"),
+    *("guide", "input", "findings", "assays", "choosing", "biology", "projects"),
     *("exports", "method", "command-line", "python"),
 )
 _MARKDOWN = MarkdownIt("js-default").use(anchors_plugin, max_level=4)

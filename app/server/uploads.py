@@ -1,6 +1,6 @@
 """Routes that move files as streams. They refuse with {"error": why}."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +15,7 @@ from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.demos import DEMOS
 from meltscope.app.store.inputs import check_file_name
 from meltscope.app.store.limits import in_words
+from meltscope.app.store.project import Project
 from meltscope.app.store.workspace import current_workspace
 from meltscope.model.core.errors import InputError
 from meltscope.model.read.files.containers import distinct_names
@@ -35,11 +36,13 @@ class Announced:
 
 @dataclass(frozen=True)
 class Announcement:
-    """dataset: the one to add to, if not a new one. replace: whether its files may be replaced."""
+    """dataset: the one to add to, if not a new one. replace: whether its files may be replaced.
+    project: the one that a new data set joins."""
 
     files: Annotated[list[Announced], msgspec.Meta(min_length=1)]
     dataset: str | None = None
     replace: bool = False
+    project: str | None = None
 
 
 @routes.errorhandler(pieces.Unfinished)
@@ -64,6 +67,7 @@ def begin() -> dict[str, Any]:
                 f"{file.name} is a whole data set. Drop it without other kinds of file."
             )
     dataset = workspace.dataset(announcement.dataset) if announcement.dataset else None
+    project = workspace.project(announcement.project) if announcement.project else None
     _check_limits([file.size for file in files])
     present = _sizes(dataset) if dataset else {}
     names = _names(files, [*present, *dataset.record.awaited] if dataset else [])
@@ -73,11 +77,14 @@ def begin() -> dict[str, Any]:
     if not announcement.replace and (replaced := sorted(present.keys() & arriving)):
         return {"would_replace": replaced}
     name = _dataset_name(files, present | arriving)
-    dataset = dataset or workspace.create_dataset(name)
+    if dataset is None:
+        dataset = workspace.create_dataset(name)
+        dataset.name_after_files(name)
+        workspace.move(dataset, project)
     if not dataset.ready and [dataset.name] == [Path(each).stem for each in present]:
-        dataset.rename(name)  # Its one file, perhaps a sample sheet, was not enough.
+        dataset.name_after_files(name)  # Its one file, perhaps a sample sheet, was not enough.
     if present and dataset.simulated and dataset.name in (demo.name for demo in DEMOS.values()):
-        dataset.rename(_dataset_name(files, arriving))  # It is about to be a demo no longer.
+        dataset.name_after_files(_dataset_name(files, arriving))  # A demo no longer.
     dataset.await_files(names)
     return {"dataset": dataset.id, "names": names}
 
@@ -111,18 +118,32 @@ def finish(id: str) -> dict[str, Any]:
 @routes.get("/archive/<id>")
 def export(id: str) -> Response:
     dataset = current_workspace().dataset(id)
-    response = Response(archive.exported(dataset), mimetype="application/octet-stream")
-    name = (secure_filename(dataset.name) or "dataset") + SUFFIX
-    response.headers.set("Content-Disposition", "attachment", filename=name)
+    return _archive(archive.exported(dataset), secure_filename(dataset.name) or "dataset")
+
+
+@routes.get("/archive/project/<id>")
+def export_project(id: str) -> Response:
+    project = (workspace := current_workspace()).project(id)
+    content = archive.exported_project(workspace, project)
+    return _archive(content, secure_filename(project.name) or "project")
+
+
+def _archive(content: Iterator[bytes], name: str) -> Response:
+    response = Response(content, mimetype="application/octet-stream")
+    response.headers.set("Content-Disposition", "attachment", filename=name + SUFFIX)
     return response
 
 
 @routes.put("/archive")
 def import_archive() -> dict[str, Any]:
-    """For a saved result, the answer names its `analysis`, for the browser to open."""
+    """For a saved result, the answer names its `analysis`, for the browser to open.
+
+    A data set joins the `project` in the query. For a whole project, the answer names that.
+    """
     workspace, size = current_workspace(), pieces.stated_size()
     if size > (allowed := workspace.limits.archive_bytes):
         raise InputError(f"This file holds {in_words(size)}; the limit is {in_words(allowed)}.")
+    project = workspace.project(id) if (id := request.args.get("project")) else None
     folder = workspace.new_dataset_path().parent
     folder.mkdir(exist_ok=True)
     packed = pieces.whole_file(folder)
@@ -132,6 +153,9 @@ def import_archive() -> dict[str, Any]:
             dataset = archive.imported(workspace, file)
     finally:
         packed.unlink()
+    if isinstance(dataset, Project):
+        return {"project": dataset.id}
+    workspace.move(dataset, project)
     saved = dataset.analyses() if dataset.lacks_its_files else []
     return _describe(dataset) | {"analysis": saved[-1].id if saved else None}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from meltscope.app.store import formats, storage
-from meltscope.app.store.stored import SomeRecord, Stored
+from meltscope.app.store.stored import FromFiles, SomeRecord
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
@@ -24,7 +24,7 @@ def experiment_path(dataset_path: Path, version: str) -> Path:
     return dataset_path / EXPERIMENTS_FOLDER / f"{version}.zip"
 
 
-class _Queued(Stored[SomeJobRecord]):
+class _Queued(FromFiles[SomeJobRecord]):
     """The record's `state` is queued until the job is done, failed or cancelled."""
 
     @property
@@ -76,7 +76,7 @@ class Task(_Queued[TaskRecord]):
         formats.write_bundle(self.path / "output.zip", output)
 
 
-class TaskOwner(Stored[SomeRecord]):
+class TaskOwner(FromFiles[SomeRecord]):
     def tasks(self) -> list[Task]:
         return Task.listed(self.path / "tasks")
 

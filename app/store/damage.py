@@ -1,4 +1,4 @@
-"""Data sets and analyses whose files cannot be read, and what can be saved of them."""
+"""Projects, data sets and analyses whose files cannot be read, and what can be saved of them."""
 
 import shutil
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from meltscope.app.store.analysis import ANALYSES_FOLDER, Analysis, experiment_p
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.demos import DEMO_FILE
 from meltscope.app.store.formats import Damaged, Unreadable
+from meltscope.app.store.project import Project
 from meltscope.app.store.storage import NotFound
 from meltscope.app.store.workspace import Workspace
 from meltscope.model.core.errors import InputError
@@ -19,10 +20,15 @@ from meltscope.model.stored.records import DatasetRecord
 
 @dataclass(frozen=True)
 class Damage:
-    item: Dataset | Analysis
+    item: Project | Dataset | Analysis
     name: str
     reason: str
     repairable: bool
+
+
+def damaged_projects(workspace: Workspace) -> list[Damage]:
+    """Those that `workspace.projects()` leaves out. Their data sets are loose meanwhile."""
+    return list(filter(None, map(_damage_of, Project.in_folder(workspace.path / "projects"))))
 
 
 def damaged_datasets(workspace: Workspace) -> list[Damage]:
@@ -35,7 +41,7 @@ def damaged_analyses(dataset: Dataset) -> list[Damage]:
     return list(filter(None, map(_damage_of, Analysis.in_folder(dataset.path / ANALYSES_FOLDER))))
 
 
-def _damage_of(item: Dataset | Analysis) -> Damage | None:
+def _damage_of(item: Project | Dataset | Analysis) -> Damage | None:
     name = None
     try:
         name = item.name
@@ -87,8 +93,8 @@ def _makeshift_record(dataset: Dataset) -> DatasetRecord:
     return DatasetRecord(name=_makeshift_name(dataset), simulated=simulated, **reading)
 
 
-def _makeshift_name(item: Dataset | Analysis) -> str:
+def _makeshift_name(item: Project | Dataset | Analysis) -> str:
     if isinstance(item, Dataset) and item.files:
         return item.files[0].name
-    kind = "Data set" if isinstance(item, Dataset) else "Analysis"
+    kind = "Data set" if isinstance(item, Dataset) else type(item).__name__
     return f"{kind} of {datetime.fromtimestamp(item.path.stat().st_mtime):%d %b %Y, %H:%M}"

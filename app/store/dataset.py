@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import get_args
 
 from meltscope.app.store import storage
 from meltscope.app.store.analysis import ANALYSES_FOLDER, Analysis, Job
 from meltscope.app.store.edits import is_same_design
 from meltscope.app.store.inputs import Inputs
 from meltscope.app.store.stored import checked_name
+from meltscope.model.core.errors import InputError
+from meltscope.model.core.experiment import Material
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Origin
 from meltscope.model.stored.archive import SETS_FOLDER, origin_from
@@ -32,6 +35,11 @@ class Dataset(Inputs):
             if are_complexes is not None:
                 said[name] = are_complexes
             self.update(are_complexes=said)
+
+    def describe(self, material: Material | None, cell_line: str) -> None:
+        if material not in (None, *get_args(Material)):
+            raise InputError("The material is cells or lysate.")
+        self.update(material=material, cell_line=cell_line.strip() and checked_name(cell_line))
 
     def analyses(self) -> list[Analysis]:
         """Newest first."""

@@ -24,7 +24,7 @@ from meltscope.model.stored.encoding import (
     unpack_bundle,
     values_of,
 )
-from meltscope.model.stored.records import Record
+from meltscope.model.stored.records import Named
 
 _CACHE_BYTES = 1_200_000_000
 
@@ -38,13 +38,13 @@ class Damaged(Unreadable):
     """Only such a file may be replaced by a repair."""
 
 
-def write_record(path: Path, record: Record) -> None:
+def write_record(path: Path, record: Named) -> None:
     with storage.replacing(path) as file:
         file.write(encode_record(record))
 
 
 def read_record(path: Path, schema: type[Schema]) -> Schema:
-    with _explaining_failure(path):
+    with explaining_failure(path):
         return decode_record(path.read_bytes(), schema)
 
 
@@ -53,9 +53,9 @@ def write_bundle(path: Path, bundle: Bundle) -> None:
         pack_bundle(file, bundle)
 
 
-def _identity(path: Path, *_: object) -> tuple[int, int, int]:
+def identity(path: Path, *_: object) -> tuple[int, int, int]:
     """The same for links to one file, and new when a file is replaced."""
-    with _explaining_failure(path):
+    with explaining_failure(path):
         status = path.stat()
     return status.st_ino, status.st_mtime_ns, status.st_size
 
@@ -67,25 +67,25 @@ def _weight(bundle: Bundle) -> int:
     return min(max(size, _CACHE_BYTES // 16), _CACHE_BYTES // 4)
 
 
-@cached(LRUCache(_CACHE_BYTES, _weight), key=_identity, condition=threading.Condition())
+@cached(LRUCache(_CACHE_BYTES, _weight), key=identity, condition=threading.Condition())
 def read_bundle(path: Path, schema: type) -> Any:
     """What it returns is shared between requests: copy a table before changing it."""
-    identity = _identity(path)
-    _failures.pop(identity, None)
+    version = identity(path)
+    _failures.pop(version, None)
     try:
-        with _explaining_failure(path):
+        with explaining_failure(path):
             return unpack_bundle(path, schema)
     except Unreadable as error:
         log.warning("Cannot read %s: %r", path, error.__cause__ or error)
-        _failures[identity] = copy(error)  # Without the traceback, which holds the tables.
+        _failures[version] = copy(error)  # Without the traceback, which holds the tables.
         raise
 
 
 def check_bundle(path: Path) -> None:
     """Raise if it is missing, cut short or known to fail, without loading it."""
-    if failure := _failures.get(_identity(path)):
+    if failure := _failures.get(identity(path)):
         raise copy(failure)
-    with _explaining_failure(path):
+    with explaining_failure(path):
         zipfile.ZipFile(path).close()
 
 
@@ -98,7 +98,7 @@ def is_damaged(read: Callable[[], object]) -> bool:
 
 
 @contextmanager
-def _explaining_failure(path: Path) -> Iterator[None]:
+def explaining_failure(path: Path) -> Iterator[None]:
     try:
         yield
     except (NewerFormat, MemoryError):

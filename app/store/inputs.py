@@ -35,6 +35,7 @@ from meltscope.app.store.edits import (
     row_keys,
     with_cells,
 )
+from meltscope.app.store.stored import checked_name
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import DESIGN_COLUMNS, Experiment
 from meltscope.model.core.names import listed
@@ -42,7 +43,7 @@ from meltscope.model.read.choices import Reading
 from meltscope.model.read.design.edits import with_left_out
 from meltscope.model.read.files.limits import LIMITS, InputLimits
 from meltscope.model.stored import encoding
-from meltscope.model.stored.inputs import checksums, is_file_name
+from meltscope.model.stored.inputs import checksums, is_file_name, title_of_contents
 from meltscope.model.stored.records import (
     Cell,
     DatasetRecord,
@@ -97,6 +98,13 @@ class Inputs(TaskOwner[DatasetRecord]):
     @property
     def files(self) -> list[Path]:
         return sorted((self.path / "uploads").glob("[!.]*"))
+
+    def rename(self, name: str) -> None:
+        self.update(name=checked_name(name), name_of_files=None)
+
+    def name_after_files(self, name: str) -> None:
+        """Until they are read and give a better one, or the user does."""
+        self.update(name=checked_name(name), name_of_files=checked_name(name))
 
     @property
     def lacks_its_files(self) -> bool:
@@ -326,7 +334,10 @@ class Inputs(TaskOwner[DatasetRecord]):
         version = storage.new_id()
         formats.write_bundle(experiment_path(self.path, version), experiment)
         changes |= {"summary": Summary.of(experiment), "checksums": checksums(self.files)}
-        self._replace_experiment(version, new_files=(), **changes)
+        with self._locked():
+            if name_of_files := self.record.name_of_files:
+                changes["name"] = checked_name(title_of_contents(experiment) or name_of_files)
+            self._replace_experiment(version, new_files=(), **changes)
 
     def _replace_experiment(self, version: str | None, **changes: Any) -> None:
         with self._locked():

@@ -17,10 +17,10 @@ _UNFINISHED = ".unfinished-"
 
 
 class NotFound(InputError):
-    """A data set, analysis or task that does not exist, or no longer does."""
+    """A project, data set, analysis or task that does not exist, or no longer does."""
 
     def __str__(self) -> str:
-        return "This data set or analysis does not exist. It may have been deleted."
+        return "This project, data set or analysis does not exist. It may have been deleted."
 
 
 def is_id(text: object) -> bool:
@@ -65,13 +65,20 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 @contextmanager
 def creating_folder(path: Path) -> Iterator[Path]:
     """The folder appears with all its content or not at all."""
-    scratch = scratch_path(path.parent)
+    with scratch_folder(path.parent) as scratch:
+        yield scratch
+        scratch.rename(path)
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """What is not moved out of it vanishes."""
+    scratch = scratch_path(parent)
     try:
         with explaining_full_disk():
-            path.parent.mkdir(exist_ok=True)
+            parent.mkdir(exist_ok=True)
             scratch.mkdir()
             yield scratch
-            scratch.rename(path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

@@ -1,4 +1,4 @@
-"""What data sets, analyses and tasks have in common: a folder with a record."""
+"""What projects, data sets, analyses and tasks have in common: a folder with a record."""
 
 import threading
 from collections.abc import Sequence
@@ -14,10 +14,11 @@ import pandas as pd
 from meltscope.app.store import formats, storage
 from meltscope.model.core.errors import InputError
 from meltscope.model.stored import encoding
-from meltscope.model.stored.records import Record
+from meltscope.model.stored.records import Named, Record
 
 LONGEST_NAME = 200
 
+SomeNamed = TypeVar("SomeNamed", bound=Named)
 SomeRecord = TypeVar("SomeRecord", bound=Record)
 
 # One server owns a workspace and only its threads change records, so thread locks are enough.
@@ -26,14 +27,14 @@ _finding_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Stored(Generic[SomeRecord]):
+class Stored(Generic[SomeNamed]):
     """Properties read the disk, so an instance never goes stale."""
 
-    schema: ClassVar[type[Record]]
+    schema: ClassVar[type[Named]]
     path: Path
 
     @classmethod
-    def create(cls, path: Path, record: SomeRecord, folders: Sequence[str] = ()) -> Self:
+    def create(cls, path: Path, record: SomeNamed, folders: Sequence[str] = ()) -> Self:
         with storage.creating_folder(path) as scratch:
             formats.write_record(scratch / encoding.RECORD, record)
             for folder in folders:
@@ -74,8 +75,8 @@ class Stored(Generic[SomeRecord]):
         return self.path.name
 
     @property
-    def record(self) -> SomeRecord:
-        return cast(SomeRecord, formats.read_record(self.path / encoding.RECORD, self.schema))
+    def record(self) -> SomeNamed:
+        return cast(SomeNamed, formats.read_record(self.path / encoding.RECORD, self.schema))
 
     @property
     def name(self) -> str:
@@ -84,17 +85,6 @@ class Stored(Generic[SomeRecord]):
     @property
     def created(self) -> datetime:
         return datetime.fromtimestamp(self.record.created).astimezone()
-
-    @property
-    def design(self) -> pd.DataFrame | None:
-        """The design that the files were read with, unless it was guessed."""
-        design = self.record.design
-        return None if design is None else design.frame()
-
-    @property
-    def choices(self) -> dict[str, Any]:
-        """The fields of `Reading` that the files were read with."""
-        return self.record.choices
 
     def update(self, **changes: Any) -> None:
         """Set these fields of the record, and keep the others as they are at that moment."""
@@ -109,8 +99,25 @@ class Stored(Generic[SomeRecord]):
         storage.remove_folder(self.path)
 
     def _locked(self) -> AbstractContextManager[Any]:
-        with _finding_lock:
-            return _locks.setdefault(self.path, threading.RLock())
+        return lock_of(self.path)
+
+
+class FromFiles(Stored[SomeRecord]):
+    @property
+    def design(self) -> pd.DataFrame | None:
+        """The design that the files were read with, unless it was guessed."""
+        design = self.record.design
+        return None if design is None else design.frame()
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """The fields of `Reading` that the files were read with."""
+        return self.record.choices
+
+
+def lock_of(path: Path) -> AbstractContextManager[Any]:
+    with _finding_lock:
+        return _locks.setdefault(path, threading.RLock())
 
 
 def checked_name(name: str) -> str:

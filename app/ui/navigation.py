@@ -1,7 +1,8 @@
 """Where the user is and how to send them elsewhere.
 
-Addresses are /data/DATASET/PAGE and /data/DATASET/run/ANALYSIS/PAGE?protein=ID. Every page can read
-State("route", "data"): the IDs of its `dataset` and `analysis` (or None), and a `key` of its own.
+Addresses are /data/DATASET/PAGE and /data/DATASET/run/ANALYSIS/PAGE?protein=ID, and a project's are
+/project/PROJECT/PAGE. Every page can read State("route", "data"): the IDs of its `project`,
+`dataset` and `analysis` (or None), and a `key` of its own.
 
 No choice lives in the page alone. What is on screen is in the address, so that it can be shared.
 The selection of each analysis and the options of each data set are remembered by the browser's tab.
@@ -17,6 +18,7 @@ from dash import ClientsideFunction, Input, clientside_callback, set_props
 from meltscope.app.figures.style import condition_colours
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
+from meltscope.app.store.project import Project
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui.links import link
 from meltscope.model.core.errors import InputError
@@ -26,6 +28,10 @@ from meltscope.model.core.result import Result
 Route = Mapping[str, Any]
 # The query of the address, such as `protein`, with the `selection` and the `form` of options.
 Query = Mapping[str, Any]
+
+
+def open_project(route: Route) -> Project:
+    return current_workspace().project(route["project"])
 
 
 def open_dataset(route: Route) -> Dataset:
@@ -49,6 +55,10 @@ def analysis_colours(analysis: Analysis) -> dict[str, str]:
 
 def home_url() -> str:
     return link("data")
+
+
+def project_url(project_id: str, page: str = "targets", **query: str | None) -> str:
+    return link("project", project_id, page, **query)
 
 
 def dataset_url(dataset_id: str, page: str = "fit", **query: str | None) -> str:

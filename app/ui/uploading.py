@@ -13,6 +13,11 @@ def takes_files(dataset_id: str | None = None) -> dict[str, Any]:
     return ui.data(upload=link()) | (ui.data(dataset=dataset_id) if dataset_id else {})
 
 
+def takes_files_for(project_id: str) -> dict[str, Any]:
+    """The same, for new data sets that join this project."""
+    return takes_files() | ui.data(project=project_id)
+
+
 def chooser(text: str, what: str, kind: str = "") -> html.Button:
     """`what` is files, folder, archive or design."""
     return ui.button(text, f"choose-{what}", kind, **ui.data(choose=what))

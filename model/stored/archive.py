@@ -40,6 +40,7 @@ SUFFIX = ".meltscope"
 ANALYSIS_FILE = f"analysis{SUFFIX}"
 ANALYSES_FOLDER, EXPERIMENTS_FOLDER, SETS_FOLDER = "runs", "experiments", "sets"
 RESULT = "result.zip"
+PROJECT_RECORD = "project.json"  # Only in the archive of a whole project.
 _ANALYSIS_RECORD = re.compile(rf"{ANALYSES_FOLDER}/{ID_PATTERN}/{RECORD}")
 
 
@@ -150,6 +151,8 @@ def _records(result: Result, origin: Origin, version: str) -> tuple[DatasetRecor
 
 
 def _unpack(archive: zipfile.ZipFile) -> Result:
+    if PROJECT_RECORD in archive.namelist():
+        raise InputError("This is a whole project. Import it in the dashboard.")
     dataset, names = decode_record(archive.read(RECORD), DatasetRecord), archive.namelist()
     analyses = {
         name.removesuffix(RECORD): decode_record(archive.read(name), AnalysisRecord)

@@ -19,13 +19,20 @@ from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.records import as_builtins, validated
 from meltscope.model.core.result import Result
 from meltscope.model.stored.migrations import FORMAT, Values, migrate
-from meltscope.model.stored.records import AnalysisRecord, DatasetRecord, Record, TaskRecord
+from meltscope.model.stored.records import (
+    AnalysisRecord,
+    DatasetRecord,
+    Named,
+    ProjectRecord,
+    TaskRecord,
+)
 
 RECORD = "record.json"
 _KINDS: dict[type, str] = {
     DatasetRecord: "dataset",
     AnalysisRecord: "analysis",
     TaskRecord: "task",
+    ProjectRecord: "project",
     Experiment: "experiment",
     Result: "result",
     dict: "task_output",
@@ -48,7 +55,7 @@ def as_json(values: Any) -> str:
     return json.dumps(as_builtins(values), indent=1)
 
 
-def encode_record(record: Record) -> bytes:
+def encode_record(record: Named) -> bytes:
     return _encoded(values_of(record))
 
 
@@ -76,7 +83,7 @@ def unpack_bundle(file: Path | IO[bytes], schema: type[Schema]) -> Schema:
     return _decoded(values, schema)
 
 
-def values_of(content: Record | Bundle) -> Values:
+def values_of(content: Named | Bundle) -> Values:
     """Without a field that is no part of its value, such as the origin of a result."""
     if isinstance(content, dict):
         return content

@@ -1,15 +1,25 @@
 """What is recorded of the files that an analysis was read from."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 
+from meltscope.model.assays.registry import title_of
+from meltscope.model.core.conditions import CONTROL_WORDS, guess_control
 from meltscope.model.core.experiment import Experiment
+from meltscope.model.core.names import listed, words
 from meltscope.model.core.result import Origin
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.files.containers import distinct_names
+
+_MOST_NAMED = 3
+_SAYS_NOTHING = re.compile(
+    r"\d+|.|drug|compound|cpd|treat(ed|ment)?|inhibitor|ligand|sample|cond(ition)?|group|test|"
+    r"exp(eriment)?|high|low|mid|dose|[nuμm]m"
+)
 
 
 def origin_of(
@@ -53,6 +63,20 @@ def title_of_files(sizes: Mapping[str, int]) -> str:
     types = Counter(Path(name).suffix for name in sizes)
     main = max(sizes, key=lambda name: (types[Path(name).suffix], sizes[name]))
     return Path(main).stem + (f" and {len(sizes) - 1} more" if len(sizes) > 1 else "")
+
+
+def title_of_contents(experiment: Experiment) -> str | None:
+    """Such as "panobinostat, 2D-TPP". None if the conditions say nothing."""
+    control = None if experiment.has_doses else guess_control(experiment.conditions)
+    treated = [name for name in experiment.conditions if name != control]
+    if len(treated) > _MOST_NAMED or not any(map(_is_telling, treated)):
+        return None
+    return f"{listed(treated)}, {title_of(experiment)}"
+
+
+def _is_telling(condition: str) -> bool:
+    rest = CONTROL_WORDS.sub("", condition.casefold())
+    return not all(map(_SAYS_NOTHING.fullmatch, words(rest)))
 
 
 def is_file_name(name: str) -> bool:

@@ -102,9 +102,15 @@ class Summary:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Record:
+class Named:
     name: str
     created: Timestamp = field(default_factory=time.time)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record(Named):
+    """Of what rests on files that were read."""
+
     design: DesignTable | None = None  # None if it was guessed.
     choices: dict[str, Any] = field(default_factory=dict)  # The fields of Reading that were given.
     checksums: dict[str, str] = field(default_factory=dict)  # Of the files read. Since format 3.
@@ -113,6 +119,7 @@ class Record:
 @dataclass(frozen=True, kw_only=True)
 class DatasetRecord(Record):
     simulated: bool
+    name_of_files: str | None = None  # While the name is Meltscope's own choice. Since format 3.
     experiment: Id | None = None  # None until the files have been read.
     problem: str | None = None
     summary: Summary = Summary()
@@ -158,3 +165,24 @@ class TaskRecord(JobRecord):
     """Its `name` is a key of `jobs.tasks.TASKS`."""
 
     arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Membership:
+    """A data set in a project.
+
+    analysis: the one that the user chose, if any. compounds: see `projects.members.Member`.
+    """
+
+    dataset: Id
+    analysis: Id | None = None
+    compounds: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectRecord(Named):
+    """Since format 3."""
+
+    notes: str = ""
+    members: tuple[Membership, ...] = ()
+    is_demo: bool = False

@@ -1,0 +1,1 @@
+"""A project: its targets, its experiments and its files."""
