@@ -41,23 +41,37 @@ def simulate_doses(
     doses: Sequence[float] = DOSES,
     replicates: int = 2,
     temperatures: Sequence[float] = (),
+    planted: np.ndarray | None = None,
     **troubles: float,
 ) -> Simulation:
-    """A compound's dose series. Keywords are the fields of Troubles. `truth` has each pEC50."""
+    """A compound's dose series. Keywords are the fields of Troubles. `truth` has each pEC50.
+
+    planted: each ID's change in log2, in place of changes drawn by chance.
+    """
     axes = {"condition": ["compound"], "dose": doses}
-    return _simulated(ids, axes, replicates, temperatures, Troubles(**troubles))  # type: ignore[arg-type]
+    return _simulated(ids, axes, replicates, temperatures, planted, Troubles(**troubles))  # type: ignore[arg-type]
 
 
 def simulate_ratios(
-    ids: int = 200, *, replicates: int = 4, temperatures: Sequence[float] = (), **troubles: float
+    ids: int = 200,
+    *,
+    replicates: int = 4,
+    temperatures: Sequence[float] = (),
+    planted: np.ndarray | None = None,
+    **troubles: float,
 ) -> Simulation:
-    """A drug against its vehicle. Keywords are the fields of Troubles."""
+    """A drug against its vehicle. Keywords are as for `simulate_doses`."""
     axes = {"condition": ["vehicle", "drug"]}
-    return _simulated(ids, axes, replicates, temperatures, Troubles(**troubles))  # type: ignore[arg-type]
+    return _simulated(ids, axes, replicates, temperatures, planted, Troubles(**troubles))  # type: ignore[arg-type]
 
 
 def _simulated(
-    ids: int, axes: dict, replicates: int, temperatures: Sequence[float], troubles: Troubles
+    ids: int,
+    axes: dict,
+    replicates: int,
+    temperatures: Sequence[float],
+    planted: np.ndarray | None,
+    troubles: Troubles,
 ) -> Simulation:
     random = np.random.default_rng(troubles.seed)
     axes = axes | {"replicate": [str(number + 1) for number in range(replicates)]}
@@ -71,6 +85,8 @@ def _simulated(
     responds = random.permutation(ids)[:, None] < round(troubles.responding * ids)
     changes = responds * troubles.change * random.uniform(0.6, 1.4, per_id)
     changes *= np.where(random.random(per_id) < 0.75, 1, -1)
+    if planted is not None:
+        changes, responds = planted[:, None], planted[:, None] != 0
     truth = pd.DataFrame(
         {"id": names, "condition": axes["condition"][-1], "log2_change": changes[:, 0]}
     )

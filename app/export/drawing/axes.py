@@ -27,6 +27,8 @@ def set_axis(axis: Axis, settings: Mapping[str, Any], spine: str) -> None:
     length = points(3) * settings.get("showline", False)
     axis.set_tick_params(length=length, width=points(_AXIS_WIDTH), pad=points(3), colors=style.INK)
     axis.set_tick_params(labelsize=font(settings.get("tickfont"))["size"])
+    if settings.get("side") == "top":
+        axis.set_tick_params(label1On=False, label2On=True)
     if not settings.get("showticklabels", True):
         axis.set_tick_params(label1On=False)
     # In print, tick marks do the work of the grid.

@@ -27,12 +27,16 @@ def on_paper(figure: Figure, paper: Paper) -> Sheet:
     """The layout's `meta` may hold a `title`, and the `height` in pixels that suits it."""
     meta = figure["layout"].get("meta", {})
     with house_style(paper.font_size):
-        sheet = Sheet(*paper.size(meta.get("height")), paper.font_size, meta.get("title", ""))
-        box = sheet.bbox.padded(-points(_EDGE))
-        if sheet.title:
-            box = _below(_heading(sheet, box), box)
+        sheet, box = titled_sheet(paper, meta.get("title", ""), meta.get("height"))
         draw(figure, sheet, box)
     return sheet
+
+
+def titled_sheet(paper: Paper, title: str, height: float | None) -> tuple[Sheet, Bbox]:
+    """With the box that is left below its title. `height` is in pixels. Needs the `house_style`."""
+    sheet = Sheet(*paper.size(height), paper.font_size, title)
+    box = sheet.bbox.padded(-points(_EDGE))
+    return sheet, write(title, sheet, box, weight="bold") if title else box
 
 
 def draw(figure: Figure, sheet: Sheet, box: Bbox) -> None:
@@ -58,17 +62,20 @@ def _visible(figure: Figure) -> list[style.Trace]:
     return [trace for trace in figure["data"] if trace.get("visible", True) is True]
 
 
-def _heading(sheet: Sheet, box: Bbox) -> Text:
-    """Matplotlib's own wrapping measures a name such as $a$ as a formula, whatever it is told."""
+def write(sentence: str, sheet: Sheet, box: Bbox, **look: Any) -> Bbox:
+    """At the top of the box. Gives what is left below it.
+
+    Matplotlib's own wrapping measures a name such as $a$ as a formula, whatever it is told.
+    """
     x, y = sheet.transFigure.inverted().transform((box.x0, box.y1))
-    heading = sheet.text(x, y, "", va="top", weight="bold", color=style.INK)
-    text, *words = sheet.title.split(" ")
+    heading = sheet.text(x, y, "", va="top", **{"color": style.INK} | look)
+    text, *words = sentence.split(" ")
     for word in words:
         heading.set_text(f"{text} {word}")
         is_too_wide = heading.get_window_extent().width > box.width
         text += f"\n{word}" if is_too_wide else f" {word}"
     heading.set_text(text)
-    return heading
+    return _below(heading, box)
 
 
 def _below(artist: Artist, box: Bbox) -> Bbox:

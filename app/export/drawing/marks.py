@@ -99,10 +99,12 @@ def _scatter(axes: Axes, trace: Trace) -> None:
             own = _marker(marker | dict(zip(usual, look, strict=True)))
             axes.plot(x[at], y[at], linestyle="", **own)
     if "text" in mode:
-        beside = {"xytext": (points(8) * ("markers" in mode), 0), "textcoords": "offset points"}
-        lettering: dict[str, Any] = font(trace.get("textfont")) | beside | {"va": "center"}
+        gap = points(8) * ("markers" in mode)
+        beside: dict[str, Any] = {"xytext": (gap, 0), "textcoords": "offset points", "va": "center"}
         for text, *position in zip(trace["text"], x, y, strict=True):
-            axes.annotate(plain(text), tuple(position), **lettering)
+            axes.annotate(
+                plain(text), tuple(position), **font(trace.get("textfont"), text), **beside
+            )
 
 
 def _bar(axes: Axes, trace: Trace) -> None:
