@@ -53,6 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_serve(commands.add_parser("serve", help="serve the dashboard"))
     _add_fit(commands.add_parser("fit", help="analyse files and write tables and a report"))
+    _add_combine(commands.add_parser("combine", help="find the targets over several experiments"))
     _add_annotation(commands.add_parser("annotation", help="get gene names and sets from UniProt"))
     return parser
 
@@ -112,6 +113,35 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add_flags(parser, "analysis", Options)
     add_flags(parser, "reading", Reading)
     _add_compute(parser)
+
+
+def _add_combine(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(command=_combine)
+    parser.description = (
+        "Which proteins does each compound bind? If each result has one comparison, they are of "
+        "one compound. Otherwise compounds are matched by name."
+    )
+    add = parser.add_argument
+    add(
+        "results",
+        nargs="+",
+        type=Path,
+        metavar="RESULTS",
+        help="Folders that `meltscope fit` wrote, or .meltscope files.",
+    )
+    add("--out", required=True, type=Path, metavar="DIR", help="Where to write the results.")
+    add(
+        "--compound",
+        metavar="NAME",
+        help="Which one the report and figures show. Default: the one with most targets.",
+    )
+    add(
+        "--gene",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="Also draw all of this gene's experiments as one figure. Can be repeated.",
+    )
 
 
 def _add_annotation(parser: argparse.ArgumentParser) -> None:
@@ -200,12 +230,16 @@ def _serve(arguments: argparse.Namespace) -> None:
     serve(arguments.host, arguments.port, data_dir, compute, arguments.public_url, arguments.demo)
 
 
+def _collect_garbage_rarely() -> None:
+    """Python would search the libraries' million objects, often and again at the exit."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
 def _fit(arguments: argparse.Namespace) -> None:
     options = Options(**values_of(Options, arguments))
     reading = Reading(**values_of(Reading, arguments))
-    # Python would search the libraries' million objects for garbage, often and again at the exit.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    _collect_garbage_rarely()
     from meltscope.app.cli.fit_files import SetOrder, fit_files
 
     compute = _compute(arguments)
@@ -215,6 +249,13 @@ def _fit(arguments: argparse.Namespace) -> None:
     fit_files(
         files, design, out, reading, options, compute, also, sets, figures, arguments.material
     )
+
+
+def _combine(arguments: argparse.Namespace) -> None:
+    _collect_garbage_rarely()
+    from meltscope.app.cli.combine_results import combine_results
+
+    combine_results(arguments.results, arguments.out, arguments.compound, arguments.gene)
 
 
 def _fetch(arguments: argparse.Namespace) -> None:

@@ -1,11 +1,9 @@
 """The report's page. It carries Plotly's script, so the browser does the drawing."""
 
+from collections.abc import Callable
 from datetime import date
-from importlib.resources import files
 from typing import Any
 
-import jinja2
-import orjson
 import pandas as pd
 
 from meltscope.app.assays import answer, effects, trust
@@ -15,6 +13,7 @@ from meltscope.app.export import biology, methods
 from meltscope.app.export.finished import FinishedAnalysis, versions
 from meltscope.app.export.report import marks, words
 from meltscope.app.export.report.packing import packed
+from meltscope.app.export.report.rendering import CONFIG, as_json, rendered
 from meltscope.app.figures import checks, quality, style
 from meltscope.app.figures.sample_axis import plain_number
 from meltscope.app.figures.style import Figure, number
@@ -28,7 +27,7 @@ MOST_PRINTED = 5000  # Rows of hits in the page's own text, shared among the com
 _RANKED = 20
 _REPLICATE = ["condition", "replicate"]
 _AXES = {"temperature": "Temperatures (°C)", "dose": "Doses (µM)"}
-_SCRIPTS = ("unpacking.js", "figures.js", "viewer.js")
+_SCRIPTS = ("report/unpacking.js", "report/figures.js", "report/viewer.js")
 
 
 def report(finished: FinishedAnalysis) -> str:
@@ -38,28 +37,18 @@ def report(finished: FinishedAnalysis) -> str:
         figures.append(figure)
         return len(figures) - 1
 
-    def data_as_json() -> str:
-        data = _viewer(finished) | {"figures": figures}
-        # No name may close the script element that holds it.
-        return (
-            orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).decode().replace("<", "\\u003c")
-        )
-
-    result, own = finished.result, files(__package__)
+    result = finished.result
     noun, part_hits = noun_of(result), result.part_hits
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("meltscope.app.export", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters |= {
-        "number": number,
+    filters: dict[str, Callable[..., Any]] = {
         "placed": placed,
         "effect": effects.with_interval,
         "caution": words.caution,
         "in_nouns": lambda text: in_nouns(text, result),
     }
-    return environment.get_template("report/page.html").render(
+    return rendered(
+        "report/page.html",
+        _SCRIPTS,
+        filters,
         finished=finished,
         noun=noun,
         assay=assay_of(result),
@@ -79,10 +68,7 @@ def report(finished: FinishedAnalysis) -> str:
         biology=biology.section(finished),
         methods=methods.paragraph(finished),
         versions=versions(),
-        data_as_json=data_as_json,
-        styles=(own / "viewer.css").read_text("utf-8"),
-        scripts=[(own / name).read_text("utf-8") for name in _SCRIPTS],
-        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
+        data_as_json=lambda: as_json(_viewer(finished) | {"figures": figures}),
     )
 
 
@@ -120,7 +106,7 @@ def _viewer(finished: FinishedAnalysis) -> dict[str, Any]:
         "comparisons": comparisons,
         "first": with_most_hits(result),
         "drawings": marks.drawings(ids, result, finished.colours),
-        "config": style.CONFIG | {"displayModeBar": False, "responsive": True},
+        "config": CONFIG,
     }
 
 
