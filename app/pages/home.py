@@ -1,4 +1,4 @@
-"""The first page: drop files, try the demo, or go back to a stored project, data set or analysis."""
+"""The first page: drop files, try a demo, or go back to what is stored."""
 
 from typing import Any
 

@@ -8,7 +8,7 @@ from flask import Flask
 
 from meltscope.app.pages import shell, summary
 from meltscope.app.pages.design import remedies
-from meltscope.app.server import downloads, figure_files, manual
+from meltscope.app.server import downloads, figure_files, manual, project_files
 from meltscope.app.ui import connection, id_table
 from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import notify
@@ -44,6 +44,7 @@ def create_dashboard(flask_app: Flask, *, background_manager: DiskcacheManager) 
     flask_app.register_blueprint(id_table.routes)
     flask_app.register_blueprint(downloads.routes)
     flask_app.register_blueprint(figure_files.routes)
+    flask_app.register_blueprint(project_files.routes)
     flask_app.register_blueprint(manual.routes)
     flask_app.register_blueprint(summary.routes)
     flask_app.register_blueprint(remedies.routes)

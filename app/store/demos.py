@@ -7,7 +7,6 @@ import pandas as pd
 
 DEMO_FILE = "simulated.csv"
 FIRST_DEMO = "melting"
-DEMO_PROJECT = "Simulated project"
 
 
 @dataclass(frozen=True)

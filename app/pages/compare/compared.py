@@ -8,7 +8,9 @@ from typing import Any, Self
 import pandas as pd
 from cachetools import LRUCache, cached
 
+from meltscope.app.figures.style import shortened
 from meltscope.app.store.analysis import Analysis
+from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui.analyses import menu_label
 from meltscope.app.ui.navigation import open_analysis, result_of
@@ -17,6 +19,8 @@ from meltscope.model.core.conditions import Pair
 from meltscope.model.core.result import Result
 from meltscope.model.explore.changes import hit_changes, mirrored
 from meltscope.model.explore.listing import listing, pair_at, pairs
+
+_LONGEST_PLACE = 36
 
 
 @dataclass(frozen=True)
@@ -162,3 +166,39 @@ def one_side(row: Mapping[Any, Any], side: str) -> dict[str, Any]:
     """The numbers of the "first" or "second" analysis in a row of `changes`, by their own names."""
     suffix = f"_{side}"
     return {name.removesuffix(suffix): x for name, x in row.items() if name.endswith(suffix)}
+
+
+@dataclass(frozen=True)
+class Sides:
+    """What the page calls the two analyses, and each kind of `change` between them."""
+
+    first: str = "before"
+    second: str = "after"
+    are_of_one_dataset: bool = True
+
+    @classmethod
+    def of(cls, first: ComparedAnalysis, second: ComparedAnalysis) -> Self:
+        if first.analysis.dataset_id == second.analysis.dataset_id:
+            return cls()
+        records = [Dataset(each.analysis.dataset_path).record for each in (first, second)]
+        candidates = (
+            [each.name for each in records],
+            [f"{each.name}, {each.material}" if each.material else each.name for each in records],
+            ["the other data set", "this data set"],
+        )
+        one, other = next(names for names in candidates if names[0] != names[1])
+        return cls(one, other, False)
+
+    @property
+    def places(self) -> list[str]:
+        """To follow a noun: "q before", or "q in lysate"."""
+        return [x if self.are_of_one_dataset else f"in {x}" for x in (self.first, self.second)]
+
+    @property
+    def changes(self) -> dict[str, str]:
+        if self.are_of_one_dataset:
+            return {change: change for change in ("gained", "lost", "kept")}
+        first, second = (shortened(place, _LONGEST_PLACE) for place in self.places)
+        if first == second:
+            first, second = self.places
+        return {"gained": f"only {second}", "lost": f"only {first}", "kept": "in both"}

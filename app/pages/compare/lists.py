@@ -7,10 +7,14 @@ from typing import Any
 import pandas as pd
 
 from meltscope.app.assays import effects
-from meltscope.app.pages.compare.compared import ComparedAnalysis, one_side
+from meltscope.app.pages.compare.compared import ComparedAnalysis, Sides, one_side
 from meltscope.model.explore.changes import have_melting_points
 
 Column = dict[str, Any]
+# Of the analyses of one data set, and of two.
+_LABELS_IN_ONE = ("Hits before", "Hits changed", "Kept")
+_LABELS_IN_TWO = ("The other’s hits", "Hits in one", "In both")
+_HIT_IN = {"gained": "this", "lost": "other", "kept": "both"}
 
 
 @dataclass(frozen=True)
@@ -19,9 +23,10 @@ class ChangeList:
     chosen: Callable[[pd.DataFrame], pd.Series]
     columns: list[Column]
 
-    def records(self, changes: pd.DataFrame) -> list[dict[Any, Any]]:
+    def records(self, changes: pd.DataFrame, sides: Sides) -> list[dict[Any, Any]]:
         """For the grid. `row` is the position among all changes."""
-        cells = changes.assign(change=changes["change"].replace("neither", ""))
+        words = {} if sides.are_of_one_dataset else _HIT_IN
+        cells = changes.assign(change=changes["change"].replace({"neither": "", **words}))
         fields = [column["field"] for column in self.columns]
         if "tm_first" in fields:
             cells = cells.assign(
@@ -46,32 +51,39 @@ def _number(field: str, header: str, spec: str, width: int = 88) -> Column:
 
 
 _NAME: Column = {"field": "name", "headerName": "Protein", "flex": 1, "tooltipField": "name"}
-_HITS = [
-    _NAME,
-    {"field": "change", "headerName": "Hit", "width": 72},
-    _number("q_value_first", "q before", ".2~g"),
-    _number("q_value_second", "q after", ".2~g"),
-]
-_SHIFTS = [
-    _NAME,
-    {"field": "tm_first", "headerName": "Tm before", "width": 124},
-    {"field": "tm_second", "headerName": "Tm after", "width": 124},
-]
-_FLAGS = [
-    _NAME,
-    _number("outliers_gained", "Flags gained", "d", 104),
-    _number("outliers_lost", "Flags lost", "d", 104),
-]
-LISTS = {
-    "earlier": ChangeList("Hits before", lambda x: x["change"].isin(["kept", "lost"]), _HITS),
-    "changed": ChangeList("Hits changed", lambda x: x["change"].isin(["gained", "lost"]), _HITS),
-    "moved": ChangeList("Tm", lambda x: x["tm_changed"], _SHIFTS),
-    "flags": ChangeList(
-        "Outliers", lambda x: x["outliers_gained"] + x["outliers_lost"] > 0, _FLAGS
-    ),
-    "kept": ChangeList("Kept", lambda x: x["change"] == "kept", _HITS),
-    "all": ChangeList("All", lambda x: x["id"].notna(), _HITS),
-}
+_WRAPPED = {"wrapHeaderText": True, "autoHeaderHeight": True}
+
+
+def all_lists(sides: Sides) -> dict[str, ChangeList]:
+    is_one, (first, second) = sides.are_of_one_dataset, sides.places
+    width, only = 88 if is_one else 110, sides.changes
+    hits = [
+        _NAME,
+        {"field": "change", "headerName": "Hit" if is_one else "Hit in", "width": 72},
+        _number("q_value_first", f"q {first}", ".2~g", width) | _WRAPPED,
+        _number("q_value_second", f"q {second}", ".2~g", width) | _WRAPPED,
+    ]
+    shifts = [
+        _NAME,
+        {"field": "tm_first", "headerName": f"Tm {first}", "width": 124, **_WRAPPED},
+        {"field": "tm_second", "headerName": f"Tm {second}", "width": 124, **_WRAPPED},
+    ]
+    flags = [
+        _NAME,
+        _number("outliers_gained", f"Flags {only['gained']}", "d", 104) | _WRAPPED,
+        _number("outliers_lost", f"Flags {only['lost']}", "d", 104) | _WRAPPED,
+    ]
+    earlier, changed, kept = _LABELS_IN_ONE if is_one else _LABELS_IN_TWO
+    return {
+        "earlier": ChangeList(earlier, lambda x: x["change"].isin(["kept", "lost"]), hits),
+        "changed": ChangeList(changed, lambda x: x["change"].isin(["gained", "lost"]), hits),
+        "moved": ChangeList("Tm", lambda x: x["tm_changed"], shifts),
+        "flags": ChangeList(
+            "Outliers", lambda x: x["outliers_gained"] + x["outliers_lost"] > 0, flags
+        ),
+        "kept": ChangeList(kept, lambda x: x["change"] == "kept", hits),
+        "all": ChangeList("All", lambda x: x["id"].notna(), hits),
+    }
 
 
 def offered(before: ComparedAnalysis, after: ComparedAnalysis) -> dict[str, ChangeList]:
@@ -85,4 +97,5 @@ def offered(before: ComparedAnalysis, after: ComparedAnalysis) -> dict[str, Chan
         "flags": are_alike,
         "kept": are_alike,
     }
-    return {name: listed for name, listed in LISTS.items() if suits.get(name, True)}
+    lists = all_lists(Sides.of(before, after))
+    return {name: listed for name, listed in lists.items() if suits.get(name, True)}

@@ -14,10 +14,11 @@ from dash import (
 )
 
 from meltscope.app.assays.nouns import noun_of
-from meltscope.app.figures import choices
+from meltscope.app.figures import choices, style
 from meltscope.app.pages.compare import lists, side_by_side
 from meltscope.app.pages.compare.compared import (
     ComparedAnalysis,
+    Sides,
     analysis_key,
     changes,
     finished_analyses,
@@ -33,6 +34,8 @@ from meltscope.model.explore.changes import LEAST_MOVE, options_beside_the_test
 from meltscope.model.explore.listing import comparison_names
 
 MOST_ROWS = 1000
+_LONGEST_AXIS_NAME = 26
+_IN_LEGEND = {"gained": "only this", "lost": "only the other", "kept": "both"}
 _GRID = {
     "rowSelection": {"mode": "singleRow", "checkboxes": False, "enableClickSelection": True},
     "localeText": {"noRowsToShow": "None. Choose “All”, or search."},
@@ -55,7 +58,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         return _no_other_analysis(analysis, analyses)
     table = changes(before, after)
     scatter = ui.graph(
-        choices.p_value_scatter(table),
+        _scatter(table, Sides.of(before, after)),
         "p-values in both analyses",
         height=220,
         id="compare-scatter",
@@ -76,6 +79,18 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         ],
         className="compare-page",
     )
+
+
+def _scatter(table: pd.DataFrame, sides: Sides) -> style.Figure:
+    figure = choices.p_value_scatter(table)
+    if not sides.are_of_one_dataset and figure["data"]:
+        for axis, name in (("xaxis", sides.first), ("yaxis", sides.second)):
+            title = style.escape(style.shortened(name, _LONGEST_AXIS_NAME))
+            figure["layout"][axis]["title"]["text"] = f"−log₁₀ p<br>{title}"
+        figure["layout"]["margin"] |= {"l": 70, "b": 58}
+        for trace in figure["data"]:
+            trace["name"] = _IN_LEGEND.get(trace["name"], trace["name"])
+    return figure
 
 
 def _no_other_analysis(analysis: Analysis, analyses: dict[Analysis, str]) -> html.Div:
@@ -107,11 +122,13 @@ def _head(
     analyses: dict[Analysis, str],
     table: pd.DataFrame,
 ) -> html.Section:
-    def comparison(name: str, compared: ComparedAnalysis) -> html.Div:
+    def comparison(name: str, label: str, compared: ComparedAnalysis) -> html.Div:
         labels = dict(enumerate(comparison_names(compared.result)))
         control = ui.dropdown(f"compare-{name}", labels, compared.comparison)
-        return html.Div(ui.field(name.capitalize(), control), hidden=len(labels) < 2)
+        return html.Div(ui.field(label, control), hidden=len(labels) < 2)
 
+    is_one = before.analysis.dataset_id == after.analysis.dataset_id
+    first, second = ("Before", "After") if is_one else ("The other", "This one")
     others = {analysis_key(analysis): label for analysis, label in analyses.items()}
     return ui.card(
         None,
@@ -120,8 +137,8 @@ def _head(
             "The other analysis",
             ui.dropdown("compare-other", others, analysis_key(before.analysis)),
         ),
-        comparison("before", before),
-        comparison("after", after),
+        comparison("before", first, before),
+        comparison("after", second, after),
         html.Div(_counts(table, before, after), id="compare-counts", className="stats push"),
         className="compare-head",
     )
@@ -131,11 +148,11 @@ def _counts(
     table: pd.DataFrame, before: ComparedAnalysis, after: ComparedAnalysis
 ) -> list[html.Div]:
     """Peptides' hits are counted apart."""
-    is_part = table["node"].astype(bool)
+    is_part, sides = table["node"].astype(bool), Sides.of(before, after)
     whole, parts = (table.loc[rows, "change"].value_counts() for rows in (~is_part, is_part))
     stats = [
-        ui.stat(count, f"{plural(count, 'hit')} {change}")
-        for change in ("gained", "lost", "kept")
+        ui.stat(count, f"{plural(count, 'hit')} {words}")
+        for change, words in sides.changes.items()
         for count in [int(whole.get(change, 0))]
     ]
     if is_part.any():
@@ -143,8 +160,9 @@ def _counts(
         stats.append(ui.stat(change, f"{after.result.extra_levels[-1]} hits"))
     ids = table[~is_part]
     flags = f"+{ids['outliers_gained'].sum():,} −{ids['outliers_lost'].sum():,}"
+    differs = "moved" if sides.are_of_one_dataset else "differs"
     others = {
-        "moved": ui.stat(int(ids["tm_changed"].sum()), f"Tm moved > {LEAST_MOVE} °C"),
+        "moved": ui.stat(int(ids["tm_changed"].sum()), f"Tm {differs} > {LEAST_MOVE} °C"),
         "flags": ui.stat(flags, "outlier flags"),
     }
     offered = lists.offered(before, after)
@@ -262,13 +280,15 @@ def list_rows(
     show: str, search: str | None, open_name: str | None, keys: list[str]
 ) -> tuple[list, list, list, str]:
     """A search looks through every protein, whatever is being shown."""
-    table, listed = changes(*map(ComparedAnalysis.of, keys)), lists.LISTS[show]
+    both = [ComparedAnalysis.of(key) for key in keys]
+    table, sides = changes(*both), Sides.of(*both)
+    listed = lists.all_lists(sides)[show]
     is_restored = ctx.triggered_id is None and (table["name"] == open_name).any()
     if search and search.strip():
         table = table[Selection(search=search).mask(table)]
     else:
         table = table[listed.chosen(table)]
-    records = listed.records(table.head(MOST_ROWS))
+    records = listed.records(table.head(MOST_ROWS), sides)
     more = f"The first {MOST_ROWS:,} of {len(table):,}. Search for others."
     selected = [x for x in records if x["name"] == open_name] if is_restored else records
     return listed.columns, records, selected[:1], more if len(table) > MOST_ROWS else ""

@@ -10,7 +10,7 @@ from meltscope.app.assays import effects
 from meltscope.app.assays.nouns import noun_of
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import style
-from meltscope.app.pages.compare.compared import ComparedAnalysis, changes, one_side
+from meltscope.app.pages.compare.compared import ComparedAnalysis, Sides, changes, one_side
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import analysis_colours, analysis_url
 from meltscope.app.ui.open_protein import open_protein
@@ -24,24 +24,30 @@ _SUFFIXES = {"before": "first", "after": "second"}
 
 
 def layout(before: ComparedAnalysis, after: ComparedAnalysis, other_name: str) -> html.Section:
+    sides = Sides.of(before, after)
+    headings = [f"Before: {other_name}", f"After: {after.analysis.name}"]
+    meaning = " A gained hit is one only after, and a lost hit only before."
+    if not sides.are_of_one_dataset:
+        headings = [
+            f"{sides.first}: {before.analysis.name}",
+            f"{sides.second}: {after.analysis.name}",
+        ]
+        meaning = f" “This” is {sides.second}, and “other” is {sides.first}."
     halves = [
         html.Div(
             [
-                html.H3(f"{name.capitalize()}: {label}", className="clip"),
+                html.H3(label, className="clip", title=label),
                 html.P(_about(compared), className="hint clip", title=_about(compared)),
                 ui.graph(None, f"Curves in {label}", height="auto", id=f"curves-{name}"),
                 html.Div(id=f"test-{name}", className="row"),
             ]
         )
-        for name, compared, label in (
-            ("before", before, other_name),
-            ("after", after, after.analysis.name),
-        )
+        for name, compared, label in zip(_SUFFIXES, (before, after), headings, strict=True)
     ]
     title = html.H2(id="compare-title", className="clip")
     terms = html.P(
         f"A hit has q ≤ {HIT_Q_VALUE}: q is the share of false hits to expect if the list ended "
-        "there. A gained hit is one only after, and a lost hit only before.",
+        f"there.{meaning}",
         className="hint",
     )
     parts = [_opposite_controls(before, after), title, html.Div(halves, className="two"), terms]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from cachetools import LRUCache, cached
 
+from meltscope.app.figures.projects.cells import chosen_compound
 from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
@@ -68,9 +69,8 @@ class Combined:
         return [f"{quoted(x.name)} is left out. {x.why_not}" for x in self.entries if x.why_not]
 
     def compound(self, asked: str | None) -> str:
-        """That one, if the project has it."""
-        compounds = self.targets.compounds
-        return asked if asked in compounds else compounds[0]
+        """An address may outlive a compound's name."""
+        return chosen_compound(self.targets, asked if asked in self.targets.compounds else None)
 
 
 def choosable_analyses(dataset: Dataset) -> list[Analysis]:

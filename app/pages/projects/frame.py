@@ -36,7 +36,7 @@ def layout(project: Project, page: str, query: Query) -> Any:
         _fit_demo(project)
     combined = Combined.of(project)
     awaited = [x.analysis for x in combined.entries if x.analysis and x.why_not]
-    if any([job_bar.rebuild_when_finished(analysis).finished for analysis in awaited]):
+    if any(job_bar.rebuild_when_finished(analysis).finished for analysis in awaited):
         return layout(project, page, query)  # One has ended meanwhile.
     if page in ("targets", "gene") and (instead := _without_targets(combined, bool(awaited))):
         return instead

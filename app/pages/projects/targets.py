@@ -13,8 +13,16 @@ from dash import (
     html,
 )
 
+from meltscope.app.assays import project_words
 from meltscope.app.assays.effects import MEANINGS, Row
-from meltscope.app.pages.projects import words
+from meltscope.app.figures.projects.cells import (
+    HIT,
+    NOT_MEASURED,
+    cells_of,
+    columns_of,
+    effect_text,
+)
+from meltscope.app.pages.projects import parts
 from meltscope.app.pages.projects.combined import Combined
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import (
@@ -25,8 +33,7 @@ from meltscope.app.ui.navigation import (
     open_project,
     project_url,
 )
-from meltscope.model.core.names import counted
-from meltscope.model.core.result import HIT_Q_VALUE, is_hit
+from meltscope.model.core.result import is_hit
 from meltscope.model.projects.verdicts import DIRECT, INDIRECT, NO_PROOF, UNCLEAR
 
 ROWS_AT_ONCE = 40
@@ -35,20 +42,20 @@ _SHOWN = {
     **{x: x.capitalize() for x in (DIRECT, INDIRECT, UNCLEAR)},
     "all": "All genes",
 }
-_VERDICTS = (
-    "Direct: it responds in lysate. Indirect: it responds in cells, and lysate shows no such "
-    "change, or only its amount changes. Unclear: the experiments cannot tell."
+_VERDICTS = " ".join(
+    f"{x.capitalize()}: {text[0].lower()}{text[1:]}" for x, text in project_words.MEANINGS.items()
 )
 _CELLS = (
-    "▲ and ▼ mark a hit in that experiment alone. Grey: measured, with no clear change. "
+    "▲ and ▼ mark a hit in that experiment alone. Grey: measured, with no clear change alone. "
+    "“Amount”: it changes even before heating. "
     f"An effect is a shift of the melting point in °C, or else in log₂: {MEANINGS['log2_change']} "
-    f"Combined q: the share of targets this clear that are false. A target has {HIT_Q_VALUE} or less."
+    f"{project_words.MEANING_OF_TARGET}"
 )
 
 
 def layout(combined: Combined, query: Query) -> html.Div:
     targets, compound = combined.targets, combined.compound(query.get("compound"))
-    heading, more = words.answer(targets, compound)
+    heading, *more = project_words.answer(targets, compound)
     notes = [*combined.absences, *targets.notes]
     experiments = dcc.Link("Open Experiments", href=project_url(combined.project.id, "experiments"))
     has_targets = (targets.hits["compound"] == compound).any()
@@ -70,9 +77,9 @@ def layout(combined: Combined, query: Query) -> html.Div:
         [
             html.Header(
                 [
-                    _compounds(combined, compound),
+                    parts.compound_choice("targets-compound", targets, compound),
                     html.H1(heading),
-                    html.P(more, className="answer"),
+                    html.P(" ".join(more), className="answer"),
                     html.P(f"{_VERDICTS} {NO_PROOF}", className="hint"),
                 ],
                 id="answer",
@@ -84,15 +91,6 @@ def layout(combined: Combined, query: Query) -> html.Div:
         ],
         className="page targets-page",
     )
-
-
-def _compounds(combined: Combined, compound: str) -> html.Div | None:
-    if len(compounds := combined.targets.compounds) < 2:
-        return None
-    counts = combined.targets.hits["compound"].value_counts()
-    labels = {x: f"{x} ({counted(counts.get(x, 0), 'target')})" for x in compounds}
-    choice = ui.dropdown("targets-compound", labels, compound)
-    return ui.unlabelled("Compound", choice, "comparison-choice")
 
 
 keep_in_address("targets-show")
@@ -150,12 +148,11 @@ def _pager(first: int, count: int) -> html.Div:
 
 
 def _table(combined: Combined, compound: str, genes: pd.DataFrame) -> html.Table:
-    evidence, experiments = combined.targets.evidence, combined.targets.experiments
-    columns = experiments[experiments["compound"] == compound].to_dict("records")
-    own = evidence[(evidence["compound"] == compound) & evidence["gene"].isin(genes["gene"])]
-    cells = {(row["gene"], *_column_of(row)): row for row in own.to_dict("records")}
-    names = [column["experiment"] for column in columns]
-    heads = [_head(column, names.count(column["experiment"]) > 1) for column in columns]
+    columns = columns_of(combined.targets, compound)
+    own = cells_of(combined.targets, columns)
+    own = own[own["gene"].isin(genes["gene"])].to_dict("records")
+    cells = {(cell["gene"], cell["column"]): cell for cell in own}
+    heads = map(_head, columns.to_dict("records"))
     rows = []
     for gene in genes.to_dict("records"):
         url = project_url(combined.project.id, "gene", gene=gene["gene"], compound=compound)
@@ -165,8 +162,8 @@ def _table(combined: Combined, compound: str, genes: pd.DataFrame) -> html.Table
         row = [
             html.Th(dcc.Link(gene["gene"], href=url), scope="row"),
             html.Td(ui.number(gene["q_value"], ".2g"), className="nowrap"),
-            *(_cell(cells.get((gene["gene"], *_column_of(column)))) for column in columns),
-            html.Td(words.verdict_badge(gene["verdict"]) or "no target", className="nowrap"),
+            *(_cell(cells.get((gene["gene"], at))) for at in columns.index),
+            html.Td(parts.verdict_badge(gene["verdict"]) or "no target", className="nowrap"),
             html.Td(gene["reason"] + contradiction),
         ]
         rows.append(html.Tr(row))
@@ -174,20 +171,18 @@ def _table(combined: Combined, compound: str, genes: pd.DataFrame) -> html.Table
     return html.Table([html.Thead(html.Tr(head)), html.Tbody(rows)], className="table targets")
 
 
-def _column_of(row: Row) -> tuple[str, str, str]:
-    return row["experiment"], row["condition"], row["control"]
+def _head(column: Row) -> list[Any]:
+    about = [column["assay"], column["material"], "" if column["counted"] else "not counted"]
+    return [html.Strong(column["label"]), html.Div(", ".join(filter(None, about)))]
 
 
-def _head(column: Row, has_several: bool) -> list[Any]:
-    pair = f", {column['condition']} against {column['control']}" if has_several else ""
-    return [html.Strong(column["experiment"]), html.Div(words.about_experiment(column) + pair)]
-
-
-def _cell(row: Row | None) -> html.Td:
-    if row is None:
-        return html.Td(words.NOT_MEASURED, className="effect absent")
-    if not row["q_value"] <= HIT_Q_VALUE:
-        return html.Td(words.effect(row), className="effect")
-    mark, way = ("▲", "more") if row["sign"] > 0 else ("▼", "less")
-    kind = " amount" if row["change_of"] == "abundance" else ""
-    return html.Td(f"{mark} {words.effect(row)}{kind}", className=f"effect {way}")
+def _cell(cell: Row | None) -> html.Td:
+    if cell is None:
+        return html.Td(NOT_MEASURED, className="effect absent")
+    in_full = effect_text(cell) or "no size"
+    text, title = in_full.partition(" (")[0].removesuffix(" log₂"), f"{in_full}: {cell['state']}"
+    if cell["state"] != HIT:
+        return html.Td(text, className="effect", title=title)
+    mark, way = ("▲", "more") if cell["sign"] > 0 else ("▼", "less")
+    kind = " amount" if cell["change_of"] == "abundance" else ""
+    return html.Td(f"{mark} {text}{kind}", className=f"effect {way}", title=title)

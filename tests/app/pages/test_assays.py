@@ -106,7 +106,7 @@ def test_a_2d_experiment_among_its_partners_and_beside_another(page, server):
     expect(page.locator(".stat", has_text="replicate")).to_have_text("Noreplicates")
 
     page.goto(f"{address(one, 'compare')}?before={other.dataset_id}.{other.id}")
-    expect(page.locator("#compare-show label:has(:checked)")).to_have_text("Hits before")
+    expect(page.locator("#compare-show label:has(:checked)")).to_have_text("The other’s hits")
     plotted(page, "curves-after", "Temperature")
     expect(page.locator("#curves-after")).not_to_contain_text("Change from vehicle")
     with page.context.expect_page() as opened:

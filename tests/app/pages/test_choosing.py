@@ -104,13 +104,14 @@ def test_two_analyses_show_the_hits_gained_and_lost(page, server, finished):
     counts = [str(len(ids)) for ids in (after - before, before - after, before & after)]
     flags = finished.analysis.result.replicates["outlier"].sum()
     expect(page.locator("#compare-counts strong")).to_have_text([*counts, ANY, f"+0 −{flags}"])
+    expect(page.locator("main")).not_to_contain_text(re.compile("before|after|lost", re.I))
     page.get_by_role("gridcell", name=lost).click()
     plotted(page, "curves-after", "not in this analysis")
     assert_accessible(page)
 
     choose(page, "compare-show", "Outliers")
-    expect(page.get_by_role("columnheader", name="Flags lost")).to_be_visible()
-    choose(page, "compare-show", "Kept")
+    expect(page.get_by_role("columnheader", name="Flags only in Trimmed")).to_be_visible()
+    choose(page, "compare-show", "In both")
     kept = min(before & after)
     page.locator("#compare-search").fill(kept.lower())
     expect(page.locator("#compare-title")).to_have_text(kept)
