@@ -67,11 +67,17 @@ def _assay(dataset: Dataset) -> str:
     return ""
 
 
-def _hits(analysis: Analysis | None) -> str:
-    with suppress(Unreadable):
-        if analysis and (count := hit_count(analysis)) is not None:
-            return counted(count, "hit")
-    return ""
+def _hits(*analyses: Analysis | None) -> str:
+    """Of several, the fewest and the most."""
+    counts = []
+    for analysis in filter(None, analyses):
+        with suppress(Unreadable):
+            if (count := hit_count(analysis)) is not None:
+                counts.append(count)
+    if not counts:
+        return ""
+    most = counted(max(counts), "hit") + (" each" if counts[1:] else "")
+    return most if min(counts) == max(counts) else f"{min(counts):,} to {most}"
 
 
 def _dotted(*parts: str | None) -> str:
@@ -79,7 +85,11 @@ def _dotted(*parts: str | None) -> str:
 
 
 def _project(project: Project, datasets: list[Dataset], is_open: bool) -> html.Section:
-    about = _dotted(listed(filter(None, map(_assay, datasets))), f"{project.created:%d %b %Y}")
+    about = _dotted(
+        listed(filter(None, map(_assay, datasets))),
+        _hits(*map(usual_analysis, datasets)),
+        f"{project.created:%d %b %Y}",
+    )
     export = ui.link_button(
         "Export", link("archive", "project", project.id), "quiet small", download=True
     )

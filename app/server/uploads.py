@@ -143,7 +143,8 @@ def import_archive() -> dict[str, Any]:
     workspace, size = current_workspace(), pieces.stated_size()
     if size > (allowed := workspace.limits.archive_bytes):
         raise InputError(f"This file holds {in_words(size)}; the limit is {in_words(allowed)}.")
-    project = workspace.project(id) if (id := request.args.get("project")) else None
+    project_id = request.args.get("project")
+    project = workspace.project(project_id) if project_id else None
     folder = workspace.new_dataset_path().parent
     folder.mkdir(exist_ok=True)
     packed = pieces.whole_file(folder)

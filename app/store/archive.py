@@ -30,7 +30,7 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.read.choices import Reading
 from meltscope.model.stored import encoding
 from meltscope.model.stored.archive import PROJECT_RECORD
-from meltscope.model.stored.inputs import is_file_name
+from meltscope.model.stored.inputs import is_file_name, is_title_of_files, title_of_contents
 from meltscope.model.stored.records import ID_PATTERN, ProjectRecord, Summary
 
 _MEMBER = re.compile(
@@ -204,6 +204,8 @@ def _rebuild_dataset(dataset: Dataset) -> None:
     if edits := dataset.record.edits:
         Reading(**edits.choices)  # Raises if they are not valid.
     _rebuild(dataset, summary=Summary.of(dataset.experiment) if dataset.ready else Summary())
+    if dataset.ready and is_title_of_files(dataset.name, dataset.record.absent_files):
+        dataset.rename(title_of_contents(dataset.experiment) or dataset.name)  # A saved result.
     for path in dataset.path.glob("runs/*"):
         _rebuild_analysis(Analysis(path))
 

@@ -62,7 +62,15 @@ def title_of_files(sizes: Mapping[str, int]) -> str:
     """After the largest file of the commonest type, which is not the sample sheet."""
     types = Counter(Path(name).suffix for name in sizes)
     main = max(sizes, key=lambda name: (types[Path(name).suffix], sizes[name]))
-    return Path(main).stem + (f" and {len(sizes) - 1} more" if len(sizes) > 1 else "")
+    return _title_after(main, len(sizes))
+
+
+def is_title_of_files(title: str, names: Sequence[str]) -> bool:
+    return any(title == _title_after(name, len(names)) for name in names)
+
+
+def _title_after(name: str, count: int) -> str:
+    return Path(name).stem + (f" and {count - 1} more" if count > 1 else "")
 
 
 def title_of_contents(experiment: Experiment) -> str | None:
@@ -71,7 +79,8 @@ def title_of_contents(experiment: Experiment) -> str | None:
     treated = [name for name in experiment.conditions if name != control]
     if len(treated) > _MOST_NAMED or not any(map(_is_telling, treated)):
         return None
-    return f"{listed(treated)}, {title_of(experiment)}"
+    assay = title_of(experiment)
+    return f"{listed(treated)}, {assay[0].lower()}{assay[1:]}"
 
 
 def _is_telling(condition: str) -> bool:

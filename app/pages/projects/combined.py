@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from dataclasses import dataclass, replace
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, cached
 
@@ -10,16 +11,19 @@ from meltscope.app.figures.projects.cells import chosen_compound
 from meltscope.app.jobs import client as jobs
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
-from meltscope.app.store.formats import Unreadable
+from meltscope.app.store.formats import Unreadable, identity
 from meltscope.app.store.project import Project
 from meltscope.app.store.workspace import current_workspace
 from meltscope.app.ui.analyses import usual_analysis
 from meltscope.app.ui.navigation import result_of
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.names import quoted
+from meltscope.model.core.result import Result
 from meltscope.model.projects.members import Member, with_distinct_names
 from meltscope.model.projects.targets import Targets, combine
 from meltscope.model.stored.records import Membership
+
+_results: "WeakValueDictionary[object, Result]" = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -91,10 +95,17 @@ def _entry(membership: Membership) -> Entry:
         if not jobs.status(analysis).finished:
             return replace(entry, analysis=analysis, why_not="Its analysis is under way.")
         material = dataset.record.material
-        member = Member(entry.name, result_of(analysis), material, membership.compounds)
+        member = Member(entry.name, _result(analysis), material, membership.compounds)
         return replace(entry, analysis=analysis, member=member)
     except Unreadable as error:
         return replace(entry, why_not=str(error), is_damaged=True)
+
+
+def _result(analysis: Analysis) -> Result:
+    """A project may hold more results than the workspace keeps in memory. Its targets hold them."""
+    version = identity(analysis.result_path)
+    result = _results[version] = _results.get(version) or result_of(analysis)
+    return result
 
 
 def _named_apart(entries: list[Entry]) -> list[Entry]:
@@ -111,7 +122,7 @@ def _named_apart(entries: list[Entry]) -> list[Entry]:
 
 def _state(fitted: list[tuple[Analysis, Member]]) -> tuple[object, ...]:
     return tuple(
-        (each, each.result_path.stat().st_mtime_ns, x.name, x.material, *x.compounds.items())
+        (each, identity(each.result_path), x.name, x.material, *x.compounds.items())
         for each, x in fitted
     )
 

@@ -7,7 +7,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from meltscope.model.simulate_responses import simulate_ratios
-from tests.app.pages.live import assert_accessible, download, go_to, title
+from tests.app.pages.live import assert_accessible, choose, download, go_to, title
 
 
 def _fitted(server, name, compound, changes, seed, lacking=""):
@@ -51,7 +51,7 @@ def test_a_project_from_its_making_to_its_files(page, server, tmp_path):
     )
     expect(rows[unseen].locator(".effect").last).to_have_text("not measured")
     assert_accessible(page)
-    page.get_by_text("All genes", exact=True).click()
+    choose(page, "targets-show", "All genes")
     page.get_by_role("button", name="Next").click()
     expect(page.locator("#targets-table")).to_contain_text("41 to 60 of 60")
     page.locator("#targets-search").fill(both.lower())

@@ -113,8 +113,8 @@ def test_lists_count_hits_without_loading_a_result(stored, monkeypatch):
 @pytest.mark.parametrize(
     ("condition", "name"),
     [
-        ("panobinostat", "panobinostat, Ratios to a control"),
-        ("JQ1", "JQ1, Ratios to a control"),
+        ("panobinostat", "panobinostat, ratios to a control"),
+        ("JQ1", "JQ1, ratios to a control"),
         ("Treatment 1", "PF_39106"),
         ("drug_10uM", "PF_39106"),
     ],
@@ -132,7 +132,8 @@ def test_an_upload_joins_its_project_and_is_named_by_its_compound(
     client.put(f"/upload/{id}/PF_39106.csv", data=content)
     assert client.post(f"/upload/{id}").json["ready"]
     assert project.holds(id)
-    assert (dataset := workspace.dataset(id)).name == name
+    dataset = workspace.dataset(id)
+    assert dataset.name == name
     dataset.rename("Mine")
     dataset.read()
     assert dataset.name == "Mine"
