@@ -88,6 +88,11 @@ def test_a_project_from_its_making_to_its_files(page, server, tmp_path):
     hits = len(cells.analyses()[0].result.hits)
     expect(found.locator(".held")).to_contain_text(f"cells · 60 proteins · {hits} hits")
     assert_accessible(page)
+    whole = download(page, found.get_by_role("link", name="Export").first, tmp_path)
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete Zeta project").click()
-    expect(found.locator(".name")).to_have_text(cells.name)
+    expect(found.locator(".name")).to_have_text([cells.name])
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Import a data set or project").click()
+    chooser.value.set_files(whole)
+    expect(page.locator("h1")).to_contain_text("in 1 experiment")
