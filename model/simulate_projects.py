@@ -12,6 +12,7 @@ from meltscope.model.simulate_responses import simulate_doses, simulate_ratios
 COMPOUND = "simulatinib"
 BINDS, CELLS_ONLY, ABUNDANCE = "binds the compound", "responds in cells only", "changes its amount"
 _PLANTED = {BINDS: 6, CELLS_ONLY: 4, ABUNDANCE: 3}
+_GENES = 200
 _MISSING = 0.1  # The share of genes that each experiment lacks.
 _DEGREES_PER_LOG2 = 4
 _ABUNDANCE_EC50 = 0.2  # µM
@@ -24,25 +25,22 @@ class SimulatedExperiment:
     table: pd.DataFrame
 
 
-@dataclass(frozen=True)
-class SimulatedProject:
-    """truth: the gene, `kind` and `log2_change` of each planted target."""
-
-    name: str
-    experiments: list[SimulatedExperiment]
-    truth: pd.DataFrame
-
-
-def demo_project(genes: int = 200, seed: int = 1) -> SimulatedProject:
+def planted_genes(seed: int = 1) -> pd.DataFrame:
+    """Each gene's `kind`, which is empty unless it is a target, and a target's `log2_change`."""
     random = np.random.default_rng(seed)
     kinds = [kind for kind, count in _PLANTED.items() for _ in range(count)]
-    planted = pd.DataFrame(
+    return pd.DataFrame(
         {
-            "gene": [f"SIM{number:04}" for number in range(1, genes + 1)],
-            "kind": random.permutation(kinds + [""] * (genes - len(kinds))),
-            "log2_change": random.uniform(1, 1.8, genes) * random.choice([1, 1, 1, -1], genes),
+            "gene": [f"SIM{number:04}" for number in range(1, _GENES + 1)],
+            "kind": random.permutation(kinds + [""] * (_GENES - len(kinds))),
+            "log2_change": random.uniform(1, 1.8, _GENES) * random.choice([1, 1, 1, -1], _GENES),
         }
     )
+
+
+def demo_project(seed: int = 1) -> list[SimulatedExperiment]:
+    """Plain long tables. A protein's description says what was planted in it."""
+    planted, genes, random = planted_genes(seed), _GENES, np.random.default_rng([seed, 1])
 
     def changes(*kinds: str) -> np.ndarray:
         return planted["log2_change"].where(planted["kind"].isin(kinds), 0).to_numpy()
@@ -77,14 +75,12 @@ def demo_project(genes: int = 200, seed: int = 1) -> SimulatedProject:
         table = table[is_measured[at]].reset_index(drop=True)
         return SimulatedExperiment(f"Simulated {assay} in {material}", material, table)
 
-    experiments = [
+    return [
         experiment("melting curves", "cells", melting.table),
         experiment("dose series", "cells", doses.table),
         experiment("2D-TPP", "cells", both.table),
         experiment("PISA", "lysate", pisa.table),
     ]
-    truth = planted[planted["kind"] != ""].reset_index(drop=True)
-    return SimulatedProject("Simulated project", experiments, truth)
 
 
 def _occupancy(table: pd.DataFrame) -> pd.Series:

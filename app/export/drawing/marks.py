@@ -100,7 +100,11 @@ def _scatter(axes: Axes, trace: Trace) -> None:
             axes.plot(x[at], y[at], linestyle="", **own)
     if "text" in mode:
         gap = points(8) * ("markers" in mode)
-        beside: dict[str, Any] = {"xytext": (gap, 0), "textcoords": "offset points", "va": "center"}
+        beside: dict[str, Any] = {
+            "xytext": (gap, 0),
+            "textcoords": "offset points",
+            "va": "center_baseline",
+        }
         for text, *position in zip(trace["text"], x, y, strict=True):
             axes.annotate(
                 plain(text), tuple(position), **font(trace.get("textfont"), text), **beside

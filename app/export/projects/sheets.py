@@ -58,6 +58,9 @@ def _heading(targets: Targets, gene: str, compound: str) -> str:
 
 def _draw(panel: GenePanel, sheet: Sheet, box: Bbox) -> None:
     box = write(style.shortened(panel.label, _LONGEST_NAME), sheet, box, weight="bold")
-    box = write(f"{panel.about}. {panel.verdict}", sheet, box, color=style.MUTED)
+    caption = f"{panel.about}. {panel.verdict}"
+    if panel.figure and any(trace["type"] == "heatmap" for trace in panel.figure["data"]):
+        caption += " Colours and numbers are changes in log₂."
+    box = write(caption, sheet, box, color=style.MUTED)
     if panel.figure:
         draw(panel.figure, sheet, box)

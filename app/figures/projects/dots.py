@@ -55,7 +55,7 @@ def dot_plot(
         [*_keys(grid), *_marks(grid), *_verdicts(rows, left)],
         xaxis=style.axis(
             side="top",
-            range=[left, len(columns) - 0.5],
+            range=[left + 0.1 * (left + 0.5), len(columns) - 0.5],
             tickvals=list(columns.index),
             ticktext=["<br>".join(map(escape, lines)) for lines in names],
             tickangle=0,
