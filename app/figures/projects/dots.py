@@ -20,6 +20,7 @@ _SMALLEST, _LARGEST, _STRONGEST_P = 6, 15, 1e-10
 _KEYED_P = (1e-2, 1e-6, _STRONGEST_P)
 _LETTERS, _FEWEST_LETTERS, _MOST_LETTERS, _NAME_LINES = 64, 8, 22, 3  # Of all columns, and of one.
 _LONGEST_GENE = 24
+_REACH = 50  # Of the pointer. A verdict answers to it from where its word starts.
 _MORE = {"symbol": "triangle-up", "color": style.PALETTE[0]}
 _LESS = {"symbol": "triangle-down", "color": style.PALETTE[1]}
 _PLAIN = {
@@ -74,6 +75,7 @@ def dot_plot(
         showlegend=True,
         margin=margin,
         dragmode=False,
+        hoverdistance=_REACH,
         meta={"height": height, "shown": len(rows)},
     )
 
