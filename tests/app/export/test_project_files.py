@@ -92,7 +92,7 @@ def test_names_stay_text_and_take_none_of_our_columns():
     own = table.set_index("gene").iloc[1:]
     expected = pisa["log2_change"].reindex(own.index).tolist()
     assert own["log2_change: gene"].tolist() == pytest.approx(expected, nan_ok=True)
-    book = pd.read_excel(io.BytesIO(file("targets.xlsx")), sheet_name=None, engine="calamine")
+    book = pd.read_excel(io.BytesIO(file("targets.xlsx")), sheet_name=None, engine="openpyxl")
     assert book["targets"]["gene"][0] == gene
     assert list(book["about"]["about"][:3]) == ["=A1", "The data are simulated.", "@b"]
     for name in ("targets.svg", "gene.svg"):
