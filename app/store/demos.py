@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 
 import pandas as pd
 
+DEMO_PROJECT = "Simulated project"
 DEMO_FILE = "simulated.csv"
 FIRST_DEMO = "melting"
 

@@ -21,7 +21,7 @@ import pandas as pd
 from meltscope.app.store import storage
 from meltscope.app.store.analysis import Job
 from meltscope.app.store.dataset import Dataset
-from meltscope.app.store.demos import DEMO_FILE, DEMOS, FIRST_DEMO
+from meltscope.app.store.demos import DEMO_FILE, DEMO_PROJECT, DEMOS, FIRST_DEMO
 from meltscope.app.store.limits import LAB, SPARE_DISK, Limits, in_words
 from meltscope.app.store.project import Project
 from meltscope.app.store.stored import checked_name, lock_of
@@ -112,12 +112,12 @@ class Workspace:
         with lock_of(self.path):
             if made := next((x for x in self.projects() if x.record.is_demo and x.members), None):
                 return made
-            experiments = (demo := demo_project()).experiments
+            experiments = demo_project()
             # Those of a demo that was deleted serve again.
             loose = {x.name: x for x in self.datasets() if x.simulated and x.ready}
             loose = {name: x for name, x in loose.items() if not self.project_of(x.id)}
             self.check_room_for_datasets(sum(each.name not in loose for each in experiments))
-            project = self.create_project(demo.name, is_demo=True)
+            project = self.create_project(DEMO_PROJECT, is_demo=True)
             for each in experiments:
                 dataset = loose.get(each.name) or self._simulated_dataset(each.name, each.table)
                 dataset.update(material=each.material)

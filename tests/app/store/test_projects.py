@@ -139,7 +139,14 @@ def test_an_upload_joins_its_project_and_is_named_by_its_compound(
     assert dataset.name == "Mine"
 
 
-def test_the_demo_is_refused_whole_where_it_has_no_room(workspace, stored):
+def test_the_demo_is_made_once_and_whole_or_not_at_all(workspace, stored):
     with pytest.raises(InputError, match="Delete one first"):
         Workspace(workspace.path, replace(VISITOR, datasets=4)).demo_project()
     assert (workspace.projects(), workspace.datasets()) == ([], [stored])
+    visitor = Workspace(workspace.path, VISITOR)
+    demo = visitor.demo_project()
+    materials = {visitor.dataset(x.dataset).record.material for x in demo.members}
+    assert (materials, visitor.demo_project()) == ({"cells", "lysate"}, demo)
+    members = demo.members
+    demo.delete()
+    assert visitor.demo_project().members == members
