@@ -10,8 +10,7 @@ from meltscope.model.core.experiment import Material
 from meltscope.model.core.names import squeezed
 from meltscope.model.core.result import Result
 from meltscope.model.explore.listing import pairs
-
-_SAY_NOTHING = {"drug", "compound", "treated", "treatment", "inhibitor", "ligand", "sample"}
+from meltscope.model.stored.inputs import is_telling
 
 
 @dataclass(frozen=True)
@@ -68,4 +67,4 @@ def _key(name: str) -> str:
 
 def _most_telling(names: Sequence[str]) -> str:
     counts = Counter(map(_key, names))
-    return max(names, key=lambda x: (_key(x) not in _SAY_NOTHING, counts[_key(x)]), default="")
+    return max(names, key=lambda x: (is_telling(x), counts[_key(x)]), default="")

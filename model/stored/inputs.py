@@ -77,13 +77,13 @@ def title_of_contents(experiment: Experiment) -> str | None:
     """Such as "panobinostat, 2D-TPP". None if the conditions say nothing."""
     control = None if experiment.has_doses else guess_control(experiment.conditions)
     treated = [name for name in experiment.conditions if name != control]
-    if len(treated) > _MOST_NAMED or not any(map(_is_telling, treated)):
+    if len(treated) > _MOST_NAMED or not any(map(is_telling, treated)):
         return None
     assay = title_of(experiment)
     return f"{listed(treated)}, {assay[0].lower()}{assay[1:]}"
 
 
-def _is_telling(condition: str) -> bool:
+def is_telling(condition: str) -> bool:
     rest = CONTROL_WORDS.sub("", condition.casefold())
     return not all(map(_SAYS_NOTHING.fullmatch, words(rest)))
 
