@@ -68,7 +68,8 @@ def write(sentence: str, sheet: Sheet, box: Bbox, **look: Any) -> Bbox:
     Matplotlib's own wrapping measures a name such as $a$ as a formula, whatever it is told.
     """
     x, y = sheet.transFigure.inverted().transform((box.x0, box.y1))
-    heading = sheet.text(x, y, "", va="top", **{"color": style.INK} | look)
+    look.setdefault("color", style.INK)
+    heading = sheet.text(x, y, "", va="top", **look)
     text, *words = sentence.split(" ")
     for word in words:
         heading.set_text(f"{text} {word}")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from python_calamine import load_workbook
 
 from meltscope.app.assays.gene_panels import gene_panels
 from meltscope.app.assays.project_words import answer
@@ -92,9 +93,12 @@ def test_names_stay_text_and_take_none_of_our_columns():
     own = table.set_index("gene").iloc[1:]
     expected = pisa["log2_change"].reindex(own.index).tolist()
     assert own["log2_change: gene"].tolist() == pytest.approx(expected, nan_ok=True)
-    book = pd.read_excel(io.BytesIO(file("targets.xlsx")), sheet_name=None, engine="calamine")
-    assert book["targets"]["gene"][0] == gene
-    assert list(book["about"]["about"][:3]) == ["=A1", "The data are simulated.", "@b"]
+    book = load_workbook(io.BytesIO(file("targets.xlsx")))
+    rows, about = (
+        book.get_sheet_by_name(x, load_merged_cells=False).to_python() for x in ("targets", "about")
+    )
+    assert rows[1][0] == gene
+    assert about[1:4] == [["=A1"], ["The data are simulated."], ["@b"]]
     for name in ("targets.svg", "gene.svg"):
         written = " ".join(texts(file(name)))
         for text in (gene, projects.AWKWARD_COMPOUND, "simulated data", *projects.AWKWARD_NAMES):
