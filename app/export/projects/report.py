@@ -66,7 +66,7 @@ def report(targets: Targets, compound: str, title: str, notes: str, simulated: b
 def _genes(targets: Targets, genes: pd.DataFrame, columns: pd.DataFrame) -> list[dict[str, Any]]:
     """The strongest first, and last those that only an experiment that is not counted measured.
     `cells` has, by its column, each experiment's ID, finding, effect and q-value."""
-    found = {
+    found: dict[str, dict[str, Any]] = {
         row["gene"]: {"q": number(row["q_value"], ".2g"), "cells": {}}
         | ({"verdict": row["verdict"], "reason": row["reason"]} if row["verdict"] else {})
         for row in records(genes)

@@ -51,7 +51,12 @@ def dot_plot(
     margin = {"l": 70, "r": 10, "t": above + 2 * _LINE, "b": _LEGEND}
     height = margin["t"] + _ROW * max(len(rows), 3) + margin["b"]
     lettering = {"size": 11, "color": style.INK}
-    bare = {"showline": False, "fixedrange": True, "tickfont": lettering, "showgrid": False}
+    bare: dict[str, Any] = {
+        "showline": False,
+        "fixedrange": True,
+        "tickfont": lettering,
+        "showgrid": False,
+    }
     return style.figure(
         [*_keys(grid), *_marks(grid), *_verdicts(rows, left)],
         xaxis=style.axis(
