@@ -4,7 +4,7 @@
     button.setAttribute("aria-busy", "true");
     try {
       const headers = { "Content-Type": "application/json" };
-      const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
+      const response = await fetch(url, body && { method: "POST", headers, body: JSON.stringify(body) });
       if (response.status === 400 || response.status === 404) throw new Error((await response.json()).error);
       if (!response.ok) throw new Error(`The download failed (${response.status}). Reload the page and try again.`);
       const href = URL.createObjectURL(await response.blob());
@@ -18,6 +18,7 @@
       button.removeAttribute("aria-busy");
     }
   }
+  (window.dash_clientside ??= {}).files = { download };
 
   function saveFile(button) {
     const ids = document.querySelector("#export-ids :checked").value;

@@ -5,19 +5,6 @@ document.addEventListener("click", async ({ target }) => {
   if (!button || size?.reportValidity() === false) return;
   const url = new URL(button.dataset.fetch, location);
   for (const [name, value] of new FormData(size)) url.searchParams.set(name, value);
-  button.setAttribute("aria-busy", "true");
-  try {
-    const response = await fetch(url);
-    if (response.status === 400 || response.status === 404) throw new Error((await response.json()).error);
-    if (!response.ok) throw new Error(`The download failed (${response.status}). Reload the page and try again.`);
-    const download = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
-    const href = URL.createObjectURL(await response.blob());
-    Object.assign(document.createElement("a"), { href, download }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    button.closest("details")?.removeAttribute("open");
-  } catch (error) {
-    window.dash_clientside.shell.notify(error.message);
-  } finally {
-    button.removeAttribute("aria-busy");
-  }
+  await window.dash_clientside.files.download(button, url);
+  button.closest("details")?.removeAttribute("open");
 });

@@ -30,7 +30,7 @@ VISITOR = Limits(
     upload_bytes=25 * MB,
     archive_bytes=50 * MB,
     files=20,
-    datasets=5,
+    datasets=10,
     waiting_jobs=2,
     reading=InputLimits(
         unpacked_bytes=100 * MB, workbook_bytes=100 * MB, rows=1_000_000, values=3_000_000

@@ -22,7 +22,7 @@ def verdicts(evidence: pd.DataFrame, signs: pd.Series) -> pd.DataFrame:
     """`verdict` and `reason` by gene, for the targets in `signs`. `evidence` has the rows of one
     compound that count, with their `z`."""
     rows = evidence[evidence["gene"].isin(signs.index)]
-    rows = _towards(rows, rows["gene"].map(signs))
+    rows = _towards(rows, rows["gene"].map(signs).astype(float))
     in_lysate, in_cells = (_responding(rows[rows["material"] == x]) for x in ("lysate", "cells"))
     found = {
         gene: _verdict(own, gene in in_lysate, gene in in_cells)

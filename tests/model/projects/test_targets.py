@@ -41,6 +41,13 @@ def test_without_a_material_no_target_is_direct_or_indirect(result):
     assert "cells or lysate" in found.notes[0]
 
 
+def test_a_compound_may_have_no_target(result):
+    tests = result.comparisons.assign(p_value=0.5, q_value=1.0)
+    found = api.combine([replace(result, comparisons=tests)])
+    assert found.hits.empty
+    assert set(found.targets["verdict"]) == {""}
+
+
 def test_compounds_are_matched_by_name_but_enantiomers_stay_apart(result):
     def screen(*names):
         rows = pd.concat(result.comparisons.assign(condition=name) for name in names)
