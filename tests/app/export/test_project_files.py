@@ -93,18 +93,12 @@ def test_names_stay_text_and_take_none_of_our_columns():
     own = table.set_index("gene").iloc[1:]
     expected = pisa["log2_change"].reindex(own.index).tolist()
     assert own["log2_change: gene"].tolist() == pytest.approx(expected, nan_ok=True)
-<<<<<<< HEAD
-    book = pd.read_excel(io.BytesIO(file("targets.xlsx")), sheet_name=None, engine="openpyxl")
-    assert book["targets"]["gene"][0] == gene
-    assert list(book["about"]["about"][:3]) == ["=A1", "The data are simulated.", "@b"]
-=======
     book = load_workbook(io.BytesIO(file("targets.xlsx")))
     rows, about = (
         book.get_sheet_by_name(x, load_merged_cells=False).to_python() for x in ("targets", "about")
     )
     assert rows[1][0] == gene
     assert about[1:4] == [["=A1"], ["The data are simulated."], ["@b"]]
->>>>>>> h-j
     for name in ("targets.svg", "gene.svg"):
         written = " ".join(texts(file(name)))
         for text in (gene, projects.AWKWARD_COMPOUND, "simulated data", *projects.AWKWARD_NAMES):
