@@ -67,8 +67,7 @@ class OpenProtein(Generic[SomeProtein]):
     @cached_property
     def tests(self) -> pd.DataFrame:
         """The analysis's rows of `comparisons` for this protein and pair."""
-        rows, (condition, control) = self.result.comparisons, self.pair or (None, None)
-        rows = rows[rows["id"] == self.protein.id]
+        rows, (condition, control) = self.stored.comparisons, self.pair or (None, None)
         return rows[(rows["condition"] == condition) & (rows["control"] == control)]
 
     @cached_property

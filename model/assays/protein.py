@@ -23,7 +23,7 @@ class Estimated(IntEnum):
 
 
 class Protein(ABC, Generic[State]):
-    """fit: its row of `Result.fits`. replicates: its rows of `Result.replicates`.
+    """fit: its row of `Result.fits`. replicates, comparisons: its rows of those tables.
     estimated: for a preview, what an analysis of all IDs could give otherwise.
     """
 
@@ -34,7 +34,7 @@ class Protein(ABC, Generic[State]):
         self.id: str = self.fit["id"]
         self.status: str = self.fit["status"]
         self.options, self.levels = result.options, result.levels
-        self.replicates = result.replicates
+        self.replicates, self.comparisons = result.replicates, result.comparisons
 
     def __repr__(self) -> str:
         curves = counted(len(self.replicates), "curve")

@@ -1,6 +1,7 @@
 """An analysis as one row per ID, which the table and the explorer's plots all draw from."""
 
 import weakref
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -28,12 +29,26 @@ SIZES = ("abc_absolute", "log2_change_absolute")
 # The first of these that an ID has tells its direction. At the top dose, a response may have fallen
 # back, or may not have been measured.
 _SIGNED = ("largest_change", "log2_change", "abc")
-_listings: dict[int, dict[Pair | None, pd.DataFrame]] = {}
+
+
+@dataclass(frozen=True)
+class _Contents:
+    """tests: for each pair, where its whole IDs stand in `Result.comparisons`.
+    listings: those that have been asked for. A screen has hundreds, and few are ever opened.
+    """
+
+    fits: pd.DataFrame
+    tests: dict[Pair, np.ndarray]
+    hit_counts: list[int]
+    listings: dict[Pair | None, pd.DataFrame] = field(default_factory=dict)
+
+
+_contents: dict[int, _Contents] = {}
 
 
 def pairs(result: Result) -> list[Pair]:
     """Each (condition, control) that was compared."""
-    return [pair for pair in _all_listings(result) if pair]
+    return list(_contents_of(result).tests)
 
 
 def pair_at(result: Result, position: int) -> Pair | None:
@@ -45,9 +60,14 @@ def comparison_names(result: Result) -> list[str]:
     return [" against ".join(pair) for pair in pairs(result)]
 
 
+def hit_counts(result: Result) -> list[int]:
+    """In the order of `pairs`."""
+    return _contents_of(result).hit_counts
+
+
 def with_most_hits(result: Result) -> int:
     """The position of the comparison to show first."""
-    return int(np.argmax([rows["hit"].sum() for rows in _all_listings(result).values()]))
+    return int(np.argmax(hit_counts(result) or [0]))
 
 
 def listing(result: Result, comparison: int = 0) -> pd.DataFrame:
@@ -55,12 +75,28 @@ def listing(result: Result, comparison: int = 0) -> pd.DataFrame:
 
     Shared between requests: do not change it.
     """
-    return _all_listings(result)[pair_at(result, comparison)]
+    pair, made = pair_at(result, comparison), _contents_of(result).listings
+    if pair not in made:
+        made[pair] = _listing_of(result, pair)
+    return made[pair]
+
+
+def by_comparison(result: Result, tests: pd.DataFrame) -> pd.DataFrame:
+    """One ID's rows of `Result.comparisons`, indexed by the comparison's position, with `hit`."""
+    rows = whole_ids(tests)
+    positions = {pair: position for position, pair in enumerate(pairs(result))}
+    rows = rows.set_axis(
+        [positions[x] for x in zip(rows["condition"], rows["control"], strict=True)]
+    )
+    return rows.assign(hit=is_hit(rows))
 
 
 def has(rows: pd.DataFrame, column: str) -> bool:
     """Whether some row has a value there, or a bound."""
-    return column in rows and bool(rows[column].notna().any() or bound_sides(rows, column).any())
+    names = [name for name in (column, f"{column}_low", f"{column}_high") if name in rows]
+    if column not in rows or not any(rows[name].count() for name in names):
+        return False
+    return bool(rows[column].count() or bound_sides(rows, column).any())
 
 
 def bound_sides(rows: pd.DataFrame, column: str) -> np.ndarray:
@@ -96,23 +132,30 @@ def signed_effects(comparisons: pd.DataFrame) -> pd.Series:
     return comparisons.reindex(columns=_SIGNED).astype(float).bfill(axis="columns").iloc[:, 0]
 
 
-def _all_listings(result: Result) -> dict[Pair | None, pd.DataFrame]:
+def _contents_of(result: Result) -> _Contents:
     """Kept for as long as the workspace keeps the result in memory."""
-    if id(result) not in _listings:
-        fits, tests = _fits(result), whole_ids(result.comparisons)
-        made: dict[Pair | None, pd.DataFrame] = {}
-        if tests.empty:
-            made[None] = _with_melting_points(fits, result.melting_points)
-        else:
-            flagged = result.replicates[result.replicates["outlier"].fillna(False).astype(bool)]
-            for (condition, control), rows in tests.groupby(["condition", "control"], sort=False):
-                pair = str(condition), str(control)
-                listed = _with_tests(fits, rows).assign(part_hits=_part_hits(result, pair))
-                listed["outliers"] = _outlier_counts(flagged, pair, listed.index)
-                made[pair] = listed.join(_one_sided(result, pair)).join(_tm_ends(result, pair))
-        _listings[id(result)] = made
-        weakref.finalize(result, _listings.pop, id(result), None)
-    return _listings[id(result)]
+    if id(result) not in _contents:
+        table = result.comparisons
+        whole, hits = np.flatnonzero(table["tested"] == WHOLE_ID), is_hit(table)
+        groups = table[["condition", "control"]].take(whole).groupby(["condition", "control"])
+        in_order = sorted(groups.indices.items(), key=lambda group: group[1][0])
+        tests = {(str(one), str(other)): whole[at] for (one, other), at in in_order}  # type: ignore[misc]
+        counts = [int(hits[at].sum()) for at in tests.values()]
+        _contents[id(result)] = _Contents(_fits(result), tests, counts)
+        weakref.finalize(result, _contents.pop, id(result), None)
+    return _contents[id(result)]
+
+
+def _listing_of(result: Result, pair: Pair | None) -> pd.DataFrame:
+    contents = _contents_of(result)
+    if pair is None:
+        return _with_melting_points(contents.fits, result.melting_points)
+    listed = _with_tests(contents.fits, result.comparisons.take(contents.tests[pair]))
+    listed = listed.assign(
+        part_hits=_part_hits(result, pair),
+        outliers=_outlier_counts(result.replicates, pair, listed.index),
+    )
+    return listed.join(_one_sided(result, pair)).join(_tm_ends(result, pair))
 
 
 def _by_id(table: pd.DataFrame) -> pd.DataFrame:
@@ -175,8 +218,9 @@ def _with_tests(fits: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     return rows.sort_values(["p_value", size], ascending=[True, False], kind="stable")
 
 
-def _outlier_counts(flagged: pd.DataFrame, pair: Pair, ids: pd.Index) -> pd.Series:
+def _outlier_counts(replicates: pd.DataFrame, pair: Pair, ids: pd.Index) -> pd.Series:
     """Among many compounds, most IDs have an outlier in one that is not being looked at."""
+    flagged = replicates.loc[replicates["outlier"].fillna(False).astype(bool), ["id", "condition"]]
     own = flagged.loc[flagged["condition"].isin(pair), "id"].astype("str")
     return own.value_counts().reindex(ids, fill_value=0)
 
@@ -184,8 +228,8 @@ def _outlier_counts(flagged: pd.DataFrame, pair: Pair, ids: pd.Index) -> pd.Seri
 def _part_hits(result: Result, pair: Pair) -> pd.Series:
     """For each ID whose peptides were tested on their own, how many of them are hits."""
     tests = result.comparisons
-    parts = (tests["tested"] != WHOLE_ID) & tests["q_value"].notna()
-    tests = tests[parts & (tests["condition"] == pair[0]) & (tests["control"] == pair[1])]
+    tests = tests[(tests["tested"] != WHOLE_ID) & tests["q_value"].notna()]
+    tests = tests[(tests["condition"] == pair[0]) & (tests["control"] == pair[1])]
     return pd.Series(is_hit(tests), tests["id"].astype("str"), dtype=float).groupby(level=0).sum()
 
 

@@ -47,18 +47,18 @@ class Changes:
     ) -> Changes | None:
         """Of one comparison, or of all that have the first one's control. None if not fitted.
         Only a single comparison has its replicates' curves."""
-        curves = protein.posteriors()
+        points, curves = protein.drawn(pair)
         pairs = curves[["condition", "control"]].drop_duplicates().itertuples(index=False)
         found = [(str(one), str(other)) for one, other in pairs if pair in (None, (one, other))]
         if not found:
             return None
         control = found[0][1]
         effects = {x: dict(protein.effects(x, y)) for x, y in found if y == control}
-        points, curves = (compared(x, effects, control) for x in (protein.points, curves))
+        points, curves = (compared(x, effects, control) for x in (points, curves))
         replicates = curves.assign(replicate="")[:0]
         if protein.has_levels and len(effects) == 1:
             replicates = protein.replicate_curves(*found[0])
-        earlier = compared(before.posteriors(), effects, control) if before else curves[:0]
+        earlier = compared(before.drawn(pair)[1], effects, control) if before else curves[:0]
         return cls(once_each(points), curves, effects, control, replicates, earlier)
 
     def _with_each_table(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> Changes:

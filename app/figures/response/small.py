@@ -19,7 +19,6 @@ from meltscope.app.figures.sample_axis import (
     sample_axis,
 )
 from meltscope.app.figures.style import Figure
-from meltscope.model.assays.registry import posterior_curves
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import listed
 from meltscope.model.core.result import Result
@@ -39,13 +38,18 @@ def small_curves(
 ) -> SmallCurves:
     """Of these conditions with their control, or of all with the first one's. A dose series at
     several temperatures is drawn at its peak temperature."""
-    from meltscope.model.assays.response.curves import change_points  # It imports torch.
+    from meltscope.model.assays.response.curves import (  # They import torch.
+        change_curves,
+        change_points,
+    )
 
     tests = _tests(result, conditions)
     names = [*tests["control"].unique(), *tests["condition"].unique()]
     tests = tests[tests["id"].isin(ids)].astype(dict.fromkeys(_CURVE, "str"))
-    curves = _of_tests(posterior_curves(result, ids), tests)
-    points = once_each(_of_tests(change_points(result, ids), tests)) if with_points else None
+    compared = set(zip(tests["condition"], tests["control"], strict=True))
+    only = compared.pop() if len(compared) == 1 else None
+    curves = _of_tests(change_curves(result, ids, only), tests)
+    points = once_each(_of_tests(change_points(result, ids, only), tests)) if with_points else None
     return _small(result, names, tests, curves, points)
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from threading import Lock
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from meltscope.model.assays.response.earlier import earlier_posterior
 from meltscope.model.assays.response.effects.posterior import DesignFit, fit_designs
@@ -12,10 +14,11 @@ from meltscope.model.assays.response.fitting.design import Design, designs_of
 from meltscope.model.assays.response.fitting.model import Model, batches
 from meltscope.model.assays.response.points import REPLICATE, Observed, as_matrix
 from meltscope.model.assays.response.samples import sample_columns
-from meltscope.model.assays.response.state import ResponseResult
+from meltscope.model.assays.response.state import ResponseResult, ResponseState
 from meltscope.model.core.arrays import group_mean, group_sum, positive_log, ratio
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.intervals import GRID_POINTS
+from meltscope.model.core.options import Options
 
 _BELOW_THE_DOSES = 10  # The curve begins this many times below the lowest dose.
 
@@ -41,9 +44,19 @@ class Drawn:
 
 
 def models_of(result: ResponseResult) -> list[Model]:
-    pairs = [each.pair for each in result.state.comparisons]
-    designs = designs_of(result.samples, pairs, result.options.swap) if pairs else []
-    return [Model(*each, result.options) for each in zip(designs, result.state.errors, strict=True)]
+    return _kept_models(result.state, result.samples, result.options)[0]
+
+
+@cached(LRUCache(4), lambda state, samples, options: (id(state), id(samples), options), Lock())
+def _kept_models(
+    state: ResponseState, samples: pd.DataFrame, options: Options
+) -> tuple[list[Model], object]:
+    """All proteins of a result share them. The arguments are kept too, so that no others can take
+    their addresses."""
+    pairs = [each.pair for each in state.comparisons]
+    designs = designs_of(samples, pairs, options.swap) if pairs else []
+    models = [Model(*each, options) for each in zip(designs, state.errors, strict=True)]
+    return models, (state, samples)
 
 
 def observed_of(
@@ -56,15 +69,22 @@ def observed_of(
     return present, points, as_matrix(points, result.samples, present)
 
 
-def change_curves(result: ResponseResult, ids: Collection[str] | None = None) -> pd.DataFrame:
+def change_curves(
+    result: ResponseResult, ids: Collection[str] | None = None, pair: Pair | None = None
+) -> pd.DataFrame:
     """id, condition, control, temperature and any dose; then the mean, variance and 95% band, from
-    low to high, of the log2 change. Only temperatures at which the ID was compared have rows."""
+    low to high, of the log2 change. Only temperatures at which the ID was compared have rows.
+
+    With a `pair`, which must be among the result's, the other pairs are left out.
+    """
     present, _, observed = observed_of(result, ids)
-    drawn = _all_drawn(result, observed)
+    drawn = _all_drawn(result, observed, pair)
     return pd.concat([curves_table(present, each) for each in drawn], ignore_index=True)
 
 
-def change_points(result: ResponseResult, ids: Collection[str]) -> pd.DataFrame:
+def change_points(
+    result: ResponseResult, ids: Collection[str], pair: Pair | None = None
+) -> pd.DataFrame:
     """A row for each value that is drawn with each `comparison`, so a control's recur. In log2:
 
     change: from the control's fitted level, and without the hidden factors.
@@ -73,9 +93,19 @@ def change_points(result: ResponseResult, ids: Collection[str]) -> pd.DataFrame:
     With its `weight`, and whether it is `wild` or its replicate an `outlier`.
     """
     present, points, observed = observed_of(result, ids)
+    return drawn_points(result, present, points, observed, _all_drawn(result, observed, pair))
+
+
+def drawn_points(
+    result: ResponseResult,
+    present: pd.Index,
+    points: pd.DataFrame,
+    observed: Observed,
+    drawn: list[Drawn],
+) -> pd.DataFrame:
+    """The table of `change_points`, from what `observed_of` gives."""
     logs = positive_log(points["uploaded"].where(points["value"].notna()).to_numpy()) / np.log(2)
     uploaded = as_matrix(points.assign(value=logs), result.samples, present)
-    drawn = _all_drawn(result, observed)
     tables = [points_table(result, present, each, observed.logs, uploaded.logs) for each in drawn]
     points, replicates = pd.concat(tables, ignore_index=True), result.replicates
     strays = replicates.loc[replicates["outlier"].fillna(False), REPLICATE].astype(str)
@@ -86,14 +116,16 @@ def change_points(result: ResponseResult, ids: Collection[str]) -> pd.DataFrame:
     )
 
 
-def _all_drawn(result: ResponseResult, observed: Observed) -> list[Drawn]:
+def _all_drawn(result: ResponseResult, observed: Observed, only: Pair | None) -> list[Drawn]:
     """By pair, and within that by ID."""
     pairs = [each.pair for each in result.state.comparisons or result.state.earlier]
-    return sorted(drawn_batches(result, observed), key=lambda drawn: pairs.index(drawn.pair))
+    return sorted(drawn_batches(result, observed, only), key=lambda drawn: pairs.index(drawn.pair))
 
 
-def drawn_batches(result: ResponseResult, observed: Observed) -> Iterator[Drawn]:
-    for stored in result.state.earlier:
+def drawn_batches(
+    result: ResponseResult, observed: Observed, only: Pair | None = None
+) -> Iterator[Drawn]:
+    for stored in (each for each in result.state.earlier if only in (None, each.pair)):
         found = earlier_posterior(
             result.samples,
             stored.pair,
@@ -109,12 +141,14 @@ def drawn_batches(result: ResponseResult, observed: Observed) -> Iterator[Drawn]
     if models := models_of(result):
         for rows in batches(len(observed), min(model.batch_size for model in models)):
             for fit in fit_designs(models, observed.take(rows)):
-                yield from _of_pairs(rows, fit)
+                yield from drawn_pairs(rows, fit, only)
 
 
-def _of_pairs(rows: slice, fit: DesignFit) -> Iterator[Drawn]:
+def drawn_pairs(rows: slice, fit: DesignFit, only: Pair | None) -> Iterator[Drawn]:
     posterior, robust = fit.posterior, fit.robust
     design, doses = posterior.model.design, None
+    if only not in (None, *design.pairs):
+        return
     if design.has_doses:
         lowest, top = design.shapes.doses[[0, -1]]
         count = GRID_POINTS // 2 if design.has_range else GRID_POINTS
@@ -123,6 +157,8 @@ def _of_pairs(rows: slice, fit: DesignFit) -> Iterator[Drawn]:
     quantiles, is_measured = posterior.quantiles(), posterior.contrasts.is_measured.any(axis=2)
     weights, factors = robust.errors.data.weights, robust.errors.fitted_factors
     for at, pair in enumerate(design.pairs):
+        if only not in (None, pair):
+            continue
         own = slice(at, None, len(design.pairs))
         curves = doses, mean[own], variance[own], quantiles[own], np.asarray(is_measured)[own]
         points = weights * design.shown(at), robust.kept, robust.misfits, factors

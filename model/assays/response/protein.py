@@ -11,6 +11,9 @@ from meltscope.model.assays.response.analysis import MODEL, comparisons, fit_res
 from meltscope.model.assays.response.curves import (
     change_curves,
     change_points,
+    curves_table,
+    drawn_pairs,
+    drawn_points,
     models_of,
     observed_of,
 )
@@ -18,10 +21,12 @@ from meltscope.model.assays.response.effects import levels
 from meltscope.model.assays.response.effects.posterior import DesignFit, fit_designs
 from meltscope.model.assays.response.effects.potency import potency_by_temperature
 from meltscope.model.assays.response.fitting.design import swappable
+from meltscope.model.assays.response.points import Observed
 from meltscope.model.assays.response.samples import sample_columns, samples_of
 from meltscope.model.assays.response.state import ResponseResult, ResponseState
 from meltscope.model.compute.batches import Work
 from meltscope.model.core.columns import CHANGE_COLUMNS, POTENCY_COLUMNS
+from meltscope.model.core.conditions import Pair
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.options import Options
@@ -83,6 +88,14 @@ class ResponseProtein(Protein[ResponseState]):
         """See `change_curves`."""
         return self._curves
 
+    def drawn(self, pair: Pair | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Its `points` and `posteriors`, of at least this pair. A screen has too many for all."""
+        fits = self._fits if pair else []
+        if not (own := [each for fit in fits for each in drawn_pairs(slice(None), fit, pair)]):
+            return self.points, self._curves
+        points = drawn_points(self._result, *self._observed, own)
+        return points.drop(columns="id"), curves_table(self._observed[0], *own).drop(columns="id")
+
     def effects(self, condition: str, control: str) -> pd.Series:
         tests = self._result.comparisons
         rows = tests[(tests["condition"] == condition) & (tests["control"] == control)]
@@ -113,8 +126,12 @@ class ResponseProtein(Protein[ResponseState]):
         return potency_by_temperature(self._fit_of(condition, control)[0])
 
     @cached_property
+    def _observed(self) -> tuple[pd.Index, pd.DataFrame, Observed]:
+        return observed_of(self._result, [self.id])
+
+    @cached_property
     def _fits(self) -> list[DesignFit]:
-        *_, observed = observed_of(self._result, [self.id])
+        *_, observed = self._observed
         is_known = self.has_levels and len(observed)
         return list(fit_designs(models_of(self._result), observed)) if is_known else []
 
