@@ -12,6 +12,7 @@ from meltscope.model.core.experiment import Experiment
 from meltscope.model.core.findings import UnsoundExperiment, stopping
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Result
+from meltscope.model.quality.frequent_hitters import is_screen, with_screen_columns
 
 
 def analyse(
@@ -36,6 +37,8 @@ def analyse(
 
     named = replace(experiment, annotations=with_gene_names(experiment.annotations))
     result = assay.analyse(named, options, pairs, Work(map_batches, device), show_fits)
+    if is_screen(result):
+        result = replace(result, comparisons=with_screen_columns(result.comparisons))
     return replace(result, findings=(*findings, *result.findings))
 
 

@@ -27,6 +27,7 @@ from meltscope.model.core.options import Options
 from meltscope.model.core.result import Origin, Result
 from meltscope.model.explore.changes import hit_changes
 from meltscope.model.explore.lookup import ids_named
+from meltscope.model.explore.screen import Screen, screen_of
 from meltscope.model.explore.supplement import supplementary_table
 from meltscope.model.read.choices import Reading
 from meltscope.model.read.load import from_frame, read_experiment
@@ -49,6 +50,7 @@ __all__ = [
     "Origin",
     "Protein",
     "Result",
+    "Screen",
     "advise",
     "annotation",
     "biology",
@@ -60,6 +62,7 @@ __all__ = [
     "neighbours",
     "posterior_curves",
     "read",
+    "screen",
     "simulate",
     "simulate_doses",
     "simulate_ratios",
@@ -150,6 +153,14 @@ def combine(results: Sequence[Result | str | PathLike] | Mapping[str, Result]) -
     if isinstance(results, Mapping):
         return targets.combine([Member.of(result, name) for name, result in results.items()])
     return targets.combine(list(map(member, results)))
+
+
+def screen(result: Result) -> Screen:
+    """A result with five comparisons or more, as compounds by the proteins that are a hit anywhere.
+
+    >>> screen(result).compounds[["targets", "own_targets", "most_like"]]
+    """
+    return screen_of(result)
 
 
 def advise(data: Data | Experiment, **settings: Any) -> "Advice":

@@ -26,4 +26,5 @@ DEMOS = {
     "dose": Demo("Simulated dose series", "dose series", "simulate_responses:demo_dose_table"),
     "2d": Demo("Simulated 2D-TPP", "2D-TPP", "simulate_responses:demo_2d_table"),
     "ratio": Demo("Simulated PISA", "PISA", "simulate_responses:demo_ratio_table"),
+    "screen": Demo("Simulated screen", "screen", "simulate_screen:demo_screen_table"),
 }

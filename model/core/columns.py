@@ -44,6 +44,7 @@ POTENCY_COLUMNS = {
     **dict.fromkeys(("largest_change", "largest_change_low", "largest_change_high"), "float"),
     "largest_change_dose": "float",
 }
+SCREEN_COLUMNS = ("screen_q_value", "responds_to")
 DETECTION_COLUMNS = {
     **dict.fromkeys(("id", "condition", "control", "seen_in"), "str"),
     **dict.fromkeys(("temperature", "dose"), "float"),
@@ -60,6 +61,7 @@ _BESIDE_LEVELS = {
     *("measured", "fraction", "fraction_low", "fraction_high"),
     *("level", "mean", "variance", "low", "high"),
     *("change", "signed_effect", "tm_changed", "outliers_gained", "outliers_lost"),
+    *SCREEN_COLUMNS,
 }
 # Further columns are made with these.
 _PREFIXES, _SUFFIXES = ("output_scale_",), ("_first", "_second")

@@ -127,7 +127,7 @@ def _fits(result: Result) -> pd.DataFrame:
         **text,
         status=fits["status"],
         spellings=spellings(text["id"], text["gene"]),
-        name=_names(text["id"], text["gene"]),
+        name=display_names(text["id"], text["gene"]),
         words=(text["id"] + " " + text["gene"] + " " + text["description"]).str.lower(),
         noise=np.sqrt(fits["noise_variance"]),
         compared=False,
@@ -142,7 +142,7 @@ def _fits(result: Result) -> pd.DataFrame:
     return fits.join(np.log10(logged.clip(lower=SMALLEST_SCALE)).add_prefix("log_"))
 
 
-def _names(ids: pd.Series, genes: pd.Series) -> pd.Series:
+def display_names(ids: pd.Series, genes: pd.Series) -> pd.Series:
     """The gene; with the ID, or the ID alone if that says as much, where IDs share a gene."""
     says_gene = [gene in id for id, gene in zip(ids, genes, strict=True)]
     told_apart = ids.where(says_gene, genes + " (" + ids + ")")

@@ -14,12 +14,14 @@ CONTAMINANT = "contaminant"
 NO_MELTING = "does not melt"
 ABUNDANCE = "abundance differs"
 SINGLE_PEPTIDE = "single peptide"
+FREQUENT_HITTER = "frequent hitter"
 
 MEANINGS = {
     CONTAMINANT: "Such proteins often come from skin, serum or the digest.",
     NO_MELTING: "More than half is still soluble at the hot end, in both conditions.",
     ABUNDANCE: "A background bends a faint curve more, which can pass for a shift.",
     SINGLE_PEPTIDE: "One interference or wrong match makes the whole curve.",
+    FREQUENT_HITTER: "It responds to many compounds whose other targets differ.",
 }
 
 _LEAST_FOLD_CHANGE = 1.5
