@@ -8,7 +8,7 @@ from meltscope.model.assays.registry import assay_of
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import counted, listed
 from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted
-from meltscope.model.explore.listing import has, listing, pairs
+from meltscope.model.explore.listing import has, hit_counts, listing, pairs
 
 _NAMED = 5
 
@@ -43,7 +43,7 @@ def answer(result: Result, comparison: int = 0) -> list[str]:
 
 def across_comparisons(result: Result) -> str:
     """One sentence on all of several comparisons."""
-    counts = [listing(result, at)["hit"].sum() for at in range(len(pairs(result)))]
+    counts = hit_counts(result)
     proteins = counted(result.id_hits["id"].nunique(), noun_of(result))
     with_hits = sum(count > 0 for count in counts)
     return f"Of {len(counts):,} comparisons, {with_hits:,} have hits: {proteins} in all."

@@ -11,6 +11,7 @@ from meltscope.app.figures.sample_axis import ec50
 from meltscope.app.figures.style import number
 from meltscope.model.assays.response.fitting.shapes import BIPHASIC, TOP_DOSE
 from meltscope.model.core.result import FITTED
+from meltscope.model.quality.cautions import FREQUENT_HITTER
 
 LEAST_SHIFT = 0.5  # °C. Below it, "stabilised" would say more than the curves show.
 
@@ -138,4 +139,7 @@ def _outliers(row: Row) -> list[str]:
 
 
 def _cautions(row: Row) -> list[str]:
-    return [f"Caution: {row['cautions']}."] if row["cautions"] else []
+    sentences = [f"Caution: {row['cautions']}."] if row["cautions"] else []
+    if FREQUENT_HITTER in row["cautions"] and pd.notna(row.get("responds_to")):
+        sentences.append(f"It responds to {row['responds_to']:,.0f} compounds.")
+    return sentences

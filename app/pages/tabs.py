@@ -8,11 +8,12 @@ from meltscope.app.pages.biology import page as biology
 from meltscope.app.pages.checks import page as checks
 from meltscope.app.pages.compare import page as compare
 from meltscope.app.pages.design import page as design
-from meltscope.app.pages.overview import page as overview
 from meltscope.app.pages.proteins import page as proteins
+from meltscope.app.pages.screen import compound, hits, whole
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui.navigation import Query
+from meltscope.app.ui.screen import opens_as_screen
 
 DATASET_PAGES: dict[str, Callable[[Dataset, Query], Any]] = {
     "summary": summary.layout,
@@ -24,7 +25,9 @@ DATASET_PAGES: dict[str, Callable[[Dataset, Query], Any]] = {
 
 # These are built only once the analysis has fits.
 ANALYSIS_PAGES: dict[str, Callable[[Analysis, Query], Any]] = {
-    "overview": overview.layout,
+    "overview": whole.layout,
+    "compound": compound.layout,
+    "hits": hits.layout,
     "checks": checks.layout,
     "proteins": proteins.layout,
     "explore": explore.layout,
@@ -47,3 +50,16 @@ ANALYSIS_PLACES: Places = {
     "Biology": {"biology": ""},
     "Export": {"export": ""},
 }
+_OF_A_SCREEN = {
+    "overview": "Whole screen",
+    "compound": "One compound",
+    "hits": "All hits",
+    "checks": "Checks",
+}
+
+
+def analysis_places(analysis: Analysis | None) -> Places:
+    """A screen's Overview has more pages."""
+    if analysis and (result := analysis.result) and opens_as_screen(result):
+        return ANALYSIS_PLACES | {"Overview": _OF_A_SCREEN}
+    return ANALYSIS_PLACES

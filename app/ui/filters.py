@@ -13,6 +13,7 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.id_table import COLUMNS
 from meltscope.app.ui.navigation import Route, open_analysis, result_of
+from meltscope.app.ui.screen import comparison_menu
 from meltscope.app.ui.selection import CUTS, FILTERS, Selection
 from meltscope.model.core.names import counted
 from meltscope.model.explore.listing import comparison_names, has, listing
@@ -50,8 +51,8 @@ def controls(analysis: Analysis, selection: Selection) -> list[Any]:
         ui.unlabelled("Search", search, "filter-search"),
         ui.unlabelled("Show", show, "filter-show"),
     ]
-    if len(names := comparison_names(result)) > 1:
-        choice = ui.dropdown("select-comparison", dict(enumerate(names)), selection.comparison)
+    if len(comparison_names(result)) > 1:
+        choice = ui.dropdown("select-comparison", comparison_menu(result), selection.comparison)
         parts.append(ui.unlabelled("Comparison", choice, "filter-comparison"))
     if counts := [_fewest(name, selection) for name in ("peptides", "spectra") if has(rows, name)]:
         parts.append(html.Div(counts, className="filter-counts"))

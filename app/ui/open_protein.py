@@ -19,6 +19,7 @@ from meltscope.model.biology.peptides.names import described_peptides
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED, Result, is_fitted
+from meltscope.model.explore.listing import by_comparison
 
 if TYPE_CHECKING:  # It imports torch, which the first page must not wait for.
     from meltscope.model.assays.melting.protein.protein import MeltingProtein
@@ -69,6 +70,11 @@ class OpenProtein(Generic[SomeProtein]):
         """The analysis's rows of `comparisons` for this protein and pair."""
         rows, (condition, control) = self.stored.comparisons, self.pair or (None, None)
         return rows[(rows["condition"] == condition) & (rows["control"] == control)]
+
+    @cached_property
+    def all_tests(self) -> pd.DataFrame:
+        """The whole protein's, in every comparison. See `by_comparison`."""
+        return by_comparison(self.result, self.stored.comparisons)
 
     @cached_property
     def part_test(self) -> dict[Any, Any] | None:

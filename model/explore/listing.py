@@ -6,7 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from meltscope.model.core.columns import CHANGE_COLUMNS, COMPARISON_COLUMNS, POTENCY_COLUMNS
+from meltscope.model.core.columns import (
+    CHANGE_COLUMNS,
+    COMPARISON_COLUMNS,
+    POTENCY_COLUMNS,
+    SCREEN_COLUMNS,
+)
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.result import SMALLEST_SCALE, WHOLE_ID, Result, is_hit, whole_ids
 
@@ -23,6 +28,7 @@ _TEST_COLUMNS = [
     *(name for name in COMPARISON_COLUMNS if not name.startswith("curves_")),
     *CHANGE_COLUMNS,
     *POTENCY_COLUMNS,
+    *SCREEN_COLUMNS,
 ]
 # An effect that every compared ID has, without its sign. It ranks those that were not tested.
 SIZES = ("abc_absolute", "log2_change_absolute")

@@ -11,16 +11,20 @@ from meltscope.app.pages.overview.shown import Shown
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query, Route, navigate, open_analysis
+from meltscope.app.ui.screen import comparison_menu, opens_as_screen
 from meltscope.app.ui.selection import Selection
-from meltscope.model.core.names import counted
-from meltscope.model.explore.listing import comparison_names, has, listing
+from meltscope.model.explore.listing import has, pairs
 
-_POLL_MS = 700
+POLL_MS = 700
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
-    shown = Shown(analysis, Selection.of(analysis, query["selection"]).comparison)
-    if analysis.record.state != "done":
+    return of_comparison(Shown(analysis, Selection.of(analysis, query["selection"]).comparison))
+
+
+def of_comparison(shown: Shown, way_back: Any = None, in_screen: Any = None) -> html.Div:
+    """A screen adds a link beside the menu of comparisons, and cards of its own."""
+    if shown.analysis.record.state != "done":
         return _unfinished(shown)
     first, *others = answer(shown.result, shown.comparison)
     common, is_common_awaited = in_common.content(shown)
@@ -30,7 +34,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         [
             html.Header(
                 [
-                    _comparisons(shown),
+                    _comparisons(shown, way_back),
                     html.H1(first),
                     html.P(" ".join(others), className="answer"),
                     html.P(hint, className="hint"),
@@ -40,13 +44,14 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
             ui.card("How far to trust it", html.Div(points, id="trust"), className="trust"),
             plots.volcano_card(shown),
             plots.curves_card(shown),
+            in_screen,
             html.Div(common, id="in-common"),
             plots.strongest_card(shown),
             dcc.Store("overview-comparison", data=shown.comparison),
             dcc.Store("overview-awaited", data=[is_common_awaited, is_chance_awaited]),
             dcc.Interval(
                 id="overview-poll",
-                interval=_POLL_MS,
+                interval=POLL_MS,
                 disabled=not (is_common_awaited or is_chance_awaited),
             ),
         ],
@@ -61,23 +66,21 @@ def _unfinished(shown: Shown) -> html.Div:
     return ui.empty_state("There is no answer", "The tests were not finished.", curves)
 
 
-def _comparisons(shown: Shown) -> html.Div | None:
-    if len(names := comparison_names(shown.result)) < 2:
+def _comparisons(shown: Shown, way_back: Any) -> html.Div | None:
+    if len(pairs(shown.result)) < 2:
         return None
-    counts = (listing(shown.result, at)["hit"].sum() for at in range(len(names)))
-    labels = [
-        f"{name} ({counted(count, 'hit')})" for name, count in zip(names, counts, strict=True)
-    ]
-    choice = ui.dropdown("overview-choice", dict(enumerate(labels)), shown.comparison)
+    labels = comparison_menu(shown.result, with_hits=True)
+    choice = ui.dropdown("overview-choice", labels, shown.comparison)
     return ui.row(
         ui.unlabelled("Comparison", choice, "comparison-choice"),
-        html.Span(across_comparisons(shown.result), className="hint"),
+        way_back or html.Span(across_comparisons(shown.result), className="hint"),
     )
 
 
 @callback(Input("overview-choice", "value"), State("route", "data"), prevent_initial_call=True)
 def choose_comparison(position: int, route: Route) -> None:
-    navigate(Shown(open_analysis(route), position).url("overview"))
+    shown = Shown(open_analysis(route), position)
+    navigate(shown.url("compound" if opens_as_screen(shown.result) else "overview"))
 
 
 @callback(

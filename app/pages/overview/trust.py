@@ -1,5 +1,6 @@
 """The Overview's points on how far to trust the answer."""
 
+from dataclasses import replace
 from typing import Any
 
 from dash import dcc, html
@@ -15,12 +16,17 @@ def is_awaited(shown: Shown) -> bool:
     return chance_of(shown.analysis).is_under_way
 
 
-def content(shown: Shown) -> tuple[list[Any], bool]:
-    """And whether the check of chance is still to come."""
-    chance, found = chance_of(shown.analysis), points(shown.result, shown.comparison)
+def content(shown: Shown, *, is_of_all: bool = False) -> tuple[list[Any], bool]:
+    """Of the shown comparison, or of all. And whether the check of chance is still to come."""
+    chance, found = (
+        chance_of(shown.analysis),
+        points(shown.result, None if is_of_all else shown.comparison),
+    )
+    if is_of_all:  # A filter shows the proteins of one comparison.
+        found = [replace(point, show=None) for point in found]
     is_under_way = chance.tests is None and chance.is_under_way
     if chance.tests is not None:
-        found.insert(0, of_chance(shown.result, chance.tests, shown.pair))
+        found.insert(0, of_chance(shown.result, chance.tests, None if is_of_all else shown.pair))
     lines = [_line(shown, point) for point in sorted(found, key=lambda each: not each.is_doubt)]
     if chance.tests is None and has(shown.rows, "q_value"):
         lines.append(_without_chance(shown, chance, is_under_way))

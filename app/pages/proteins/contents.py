@@ -11,7 +11,7 @@ from dash import Input, Output, State, callback
 
 from meltscope.app.figures import style
 from meltscope.app.figures.scales import output_scales
-from meltscope.app.pages.proteins import level_tree, numbers, toggled
+from meltscope.app.pages.proteins import compounds, level_tree, numbers, toggled
 from meltscope.app.pages.proteins.assay_views import view_of
 from meltscope.app.pages.proteins.choices import TOGGLE_IDS
 from meltscope.app.pages.proteins.tools import LOOK
@@ -35,6 +35,9 @@ _KEPT_VIEWS, _KEPT_SECONDS = 48, 300
         "toggled": Output("protein-toggled", "children"),
         "variation": Output("protein-variation", "children"),
         "test": Output("protein-test", "children"),
+        "ranked": Output("ranked", "figure"),
+        "ranked_about": Output("ranked-about", "children"),
+        "no_ranked": Output("protein-compounds", "hidden"),
         "tree": Output("protein-tree", "children"),
         "scales": Output("scales", "figure"),
         "no_scales": Output("protein-scales", "hidden"),
@@ -100,7 +103,10 @@ def _contents(
     on_screen = OpenProtein(
         analysis, protein, row, pair_at(result, comparison), node, analysis_colours(analysis)
     )
-    figure, below = view.content(tab, on_screen, look)
+    is_of_all = tab == compounds.TAB
+    figure, below = (
+        compounds.content(on_screen) if is_of_all else view.content(tab, on_screen, look)
+    )
     drawn = None if view.draws_all_conditions else on_screen.pair
     scales = output_scales(protein, on_screen.colours, node, drawn)
     named = [row["name"], *on_screen.node_names, style.against(on_screen.pair)]
@@ -111,6 +117,7 @@ def _contents(
         "toggled": toggled.before_and_after(on_screen),
         "variation": view.variation(on_screen),
         "test": numbers.test(on_screen),
+        **compounds.beside(on_screen, tab),
         "tree": level_tree.layout(on_screen),
         "scales": style.titled(scales, *named, "output-scales"),
         "no_scales": not (on_screen.fitted and protein.replicates["output_scale"].count()),

@@ -9,15 +9,16 @@ from meltscope.app.assays import effects
 from meltscope.app.assays.nouns import noun_of
 from meltscope.app.assays.verdicts import verdict
 from meltscope.app.figures.traces import within
-from meltscope.app.pages.proteins import value_lists
+from meltscope.app.pages.proteins import compounds, value_lists
 from meltscope.app.pages.proteins.assay_views import view_of
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.open_protein import OpenProtein
+from meltscope.app.ui.screen import has_many_comparisons
 from meltscope.model.annotation.links import uniprot_url
 from meltscope.model.core.names import counted
 from meltscope.model.core.result import HIT_Q_VALUE
 from meltscope.model.explore.listing import listing, pairs
-from meltscope.model.quality.cautions import MEANINGS, SEPARATOR
+from meltscope.model.quality.cautions import FREQUENT_HITTER, MEANINGS, SEPARATOR
 
 
 def title(on_screen: OpenProtein) -> list[Any]:
@@ -28,7 +29,8 @@ def title(on_screen: OpenProtein) -> list[Any]:
         "rests on one replicate": row["hit"] and row["fragile"] and "warning",
         counted(outliers, "outlier"): outliers and "warning",
         **view_of(on_screen.result).badges(row),
-        "caution": row["hit"] and row["cautions"] and "warning",
+        **compounds.frequent_hitter_badge(on_screen),
+        "caution": row["hit"] and row["cautions"] not in ("", FREQUENT_HITTER) and "warning",
         "preview" + ", estimated" * bool(on_screen.protein.estimated): (
             on_screen.previewed and "preview"
         ),
@@ -138,7 +140,9 @@ def _one_sided(row: dict[Any, Any]) -> list[str]:
 def _other_comparisons(on_screen: OpenProtein) -> html.Table | None:
     """With an open peptide, the whole protein is one of them."""
     effect, label = next(iter(effects.headlines(on_screen.result).items()))
-    rows = []
+    rows: list[list[Any]] = []
+    if has_many_comparisons(on_screen.result) and not on_screen.part_test:
+        return None  # They are drawn.
     for position, pair in enumerate(pairs(on_screen.result)):
         if (pair == on_screen.pair) == bool(on_screen.part_test):
             row = listing(on_screen.result, position).loc[on_screen.protein.id]

@@ -6,6 +6,7 @@ from meltscope.app.assays.nouns import noun_of
 from meltscope.app.figures import style
 from meltscope.app.pages.proteins import (
     choices,
+    compounds,
     contents,  # noqa: F401  Its callbacks fill the page.
     toggles,
 )
@@ -47,7 +48,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
 
 
 def _plot(result: Result, query: Query) -> html.Section:
-    labels = view_of(result).tabs(result)
+    labels = {**view_of(result).tabs(result), **compounds.tabs(result)}
     tabs = ui.segmented("tab", labels, choices.one_of(query, "tab", labels, "curves"))
     return ui.card(
         None,
@@ -80,6 +81,7 @@ def _numbers_panel(query: Query) -> html.Section:
     return ui.card(
         None,
         html.Div([place("toggled"), refit], id="protein-preview", className="stack", hidden=True),
+        compounds.panel(),
         place("test"),
         place("tree"),
         html.Div(scales, id="protein-scales"),
