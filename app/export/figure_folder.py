@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from meltscope.app.export import screen
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.paper import Paper, file_name
 from meltscope.app.figures.panel import MOST_PROTEINS
@@ -11,6 +12,7 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment
 from meltscope.model.explore.listing import pairs
 from meltscope.model.explore.lookup import ids_named
+from meltscope.model.explore.screen import is_screen
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,17 @@ class FigureOrder:
 
 
 def write_figures(finished: FinishedAnalysis, folder: Path, order: FigureOrder) -> None:
-    """The volcanoes and the panel of every comparison."""
+    """The volcanoes and the panel of every comparison. A screen has its heatmap, and has those
+    only if proteins are named."""
     from meltscope.app.export.paper_figures import PaperFigures  # It imports matplotlib.
 
     folder.mkdir(exist_ok=True)
     ids, taken = order.ids(finished.experiment), set[str]()
+    if is_screen(finished.result):
+        heatmap = screen.sheet(finished.result, order.paper, finished.simulated)
+        (folder / f"screen.{order.format}").write_bytes(heatmap.to_bytes(order.format))
+        if not ids:
+            return
     for comparison in range(len(pairs(finished.result)) or 1):
         figures = PaperFigures(finished.result, comparison, order.paper, finished.simulated)
         for sheet in figures.usual_sheets(ids):

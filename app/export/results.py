@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from meltscope.app.export import tables
+from meltscope.app.export import screen, tables
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.report import report
 from meltscope.app.export.spreadsheets import csv_for_scripts
 from meltscope.model.biology import answers
 from meltscope.model.core.errors import InputError
-from meltscope.model.core.result import Origin
+from meltscope.model.core.result import Origin, Result
+from meltscope.model.explore.screen import is_screen
 from meltscope.model.stored import archive
 
 _USUAL_FILES = ("left_out.csv", "options.json", archive.ANALYSIS_FILE, "report.html")
@@ -23,22 +24,29 @@ _BIOLOGY_FILES = tuple(f"{name}.csv" for name in answers.FILES)
 
 def write_results(finished: FinishedAnalysis, out: Path, also: Collection[str] = ()) -> None:
     """`also` may hold "curves", "workbook", "pdf" and, if it was asked, "biology"."""
-    for name in _names(tables.summaries(finished.result), also):
+    for name in _names_of(finished.result, also):
         with (out / name).open("wb") as file:
             file.writelines(_content(finished, name))
 
 
 def check_inputs_are_safe(inputs: Collection[Path], out: Path, also: Collection[str]) -> None:
-    for path in (out / name for name in _names(tables.SUMMARIES, also)):
+    for path in (out / name for name in _names(tables.SUMMARIES, also, of_screen=True)):
         if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
             raise InputError(f"The results would overwrite the input {path}. Choose another --out.")
 
 
-def _names(summaries: Collection[str], also: Collection[str]) -> list[str]:
+def _names_of(result: Result, also: Collection[str]) -> list[str]:
+    return _names(tables.summaries(result), also, of_screen=is_screen(result))
+
+
+def _names(summaries: Collection[str], also: Collection[str], *, of_screen: bool) -> list[str]:
     """The tables come first, so that they are safe whatever happens to the report."""
     slower = [file for name, file in _SLOWER_FILES.items() if name in also]
     biology = _BIOLOGY_FILES * ("biology" in also)
-    return [*(f"{name}.csv" for name in summaries), *_USUAL_FILES, *biology, *slower]
+    first = [f"{name}.csv" for name in summaries]
+    if of_screen:
+        first += [*screen.CSV_FILES, screen.WORKBOOK] if "workbook" in also else screen.CSV_FILES
+    return [*first, *_USUAL_FILES, *biology, *slower]
 
 
 def _content(finished: FinishedAnalysis, name: str) -> Iterator[bytes]:
@@ -57,6 +65,10 @@ def _content(finished: FinishedAnalysis, name: str) -> Iterator[bytes]:
             from meltscope.app.export.booklet import booklet  # It imports matplotlib.
 
             yield booklet(finished, list(finished.result.id_hits["id"].unique()))
+        case screen.WORKBOOK:
+            yield screen.workbook(finished)
+        case _ if name in screen.CSV_FILES:
+            yield csv_for_scripts(screen.table(finished.result, name))
         case _ if name in _BIOLOGY_FILES:
             yield csv_for_scripts(getattr(finished.biology, name.removesuffix(".csv")))
         case "curves.csv":
@@ -81,7 +93,7 @@ def zipped_results(finished: FinishedAnalysis) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
         also = ["biology"] if finished.biology else []
-        for name in _names(tables.summaries(finished.result), also):
+        for name in _names_of(finished.result, also):
             bundle.writestr(name, b"".join(_content(finished, name)))
         if len(design := finished.experiment.design):
             bundle.writestr("design.csv", csv_for_scripts(design))

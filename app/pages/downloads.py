@@ -7,6 +7,7 @@ from dash import dcc, html
 
 from meltscope.app.assays.nouns import in_nouns, noun_of
 from meltscope.app.assays.registry import presentation_of
+from meltscope.app.export import screen
 from meltscope.app.export.tables import MOST_DETAILED_CURVES, MOST_PAGES
 from meltscope.app.jobs import client as jobs
 from meltscope.app.pages.paper_figures import figure_card
@@ -18,6 +19,7 @@ from meltscope.app.ui.links import link
 from meltscope.app.ui.navigation import Query, analysis_url, keep_in_address, result_of
 from meltscope.app.ui.selection import Selection, comparison_name, rows_to_export
 from meltscope.model.core.names import counted
+from meltscope.model.explore.screen import is_screen
 from meltscope.model.stored.archive import ANALYSIS_FILE
 
 
@@ -30,7 +32,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         html.Div(
             [
                 html.Div([figure_card(analysis, query), *_whole(analysis)], className="stack"),
-                _chosen(analysis, query),
+                html.Div([_screen(analysis), _chosen(analysis, query)], className="stack"),
             ],
             className="export",
         ),
@@ -65,6 +67,30 @@ def _whole(analysis: Analysis) -> list[html.Section]:
             "reopens in any Meltscope: drop it on the first page.",
         ),
     ]
+
+
+def _screen(analysis: Analysis) -> html.Section | None:
+    result = result_of(analysis)
+    if not is_screen(result):
+        return None
+    files = {
+        "Matrix": (
+            f"Each {noun_of(result)} with a hit, by compound",
+            screen.WORKBOOK,
+            screen.MATRIX,
+        ),
+        "Compounds": ("The targets of each, and those most like it", screen.COMPOUNDS),
+        "All hits": ("The whole screen, judged as one list", screen.HITS),
+    }
+    rows = [
+        [title, content, [_small(analysis, name, title) for name in names]]
+        for title, (content, *names) in files.items()
+    ]
+    return ui.card(
+        "The whole screen",
+        ui.table(["What", "Content", "Download"], rows),
+        hint="The xlsx file holds all three, and the q-values.",
+    )
 
 
 def _inputs(analysis: Analysis) -> html.Details | None:

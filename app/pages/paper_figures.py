@@ -10,6 +10,7 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query, keep_in_address, result_of
 from meltscope.app.ui.selection import Selection
 from meltscope.model.explore.listing import listing, pair_at
+from meltscope.model.explore.screen import is_screen
 
 
 def figure_card(analysis: Analysis, query: Query) -> html.Section:
@@ -23,6 +24,9 @@ def figure_card(analysis: Analysis, query: Query) -> html.Section:
         for title, effect in volcanoes.items()
     ]
     lines.append(["Panel", drawn, _buttons("Panel", figure="panel")])
+    if is_screen(result):
+        whole = "The heatmap of all comparisons"
+        lines.insert(0, ["Screen", whole, _buttons("Screen", figure="screen")])
     against = style.against(pair_at(result, selection.comparison))
     return ui.card(
         "Figures for a paper" + f": {against}" * bool(against),

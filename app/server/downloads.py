@@ -9,7 +9,7 @@ from werkzeug.exceptions import NotFound as UnknownFile
 
 from meltscope.app.assays.nouns import noun_of
 from meltscope.app.assays.registry import presentation_of
-from meltscope.app.export import spreadsheets, tables
+from meltscope.app.export import screen, spreadsheets, tables
 from meltscope.app.export.finished import FinishedAnalysis
 from meltscope.app.export.report import report
 from meltscope.app.export.results import saved_analysis, zipped_results
@@ -28,7 +28,7 @@ from meltscope.model.core.result import Result
 from meltscope.model.stored.archive import ANALYSIS_FILE
 
 routes = Blueprint("export", __name__)
-_WHOLE_ANALYSIS = ("report.html", "results.zip", ANALYSIS_FILE)
+_WHOLE_ANALYSIS = ("report.html", "results.zip", ANALYSIS_FILE, screen.WORKBOOK, *screen.CSV_FILES)
 _TYPES = {
     "csv": "text/csv",
     "html": "text/html",
@@ -75,6 +75,10 @@ def _content(analysis: Analysis, name: str, scope: str, selection: Any) -> bytes
             return saved_analysis(finished)
         case ["results", "xlsx"]:
             return tables.workbook(finished, ids)
+        case _ if name == screen.WORKBOOK:
+            return screen.workbook(finished)
+        case _ if name in screen.CSV_FILES:
+            return csv_for_spreadsheets(screen.table(finished.result, name))
         case ["proteins", "pdf"]:
             from meltscope.app.export.booklet import booklet  # It imports matplotlib.
 

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from flask import Blueprint, Response, request
 
+from meltscope.app.export import screen
 from meltscope.app.export.paper import FORMATS, Paper, file_name
 from meltscope.app.figures.panel import MOST_PROTEINS
 from meltscope.app.store.dataset import Dataset
@@ -45,7 +46,8 @@ def plot_on_screen(format: str) -> Response:
 
 
 @routes.route(
-    f"/export/<dataset>/<analysis>/<any(volcano, panel):kind>.{_FORMAT}", methods=["GET", "POST"]
+    f"/export/<dataset>/<analysis>/<any(volcano, panel, screen):kind>.{_FORMAT}",
+    methods=["GET", "POST"],
 )
 def paper_figure(dataset: str, analysis: str, kind: str, format: str) -> Response:
     """Takes a `comparison`, `proteins` and an `effect`. The first two default to a `selection`.
@@ -57,6 +59,9 @@ def paper_figure(dataset: str, analysis: str, kind: str, format: str) -> Respons
     opened = open_analysis({"dataset": dataset, "analysis": analysis})
     asked: Mapping[str, Any] = request.get_json() if request.is_json else request.args
     result, selection = result_of(opened), Selection.of(opened, asked.get("selection"))
+    simulated = Dataset(opened.path.parents[1]).was_simulated(opened.record.experiment)
+    if kind == "screen":
+        return _attachment(screen.sheet(result, _paper(asked), simulated), format)
     comparison, ids = selection.comparison, None
     if "comparison" in asked:
         comparison = comparison_named(result, asked["comparison"])
@@ -67,7 +72,6 @@ def paper_figure(dataset: str, analysis: str, kind: str, format: str) -> Respons
         if asked.get("order") == "pasted":
             ids = _as_pasted(ids, selection, result)
         ids = ids[: MOST_PROTEINS if kind == "panel" else None]
-    simulated = Dataset(opened.path.parents[1]).was_simulated(opened.record.experiment)
     figures = PaperFigures(result, comparison, _paper(asked), simulated)
     if kind == "volcano":
         return _attachment(figures.volcano(ids, asked.get("effect")), format)

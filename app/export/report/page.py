@@ -11,21 +11,24 @@ import pandas as pd
 from meltscope.app.assays import answer, effects, trust
 from meltscope.app.assays.nouns import in_nouns, noun_of
 from meltscope.app.assays.registry import presentation_of
-from meltscope.app.export import biology, methods
+from meltscope.app.export import biology, methods, screen
 from meltscope.app.export.finished import FinishedAnalysis, versions
 from meltscope.app.export.report import marks, words
 from meltscope.app.export.report.packing import packed
 from meltscope.app.figures import checks, quality, style
 from meltscope.app.figures.sample_axis import plain_number
+from meltscope.app.figures.screen.heatmap import heatmap
 from meltscope.app.figures.style import Figure, number
 from meltscope.model.assays.registry import assay_of, findings_of, title_of
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import counted
 from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
 from meltscope.model.explore.listing import has, listing, pairs, with_most_hits
+from meltscope.model.explore.screen import is_screen, screen_of
 
 MOST_PRINTED = 5000  # Rows of hits in the page's own text, shared among the comparisons.
 _RANKED = 20
+_WIDTH = 1100  # Pixels, of a figure across the page.
 _REPLICATE = ["condition", "replicate"]
 _AXES = {"temperature": "Temperatures (°C)", "dose": "Doses (µM)"}
 _SCRIPTS = ("unpacking.js", "figures.js", "viewer.js")
@@ -71,6 +74,7 @@ def report(finished: FinishedAnalysis) -> str:
         across_comparisons=answer.across_comparisons(result) if pairs(result)[1:] else "",
         meaning_of_hit=answer.meaning_of_hit(noun),
         trust=[point for point in trust.points(result) if point.title != trust.SAMPLES],
+        screen=_screen(result, noun) if is_screen(result) else None,
         design=_design(finished),
         quality=_quality(finished),
         comparisons=[
@@ -84,6 +88,12 @@ def report(finished: FinishedAnalysis) -> str:
         scripts=[(own / name).read_text("utf-8") for name in _SCRIPTS],
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
     )
+
+
+def _screen(result: Result, noun: str) -> dict[str, Any]:
+    whole = screen_of(result)
+    figure = None if whole.proteins.empty else heatmap(whole, _WIDTH)
+    return {"sentences": screen.sentences(whole, noun), "heatmap": figure}
 
 
 def _pairs(result: Result) -> list[Pair | None]:

@@ -4,12 +4,15 @@ A cell lies at x = the protein's position in `screen.proteins` and y = the compo
 `screen.compounds`, so a click on any trace names the pair.
 """
 
+from math import ceil
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from meltscope.app.figures import style
-from meltscope.app.figures.style import INK, MUTED, OUTLIER, Figure, Trace, escape, shortened
+from meltscope.app.figures.style import INK, OUTLIER, Figure, Trace, escape, shortened
+from meltscope.model.core.names import counted
 from meltscope.model.explore.screen import DEGREES, Screen
 
 # Blue to orange through white, which every kind of colour vision tells apart.
@@ -18,36 +21,41 @@ NO_VALUE = "#c9ced6"
 NO_HITS = "No protein is a hit of any compound."
 ONLY_A_PROTEIN = "protein"
 _LONGEST_NAME = 22
-_WIDTH, _ROW_HEIGHT = 1100, 13  # In pixels: the room for columns on a laptop, and for a name.
+_MARGIN = {"l": 100, "r": 80, "t": 50, "b": 100}
+_LINE, _WIDEST_CELL, _TALLEST_CELL = 12, 90, 30  # Pixels. A name takes a line.
+_MOST_NAMED_CELLS = 50_000  # Beyond this, only a hit names its protein under the pointer.
 
 
-def heatmap(screen: Screen) -> Figure:
-    """The layout's `height` leaves room for every compound's name."""
+def heatmap(screen: Screen, width: float = 1280, height: float | None = None) -> Figure:
+    """The size in pixels decides how many names fit. Without a height, every compound's does."""
     if screen.proteins.empty:
         return style.message(NO_HITS)
     compounds, proteins = screen.effects.shape
-    height = int(np.clip(30 * compounds, 150, max(400, _ROW_HEIGHT * compounds)))
-    cell = min(_WIDTH / proteins, height / compounds)
-    named = named_proteins(screen, _WIDTH // _ROW_HEIGHT)
+    around = _MARGIN["t"] + _MARGIN["b"]
+    height = height or around + min(_TALLEST_CELL * compounds, max(400, _LINE * compounds))
+    across, down = max(width - _MARGIN["l"] - _MARGIN["r"], _LINE), max(height - around, _LINE)
+    cell = min(across / proteins, down / compounds)
     frame: dict[str, Any] = {"showgrid": False, "mirror": True, "automargin": True}
+    # In rows: a strip above the first, which holds the marks of frequent hitters.
+    strip = _LINE * compounds / down if screen.proteins["frequent_hitter"].any() else 0
+    hitters = [_frequent_hitters(screen, cell, -0.5 - strip / 2)] if strip else []
     figure = style.figure(
-        [_cells(screen), _hits(screen, cell), _frequent_hitters(screen, cell), _no_value_key()],
+        [_cells(screen), _hits(screen, cell), *hitters, *_gaps(screen)],
         xaxis=style.axis(
-            f"{proteins:,} proteins that are a hit anywhere",
+            f"{counted(proteins, 'protein')} with a hit anywhere",
             range=[-0.5, proteins - 0.5],
-            tickangle=-90,
-            **_ticks(named, screen.proteins["name"].take(named)),
+            tickangle="auto" if across / proteins > _WIDEST_CELL else -90,
+            **_ticks(screen.proteins["name"], screen.proteins["hits"], across),
             **frame,
         ),
         yaxis=style.axis(
-            range=[compounds - 0.5, -0.5],
-            **_ticks(np.arange(compounds), screen.compounds.index),
+            range=[compounds - 0.5, -0.5 - strip],
+            **_ticks(screen.compounds.index, screen.compounds["targets"], down),
             **frame,
         ),
-        plot_bgcolor=NO_VALUE,
-        height=height + 150,
-        margin={"l": 100, "r": 80, "t": 50, "b": 100},
-        legend={"orientation": "h", "x": 0, "y": 1 + 14 / height, "yanchor": "bottom"},
+        height=round(height),
+        margin=_MARGIN,
+        meta={"height": height},
     )
     return style.titled(figure, "Screen")
 
@@ -63,31 +71,54 @@ def colour_limit(screen: Screen) -> float:
     return float(f"{np.quantile(sizes, 0.9):.2g}") if len(sizes) else 1.0
 
 
-def named_proteins(screen: Screen, room: int) -> np.ndarray:
-    """The positions of at most `room` proteins whose names do not touch; those with most hits."""
-    count = len(screen.proteins)
-    gap, is_free, named = -(-count // room), np.ones(count, bool), []
-    for position in np.argsort(-screen.proteins["hits"].to_numpy(), kind="stable"):
+def _ticks(names: pd.Series | pd.Index, hits: pd.Series, room: float) -> dict[str, Any]:
+    """As many names as do not touch, those with most hits first."""
+    gap, is_free, named = ceil(len(names) * _LINE / room), np.ones(len(names), bool), []
+    for position in np.argsort(-hits.to_numpy(), kind="stable").tolist():
         if is_free[position]:
             named.append(position)
             is_free[max(0, position - gap + 1) : position + gap] = False
-    return np.sort(named)
+    named.sort()
+    texts = [escape(shortened(name, _LONGEST_NAME)) for name in names.take(named)]
+    return {"tickvals": named, "ticktext": texts}
 
 
-def short_name(name: str) -> str:
-    return shortened(name, _LONGEST_NAME)
+def _grid(cells: np.ndarray) -> Trace:
+    rows, columns = cells.shape
+    return {
+        "type": "heatmap",
+        "x": list(range(columns)),
+        "y": list(range(rows)),
+        "z": cells.tolist(),
+        "hoverongaps": False,
+    }
 
 
-def _ticks(positions: np.ndarray, names: Any) -> dict[str, Any]:
-    return {"tickvals": positions.tolist(), "ticktext": [escape(short_name(x)) for x in names]}
+def _gaps(screen: Screen) -> list[Trace]:
+    """The cells without a value, which must not look like zero, and their key."""
+    if not (is_empty := screen.effects.isna().to_numpy()).any():
+        return []
+    name = "Not measured, or no melting point" if screen.unit == DEGREES else "Not measured"
+    cells = _grid(np.where(is_empty, 0, np.nan)) | {
+        "colorscale": [[0, NO_VALUE], [1, NO_VALUE]],
+        "showscale": False,
+        "hovertemplate": f"%{{y}}<br>{name}<extra></extra>",
+    }
+    marker = {"symbol": "square", "size": 11, "color": NO_VALUE}
+    key = {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "marker": marker}
+    return [cells, key | {"name": name}]
 
 
 def _cells(screen: Screen) -> Trace:
     limit, title = colour_limit(screen), effect_title(screen)
+    hover: dict[str, Any] = {"hovertemplate": f"%{{y}}<br>{title} %{{z}}<extra></extra>"}
+    if screen.effects.size <= _MOST_NAMED_CELLS:
+        hover["hovertext"] = [[escape(name) for name in screen.proteins["name"]]] * len(
+            screen.compounds
+        )
+        hover["hovertemplate"] = "%{hovertext}, " + hover["hovertemplate"]
     return {
-        "type": "heatmap",
-        "name": "effects",
-        "z": screen.effects.round(2).to_numpy().tolist(),
+        **_grid(screen.effects.to_numpy().round(2)),
         "zmin": -limit,
         "zmax": limit,
         "colorscale": [list(step) for step in SCALE],
@@ -100,7 +131,7 @@ def _cells(screen: Screen) -> Trace:
             "y": 1,
             "yanchor": "top",
         },
-        "hovertemplate": f"%{{y}}<br>{title} %{{z}}<extra></extra>",
+        **hover,
     }
 
 
@@ -130,7 +161,7 @@ def _hits(screen: Screen, cell: float) -> Trace:
     }
 
 
-def _frequent_hitters(screen: Screen, cell: float) -> Trace:
+def _frequent_hitters(screen: Screen, cell: float, y: float) -> Trace:
     """Above their columns. These points have no compound: their `customdata` is "protein"."""
     marked = screen.proteins[screen.proteins["frequent_hitter"]]
     return {
@@ -138,28 +169,16 @@ def _frequent_hitters(screen: Screen, cell: float) -> Trace:
         "mode": "markers",
         "name": "Frequent hitter",
         "x": np.flatnonzero(screen.proteins["frequent_hitter"]).tolist(),
-        "y": [-0.5] * len(marked),
+        "y": [y] * len(marked),
         "customdata": [ONLY_A_PROTEIN] * len(marked),
-        "cliponaxis": False,
         "text": [
             f"{escape(name)} responds to {count} of {len(screen.compounds)}"
             for name, count in zip(marked["name"], marked["responds_to"], strict=True)
         ],
         "hovertemplate": "%{text}<extra></extra>",
         "marker": {
-            "symbol": "arrow-down",
+            "symbol": "triangle-down",
             "color": OUTLIER,
             "size": float(np.clip(cell, 7, 11)),
         },
-    }
-
-
-def _no_value_key() -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": "Not measured",
-        "x": [None],
-        "y": [None],
-        "marker": {"symbol": "square", "size": 11, "color": NO_VALUE, "line": {"color": MUTED}},
     }
