@@ -8,12 +8,12 @@ _NAMED = 3
 
 def of_screen(screen: Screen, noun: str) -> list[str]:
     """The first sentence can stand alone."""
-    compounds, proteins = screen.compounds, screen.proteins
+    compounds = screen.compounds
     hits, held = int(compounds["hits"].sum()), int(compounds["screen_hits"].sum())
     if not hits and not held:
         tested = counted(screen.tested, noun)
         return [f"None of the {len(compounds):,} compounds clearly changes any of {tested}."]
-    active, changed = (compounds["hits"] > 0).sum(), (proteins["hits"] > 0).sum()
+    active, changed = (compounds["hits"] > 0).sum(), len(screen.proteins)
     return [
         f"{active:,} of {len(compounds):,} compounds {'has' if active == 1 else 'have'} hits, "
         f"in {changed:,} of {counted(screen.tested, noun)}.",

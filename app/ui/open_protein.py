@@ -52,6 +52,11 @@ class OpenProtein(Generic[SomeProtein]):
         return self.protein.status == FITTED
 
     @property
+    def has_too_many_to_draw(self) -> bool:
+        """Whether conditions would share a colour. A plot then keeps to the open comparison."""
+        return len(set(self.colours.values())) < len(self.colours)
+
+    @property
     def previewed(self) -> bool:
         return self.protein.options != self.result.options
 

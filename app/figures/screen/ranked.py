@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from meltscope.app.figures import style
-from meltscope.app.figures.screen.heatmap import short_name
 from meltscope.app.figures.style import Figure, Trace, escape, numbers
 from meltscope.model.explore.listing import bound_sides, has, value_or_bound
 
@@ -17,7 +16,7 @@ _TITLES = {
     "delta_tm": "ΔTm (°C)",
     "abc": "Area (°C)",
 }
-_MOST_NAMES = 48
+_MOST_NAMES, _LONGEST_NAME = 48, 22
 _SYMBOLS = np.array(["circle", "triangle-up", "triangle-down"])  # By `bound_sides`.
 
 
@@ -50,12 +49,12 @@ def ranked(tests: pd.DataFrame, names: Sequence[str], opened: int, *, is_small: 
         if len(some := rows[rows["hit"] == is_hit]):
             drawn += [_intervals(some, colour), _dots(some, name, colour, size, is_filled=is_hit)]
     ring = {"symbol": "circle-open", "size": size + 9, "color": style.INK, "line": {"width": 1.8}}
-    label = escape(short_name(names[opened]))
+    label = _short(names[opened])
     drawn.append(_dots(own, label, style.INK, size, is_filled=False) | {"marker": ring})
     named = rows[:0] if is_small else _named(rows, opened)
     ticks = {
         "tickvals": list(named["rank"]),
-        "ticktext": [escape(short_name(x)) for x in named["name"]],
+        "ticktext": [_short(x) for x in named["name"]],
     }
     figure = style.figure(
         drawn,
@@ -75,6 +74,10 @@ def ranked(tests: pd.DataFrame, names: Sequence[str], opened: int, *, is_small: 
     if is_small:
         figure["layout"] |= {"margin": {"l": 44, "r": 4, "t": 16, "b": 26}, "dragmode": False}
     return figure
+
+
+def _short(name: str) -> str:
+    return escape(style.shortened(name, _LONGEST_NAME))
 
 
 def _named(rows: pd.DataFrame, opened: int) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui import job_bar
 from meltscope.app.ui.chance import Chance, chance_of
 from meltscope.app.ui.navigation import Route, open_analysis, refresh, result_of
+from meltscope.app.ui.screen import has_many_comparisons
 from meltscope.model.assays.registry import assay_of
 from meltscope.model.core.result import Result, is_hit, whole_ids
 from meltscope.model.explore.chance import checkable
@@ -72,11 +73,17 @@ def _outcome(result: Result, tests: pd.DataFrame) -> html.Div:
         "that check as an expert option."
         if unchecked
         else None,
-        ui.table(["Comparison", "By chance", "As labelled"], rows)
-        if len(pairs(result)) > 1
-        else None,
+        _by_comparison(result, rows),
         kind="warning" if point.is_doubt else "good",
     )
+
+
+def _by_comparison(result: Result, rows: list[list[Any]]) -> Any:
+    header = ["Comparison", "By chance", "As labelled"]
+    if not has_many_comparisons(result):
+        return ui.table(header, rows) if len(pairs(result)) > 1 else None
+    by_chance = sorted(rows, key=lambda row: -row[1])
+    return ui.fold("Each comparison, from the most hits by chance", ui.table(header, by_chance))
 
 
 @callback(Input("chance-again", "n_clicks"), State("route", "data"), prevent_initial_call=True)

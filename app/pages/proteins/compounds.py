@@ -3,7 +3,7 @@
 from typing import Any
 
 import pandas as pd
-from dash import ClientsideFunction, Input, clientside_callback, html, no_update
+from dash import ClientsideFunction, Input, clientside_callback, html
 
 from meltscope.app.figures import style
 from meltscope.app.figures.screen.ranked import ranked, ranked_effects
@@ -20,16 +20,13 @@ def tabs(result: Result) -> dict[str, str]:
     return {TAB: "All compounds"} if has_many_comparisons(result) else {}
 
 
-def panel() -> html.Div:
-    plot = ui.graph(
-        None,
-        "This protein in all compounds",
-        height=170,
-        id="ranked",
-        config={"displayModeBar": False},
-    )
+def panel(result: Result) -> html.Div | None:
+    if not has_many_comparisons(result):
+        return None
+    label, config = "This protein in all compounds", {"displayModeBar": False}
+    plot = ui.graph(None, label, height=170, id="ranked", config=config)
     parts = [html.H2("In all compounds"), plot, html.P(id="ranked-about", className="hint")]
-    return html.Div(parts, id="protein-compounds", hidden=True)
+    return html.Div(parts, id="protein-compounds")
 
 
 def content(on_screen: OpenProtein) -> tuple[style.Figure, html.P]:
@@ -42,15 +39,19 @@ def content(on_screen: OpenProtein) -> tuple[style.Figure, html.P]:
     return _figure(on_screen, is_small=False), html.P(text, className="hint")
 
 
-def beside(on_screen: OpenProtein, tab: str) -> dict[str, Any]:
-    """What fills the `panel`."""
-    if tab == TAB or not has_many_comparisons(on_screen.result):
-        return {"ranked": no_update, "ranked_about": None, "no_ranked": True}
+def in_panel(on_screen: OpenProtein, tab: str) -> dict[str, dict[str, Any]]:
+    """The properties of the `panel`'s parts, by their IDs."""
+    if not has_many_comparisons(on_screen.result):
+        return {}
+    if tab == TAB:
+        return {"protein-compounds": {"hidden": True}}
     figure = style.titled(_figure(on_screen, is_small=True), on_screen.row["name"], "all compounds")
-    about = (
-        f"{_count(on_screen)} Hits are filled, and the open compound has a ring. Click to choose."
-    )
-    return {"ranked": figure, "ranked_about": about, "no_ranked": False}
+    about = f"{_count(on_screen)} Hits are filled. The open compound has a ring. Click to choose."
+    return {
+        "protein-compounds": {"hidden": False},
+        "ranked": {"figure": figure},
+        "ranked-about": {"children": about},
+    }
 
 
 def frequent_hitter_badge(on_screen: OpenProtein) -> dict[str, str]:

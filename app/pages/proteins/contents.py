@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from cachetools import TTLCache, cached
-from dash import Input, Output, State, callback
+from dash import Input, Output, State, callback, set_props
 
 from meltscope.app.figures import style
 from meltscope.app.figures.scales import output_scales
@@ -35,9 +35,6 @@ _KEPT_VIEWS, _KEPT_SECONDS = 48, 300
         "toggled": Output("protein-toggled", "children"),
         "variation": Output("protein-variation", "children"),
         "test": Output("protein-test", "children"),
-        "ranked": Output("ranked", "figure"),
-        "ranked_about": Output("ranked-about", "children"),
-        "no_ranked": Output("protein-compounds", "hidden"),
         "tree": Output("protein-tree", "children"),
         "scales": Output("scales", "figure"),
         "no_scales": Output("protein-scales", "hidden"),
@@ -60,7 +57,10 @@ _KEPT_VIEWS, _KEPT_SECONDS = 48, 300
 def show_protein(choices: Choices, route: Route) -> dict[str, Any]:
     if not level_tree.opened_node(choices["opened"], choices["id"]):
         choices = choices | {"opened": None}  # As it was read ahead.
-    return _contents(open_analysis(route), route["key"], **choices) | {"shown": choices}
+    parts = _contents(open_analysis(route), route["key"], **choices) | {"shown": choices}
+    for id, props in parts.pop("of_screen").items():  # An output would have to be on every page.
+        set_props(id, props)
+    return parts
 
 
 @callback(
@@ -107,7 +107,8 @@ def _contents(
     figure, below = (
         compounds.content(on_screen) if is_of_all else view.content(tab, on_screen, look)
     )
-    drawn = None if view.draws_all_conditions else on_screen.pair
+    draws_all = view.draws_all_conditions and not on_screen.has_too_many_to_draw
+    drawn = None if draws_all else on_screen.pair
     scales = output_scales(protein, on_screen.colours, node, drawn)
     named = [row["name"], *on_screen.node_names, style.against(on_screen.pair)]
     return {
@@ -117,7 +118,7 @@ def _contents(
         "toggled": toggled.before_and_after(on_screen),
         "variation": view.variation(on_screen),
         "test": numbers.test(on_screen),
-        **compounds.beside(on_screen, tab),
+        "of_screen": compounds.in_panel(on_screen, tab),
         "tree": level_tree.layout(on_screen),
         "scales": style.titled(scales, *named, "output-scales"),
         "no_scales": not (on_screen.fitted and protein.replicates["output_scale"].count()),

@@ -44,7 +44,9 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         *map(dcc.Store, ("protein-shown", "exclude")),
     ]
     middle = html.Div([_plot(result, query), toggles.layout(analysis, query)], className="stack")
-    return html.Div([chooser, middle, _numbers_panel(query), *stores], className="proteins-page")
+    return html.Div(
+        [chooser, middle, _numbers_panel(result, query), *stores], className="proteins-page"
+    )
 
 
 def _plot(result: Result, query: Query) -> html.Section:
@@ -61,7 +63,7 @@ def _plot(result: Result, query: Query) -> html.Section:
     )
 
 
-def _numbers_panel(query: Query) -> html.Section:
+def _numbers_panel(result: Result, query: Query) -> html.Section:
     def place(name: str) -> html.Div:
         return html.Div(id=f"protein-{name}", className="stack")
 
@@ -81,7 +83,7 @@ def _numbers_panel(query: Query) -> html.Section:
     return ui.card(
         None,
         html.Div([place("toggled"), refit], id="protein-preview", className="stack", hidden=True),
-        compounds.panel(),
+        compounds.panel(result),
         place("test"),
         place("tree"),
         html.Div(scales, id="protein-scales"),

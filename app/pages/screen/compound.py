@@ -31,7 +31,7 @@ def _selectivity(screen: Screen, name: str) -> html.Section:
         html.P(" ".join(selectivity(screen, name))),
         html.P(
             "Targets are its hits without the frequent hitters, which respond to many unlike "
-            "compounds. All hits are listed below.",
+            "compounds.",
             className="hint",
         ),
     )

@@ -60,7 +60,7 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         html.P(" ".join(meanings), className="hint"),
         lead=f"Each row is a {noun} and a compound with a screen’s q of {HIT_Q_VALUE} or less. "
         f"Expect about one row in {1 / HIT_Q_VALUE:.0f} to be false.",
-        actions=ui.unlabelled("Search", search),
+        actions=ui.unlabelled("Search", search, "screen-search"),
     )
 
 

@@ -9,8 +9,7 @@ from dash.exceptions import PreventUpdate
 from meltscope.app.assays.answer import meaning_of_hit
 from meltscope.app.assays.nouns import noun_of
 from meltscope.app.assays.screen_answer import meaning_of_frequent_hitter, of_screen
-from meltscope.app.figures import style
-from meltscope.app.figures.screen.heatmap import heatmap, named_proteins, short_name
+from meltscope.app.figures.screen.heatmap import heatmap
 from meltscope.app.pages.overview import page as overview
 from meltscope.app.pages.overview import trust
 from meltscope.app.pages.overview.shown import Shown
@@ -24,7 +23,7 @@ from meltscope.model.core.result import Result
 from meltscope.model.explore.listing import with_most_hits
 from meltscope.model.explore.screen import Screen
 
-_NAMES_ACROSS = 56  # Beside the points on trust.
+_HEATMAP_WIDTH = 960  # In pixels, on a laptop and beside the points on trust.
 
 
 def layout(analysis: Analysis, query: Query) -> html.Div:
@@ -41,7 +40,6 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     header = [
         html.H1(first),
         html.P(answer, className="answer"),
-        html.P(f"{meaning_of_hit(noun)} {meaning_of_frequent_hitter(noun)}", className="hint"),
     ]
     points, is_awaited = _trust(analysis)
     return html.Div(
@@ -66,19 +64,19 @@ def _heatmap(result: Result, screen: Screen) -> html.Section:
     if screen.proteins.empty:
         hint = "A compound’s page shows which changes came nearest to a hit."
         return ui.card("There is no hit to draw", hint=hint, className="heatmap")
-    figure, named = heatmap(screen), named_proteins(screen, _NAMES_ACROSS)
-    names = [style.escape(short_name(name)) for name in screen.proteins["name"].take(named)]
-    figure["layout"]["xaxis"] |= {"tickvals": named.tolist(), "ticktext": names}
+    figure = heatmap(screen, _HEATMAP_WIDTH)
     height = figure["layout"].pop("height")
     axes = {
         "ids": list(screen.proteins.index),
         "comparisons": list(grids.comparisons(result, screen)),
     }
+    meanings = f"{meaning_of_hit(noun)} {meaning_of_frequent_hitter(noun)}"
     return ui.card(
-        f"Compounds by {noun}s",
+        None,
         ui.graph(figure, f"Heatmap of compounds by {noun}s", height=height, id="screen-heatmap"),
+        html.P(meanings, className="hint"),
         html.Div(id="screen-axes", hidden=True, **ui.data(axes=json.dumps(axes))),
-        hint="Blue: more stays soluble. Orange: less. Compounds with like targets stand together. "
+        hint="Blue: more stays soluble. Orange: less. Like compounds stand together. "
         "Click a name or a cell to open it; drag to zoom.",
         className="heatmap",
     )
@@ -88,7 +86,7 @@ def _compounds(result: Result, screen: Screen) -> html.Section:
     rows = screen.compounds.assign(comparison=grids.comparisons(result, screen)).reset_index()
     columns = [
         grids.link("compound", "Compound", "compound"),
-        grids.number("targets", "Targets", width=90) | {"sort": "desc"},
+        grids.number("targets", "Targets", width=110) | {"sort": "desc"},
         grids.number("own_targets", "Its alone", width=95),
         grids.number("frequent_hitters", "Frequent hitters", width=135),
         grids.text("strongest_targets", "Clearest targets", 1.8),

@@ -61,6 +61,7 @@ def _curves(on_screen: OpenMeltingProtein, look: dict[str, Any]) -> Content:
         protein,
         on_screen.colours,
         node=on_screen.node,
+        conditions=on_screen.pair if on_screen.has_too_many_to_draw else None,
         melting_points=effects.melting_points(on_screen)["tm"].to_dict(),
         before=on_screen.stored if on_screen.previewed else None,
         **look,
