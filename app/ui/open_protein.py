@@ -13,6 +13,7 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui.biology import annotation_of
 from meltscope.app.ui.navigation import result_of
+from meltscope.app.ui.screen import colours_repeat
 from meltscope.model.assays.protein import Protein
 from meltscope.model.assays.registry import assay_of
 from meltscope.model.biology.peptides.names import described_peptides
@@ -54,7 +55,7 @@ class OpenProtein(Generic[SomeProtein]):
     @property
     def has_too_many_to_draw(self) -> bool:
         """Whether conditions would share a colour. A plot then keeps to the open comparison."""
-        return len(set(self.colours.values())) < len(self.colours)
+        return colours_repeat(self.colours)
 
     @property
     def previewed(self) -> bool:

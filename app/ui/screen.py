@@ -1,5 +1,7 @@
 """Which analyses are shown as a screen, and their menu of comparisons."""
 
+from collections.abc import Mapping
+
 from meltscope.model.core.names import counted
 from meltscope.model.core.result import Result
 from meltscope.model.explore.listing import comparison_names, hit_counts, pairs
@@ -18,6 +20,11 @@ def opens_as_screen(result: Result) -> bool:
 
 def screen_if_any(result: Result) -> Screen | None:
     return screen_of(result) if opens_as_screen(result) else None
+
+
+def colours_repeat(colours: Mapping[str, str]) -> bool:
+    """With so many conditions, a legend cannot tell them apart."""
+    return len(set(colours.values())) < len(colours)
 
 
 def short_names(result: Result) -> list[str]:

@@ -10,11 +10,13 @@ from meltscope.app.assays.nouns import in_nouns, noun_of
 from meltscope.app.assays.registry import presentation_of
 from meltscope.app.figures import checks as figures
 from meltscope.app.figures.sample_axis import has_doses, has_temperatures
+from meltscope.app.figures.style import Figure
 from meltscope.app.pages.checks import chance_check, one_sided, outlier_cut
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.ui import components as ui
 from meltscope.app.ui.navigation import Query, analysis_colours, dataset_url, result_of
 from meltscope.app.ui.options_form import in_brief
+from meltscope.app.ui.screen import colours_repeat
 from meltscope.model.core.names import counted, listed, plural
 from meltscope.model.core.result import FITTED, HIT_Q_VALUE, Result, whole_ids
 
@@ -75,7 +77,7 @@ def _normalisation(result: Result, colours: dict[str, str]) -> html.Section:
     hint = presentation_of(result).quality.normalisation_hint
     if not result.was_normalised:
         hint += " Nothing was changed."
-    figure = figures.normalisation(medians, colours)
+    figure = _legible(figures.normalisation(medians, colours), colours)
     plot = ui.graph(figure, "Median curves before and after", id="normalisation")
     return ui.card("Normalisation", plot, hint=hint)
 
@@ -97,11 +99,22 @@ def _factors(result: Result, colours: dict[str, str]) -> html.Section | None:
     ]
     return ui.card(
         "Hidden factors",
-        ui.graph(figures.factors(result.factors, colours), "Scores of the factors", height=240),
+        ui.graph(
+            _legible(figures.factors(result.factors, colours), colours),
+            "Scores of the factors",
+            height=240,
+        ),
         ui.table(["Factor", "It sets apart", "Share of variance", "In the fit"], rows),
         hint="A factor is a pattern of error that many proteins share, each to its own degree. "
         + presentation_of(result).quality.factors_hint,
     )
+
+
+def _legible(figure: Figure, colours: dict[str, str]) -> Figure:
+    """A screen's legend would fill the plot. A sample is still named under the pointer."""
+    if colours_repeat(colours):
+        figure["layout"]["showlegend"] = False
+    return figure
 
 
 def _what_it_parts(scores: pd.DataFrame) -> str:
