@@ -145,7 +145,7 @@ def _contents_of(result: Result) -> _Contents:
         whole, hits = np.flatnonzero(table["tested"] == WHOLE_ID), is_hit(table)
         groups = table[["condition", "control"]].take(whole).groupby(["condition", "control"])
         in_order = sorted(groups.indices.items(), key=lambda group: group[1][0])
-        tests = {(str(one), str(other)): whole[at] for (one, other), at in in_order}  # type: ignore[misc]
+        tests = {(str(one), str(other)): whole[at] for (one, other), at in in_order}
         counts = [int(hits[at].sum()) for at in tests.values()]
         _contents[id(result)] = _Contents(_fits(result), tests, counts)
         weakref.finalize(result, _contents.pop, id(result), None)

@@ -36,10 +36,10 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
     all_hits = dcc.Link(
         "See that list", href=analysis_url(analysis.dataset_id, analysis.id, "hits")
     )
-    answer = [" ".join(others[:2]), " ", all_hits, ". ", " ".join(others[2:])] if others else None
+    answer: list[Any] = [" ".join(others[:2]), " ", all_hits, ". ", " ".join(others[2:])]
     header = [
         html.H1(first),
-        html.P(answer, className="answer"),
+        html.P(answer, className="answer") if others else None,
     ]
     points, is_awaited = _trust(analysis)
     return html.Div(
