@@ -8,7 +8,7 @@ from typing import Any
 from dash import dcc, html
 
 from meltscope.app.pages.projects.frame import PROJECT_PLACES
-from meltscope.app.pages.tabs import ANALYSIS_PLACES, DATASET_PLACES, Places
+from meltscope.app.pages.tabs import DATASET_PLACES, Places, analysis_places
 from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.store.formats import Unreadable
@@ -38,7 +38,7 @@ def top_bar(dataset: Dataset | None, shown: Analysis | None, page: str) -> list[
     if analysis := shown or usual_analysis(dataset):
         url_of = partial(analysis_url, dataset.id, analysis.id)
         bar.append(_menu(analysis, dataset.analyses(), page if shown else "overview"))
-        bar.append(_places("Results", ANALYSIS_PLACES, url_of, page))
+        bar.append(_places("Results", analysis_places(shown), url_of, page))
     return [*bar, _help("guide")]
 
 
@@ -75,7 +75,7 @@ def _help(page: str) -> html.A:
 
 def second_row(dataset: Dataset, shown: Analysis | None, page: str) -> html.Nav | None:
     """The pages of the open place, if it has several."""
-    places = ANALYSIS_PLACES if shown else DATASET_PLACES if dataset.ready else _UNREAD
+    places = analysis_places(shown) if shown else DATASET_PLACES if dataset.ready else _UNREAD
     ids = (dataset.id, shown.id) if shown else (dataset.id,)
     url_of: Callable[..., str] = analysis_url if shown else dataset_url
     for place, pages in places.items():

@@ -13,12 +13,14 @@ from meltscope.app.store.analysis import Analysis
 from meltscope.app.store.dataset import Dataset
 from meltscope.app.ui.biology import annotation_of
 from meltscope.app.ui.navigation import result_of
+from meltscope.app.ui.screen import colours_repeat
 from meltscope.model.assays.protein import Protein
 from meltscope.model.assays.registry import assay_of
 from meltscope.model.biology.peptides.names import described_peptides
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import FITTED, Result, is_fitted
+from meltscope.model.explore.listing import by_comparison
 
 if TYPE_CHECKING:  # It imports torch, which the first page must not wait for.
     from meltscope.model.assays.melting.protein.protein import MeltingProtein
@@ -51,6 +53,11 @@ class OpenProtein(Generic[SomeProtein]):
         return self.protein.status == FITTED
 
     @property
+    def has_too_many_to_draw(self) -> bool:
+        """Whether conditions would share a colour. A plot then keeps to the open comparison."""
+        return colours_repeat(self.colours)
+
+    @property
     def previewed(self) -> bool:
         return self.protein.options != self.result.options
 
@@ -67,9 +74,13 @@ class OpenProtein(Generic[SomeProtein]):
     @cached_property
     def tests(self) -> pd.DataFrame:
         """The analysis's rows of `comparisons` for this protein and pair."""
-        rows, (condition, control) = self.result.comparisons, self.pair or (None, None)
-        rows = rows[rows["id"] == self.protein.id]
+        rows, (condition, control) = self.stored.comparisons, self.pair or (None, None)
         return rows[(rows["condition"] == condition) & (rows["control"] == control)]
+
+    @cached_property
+    def all_tests(self) -> pd.DataFrame:
+        """The whole protein's, in every comparison. See `by_comparison`."""
+        return by_comparison(self.result, self.stored.comparisons)
 
     @cached_property
     def part_test(self) -> dict[Any, Any] | None:

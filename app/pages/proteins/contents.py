@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from cachetools import TTLCache, cached
-from dash import Input, Output, State, callback
+from dash import Input, Output, State, callback, set_props
 
 from meltscope.app.figures import style
 from meltscope.app.figures.scales import output_scales
-from meltscope.app.pages.proteins import level_tree, numbers, toggled
+from meltscope.app.pages.proteins import compounds, level_tree, numbers, toggled
 from meltscope.app.pages.proteins.assay_views import view_of
 from meltscope.app.pages.proteins.choices import TOGGLE_IDS
 from meltscope.app.pages.proteins.tools import LOOK
@@ -57,7 +57,10 @@ _KEPT_VIEWS, _KEPT_SECONDS = 48, 300
 def show_protein(choices: Choices, route: Route) -> dict[str, Any]:
     if not level_tree.opened_node(choices["opened"], choices["id"]):
         choices = choices | {"opened": None}  # As it was read ahead.
-    return _contents(open_analysis(route), route["key"], **choices) | {"shown": choices}
+    parts = _contents(open_analysis(route), route["key"], **choices) | {"shown": choices}
+    for id, props in parts.pop("of_screen").items():  # An output would have to be on every page.
+        set_props(id, props)
+    return parts
 
 
 @callback(
@@ -100,8 +103,12 @@ def _contents(
     on_screen = OpenProtein(
         analysis, protein, row, pair_at(result, comparison), node, analysis_colours(analysis)
     )
-    figure, below = view.content(tab, on_screen, look)
-    drawn = None if view.draws_all_conditions else on_screen.pair
+    is_of_all = tab == compounds.TAB
+    figure, below = (
+        compounds.content(on_screen) if is_of_all else view.content(tab, on_screen, look)
+    )
+    draws_all = view.draws_all_conditions and not on_screen.has_too_many_to_draw
+    drawn = None if draws_all else on_screen.pair
     scales = output_scales(protein, on_screen.colours, node, drawn)
     named = [row["name"], *on_screen.node_names, style.against(on_screen.pair)]
     return {
@@ -111,6 +118,7 @@ def _contents(
         "toggled": toggled.before_and_after(on_screen),
         "variation": view.variation(on_screen),
         "test": numbers.test(on_screen),
+        "of_screen": compounds.in_panel(on_screen, tab),
         "tree": level_tree.layout(on_screen),
         "scales": style.titled(scales, *named, "output-scales"),
         "no_scales": not (on_screen.fitted and protein.replicates["output_scale"].count()),

@@ -6,6 +6,7 @@ from meltscope.app.assays.nouns import noun_of
 from meltscope.app.figures import style
 from meltscope.app.pages.proteins import (
     choices,
+    compounds,
     contents,  # noqa: F401  Its callbacks fill the page.
     toggles,
 )
@@ -43,11 +44,13 @@ def layout(analysis: Analysis, query: Query) -> html.Div:
         *map(dcc.Store, ("protein-shown", "exclude")),
     ]
     middle = html.Div([_plot(result, query), toggles.layout(analysis, query)], className="stack")
-    return html.Div([chooser, middle, _numbers_panel(query), *stores], className="proteins-page")
+    return html.Div(
+        [chooser, middle, _numbers_panel(result, query), *stores], className="proteins-page"
+    )
 
 
 def _plot(result: Result, query: Query) -> html.Section:
-    labels = view_of(result).tabs(result)
+    labels = {**view_of(result).tabs(result), **compounds.tabs(result)}
     tabs = ui.segmented("tab", labels, choices.one_of(query, "tab", labels, "curves"))
     return ui.card(
         None,
@@ -60,7 +63,7 @@ def _plot(result: Result, query: Query) -> html.Section:
     )
 
 
-def _numbers_panel(query: Query) -> html.Section:
+def _numbers_panel(result: Result, query: Query) -> html.Section:
     def place(name: str) -> html.Div:
         return html.Div(id=f"protein-{name}", className="stack")
 
@@ -80,6 +83,7 @@ def _numbers_panel(query: Query) -> html.Section:
     return ui.card(
         None,
         html.Div([place("toggled"), refit], id="protein-preview", className="stack", hidden=True),
+        compounds.panel(result),
         place("test"),
         place("tree"),
         html.Div(scales, id="protein-scales"),
