@@ -74,6 +74,8 @@ def scored(name: str, result: api.Result, responders: pd.DataFrame, hitters: set
         "marked": (is_marked & is_hitter).sum(),
         "other hits": (is_hit & ~is_hitter).sum(),
         "wrongly marked": (is_marked & ~is_hitter).sum(),
+        "true targets": (is_hit & is_true & ~is_hitter).sum(),
+        "targets marked": (is_marked & is_true & ~is_hitter).sum(),
         "FDP, own lists pooled": (is_hit & ~is_true).sum() / max(is_hit.sum(), 1),
         "FDP, whole screen": (is_listed & ~is_true).sum() / max(is_listed.sum(), 1),
     }
@@ -83,6 +85,7 @@ def summary(rows: list[dict]) -> pd.DataFrame:
     table = pd.DataFrame(rows)
     table = pd.concat([table, table.assign(screen="all")]).groupby("screen", sort=False).sum()
     wholes = {"marked": "hitters' hits", "wrongly marked": "other hits"}
+    wholes["targets marked"] = "true targets"
     wholes |= dict.fromkeys(table.filter(like="FDP"), "screens")
     return table.assign(**{name: table[name] / table[whole] for name, whole in wholes.items()})
 

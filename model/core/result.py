@@ -73,6 +73,7 @@ class Result(Generic[State]):
     comparisons: per ID and comparison: id, the extra levels (empty on whole-ID rows), condition,
         control, tested ("id", or the level of the part that was tested) and COMPARISON_COLUMNS.
         `cautions` names what should give pause, in the words of quality/cautions.py.
+        A screen also has SCREEN_COLUMNS, from quality/frequent_hitters.py.
     detections: per comparison, each ID that one side sees and the other misses in all replicates,
         in DETECTION_COLUMNS. `temperature` is that of the least likely miss, or empty if the other
         side never sees it; `chance` is how often IDs like it are missed there. In a dose series,

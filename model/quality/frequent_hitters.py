@@ -16,6 +16,7 @@ LEAST_COMPARISONS = 5
 _FEWEST = 3  # Two compounds are never many.
 _BY_CHANCE = 0.01  # The share of ordinary hits whose protein may have many compounds by chance.
 _FALSE_COMPANIONS = 0.1
+_FALSE_RESPONSES = 0.01  # Strict, since one stray control moves all of a protein's comparisons.
 
 
 def is_screen(result: Result) -> bool:
@@ -65,12 +66,12 @@ def with_screen_columns(comparisons: pd.DataFrame) -> pd.DataFrame:
 def responses(p_values: np.ndarray, own_q_values: np.ndarray) -> np.ndarray:
     """The compounds that each protein responds to. All three arrays are (compounds, proteins).
 
-    A hit stands out among a whole proteome. Once a protein is a hit somewhere, a response to
-    another compound need only stand out among that protein's own tests.
+    A hit stands out among a whole proteome. Once a protein is a hit of two compounds, a response
+    to another need only stand out among that protein's own tests.
     """
     responds = own_q_values <= HIT_Q_VALUE
-    somewhere = responds.any(axis=0)
-    responds[:, somewhere] |= _discoveries(p_values[:, somewhere].T, HIT_Q_VALUE).T
+    repeated = responds.sum(axis=0) > 1
+    responds[:, repeated] |= _discoveries(p_values[:, repeated].T, _FALSE_RESPONSES).T
     return responds
 
 
@@ -101,26 +102,33 @@ def _in_a_family(responds: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     compounds that are the first one's is at least halfway from chance to all, and passes Fisher's
     exact test. Two frequent hitters meet in many compounds, but no more often than by chance.
     """
-    from scipy.stats import hypergeom  # Slow to import, and only a screen needs it.
-
     compounds, counts = len(responds), responds.sum(axis=0)
     candidates = counts >= _FEWEST
     own, others = (responds[:, each].astype(np.float32) for each in (chosen, candidates))
     shared = (own.T @ others).astype(int)
+    first, second = np.broadcast_arrays(counts[chosen, None], counts[candidates])
+    keeps_to_them = shared >= (1 + first / compounds) / 2 * second
+    p_values = np.where(keeps_to_them, _overlap_p_values(shared, first, second, compounds), 1)
+
+    # A pair that no overlap could make significant is not counted as a test (Tarone 1990).
+    least = _overlap_p_values(np.minimum(first, second), first, second, compounds)
     is_itself = np.flatnonzero(chosen)[:, None] == np.flatnonzero(candidates)
-    halfway = (1 + counts[chosen, None] / compounds) / 2
-    rows, columns = np.nonzero((shared >= halfway * counts[candidates]) & ~is_itself)
-
-    # Few tables are distinct, and SciPy takes long for each.
-    sizes = (compounds + 1,) * 3
-    tables = shared[rows, columns], counts[chosen][rows], counts[candidates][columns]
-    distinct, places = np.unique(np.ravel_multi_index(tables, sizes), return_inverse=True)
-    both, first, second = np.unravel_index(distinct, sizes)
-    p_values = np.where(is_itself, np.nan, 1.0)
-    p_values[rows, columns] = hypergeom.sf(both - 1, compounds, first, second)[places]
-
+    p_values[is_itself | (least > _FALSE_COMPANIONS)] = np.nan
     companions = _discoveries(p_values, _FALSE_COMPANIONS).astype(np.float32)
     return (others @ companions.T > 0) & responds[:, chosen]
+
+
+def _overlap_p_values(
+    shared: np.ndarray, first: np.ndarray, second: np.ndarray, compounds: int
+) -> np.ndarray:
+    """The chance that two random sets of these sizes share as many compounds, or more."""
+    from scipy.stats import hypergeom  # Slow to import, and only a screen needs it.
+
+    # Few of the tables are distinct, and SciPy takes long for each.
+    sizes = (compounds + 1,) * 3
+    places, distinct = pd.factorize(np.ravel_multi_index((shared, first, second), sizes).ravel())
+    both, one, other = np.unravel_index(distinct, sizes)
+    return hypergeom.sf(both - 1, compounds, one, other)[places].reshape(shared.shape)
 
 
 def _discoveries(p_values: np.ndarray, rate: float) -> np.ndarray:
