@@ -35,7 +35,7 @@ def heatmap(screen: Screen, width: float = 1280, height: float | None = None) ->
     height = height or around + min(_TALLEST_CELL * compounds, max(400, _LINE * compounds))
     across, down = max(width - _MARGIN["l"] - _MARGIN["r"], _LINE), max(height - around, _LINE)
     cell = min(across / proteins, down / compounds)
-    frame: dict[str, Any] = {"showgrid": False, "mirror": True, "automargin": True}
+    frame: dict[str, Any] = {"showgrid": False, "automargin": True}
     # In rows: a strip above the first, which holds the marks of frequent hitters.
     strip = _LINE * compounds / down if screen.proteins["frequent_hitter"].any() else 0
     hitters = [_frequent_hitters(screen, cell, -0.5 - strip / 2)] if strip else []
