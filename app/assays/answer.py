@@ -1,10 +1,11 @@
 """What an analysis found, in sentences. The Overview and the report begin with them."""
 
+from collections import Counter
+
 import pandas as pd
 
 from meltscope.app.assays.nouns import noun_of
-from meltscope.app.assays.verdicts import effect
-from meltscope.model.assays.registry import assay_of
+from meltscope.app.assays.verdicts import direction, effect
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import counted, listed
 from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted
@@ -26,19 +27,19 @@ def answer(result: Result, comparison: int = 0) -> list[str]:
         return [
             f"{pair[0]} changes none of the {tested} clearly, against {pair[1]}.",
             f"The nearest is {rows['name'].iloc[0]}, and that could be chance.",
-            *_one_sided(rows, noun),
+            *_one_sided(rows),
         ]
     strongest, *others = hits.to_dict("records")
     sentences = [
         f"{pair[0]} changes {len(hits):,} of {tested}, against {pair[1]}.",
-        *([_directions(result, hits)] if others else []),
+        *([_directions(hits)] if others else []),
         f"{'The clearest is' if others else 'It is'} {strongest['name']}.",
         f"{effect(strongest)}.",
     ]
     if others:
         names = listed([row["name"] for row in others], _NAMED)
         sentences.append(f"Next {'come' if others[1:] else 'comes'} {names}.")
-    return [*sentences, *_one_sided(rows, noun)]
+    return [*sentences, *_one_sided(rows)]
 
 
 def across_comparisons(result: Result) -> str:
@@ -46,26 +47,21 @@ def across_comparisons(result: Result) -> str:
     counts = hit_counts(result)
     proteins = counted(result.id_hits["id"].nunique(), noun_of(result))
     with_hits = sum(count > 0 for count in counts)
-    return f"Of {len(counts):,} comparisons, {with_hits:,} have hits: {proteins} in all."
+    verb = "has" if with_hits == 1 else "have"
+    return f"Of {len(counts):,} comparisons, {with_hits:,} {verb} hits: {proteins} in all."
 
 
 def meaning_of_hit(noun: str) -> str:
     return (
-        f"A hit is a {noun} whose q-value is {HIT_Q_VALUE} or less. "
+        f"A hit is a {noun} whose change is clear: its q-value is {HIT_Q_VALUE} or less. "
         f"Expect about one hit in {1 / HIT_Q_VALUE:.0f} to be false."
     )
 
 
-def _directions(result: Result, hits: pd.DataFrame) -> str:
-    signs = hits["signed_effect"]
-    counts = (signs > 0).sum(), (signs < 0).sum()
-    if assay_of(result).has_melting_curves:
-        words = zip(counts, assay_of(result).directions, strict=True)
-        parts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for n, word in words if n]
-    else:
-        words = zip(counts, ("more", "less"), strict=True)
-        parts = [f"{n:,} {'is' if n == 1 else 'are'} {word} soluble" for n, word in words if n]
-    return f"Of these, {' and '.join(parts)}."
+def _directions(hits: pd.DataFrame) -> str:
+    counts = Counter(direction(row) for row in hits.to_dict("records"))
+    parts = (f"{n:,} {'is' if n == 1 else 'are'} {words}" for words, n in counts.most_common())
+    return f"Of these, {listed(parts)}."
 
 
 def _untested(pair: Pair, rows: pd.DataFrame, noun: str) -> list[str]:
@@ -78,10 +74,9 @@ def _untested(pair: Pair, rows: pd.DataFrame, noun: str) -> list[str]:
     ]
 
 
-def _one_sided(rows: pd.DataFrame, noun: str) -> list[str]:
-    if not (count := rows["seen_only_in"].count()):
-        return []
-    return [f"Checks lists {counted(count, noun)} that one side sees and the other misses."]
+def _one_sided(rows: pd.DataFrame) -> list[str]:
+    sides = rows.groupby("seen_only_in", observed=True)["name"]
+    return [f"Seen only in {side}: {listed(names, _NAMED)}." for side, names in sides]
 
 
 def _without_comparison(result: Result, rows: pd.DataFrame, noun: str) -> list[str]:

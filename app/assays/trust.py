@@ -10,32 +10,37 @@ from meltscope.model.core.conditions import Pair
 from meltscope.model.core.names import counted, listed, quoted
 from meltscope.model.core.result import HIT_Q_VALUE, Result, is_fitted, is_hit
 from meltscope.model.explore.listing import pair_at
+from meltscope.model.explore.scatter import scatter_ratios
 from meltscope.model.quality.cautions import SEPARATOR
 
 SAMPLES = "Samples"  # The title of the findings.
 _MANY = 0.25  # Of the hits, for a weakness of single hits to be one of the list.
 _MANY_OUTLIERS = 0.05  # Of one replicate's curves.
+_NOISY = 3.0  # Times the scatter of another replicate of that condition.
 _MOST_FINDINGS = 3
 
 
 @dataclass(frozen=True)
 class Point:
-    """show: the filter of the proteins that it is about, if there is one."""
+    """show: the filter of the proteins that it is about. is_open: it could not be checked."""
 
     title: str
     text: str
     is_doubt: bool = False
     show: str | None = None
+    is_open: bool = False
 
 
 def points(result: Result, comparison: int | None = None) -> list[Point]:
     """Of one comparison, or of all. The check of chance takes a second fit, and is apart."""
     curves, hits = result.replicates[is_fitted(result.replicates)], result.id_hits
+    scatter = scatter_ratios(result)
     if comparison is not None and (pair := pair_at(result, comparison)):
         curves = curves[curves["condition"].isin(pair)]
         hits = hits[(hits["condition"] == pair[0]) & (hits["control"] == pair[1])]
-    found = [_replicates(curves, hits), _outliers(curves), *_findings(result), _cautions(hits)]
-    return [point for point in found if point]
+        scatter = scatter[scatter.index.isin(pair, level="condition")]
+    of_runs = _replicates(curves, hits), _noise(scatter), _outliers(curves)
+    return [point for point in (*of_runs, *_findings(result), _cautions(hits)) if point]
 
 
 def of_chance(result: Result, tests: pd.DataFrame, pair: Pair | None = None) -> Point:
@@ -45,7 +50,8 @@ def of_chance(result: Result, tests: pd.DataFrame, pair: Pair | None = None) -> 
     own = own if len(own) else tests
     chance, real = int(is_hit(own).sum()), int(own["as_labelled"].sum())
     text = (
-        f"{assay_of(result).chance_check_method} That gives {counted(chance, 'hit')}{where}. "
+        f"As a control, the analysis was repeated. {assay_of(result).chance_check_method} "
+        f"That gives {counted(chance, 'hit')}{where}. "
         f"The true labels give {real:,} among the same {noun_of(result)}s."
     )
     # One false hit is no rare event at this q, however few the true ones are.
@@ -56,18 +62,31 @@ def _replicates(curves: pd.DataFrame, hits: pd.DataFrame) -> Point | None:
     counts = curves.groupby("condition", observed=True)["replicate"].nunique()
     if counts.empty:
         return None
-    text = f"{listed(f'{name} has {count}' for name, count in counts.items())}."
+    text = listed(f"{name} has {counted(n, 'replicate')}" for name, n in counts.items()) + "."
     if len(counts) > 2:
         span = " to ".join(map(str, sorted({counts.min(), counts.max()})))
-        text = f"Each condition has {span}."
+        text = f"Each condition has {span} replicate{'s' * (span != '1')}."
     if counts.min() == 1:
         return Point("Replicates", f"{text} One replicate cannot show how much runs vary.", True)
     if not (fragile := int(hits["rests_on_one_replicate"].sum())):
-        return Point("Replicates", text + " No hit rests on a single one." * bool(len(hits)))
+        # Only melting curves are tested again without each replicate.
+        was_tried = "abc" in hits and hits["abc"].notna().any()
+        return Point("Replicates", text + " No hit rests on a single one." * bool(was_tried))
     text += (
         f" Of the {counted(len(hits), 'hit')}, {fragile:,} {_verb(fragile, 'rest')} on only one."
     )
     return Point("Replicates", text, fragile > _MANY * len(hits), "fragile")
+
+
+def _noise(scatter: pd.Series) -> Point | None:
+    if not scatter.max() >= _NOISY:
+        return None
+    condition, replicate = scatter.index[scatter.to_numpy().argmax()]
+    text = (
+        f"Replicate {replicate} of {condition} scatters {scatter.max():.0f} times as much as "
+        "another of that condition. Weak changes may be missed."
+    )
+    return Point("Noise", text, True)
 
 
 def _outliers(curves: pd.DataFrame) -> Point | None:
@@ -75,8 +94,8 @@ def _outliers(curves: pd.DataFrame) -> Point | None:
         return None
     if not (count := int(curves["outlier"].sum())):
         return Point("Outliers", "No replicate strays from the others.")
-    text = f"In {count:,} of {judged:,} cases, a replicate strays from the others. "
-    text += "It then counts for less."
+    text = f"Of {judged:,} single curves, {count:,} {_verb(count, 'stray')} from the other "
+    text += "replicates of that protein. Such a curve counts for less."
     shares = curves.groupby(["condition", "replicate"], observed=True)["outlier"].mean().dropna()
     is_doubt = bool(shares.max() > max(_MANY_OUTLIERS, 3 * shares.min()) and count >= 10)
     if is_doubt:
@@ -89,6 +108,9 @@ def _findings(result: Result) -> list[Point]:
     if not result.was_checked:
         return []
     faults = [each for each in result.findings if each.severity != "note"]
+    skipped = [in_nouns(x.cause, result) for x in result.findings if x.kind == "not checked"]
+    if skipped and not faults:
+        return [Point(SAMPLES, " ".join(skipped), is_open=True)]
     if not faults:
         return [Point(SAMPLES, "No failed, repeated or mislabelled sample was found.")]
     found = [Point(SAMPLES, in_nouns(x.cause, result), True) for x in faults[:_MOST_FINDINGS]]

@@ -37,13 +37,36 @@ def effect(row: Row) -> str:
     return _of_melting(row) if pd.notna(row.get("abc")) else _of_response(row)
 
 
+def direction(row: Row) -> str:
+    """A hit's `effect` without its size, in words that follow "is"."""
+    if pd.isna(row.get("abc")):
+        change = row[_change_column(row)]
+        if row.get("change_of") == "stability":
+            return _stability(row["stability_change"]).lower()
+        what = "abundant" if row.get("change_of") == "abundance" else "soluble"
+        return "changed" if pd.isna(change) else f"{'more' if change > 0 else 'less'} {what}"
+    if pd.isna(row["delta_tm"]):
+        return _stability(_least_shift(row) or row["abc"]).lower()
+    return "changed in shape only" if _is_unclear(row) else _stability(row["delta_tm"]).lower()
+
+
+def _is_unclear(row: Row) -> bool:
+    return bool(
+        abs(row["delta_tm"]) < LEAST_SHIFT or row["delta_tm_low"] < 0 < row["delta_tm_high"]
+    )
+
+
+def _change_column(row: Row) -> str:
+    return "largest_change" if response_words.is_told_by_largest_change(row) else "log2_change"
+
+
 def _of_melting(row: Row) -> str:
     shift, low, high = (row[f"delta_tm{end}"] for end in ("", "_low", "_high"))
     if pd.isna(shift) and (least := _least_shift(row)):
         return f"{_stability(least)} by more than {abs(least):.1f} °C"
     if pd.isna(shift):
         return f"{'More' if row['abc'] > 0 else 'Less'} stays soluble on heating"
-    if row["hit"] and (abs(shift) < LEAST_SHIFT or low < 0 < high):
+    if row["hit"] and _is_unclear(row):
         return "The curve changes its shape, with no clear shift of its melting point"
     if abs(shift) < LEAST_SHIFT:
         return "The melting point hardly moves"
@@ -71,7 +94,7 @@ def _stability(change: float) -> str:
 
 
 def _of_response(row: Row) -> str:
-    column = "largest_change" if response_words.is_told_by_largest_change(row) else "log2_change"
+    column = _change_column(row)
     change = row[column]
     if pd.isna(change):
         return "Its size cannot be told"

@@ -35,7 +35,7 @@ def p_values(observed: pd.Series, swapped: pd.Series | None = None) -> Figure:
     return style.figure(
         [*drawn, traces.key("chance alone", style.MUTED, dash="dash")],
         x="p-value",
-        yaxis=style.axis("Share of the tested IDs", tickformat=".0%", range=[0, float(top)]),
+        yaxis=style.axis("Share of the tests", tickformat=".0%", range=[0, float(top)]),
         annotations=[tall | {"yanchor": "top"}] if real[-1] > top else [],
         shapes=[style.rule(y=_P_EDGES[1])],
     )

@@ -36,7 +36,7 @@ def plot_on_screen(format: str) -> Response:
     request.max_content_length = _FIGURE_BYTES
     asked = request.get_json()
     try:
-        sheet = on_paper(asked["figure"], _paper(asked))
+        sheet = on_paper(asked["figure"], asked_paper(asked))
         sheet.set_label(sheet.title or asked.get("label", ""))
         return _attachment(sheet, format)
     except InputError:
@@ -61,7 +61,7 @@ def paper_figure(dataset: str, analysis: str, kind: str, format: str) -> Respons
     result, selection = result_of(opened), Selection.of(opened, asked.get("selection"))
     simulated = Dataset(opened.path.parents[1]).was_simulated(opened.record.experiment)
     if kind == "screen":
-        return _attachment(screen.sheet(result, _paper(asked), simulated), format)
+        return _attachment(screen.sheet(result, asked_paper(asked), simulated), format)
     comparison, ids = selection.comparison, None
     if "comparison" in asked:
         comparison = comparison_named(result, asked["comparison"])
@@ -72,7 +72,7 @@ def paper_figure(dataset: str, analysis: str, kind: str, format: str) -> Respons
         if asked.get("order") == "pasted":
             ids = _as_pasted(ids, selection, result)
         ids = ids[: MOST_PROTEINS if kind == "panel" else None]
-    figures = PaperFigures(result, comparison, _paper(asked), simulated)
+    figures = PaperFigures(result, comparison, asked_paper(asked), simulated)
     if kind == "volcano":
         return _attachment(figures.volcano(ids, asked.get("effect")), format)
     return _attachment(figures.panel(ids), format)
@@ -85,7 +85,7 @@ def _as_pasted(ids: list[str], selection: Selection, result: Result) -> list[str
     return list(dict.fromkeys([*pasted[pasted.isin(ids)], *ids]))
 
 
-def _paper(asked: Mapping[str, Any]) -> Paper:
+def asked_paper(asked: Mapping[str, Any]) -> Paper:
     given = [each.name for each in fields(Paper) if asked.get(each.name) not in (None, "")]
     try:
         sizes = {name: float(asked[name]) for name in given}

@@ -7,7 +7,7 @@ from flask import Blueprint, Response, request
 from meltscope.app.export.paper import file_name
 from meltscope.app.export.projects import project_file
 from meltscope.app.pages.projects.combined import Combined
-from meltscope.app.server.figure_files import _paper
+from meltscope.app.server.figure_files import asked_paper
 from meltscope.app.ui.navigation import open_project
 
 routes = Blueprint("project_files", __name__)
@@ -26,7 +26,7 @@ def download(id: str, name: str) -> Response:
         simulated=combined.is_simulated,
         compound=compound,
         gene=gene,
-        paper=_paper(request.args),
+        paper=asked_paper(request.args),
     )
     stem, format = name.split(".")
     saved_as = quote(file_name(" ".join(filter(None, [record.name, gene or stem])), format))

@@ -23,6 +23,7 @@ _SETTINGS = {
     # Text stays text, which a drawing program can edit.
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
+    "text.hinting": "no_hinting",  # Or text is measured narrower than a PDF draws it.
     "savefig.dpi": _PRINT_DPI,
     "lines.solid_capstyle": "butt",
     "axes.spines.top": False,

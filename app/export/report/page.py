@@ -62,7 +62,8 @@ def report(finished: FinishedAnalysis) -> str:
         threshold=HIT_Q_VALUE,
         across_comparisons=answer.across_comparisons(result) if pairs(result)[1:] else "",
         meaning_of_hit=answer.meaning_of_hit(noun),
-        trust=[point for point in trust.points(result) if point.title != trust.SAMPLES],
+        # Each fault of the samples follows in full.
+        trust=[x for x in trust.points(result) if x.title != trust.SAMPLES or not x.is_doubt],
         screen=_screen(result, noun) if is_screen(result) else None,
         design=_design(finished),
         quality=_quality(finished),

@@ -15,6 +15,7 @@ from meltscope.model.core.errors import InputError
 from meltscope.model.core.names import counted
 
 _MOST_SETS = 3
+_PLAINER = {"increased": "more soluble", "decreased": "less soluble"}
 
 
 def is_awaited(shown: Shown) -> bool:
@@ -55,11 +56,13 @@ def _findings(shown: Shown, biology: Biology) -> list[Any]:
 def _set(shown: Shown, row: dict[Any, Any], noun: str) -> html.Li:
     named = {name: row[name] for name in ("set", "condition", "control", "direction")}
     url = shown.url("biology", question="enrichment", set_source=row["source"], **named)
-    expected = f"about {row['expected']:.0f}" if row["expected"] >= 1 else "less than 1"
+    expected = f"about {row['expected']:.0f}" if row["expected"] >= 0.5 else "none"
+    direction = _PLAINER.get(row["direction"], row["direction"])
     return html.Li(
         [
             dcc.Link(row["name"], href=url),
-            f": {row['hits']:,} of its {counted(row['size'], noun)} "
-            f"{'is' if row['hits'] == 1 else 'are'} {row['direction']}. Chance gives {expected}.",
+            f": {row['hits']:,} of its {counted(row['size'], f'measured {noun}')} "
+            f"{'is' if row['hits'] == 1 else 'are'} {direction}. "
+            f"By chance, you would expect {expected}.",
         ]
     )

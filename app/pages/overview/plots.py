@@ -34,6 +34,8 @@ def volcano_card(shown: Shown) -> html.Section:
 def curves_card(shown: Shown) -> html.Section:
     title, hint = presentation_of(shown.result).small_heading
     head = _head("The clearest changes" if shown.pair else "Some curves")
+    if has(shown.rows, "q_value") and not shown.rows["hit"].any():
+        head = _head("The nearest to a hit")
     waiting = style.message("Drawing…")
     plot = ui.graph(waiting, "The strongest curves", height=_HEIGHT, id="overview-curves")
     about = html.P(f"{title}. {hint} Click one to open it.", className="hint")
@@ -78,6 +80,8 @@ def draw_curves(position: int, route: Route) -> style.Figure:
     """After the rest of the page, as the first curves of a server wait for torch."""
     shown = Shown(open_analysis(route), position)
     rows: pd.DataFrame = shown.rows[is_fitted(shown.rows)].head(math.prod(_GRID))
+    if rows["hit"].any():
+        rows = rows[rows["hit"]]
     small = presentation_of(shown.result).small_curves(shown.result, rows.index, shown.pair)
     return overview.small_curves(rows, small, analysis_colours(shown.analysis), _GRID)
 

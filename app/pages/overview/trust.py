@@ -11,6 +11,8 @@ from meltscope.app.ui import components as ui
 from meltscope.app.ui.chance import Chance, chance_of
 from meltscope.model.explore.listing import has
 
+_DOUBT, _OPEN, _FINE = ("!", "doubt", "A doubt"), ("…", "open", "Not checked"), ("✓", "", "Fine")
+
 
 def is_awaited(shown: Shown) -> bool:
     return chance_of(shown.analysis).is_under_way
@@ -40,17 +42,15 @@ def _headline(shown: Shown, found: list[Point], is_under_way: bool) -> html.Div:
         return ui.notice("Read this with care: see the points marked “!”.", kind="warning")
     if is_under_way:
         return ui.notice("Nothing speaks against it so far.")
+    if any(point.is_open for point in found):
+        return ui.notice("Nothing speaks against it, but some checks could not be made.")
     return ui.notice("No check speaks against this answer.", kind="good")
 
 
 def _line(shown: Shown, point: Point) -> html.Li:
     url = shown.url("proteins", show=point.show) if point.show else shown.url("checks")
-    mark = html.Span(
-        "!" if point.is_doubt else "✓",
-        role="img",
-        className="mark doubt" if point.is_doubt else "mark",
-        **ui.aria(label="A doubt" if point.is_doubt else "Fine"),
-    )
+    sign, kind, label = _DOUBT if point.is_doubt else _OPEN if point.is_open else _FINE
+    mark = html.Span(sign, role="img", className=f"mark {kind}", **ui.aria(label=label))
     return html.Li([mark, html.P([dcc.Link(point.title, href=url), f": {point.text}"])])
 
 
