@@ -83,7 +83,8 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         choices=("workbook", "curves", "pdf", "figures", "biology"),
         help="Also write results.xlsx, every posterior in curves.csv, a page for each hit in "
         "hits.pdf, volcanoes and a panel of proteins in figures/, or the tables of "
-        "enrichment, rules and complexes. Can be repeated.",
+        "enrichment, rules and complexes. For a screen, these include screen.xlsx and "
+        "figures/screen.pdf. Can be repeated.",
     )
     add(
         "--sets",

@@ -164,7 +164,10 @@ def _screen(tests: pd.DataFrame, fits: pd.DataFrame) -> Screen:
     return Screen(
         compounds,
         proteins,
-        *map(framed, (effects, signs, own_q, screen_q)),
+        effects=framed(effects),
+        signs=framed(signs),
+        q_values=framed(own_q),
+        screen_q_values=framed(screen_q),
         similarity=pd.DataFrame(similarity[np.ix_(rows, rows)], compounds.index, compounds.index),
         unit=unit,
         tested=int(np.isfinite(own_q).any(axis=0).sum()),

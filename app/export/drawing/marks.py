@@ -135,7 +135,8 @@ def _heatmap(axes: Axes, trace: Trace) -> None:
     edges = (np.arange(size + 1) - 0.5 for size in reversed(cells.shape))
     mesh = axes.pcolormesh(*edges, cells, cmap=_colours(trace["colorscale"]), norm=limits)
     for axis, positions, names in ((axes.xaxis, across, "x"), (axes.yaxis, down, "y")):
-        axis.set_ticks(positions, [plain(name) for name in trace[names]])
+        if isinstance(trace[names][0], str):  # Numbers are places, which the layout names.
+            axis.set_ticks(positions, [plain(name) for name in trace[names]])
     if "text" in trace:
         for (row, column), value in np.ndenumerate(cells):
             dark = sum(mesh.cmap(limits(value))[:3]) < 1.5 and np.isfinite(value)
