@@ -75,8 +75,9 @@ def _untested(pair: Pair, rows: pd.DataFrame, noun: str) -> list[str]:
 
 
 def _one_sided(rows: pd.DataFrame) -> list[str]:
-    sides = rows.groupby("seen_only_in", observed=True)["name"]
-    return [f"Seen only in {side}: {listed(names, _NAMED)}." for side, names in sides]
+    if (names := rows.loc[rows["seen_only_in"].notna(), "name"]).empty:
+        return []
+    return [f"Detected in one condition and missing from the other: {listed(names, 3)}."]
 
 
 def _without_comparison(result: Result, rows: pd.DataFrame, noun: str) -> list[str]:

@@ -64,7 +64,7 @@ _RATIO = Presentation(
 PRESENTATIONS: dict[AssayName, Presentation] = {
     "melting": Presentation(
         small_curves=melting_small.small_curves,
-        small_heading=("Soluble fraction", "Dotted: Tm."),
+        small_heading=("Soluble fraction", "Dotted: the melting point."),
         protein_plot=melting.overview,
         narrow_plot=melting.overview,
         phrases=melting_words.phrases,
