@@ -23,9 +23,11 @@ from meltscope.model.compute.workers import Compute, check_compute
 from meltscope.model.core.conditions import find
 from meltscope.model.core.errors import InputError
 from meltscope.model.core.experiment import Experiment, Material
+from meltscope.model.core.names import listed, quoted
 from meltscope.model.core.options import Options
 from meltscope.model.core.result import Origin, Result
 from meltscope.model.explore.changes import hit_changes
+from meltscope.model.explore.listing import pairs
 from meltscope.model.explore.lookup import ids_named
 from meltscope.model.explore.screen import Screen, screen_of
 from meltscope.model.explore.supplement import supplementary_table
@@ -128,11 +130,14 @@ def load(path: str | PathLike) -> Result:
     return archive.load(Path(path))
 
 
-def combine(results: Sequence[Result | str | PathLike] | Mapping[str, Result]) -> "Targets":
+def combine(
+    results: Sequence[Result | str | PathLike] | Mapping[str, Result],
+    compounds: Mapping[str, str] | None = None,
+) -> "Targets":
     """Which proteins does each compound bind, over several experiments?
 
     Give results, or the folders that `meltscope fit` wrote, or results by the names to call them.
-    If each has one comparison, they are of one compound. Otherwise compounds are matched by name.
+    Compounds are matched by name. `compounds` says, by condition, which compound that is.
 
     >>> combine(["in_cells", "in_lysate"]).hits[["gene", "q_value", "verdict"]]
     """
@@ -151,8 +156,14 @@ def combine(results: Sequence[Result | str | PathLike] | Mapping[str, Result]) -
         )
 
     if isinstance(results, Mapping):
-        return targets.combine([Member.of(result, name) for name, result in results.items()])
-    return targets.combine(list(map(member, results)))
+        members = [Member.of(result, name) for name, result in results.items()]
+    else:
+        members = list(map(member, results))
+    conditions = list(dict.fromkeys(x for each in members for x, _ in pairs(each.result)))
+    if unknown := [quoted(name) for name in compounds or {} if name not in conditions]:
+        known = listed(map(quoted, conditions))
+        raise InputError(f"No result compares {listed(unknown)}. The conditions are {known}.")
+    return targets.combine([replace(each, compounds=compounds or {}) for each in members])
 
 
 def screen(result: Result) -> Screen:

@@ -21,10 +21,14 @@ _LATER_FILES = ("report.html", "targets.pdf", "targets.xlsx")
 
 
 def combine_results(
-    results: Sequence[Path], out: Path, compound: str | None = None, genes: Sequence[str] = ()
+    results: Sequence[Path],
+    out: Path,
+    compound: str | None = None,
+    genes: Sequence[str] = (),
+    renamed: Sequence[tuple[str, str]] = (),
 ) -> None:
     _check_inputs_are_safe(results, out)
-    targets = api.combine(results)
+    targets = api.combine(results, dict(renamed))
     compound = chosen_compound(targets, compound)
     genes = [_gene_named(name, targets, compound) for name in genes]
     simulated = any(x.result.origin and x.result.origin.simulated for x in targets.members)

@@ -118,10 +118,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
 
 def _add_combine(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(command=_combine)
-    parser.description = (
-        "Which proteins does each compound bind? If each result has one comparison, they are of "
-        "one compound. Otherwise compounds are matched by name."
-    )
+    parser.description = "Which proteins does each compound bind? Compounds are matched by name."
     add = parser.add_argument
     add(
         "results",
@@ -142,6 +139,14 @@ def _add_combine(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="NAME",
         help="Also draw all of this gene's experiments as one figure. Can be repeated.",
+    )
+    add(
+        "--rename",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("CONDITION", "COMPOUND"),
+        help="Count that condition as that compound, where names differ. Can be repeated.",
     )
 
 
@@ -256,7 +261,9 @@ def _combine(arguments: argparse.Namespace) -> None:
     _collect_garbage_rarely()
     from meltscope.app.cli.combine_results import combine_results
 
-    combine_results(arguments.results, arguments.out, arguments.compound, arguments.gene)
+    combine_results(
+        arguments.results, arguments.out, arguments.compound, arguments.gene, arguments.rename
+    )
 
 
 def _fetch(arguments: argparse.Namespace) -> None:

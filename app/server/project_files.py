@@ -1,5 +1,6 @@
 """A project's files. A request may name the `compound` and the `gene`, and size a figure."""
 
+from dataclasses import replace
 from urllib.parse import quote
 
 from flask import Blueprint, Response, request
@@ -18,8 +19,9 @@ def download(id: str, name: str) -> Response:
     project = open_project({"project": id})
     combined, record = Combined.of(project), project.record
     compound, gene = request.args.get("compound"), request.args.get("gene")
+    targets = combined.targets
     content = project_file(
-        combined.targets,
+        replace(targets, notes=(*combined.absences, *targets.notes)),
         name,
         title=record.name,
         notes=record.notes,

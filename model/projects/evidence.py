@@ -1,5 +1,7 @@
 """What each experiment says of each gene, in terms that all assays share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -11,12 +13,28 @@ from meltscope.model.explore.listing import listing, pairs
 COLUMNS = [
     *("gene", "compound", "experiment", "material", "id", "condition", "control"),
     *("effect", "effect_low", "effect_high", "unit", "sign", "change_of", "p_value", "q_value"),
-    "counted",
+    *("counted", "cautions"),
 ]
 DEGREES, LOG2 = "°C", "log2"
 
 
-def genes_of(result: Result) -> pd.Series:
+def genes_of(results: Sequence[Result]) -> list[pd.Series]:
+    """Each one's genes by ID, named alike. An ID without a gene takes the one that another result
+    gives it. Case does not count, unless one result has both spellings."""
+    found = [_own_genes(result) for result in results]
+    if not found:
+        return []
+    named = pd.concat(genes[genes != genes.index] for genes in found)
+    by_id = named[~named.index.duplicated()]
+    found = [x.mask(x == x.index, by_id.reindex(x.index)).fillna(x) for x in found]
+    folded = [genes.drop_duplicates().str.casefold() for genes in found]
+    ambiguous = pd.concat(own[own.duplicated()] for own in folded)
+    every = pd.concat(found).drop_duplicates()
+    spelling = every.groupby(every.str.casefold().to_numpy()).first().drop(ambiguous.unique())
+    return [genes.str.casefold().map(spelling).fillna(genes) for genes in found]
+
+
+def _own_genes(result: Result) -> pd.Series:
     """By ID: the current human symbol, or else the gene that the files name, or else the ID."""
     ids = result.fits["id"].astype("str")
     given = result.fits.reindex(columns=["gene"])["gene"].astype("str").fillna("")
@@ -33,6 +51,7 @@ def evidence_of(result: Result, pair: Pair, genes: pd.Series) -> pd.DataFrame:
     table = _effects(rows).assign(
         gene=genes, id=rows["id"], condition=pair[0], control=pair[1], q_value=rows["q_value"]
     )
+    table["cautions"] = rows["cautions"].astype("str").fillna("")
     p_values = rows["p_value"].astype(float).clip(upper=1 - 1e-12)
     chances = p_values.groupby(table["gene"]).transform("count")
     return table.assign(p_value=-np.expm1(chances * np.log1p(-p_values))).drop_duplicates("gene")

@@ -1,13 +1,13 @@
 """The experiments of a project, and which compound each of their comparisons is about."""
 
-from collections import Counter
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
+from unicodedata import normalize
 
 from meltscope.model.core.conditions import Pair
 from meltscope.model.core.experiment import Material
-from meltscope.model.core.names import squeezed
 from meltscope.model.core.result import Result
 from meltscope.model.explore.listing import pairs
 from meltscope.model.stored.inputs import is_telling
@@ -44,27 +44,31 @@ def with_distinct_names(members: Sequence[Member]) -> list[Member]:
 def compounds_of(members: Sequence[Member]) -> list[dict[Pair, str]]:
     """For each member, the compound of each comparison that takes part.
 
-    If every member has one comparison, they are of one compound. Otherwise compounds are matched by
-    name, whatever its case and punctuation.
+    Compounds are matched by name, whatever its case and punctuation. An experiment's only condition
+    may be called just "drug". It is then the compound that the other such experiments name.
     """
     found = [{pair: x.compounds.get(pair[0], pair[0]) for pair in pairs(x.result)} for x in members]
-    names = [name for own in found for name in own.values() if name.strip()]
-    if all(len(own) <= 1 for own in found):
-        common = _most_telling(names)
-        found = [
-            {pair: member.compounds.get(pair[0], common) for pair in own}
-            for member, own in zip(members, found, strict=True)
-        ]
-    spelling = {_key(name): name for name in reversed(names)}
-    return [{pair: spelling[_key(x)] for pair, x in own.items() if x.strip()} for own in found]
+    spelling = {_key(name): name for own in reversed(found) for name in reversed(own.values())}
+    found = [{pair: spelling[_key(x)] for pair, x in own.items() if x.strip()} for own in found]
+    named, unnamed = set(), []
+    for member, own in zip(members, found, strict=True):
+        for pair, name in own.items() if len(pairs(member.result)) == 1 else ():
+            if is_telling(name) or pair[0] in member.compounds:
+                named.add(name)
+            else:
+                unnamed.append((own, pair))
+    if unnamed and len(named) <= 1:
+        first, pair = unnamed[0]
+        common = next(iter(named), first[pair])
+        for own, pair in unnamed:
+            own[pair] = common
+    return found
 
 
 def _key(name: str) -> str:
-    """A sign is part of a name: (+)-JQ1 binds, and (-)-JQ1 is its control."""
+    """A sign is part of a name: (+)-JQ1 binds, and (-)-JQ1 is its control. So is a break in a
+    number: 1.0 µM is not 10 µM."""
     signs = [mark for mark in ("+", "(-)", "(−)") if mark in name]
-    return squeezed(name) + "".join(signs).replace("−", "-") or name
-
-
-def _most_telling(names: Sequence[str]) -> str:
-    counts = Counter(map(_key, names))
-    return max(names, key=lambda x: (is_telling(x), counts[_key(x)]), default="")
+    parts = re.split(r"(?<=\d)[\W_]+(?=\d)", normalize("NFKC", name).casefold())
+    letters = ".".join(re.sub(r"[\W_]", "", part) for part in parts)
+    return letters + "".join(signs).replace("−", "-") or name

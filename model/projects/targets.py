@@ -23,6 +23,7 @@ COLUMNS = [
     *("direction", "hit_in", "contradicted"),
 ]
 _NOT_TESTED = "it has no p-values"
+_FEW_GENES = 0.1  # Two proteomes of one organism share far more.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +66,8 @@ class Targets:
 def combine(members: Sequence[Member]) -> Targets:
     members = with_distinct_names(members)
     by_compound: dict[str, list[tuple[Member, pd.DataFrame]]] = {}
-    for member, compounds in zip(members, compounds_of(members), strict=True):
-        genes = each_experiment.genes_of(member.result)
+    all_genes = each_experiment.genes_of([member.result for member in members])
+    for member, compounds, genes in zip(members, compounds_of(members), all_genes, strict=True):
         for pair, compound in compounds.items():
             rows = each_experiment.evidence_of(member.result, pair, genes)
             z = z_scores(rows["p_value"].to_numpy(float), rows["sign"].to_numpy())
@@ -91,12 +92,13 @@ def combine(members: Sequence[Member]) -> Targets:
     if not targets:
         raise InputError("There is nothing to combine: no experiment has p-values.")
     table, summaries = pd.concat(targets)[COLUMNS], pd.DataFrame(experiments)
+    all_evidence = pd.concat(evidence, ignore_index=True)
     return Targets(
         targets=table.sort_values(["p_value", "gene"], ignore_index=True),
-        evidence=pd.concat(evidence, ignore_index=True),
+        evidence=all_evidence,
         experiments=summaries,
         members=tuple(members),
-        notes=tuple(_notes(members, summaries)),
+        notes=(*_notes(members, summaries), *_unmatched(summaries, all_evidence)),
     )
 
 
@@ -111,6 +113,9 @@ class _Independence:
             return _NOT_TESTED
         for earlier in heard:
             names = [each["experiment"].iloc[0] for each in (rows, earlier)]
+            if names[0] == names[1]:
+                own, other = (quoted(each["condition"].iloc[0]) for each in (rows, earlier))
+                return f"its {own} is the same compound as its {other}, which counts"
             if witnesses.share_values(*map(self._prints, names)):
                 return f"it shares its samples with {quoted(names[1])}"
             if witnesses.share_noise(*(each.set_index("gene")["z"] for each in (rows, earlier))):
@@ -161,5 +166,29 @@ def _notes(members: Sequence[Member], experiments: pd.DataFrame) -> list[str]:
         notes.append(
             f"Say whether cells or lysate were treated in {listed(unknown)}. "
             "A verdict of direct or indirect needs that."
+        )
+    return notes
+
+
+def _unmatched(experiments: pd.DataFrame, evidence: pd.DataFrame) -> list[str]:
+    """Names of compounds or genes that keep experiments apart, maybe against the user's will."""
+    notes = []
+    by_compound = experiments.groupby("compound")["experiment"]
+    lone = experiments[~experiments["experiment"].duplicated(keep=False)]
+    if experiments["experiment"].nunique() > 1:
+        apart = lone.loc[by_compound.transform("nunique") == 1, "compound"]
+        if len(apart):
+            notes.append(
+                f"No other experiment has {listed(map(quoted, apart))}. "
+                "If two names mean one compound, give them the same name."
+            )
+    joined = evidence[evidence["compound"].map(by_compound.nunique()) > 1]
+    shares = (
+        joined.duplicated(["compound", "gene"], keep=False).groupby(joined["experiment"]).mean()
+    )
+    if strangers := [quoted(str(name)) for name in shares.index[shares < _FEW_GENES]]:
+        notes.append(
+            f"Hardly any gene of {listed(strangers)} is in another experiment. "
+            "Check that their files name the genes in the same way."
         )
     return notes

@@ -9,8 +9,8 @@ from meltscope.app.assays import effects, melting_words
 from meltscope.app.figures import volcano
 from meltscope.app.figures.biology import series
 from meltscope.app.figures.parallel import parallel
-from meltscope.app.pages.compare.compared import ComparedAnalysis, changes_for_export
-from meltscope.app.pages.compare.lists import LISTS
+from meltscope.app.pages.compare.compared import ComparedAnalysis, Sides, changes_for_export
+from meltscope.app.pages.compare.lists import all_lists
 from meltscope.app.store.workspace import Workspace
 from meltscope.app.ui.selection import Selection
 from meltscope.model import api
@@ -106,7 +106,7 @@ def test_the_list_of_moved_melting_points_gives_the_bounds():
     sides = {"tm_control": 50.0, "tm_condition": NAN, "tm_condition_low": 67.0}
     row = {f"{name}_{side}": x for name, x in sides.items() for side in ("first", "second")}
     changes = pd.DataFrame([row | {"name": "P", "change": "kept", "tm_condition_first": 68.0}])
-    (cells,) = LISTS["moved"].records(changes)
+    (cells,) = all_lists(Sides())["moved"].records(changes, Sides())
     assert (cells["tm_first"], cells["tm_second"]) == ("50.0 → 68.0", "50.0 → >67.0")
 
 

@@ -19,6 +19,7 @@ _BELL = 0.35  # Its width at the mean, in places of the axis.
 _BESIDE = 0.05  # From a replicate's point to its level, in places of the axis.
 _SECOND = {"xaxis": "x2", "yaxis": "y2"}
 _HOVER = {"hovertemplate": "%{y:+.2f}<extra></extra>"}
+_MOST_LABELS = 8  # More would overprint one another.
 _DODGE = 0.012  # Between conditions at one temperature, as a share of the axis.
 
 
@@ -51,7 +52,7 @@ def differences(changes: Changes, colours: Mapping[str, str]) -> Figure:
     figure = marks.plot(drawn, points, colours, sides, up := changes.axis(_DEVIATES[-1] / Z_95))
     shared = {"title": {}, "anchor": "x2", "matches": "y", "showticklabels": False}
     figure["layout"] |= halves | {"yaxis2": up | shared}
-    figure["layout"]["annotations"] += labels
+    figure["layout"]["annotations"] += labels if len(labels) <= _MOST_LABELS else []
     return figure
 
 
