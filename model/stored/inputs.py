@@ -18,7 +18,7 @@ from meltscope.model.read.files.containers import distinct_names
 _MOST_NAMED = 3
 _SAYS_NOTHING = re.compile(
     r"\d+|.|drug|compound|cpd|treat(ed|ment)?|inhibitor|ligand|sample|cond(ition)?|group|test|"
-    r"exp(eriment)?|high|low|mid|dose|[nuμm]m"
+    r"exp(eriment)?|high|low|mid|dose|before|after|pre|post|with(out)?|plus|minus|yes|no|[nuμm]m"
 )
 
 

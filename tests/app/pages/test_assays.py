@@ -111,7 +111,7 @@ def test_a_2d_experiment_among_its_partners_and_beside_another(page, server):
     expect(page.locator("#curves-after")).not_to_contain_text("Change from vehicle")
     with page.context.expect_page() as opened:
         page.get_by_role("link", name="Help").click()
-    expect(opened.value.get_by_role("heading", level=1)).to_have_text("From upload to hit list")
+    expect(opened.value.get_by_role("heading", level=1)).to_have_text("From files to an answer")
 
 
 def test_a_ratio_assay_from_the_demo_to_the_exports(page, server, finished, tmp_path):

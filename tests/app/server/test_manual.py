@@ -23,7 +23,7 @@ def test_every_link_and_picture_of_the_manual_is_there_offline(client):
                 page = fetched(target)
                 assert not heading or page.find(id=unquote(heading)), f"{named} in {address}"
     guide = fetched("/help/guide.md")
-    assert guide.h1.text == "From upload to hit list"
+    assert guide.h1.text == "From files to an answer"
     assert guide.table and guide.img
 
 

@@ -61,7 +61,7 @@ def test_uploads_and_fits_are_capped(arrive):
     client = arrive()
     assert "limit is 25 MB" in begin(client, ("a.csv", VISITOR.upload_bytes + 1)).json["error"]
     answers = [begin(client, ("a.csv", 1)).json for _ in range(VISITOR.datasets)]
-    assert ["error" in answer for answer in answers] == [False] * 4 + [True]
+    assert ["error" in answer for answer in answers] == [False] * (VISITOR.datasets - 1) + [True]
     with client:
         client.get("/_dash-layout")
         example = current_workspace().dataset("e" * 24)
