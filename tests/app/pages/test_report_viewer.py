@@ -105,7 +105,7 @@ def test_it_draws_the_dashboards_points_and_curves(opened, design):
     row = listing(result, -1).iloc[3]
     page = opened(design, protein=row["id"], comparison=" against ".join(pair or ()))
     expect(page.locator("#protein-name")).to_have_text(row["name"])
-    said = " ".join(verdict(row)) if pair else f"Tm {row['tm']:.1f} °C."
+    said = " ".join(verdict(row)) if pair else f"Melts at about {row['tm']:.1f} °C."
     expect(page.locator("#verdict")).to_contain_text(said)
 
     small = presentation_of(result).small_curves(result, [row["id"]], pair)
