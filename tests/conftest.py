@@ -1,5 +1,6 @@
 """Settings and fixtures for all tests."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from hypothesis import settings
 # The same examples on every run, and no timing: a busy machine must not fail a test.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # Or Python searches the libraries' million objects again and again.
 
 
 @pytest.fixture(scope="session")

@@ -86,7 +86,7 @@ def test_another_analysis_opens_on_the_same_protein_and_comparison(page, server,
         page.goto(f"{address(doses)}?protein={protein}&comparison=a little against vehicle")
         expect(title(page)).to_contain_text(protein)
         page.get_by_title("Switch or compare analyses").click()
-        page.get_by_role("link", name="Other").click()
+        page.get_by_role("link", name="Other", exact=True).click()
         expect(page).to_have_url(re.compile(f"{other.id}.*protein="))
         expect(page.locator("#protein-test h2")).to_have_text("a little against vehicle")
         assert (protein in title(page).inner_text()) == (protein in page.url) == is_kept
